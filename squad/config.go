@@ -1,0 +1,113 @@
+package squad
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/ralph-squad/ralph/squad/provider"
+)
+
+// Config holds the settings of a run. It is stored with the run, so that a
+// resumed run behaves as it began. Start from DefaultConfig.
+type Config struct {
+	// Provider names the agents to use, in order of preference. Empty means
+	// the first one that is installed.
+	Provider []string `json:"provider,omitempty"`
+	// Providers configures built-in agents and defines commands as agents.
+	Providers map[string]provider.Config `json:"providers,omitempty"`
+	// Review names an agent that reads each verified diff and may refuse it.
+	Review     string     `json:"review,omitempty"`
+	OnQuestion OnQuestion `json:"on_question"`
+	Fanout     Fanout     `json:"fanout"`
+	// FanoutSize is the most steps that one native invocation is given.
+	FanoutSize int `json:"fanout_size"`
+
+	// Gate holds commands that must pass for each step and each merged result.
+	Gate []string `json:"gate,omitempty"`
+	// Protect holds globs that no step may change.
+	Protect []string `json:"protect,omitempty"`
+	// Strict refuses a plan that has judgment-only steps.
+	Strict bool `json:"strict,omitempty"`
+	// AllowRedBase starts the run although the gate fails on the base commit.
+	AllowRedBase bool `json:"allow_red_base,omitempty"`
+
+	// Copy holds globs of untracked files that every worktree is given.
+	Copy []string `json:"copy,omitempty"`
+	// Setup holds commands that prepare a worktree for each tree it holds.
+	Setup []string `json:"setup,omitempty"`
+	// SetupInputs, when set, limits Setup to trees in which these globs differ.
+	SetupInputs []string `json:"setup_inputs,omitempty"`
+	// Cache holds untracked paths that a worktree keeps between steps.
+	Cache []string `json:"cache,omitempty"`
+	// Contain limits where workers and checks may write, if the system can.
+	Contain bool `json:"contain"`
+	// Writable holds further places that workers and checks may write.
+	Writable []string `json:"writable,omitempty"`
+
+	// Jobs and CheckJobs limit the workers and the checks that run at once.
+	Jobs      int `json:"jobs"`
+	CheckJobs int `json:"check_jobs"`
+	// Attempts is how often a step may fail before it is given up.
+	Attempts int `json:"attempts"`
+	// Timeout limits a worker, and CheckTimeout a check or set-up command.
+	Timeout      time.Duration `json:"timeout"`
+	CheckTimeout time.Duration `json:"check_timeout"`
+	// StallTimeout ends an agent that is silent for this long. Zero never does.
+	StallTimeout time.Duration `json:"stall_timeout"`
+	// RateLimitWait is the longest that the run waits for a rate limit to end.
+	RateLimitWait time.Duration `json:"rate_limit_wait"`
+	// ProgressInterval is the time between worker updates. Zero means none.
+	ProgressInterval time.Duration `json:"progress_interval"`
+	// Budget, in dollars, stops new agent work once it is spent. Zero is none.
+	Budget float64 `json:"budget,omitempty"`
+
+	// Into is the target branch. Empty means the current one.
+	Into string `json:"into,omitempty"`
+	// NoLand leaves the result on the run's branch.
+	NoLand bool `json:"no_land,omitempty"`
+	// CommitTemplate is a text/template for commit messages, with the fields
+	// ID, Title, Body, Group, Plan, Run, Checks and Files.
+	CommitTemplate string `json:"commit_template,omitempty"`
+}
+
+// Fanout says how the ready steps of a group reach an agent.
+type Fanout string
+
+// The ways to fan out.
+const (
+	// FanoutAuto is native where the provider declares it, else workers.
+	FanoutAuto Fanout = "auto"
+	// FanoutNative gives one invocation the whole group.
+	FanoutNative Fanout = "native"
+	// FanoutWorkers gives each step an invocation of its own.
+	FanoutWorkers Fanout = "workers"
+)
+
+// OnQuestion says what an agent is told to do when it is unsure.
+type OnQuestion string
+
+// The ways to treat a question.
+const (
+	// Ask holds the step until a person answers.
+	Ask OnQuestion = "ask"
+	// Decide has the agent take the most reasonable option and record it.
+	Decide OnQuestion = "decide"
+)
+
+// DefaultConfig returns the settings that apply where nothing else is said.
+func DefaultConfig() Config {
+	return Config{
+		OnQuestion:       Ask,
+		Fanout:           FanoutAuto,
+		FanoutSize:       8,
+		Contain:          true,
+		Jobs:             4,
+		CheckJobs:        max(2, runtime.NumCPU()/2),
+		Attempts:         3,
+		Timeout:          30 * time.Minute,
+		CheckTimeout:     10 * time.Minute,
+		StallTimeout:     15 * time.Minute,
+		RateLimitWait:    30 * time.Minute,
+		ProgressInterval: 180 * time.Second,
+	}
+}
