@@ -1,0 +1,78 @@
+package provider
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	maxOutput = 64 << 10
+	maxReason = 2 << 10
+)
+
+// tail keeps the last limit bytes that it is given.
+type tail struct {
+	limit int
+	buf   []byte
+}
+
+func (t *tail) add(s string) {
+	t.buf = append(t.buf, s[max(0, len(s)-t.limit):]...)
+	if len(t.buf) > 2*t.limit {
+		t.buf = append(t.buf[:0], t.buf[len(t.buf)-t.limit:]...)
+	}
+}
+
+func (t *tail) set(s string) {
+	t.buf = t.buf[:0]
+	t.add(s)
+}
+
+func (t *tail) String() string {
+	return strings.ToValidUTF8(string(t.buf[max(0, len(t.buf)-t.limit):]), "")
+}
+
+// brief returns the start of s as one line of about limit bytes at most.
+func brief(s string, limit int) string {
+	more := ""
+	if len(s) > limit {
+		s, more = s[:limit], "…"
+	}
+	return strings.Join(strings.Fields(strings.ToValidUTF8(s, "")), " ") + more
+}
+
+// textWriter hands on what is written to it, never splitting a character.
+type textWriter struct {
+	to   func(string)
+	held string
+}
+
+func (w *textWriter) Write(p []byte) (int, error) {
+	s := w.held + string(p)
+	end := len(s)
+	for i := end - 1; i >= max(0, len(s)-utf8.UTFMax); i-- {
+		if utf8.RuneStart(s[i]) {
+			if !utf8.FullRuneInString(s[i:]) {
+				end = i
+			}
+			break
+		}
+	}
+	if w.held = s[end:]; end > 0 {
+		w.to(s[:end])
+	}
+	return len(p), nil
+}
+
+func (w *textWriter) flush() {
+	if w.held != "" {
+		w.to(w.held)
+		w.held = ""
+	}
+}
+
+func (r Request) emit(e Event) {
+	if r.Emit != nil {
+		r.Emit(e)
+	}
+}

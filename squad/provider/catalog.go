@@ -1,0 +1,114 @@
+package provider
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// adapters holds the built-in agents in order of preference.
+var adapters = []*adapter{&claude, &codex, &opencode, &gemini, &copilot}
+
+func builtin(name string) *adapter {
+	i := slices.IndexFunc(adapters, func(a *adapter) bool { return a.caps.Name == name })
+	if i < 0 {
+		return nil
+	}
+	return adapters[i]
+}
+
+// Builtin returns the names of the built-in agents, in order of preference.
+func Builtin() []string {
+	names := make([]string, len(adapters))
+	for i, a := range adapters {
+		names[i] = a.caps.Name
+	}
+	return names
+}
+
+// New returns the built-in agent of that name or, for any other name, a
+// provider that runs cfg.Command. It does not check that either is installed.
+func New(name string, cfg Config) (Provider, error) {
+	if err := cfg.validate(); err != nil {
+		return nil, fmt.Errorf("providers.%s: %w", name, err)
+	}
+	if a := builtin(name); a != nil {
+		return &agent{adapter: a, cfg: cfg}, nil
+	}
+	if len(cfg.Command) == 0 {
+		return nil, fmt.Errorf("unknown provider %q: use one of %s, or set command under [providers.%s]",
+			name, strings.Join(Builtin(), ", "), name)
+	}
+	return &command{name: name, cfg: cfg}, nil
+}
+
+// Check reports whether the provider's program is there, without running it.
+// If not, it returns an *Error of kind Unusable that says how to install it.
+// A program named by a relative path is found in each worktree, so it passes.
+func Check(name string, cfg Config) error {
+	p, err := New(name, cfg)
+	if err != nil {
+		return &Error{Kind: Unusable, Message: err.Error()}
+	}
+	binary := p.Capabilities().Binary
+	if !filepath.IsAbs(binary) && strings.ContainsRune(binary, filepath.Separator) {
+		return nil
+	}
+	if _, err := exec.LookPath(binary); err != nil {
+		return notInstalled(name, cfg)
+	}
+	return nil
+}
+
+// LoginHint reports whether an agent's credentials are visible in the
+// environment or in its files, and how to log in. It does not try them, and it
+// does not look into the system's keychain. A user's own command needs none.
+func LoginHint(name string, cfg Config) (found bool, fix string) {
+	a := builtin(name)
+	if a == nil {
+		return true, ""
+	}
+	env := environment(cfg.Env)
+	found = slices.ContainsFunc(a.keys, func(key string) bool { return env.get(key) != "" }) || a.loggedIn(env)
+	return found, a.login
+}
+
+func notInstalled(name string, cfg Config) *Error {
+	if len(cfg.Command) > 0 {
+		return &Error{Kind: Unusable, Message: fmt.Sprintf(
+			"provider %s: cannot find the program %q: install it, or correct command under [providers.%s]",
+			name, cfg.Command[0], name)}
+	}
+	return &Error{Kind: Unusable, Message: fmt.Sprintf(
+		"%s is not installed: run `npm install -g %s`", name, builtin(name).npm)}
+}
+
+// environment is the process's environment with a provider's env on top.
+type environment map[string]string
+
+func (e environment) get(key string) string {
+	if value, ok := e[key]; ok {
+		return value
+	}
+	return os.Getenv(key)
+}
+
+// dir returns the folder that the variable names, or else the given one in the
+// home folder.
+func (e environment) dir(key, inHome string) string {
+	return cmp.Or(e.get(key), e.home(inHome))
+}
+
+func (e environment) home(path string) string {
+	return filepath.Join(cmp.Or(e.get("HOME"), "/"), path)
+}
+
+// fileHas reports whether a settings file exists and mentions one of the words.
+func fileHas(path string, words ...string) bool {
+	data, err := os.ReadFile(path)
+	return err == nil && slices.ContainsFunc(words, func(w string) bool { return strings.Contains(string(data), w) })
+}

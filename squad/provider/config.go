@@ -1,0 +1,63 @@
+package provider
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+)
+
+func (c Config) validate() error {
+	if len(c.Command) > 0 && c.Command[0] == "" {
+		return errors.New("command must start with the name of a program")
+	}
+	for key := range c.Env {
+		if key == "" || strings.ContainsAny(key, "=\x00") {
+			return fmt.Errorf("env: %q cannot be the name of a variable", key)
+		}
+	}
+	if p := c.Prices; p != nil && (!isMoney(p.Input) || !isMoney(p.cached()) || !isMoney(p.Output)) {
+		return errors.New("prices must be dollars for a million tokens, zero or more")
+	}
+	return nil
+}
+
+func (c Config) environ() []string {
+	var env []string
+	for _, key := range slices.Sorted(maps.Keys(c.Env)) {
+		env = append(env, key+"="+c.Env[key])
+	}
+	return env
+}
+
+// apply returns a capability record as the settings change it.
+func (c Config) apply(caps Capabilities) Capabilities {
+	if len(c.Command) > 0 {
+		caps.Binary = c.Command[0]
+	}
+	if c.NativeFanout != nil {
+		caps.NativeFanout = *c.NativeFanout
+	}
+	caps.ReportsCost = caps.ReportsCost || c.Prices != nil
+	return caps
+}
+
+// price gives a cost to usage that has tokens and no cost of its own.
+func (c Config) price(u Usage) Usage {
+	if p := c.Prices; p != nil && u.CostUSD == nil && u.hasTokens() {
+		fresh := max(0, u.InputTokens-u.CachedTokens)
+		u.CostUSD = new((float64(fresh)*p.Input + float64(u.CachedTokens)*p.cached() + float64(u.OutputTokens)*p.Output) / 1e6)
+	}
+	return u
+}
+
+func (p *Prices) cached() float64 {
+	if p.Cached == nil {
+		return p.Input
+	}
+	return *p.Cached
+}
+
+func isMoney(x float64) bool { return x >= 0 && !math.IsInf(x, 0) }
