@@ -1,0 +1,122 @@
+// Package config reads the user's and the repository's squad.toml.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/ralph-squad/ralph/squad"
+)
+
+const maxSize = 256 << 10
+
+var builtins = []string{"claude", "codex", "opencode", "gemini", "copilot"}
+
+// UserFile returns the path of the user's file, which need not exist. It is
+// empty for a user who has no home folder.
+func UserFile() string {
+	dir := os.Getenv("XDG_CONFIG_HOME")
+	if filepath.IsAbs(dir) {
+		return filepath.Join(dir, "ralph", "squad.toml")
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return ""
+	}
+	file := filepath.Join(home, ".config", "ralph", "squad.toml")
+	if dir, err := os.UserConfigDir(); err == nil && runtime.GOOS == "darwin" && !exists(file) {
+		if native := filepath.Join(dir, "ralph", "squad.toml"); exists(native) {
+			return native
+		}
+	}
+	return file
+}
+
+func exists(file string) bool {
+	_, err := os.Stat(file)
+	return err == nil
+}
+
+// RepoFile returns the path of the file of the repository at root.
+func RepoFile(root string) string { return filepath.Join(root, ".ralph", "squad.toml") }
+
+// Load returns the defaults, overridden key by key by userFile and then by
+// repoFile. A file that is missing, or whose name is empty, sets nothing.
+func Load(userFile, repoFile string) (squad.Config, error) {
+	cfg := squad.DefaultConfig()
+	var docs []*document
+	for _, file := range []string{userFile, repoFile} {
+		src, err := read(file)
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+			continue
+		}
+		if err != nil {
+			return squad.Config{}, fmt.Errorf("cannot read the config: %w", err)
+		}
+		doc, err := apply(file, src, &cfg)
+		if err != nil {
+			return squad.Config{}, err
+		}
+		docs = append(docs, doc)
+	}
+	// Either file may give the command of a provider that the other adjusts.
+	for _, doc := range docs {
+		if err := doc.checkProviders(cfg); err != nil {
+			return squad.Config{}, err
+		}
+	}
+	return cfg, nil
+}
+
+func read(file string) ([]byte, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	return io.ReadAll(io.LimitReader(f, maxSize+1))
+}
+
+// Parse sets in into the keys that src holds, and leaves into as it was if
+// there is an error. Errors start with name and the line.
+func Parse(name string, src []byte, into *squad.Config) error {
+	cfg := *into
+	cfg.Providers = maps.Clone(cfg.Providers)
+	doc, err := apply(name, src, &cfg)
+	if err != nil {
+		return err
+	}
+	if err := doc.checkProviders(cfg); err != nil {
+		return err
+	}
+	*into = cfg
+	return nil
+}
+
+func apply(name string, src []byte, cfg *squad.Config) (*document, error) {
+	doc, root, err := decode(name, src)
+	if err != nil {
+		return nil, err
+	}
+	return doc, table(topKeys(cfg))(root)
+}
+
+func (d *document) checkProviders(cfg squad.Config) error {
+	for _, name := range slices.Sorted(maps.Keys(cfg.Providers)) {
+		v := value{doc: d, path: []string{"providers", name}}
+		if v.line() > 0 && len(cfg.Providers[name].Command) == 0 && !slices.Contains(builtins, name) {
+			return v.errorf(`has no command and is not built in;%s add command = ["./my-agent"], or name one of %s`,
+				suggest(name, builtins), strings.Join(builtins, ", "))
+		}
+	}
+	return nil
+}
