@@ -1,7 +1,9 @@
 package provider
 
 import (
+	"os"
 	"strings"
+	"syscall"
 	"unicode/utf8"
 )
 
@@ -75,4 +77,21 @@ func (r Request) emit(e Event) {
 	if r.Emit != nil {
 		r.Emit(e)
 	}
+}
+
+// readEnd returns at most the last megabyte of a file that an agent wrote, or
+// nothing if that is not a regular file.
+func readEnd(path string) []byte {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	data := make([]byte, min(info.Size(), 1<<20))
+	n, _ := f.ReadAt(data, info.Size()-int64(len(data))) // A short read is still of use.
+	return data[:n]
 }

@@ -1,0 +1,157 @@
+package provider
+
+import (
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var codex = adapter{
+	caps:  Capabilities{Name: "codex", Binary: "codex", Resume: true},
+	npm:   "@openai/codex",
+	login: "run `codex login`, or set CODEX_API_KEY",
+	keys:  []string{"CODEX_API_KEY"},
+	loggedIn: func(env environment) bool {
+		return fileHas(filepath.Join(codexHome(env), "auth.json"), "access_token", "OPENAI_API_KEY") ||
+			fileHas(filepath.Join(codexHome(env), "config.toml"), "model_provider")
+	},
+	widening: append([]string{"--add-dir", "--approve-for-me"}, codexSandboxFlags...),
+	state:    func(env environment) []string { return []string{codexHome(env)} },
+	prepare:  prepareCodex,
+	parser:   func(s *stream) func([]byte) { return func(line []byte) { readCodex(s, line) } },
+}
+
+var codexSandboxFlags = []string{"--sandbox", "-s", "--dangerously-bypass-approvals-and-sandbox", "--yolo"}
+
+func codexHome(env environment) string { return env.dir("CODEX_HOME", ".codex") }
+
+func prepareCodex(c *call) error {
+	c.add("exec", "--json", "--cd="+c.Dir, "--skip-git-repo-check", "-c", "approval_policy=never",
+		// A login shell would replace the worker's PATH.
+		"-c", "allow_login_shell=false",
+		// Otherwise it waits for an unreachable server for good.
+		"-c", "features.unbounded_connection_retries=false")
+	if c.variable("RALPH_CONTAINED") == "1" {
+		c.add("-c", "features.use_legacy_landlock=true")
+	}
+	if c.Access == Edit {
+		c.option("--sandbox", "workspace-write", codexSandboxFlags...)
+		// Without the network, tests cannot even listen on loopback.
+		c.add("-c", "sandbox_workspace_write.network_access=true", "-c", "sandbox_workspace_write.exclude_slash_tmp=true")
+		for _, dir := range c.reach() {
+			c.add("--add-dir=" + dir)
+		}
+	} else {
+		c.add("--sandbox=read-only", "--ephemeral")
+	}
+	if len(c.ExtraDirs) == 0 {
+		// Its subagents' tokens are missing from the stream.
+		c.add("-c", "agents.enabled=false")
+	}
+	c.option("--model", c.model, "-m")
+	if c.effort != "" {
+		c.add("-c", "model_reasoning_effort="+strconv.Quote(c.effort))
+	}
+	// Options count only before the subcommand.
+	c.add(c.extra...)
+	if c.session != "" {
+		c.add("resume", c.session)
+	}
+	c.add("-")
+	return nil
+}
+
+type codexEvent struct {
+	Type     string `json:"type"`
+	ThreadID string `json:"thread_id"`
+	Message  string `json:"message"`
+	Error    struct {
+		Message string `json:"message"`
+	} `json:"error"`
+	Item  codexItem  `json:"item"`
+	Usage codexUsage `json:"usage"`
+}
+
+type codexItem struct {
+	Type    string `json:"type"`
+	Status  string `json:"status"`
+	Text    string `json:"text"`
+	Message string `json:"message"`
+	Command string `json:"command"`
+	Tool    string `json:"tool"`
+	Changes []struct {
+		Path string `json:"path"`
+	} `json:"changes"`
+}
+
+func (i codexItem) detail() string {
+	words := []string{i.Command}
+	for _, change := range i.Changes {
+		words = append(words, change.Path)
+	}
+	return strings.Join(words, " ")
+}
+
+type codexUsage struct {
+	Input  int64 `json:"input_tokens"`
+	Cached int64 `json:"cached_input_tokens"`
+	Output int64 `json:"output_tokens"`
+}
+
+func (u codexUsage) usage() Usage {
+	return Usage{InputTokens: u.Input, CachedTokens: u.Cached, OutputTokens: u.Output}
+}
+
+func readCodex(s *stream, line []byte) {
+	switch e := decode[codexEvent](s, line); e.Type {
+	case "thread.started":
+		s.begin(e.ThreadID)
+	case "item.started":
+		switch e.Item.Type {
+		case "command_execution", "file_change", "web_search":
+			s.tool(e.Item.Type, e.Item.detail())
+		case "mcp_tool_call", "collab_tool_call":
+			s.tool(e.Item.Tool, "")
+		}
+	case "item.completed":
+		switch item := e.Item; {
+		case item.Type == "agent_message":
+			s.say(item.Text)
+		case item.Type == "reasoning":
+			s.progress()
+			s.log(item.Text)
+		case item.Type == "error":
+			s.log(item.Message)
+		case item.Status == "declined", item.Type == "file_change" && item.Status == "failed":
+			s.deny(item.Type, item.detail())
+		}
+	case "error":
+		s.retrying(codexError(e.Message))
+	case "turn.failed":
+		s.fail(codexError(e.Error.Message))
+	case "turn.completed":
+		s.usedInAll(e.Usage.usage())
+		s.finish()
+	}
+}
+
+// Codex's error events have no field for the cause, only its own fixed wording.
+var (
+	codexStatus  = regexp.MustCompile(`(?:unexpected status|last status:) (\d{3})\b`)
+	codexLogin   = regexp.MustCompile(`access token could not be refreshed|^Missing environment variable`)
+	codexLimited = regexp.MustCompile(`(?i)hit your usage limit|quota exceeded|model is at capacity|rate limit (?:reached|exceeded)`)
+)
+
+func codexError(message string) Error {
+	kind := Failed
+	if m := codexStatus.FindStringSubmatch(message); m != nil {
+		status, _ := strconv.Atoi(m[1]) // It is three digits.
+		kind = kindOf(status)
+	} else if codexLogin.MatchString(message) {
+		kind = Unusable
+	} else if codexLimited.MatchString(message) {
+		kind = RateLimited
+	}
+	return refusal(kind, message)
+}

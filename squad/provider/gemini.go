@@ -1,0 +1,157 @@
+package provider
+
+import (
+	"cmp"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+var gemini = adapter{
+	caps:  Capabilities{Name: "gemini", Binary: "gemini", Resume: true, NoTools: true},
+	npm:   "@google/gemini-cli",
+	login: "run `gemini` once and sign in, or set GEMINI_API_KEY",
+	keys:  []string{"GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA"},
+	loggedIn: func(env environment) bool {
+		return fileHas(filepath.Join(geminiHome(env), "oauth_creds.json"), "_token") ||
+			fileHas(filepath.Join(geminiHome(env), "google_accounts.json"), `"active": "`) ||
+			fileHas(filepath.Join(geminiHome(env), ".env"), "_API_KEY")
+	},
+	widening: []string{"--approval-mode", "--yolo", "-y", "--allowed-tools", "--policy", "--admin-policy"},
+	state:    func(env environment) []string { return []string{geminiHome(env)} },
+	prepare:  prepareGemini,
+	parser:   func(s *stream) func([]byte) { return (&geminiParser{stream: s}).read },
+	conclude: concludeGemini,
+}
+
+func geminiHome(env environment) string {
+	return filepath.Join(env.dir("GEMINI_CLI_HOME", ""), ".gemini")
+}
+
+// geminiPolicy holds the tool rules for each level of access. What is allowed
+// has a low priority, so that the user's own rules come first.
+var geminiPolicy = map[Access]string{
+	Edit: `rule = [
+  { toolName = "run_shell_command", decision = "allow", priority = 2 },
+  { toolName = ["web_fetch", "google_web_search"], decision = "deny", priority = 1 },
+]`,
+	ReadOnly: `rule = [
+  { toolName = ["read_file", "list_directory", "glob", "grep_search"], decision = "allow", priority = 999 },
+  { toolName = "*", decision = "deny", priority = 998 },
+]`,
+	NoTools: `rule = [{ toolName = "*", decision = "deny", priority = 999 }]`,
+}
+
+func prepareGemini(c *call) error {
+	policy := filepath.Join(c.TempDir, "gemini-policy.toml")
+	if err := os.WriteFile(policy, []byte(geminiPolicy[c.Access]), 0o600); err != nil {
+		return err
+	}
+	c.add("--output-format=stream-json", "--skip-trust", "--policy="+policy)
+	if c.Access == Edit {
+		c.option("--approval-mode", "auto_edit", "--yolo", "-y")
+		// Naming any policy turns off the user's own, unless they are named too.
+		if own := filepath.Join(geminiHome(c.vars), "policies"); isDir(own) {
+			c.add("--policy=" + own)
+		}
+	}
+	// Not all of reach: Gemini CLI lists each of these folders in its prompt.
+	for _, dir := range c.ExtraDirs {
+		c.add("--include-directories=" + dir)
+	}
+	c.option("--model", c.model, "-m")
+	c.option("--resume", c.session)
+	c.add(c.extra...)
+	return nil
+}
+
+type geminiEvent struct {
+	Type       string    `json:"type"`
+	SessionID  string    `json:"session_id"`
+	Role       string    `json:"role"`
+	Content    string    `json:"content"`
+	Tool       string    `json:"tool_name"`
+	Parameters toolInput `json:"parameters"`
+	Status     string    `json:"status"`
+	Message    string    `json:"message"`
+	Error      struct {
+		Type    string `json:"type"`
+		Message string `json:"message"`
+	} `json:"error"`
+	Stats struct {
+		Total  int64 `json:"total_tokens"`
+		Input  int64 `json:"input_tokens"`
+		Cached int64 `json:"cached"`
+		Output int64 `json:"output_tokens"`
+	} `json:"stats"`
+}
+
+type geminiParser struct {
+	*stream
+	// speaking is set while the deltas of one message arrive.
+	speaking bool
+	// cutShort is why the CLI gave up, although its result will say "success".
+	cutShort string
+}
+
+func (p *geminiParser) read(line []byte) {
+	switch e := decode[geminiEvent](p.stream, line); e.Type {
+	case "init":
+		p.begin(e.SessionID)
+	case "message":
+		if e.Role != "assistant" {
+			return
+		}
+		if !p.speaking {
+			p.output.set("")
+		}
+		p.speaking = true
+		p.progress()
+		p.output.add(e.Content)
+		p.write(e.Content)
+	case "tool_use":
+		p.speaking = false
+		p.tool(e.Tool, e.Parameters.String())
+	case "tool_result":
+		switch e.Error.Type {
+		case "tool_not_registered", "policy_violation", "path_not_in_workspace":
+			p.deny(e.Error.Type, e.Error.Message)
+		}
+	case "error":
+		p.log(e.Message)
+		if strings.HasPrefix(e.Message, "Loop detected") || strings.HasPrefix(e.Message, "Maximum session turns") {
+			p.cutShort = e.Message
+		}
+	case "result":
+		// Thinking is billed as output, and shows only in the total.
+		t := e.Stats
+		p.used(Usage{InputTokens: t.Input, CachedTokens: t.Cached, OutputTokens: max(t.Output, t.Total-t.Input)})
+		switch {
+		case strings.HasSuffix(e.Error.Type, "QuotaError"):
+			p.fail(refusal(RateLimited, e.Error.Message))
+		case e.Status != "success" || p.cutShort != "":
+			p.fail(Error{Message: cmp.Or(e.Error.Message, p.cutShort)})
+		default:
+			p.finish()
+		}
+	}
+}
+
+// concludeGemini reads the exit code, which after an API error is the HTTP
+// status modulo 256. It is the only place where the status is given.
+func concludeGemini(_ *call, s *stream, code int) {
+	const noCredentials = 41
+	if code == noCredentials {
+		s.failure = &Error{Kind: Unusable}
+	}
+	if s.failure == nil || s.failure.Kind != Failed {
+		return
+	}
+	kind := cmp.Or(kindOf(code+256), kindOf(code+512))
+	// Google answers a wrong key with 400.
+	if code+256 == http.StatusBadRequest && strings.Contains(s.failure.Message, "API key") {
+		kind = Unusable
+	}
+	s.failure = new(refusal(kind, s.failure.Message))
+}
