@@ -10,6 +10,9 @@ type Plan struct {
 	// Title is the plan's first heading or name. It may be empty.
 	Title string `json:"title,omitempty"`
 	Steps []Step `json:"steps"`
+
+	// notes holds what Parse saw and did not read as work.
+	notes []string
 }
 
 // Format names a plan dialect.
