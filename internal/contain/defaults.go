@@ -1,0 +1,171 @@
+package contain
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+var devices = []string{
+	"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom",
+	"/dev/tty", "/dev/ptmx", "/dev/pts", "/dev/shm",
+}
+
+// A cache is where some tools write as they build.
+type cache struct {
+	tools   string // any of these on PATH has missing paths created; "" always does
+	folders []string
+	files   []string
+}
+
+// Defaults returns what any build in the environment env needs to write:
+// devices such as /dev/null, and the caches of common tools. It creates the
+// missing caches of tools that are on PATH, since a contained tool could not.
+// Whatever the variables say, the result never covers the whole home folder,
+// /tmp or a folder on PATH.
+func Defaults(env []string) []string {
+	vars := variables{}
+	vars.read(env)
+	bins := slices.DeleteFunc(filepath.SplitList(vars["PATH"]), func(dir string) bool { return !filepath.IsAbs(dir) })
+	broad := resolveAll([]string{vars["HOME"], "/tmp", "/var/tmp"})
+
+	paths := slices.Clone(devices)
+	for _, c := range caches(vars) {
+		create := c.tools == "" || installed(c.tools, bins)
+		for i, path := range slices.Concat(c.folders, c.files) {
+			if !filepath.IsAbs(path) {
+				continue
+			}
+			path = resolve(filepath.Clean(path))
+			if slices.ContainsFunc(broad, func(b string) bool { return covers(path, b) }) {
+				continue
+			}
+			if create {
+				ensure(path, i < len(c.folders))
+			}
+			paths = append(paths, path)
+		}
+	}
+	return slices.DeleteFunc(Carve(paths, bins), func(path string) bool {
+		_, err := os.Stat(path)
+		return err != nil
+	})
+}
+
+// caches names only the parts of a tool's home that hold neither its settings
+// nor the programs that it installs.
+func caches(v variables) []cache {
+	home := v["HOME"]
+	xdgCache := v.path("XDG_CACHE_HOME", home, ".cache")
+	config := v.path("XDG_CONFIG_HOME", home, ".config")
+	data := v.path("XDG_DATA_HOME", home, ".local/share")
+	state := v.path("XDG_STATE_HOME", home, ".local/state")
+	cargo := v.path("CARGO_HOME", home, ".cargo")
+
+	golang := variables{}
+	if saved, err := os.ReadFile(v.path("GOENV", config, "go/env")); err == nil {
+		golang.read(strings.Split(string(saved), "\n"))
+	}
+	for _, name := range []string{"GOPATH", "GOCACHE", "GOMODCACHE", "GOTMPDIR"} {
+		golang[name] = cmp.Or(v[name], golang[name])
+	}
+	gopath, _, _ := strings.Cut(golang.path("GOPATH", home, "go"), ":")
+
+	return []cache{
+		{folders: []string{xdgCache}},
+		{tools: "go", folders: []string{
+			golang["GOCACHE"], golang["GOMODCACHE"], golang["GOTMPDIR"], under(gopath, "pkg"), under(config, "go/telemetry"),
+		}},
+		{tools: "golangci-lint", folders: v.all("GOLANGCI_LINT_CACHE")},
+		{tools: "npm", folders: append(v.all("npm_config_cache", "NPM_CONFIG_CACHE"), under(home, ".npm"))},
+		{tools: "corepack", folders: v.all("COREPACK_HOME")},
+		{tools: "pnpm", folders: append(v.all("npm_config_store_dir", "pnpm_config_store_dir"),
+			under(v.path("PNPM_HOME", data, "pnpm"), "store"), under(state, "pnpm"))},
+		{tools: "yarn", folders: []string{
+			v["YARN_CACHE_FOLDER"], v.path("YARN_GLOBAL_FOLDER", home, ".yarn/berry"), under(data, "yarn/berry"),
+		}},
+		{tools: "bun", folders: []string{v.path("BUN_INSTALL_CACHE_DIR", v.path("BUN_INSTALL", home, ".bun"), "install/cache")}},
+		{tools: "deno", folders: v.all("DENO_DIR")},
+		{
+			tools:   "cargo",
+			folders: append(each(cargo, "registry", "git"), v.all("CARGO_TARGET_DIR", "SCCACHE_DIR")...),
+			files:   each(cargo, ".package-cache", ".package-cache-mutate", ".global-cache"),
+		},
+		{tools: "rustup", folders: each(v.path("RUSTUP_HOME", home, ".rustup"), "tmp", "downloads")},
+		{tools: "python3 python uv", folders: v.all("PIP_CACHE_DIR", "UV_CACHE_DIR", "POETRY_CACHE_DIR", "PRE_COMMIT_HOME")},
+		{tools: "uv", folders: []string{v.path("UV_PYTHON_INSTALL_DIR", data, "uv/python")}},
+		// Projects bring their own mvnw and gradlew, which need only java.
+		{tools: "mvn java", folders: each(v.path("MAVEN_USER_HOME", home, ".m2"), "repository", "wrapper")},
+		{tools: "gradle java", folders: each(v.path("GRADLE_USER_HOME", home, ".gradle"),
+			"caches", "daemon", "wrapper", "native", "jdks", "workers", "notifications", ".tmp")},
+		{tools: "sbt", folders: each(home, ".ivy2", ".sbt/boot")},
+		{tools: "dotnet nuget", folders: []string{
+			v.path("NUGET_PACKAGES", home, ".nuget/packages"), v["NUGET_HTTP_CACHE_PATH"], under(data, "NuGet"),
+		}},
+		{tools: "ccache", folders: v.all("CCACHE_DIR")},
+		{tools: "bundle", folders: []string{v.path("BUNDLE_USER_CACHE", home, ".bundle/cache")}},
+		{tools: "composer", folders: v.all("COMPOSER_CACHE_DIR")},
+		{tools: "mix", folders: []string{under(v.path("HEX_HOME", home, ".hex"), "packages")}},
+		{tools: "zig", folders: v.all("ZIG_GLOBAL_CACHE_DIR")},
+	}
+}
+
+type variables map[string]string
+
+func (v variables) read(entries []string) {
+	for _, entry := range entries {
+		name, value, _ := strings.Cut(entry, "=")
+		v[name] = value
+	}
+}
+
+// path returns the variable, or else the default rel under dir.
+func (v variables) path(name, dir, rel string) string { return cmp.Or(v[name], under(dir, rel)) }
+
+func (v variables) all(names ...string) []string {
+	var values []string
+	for _, name := range names {
+		values = append(values, v[name])
+	}
+	return values
+}
+
+func under(dir, rel string) string {
+	if dir == "" {
+		return ""
+	}
+	return filepath.Join(dir, rel)
+}
+
+func each(dir string, rels ...string) []string {
+	var paths []string
+	for _, rel := range rels {
+		paths = append(paths, under(dir, rel))
+	}
+	return paths
+}
+
+func installed(tools string, bins []string) bool {
+	for tool := range strings.FieldsSeq(tools) {
+		for _, dir := range bins {
+			if info, err := os.Stat(filepath.Join(dir, tool)); err == nil && !info.IsDir() && info.Mode()&0o111 != 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// ensure creates a missing folder or file. What we cannot create, the tool
+// could not have either, so failing is no error.
+func ensure(path string, folder bool) {
+	if folder {
+		_ = os.MkdirAll(path, 0o700)
+		return
+	}
+	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		file.Close()
+	}
+}
