@@ -1,0 +1,88 @@
+package store
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Kind says what a message reports.
+type Kind string
+
+// The kinds of message. Those from KindRun on are about a whole run.
+const (
+	KindStarted   Kind = "started"
+	KindEvidence  Kind = "evidence"
+	KindVerified  Kind = "verified"
+	KindRetry     Kind = "retry"
+	KindQuestion  Kind = "question"
+	KindWaiting   Kind = "waiting"
+	KindSteered   Kind = "steered"
+	KindCompleted Kind = "completed"
+	KindFailed    Kind = "failed"
+	KindSkipped   Kind = "skipped"
+	KindReceipt   Kind = "receipt"
+	KindUpdate    Kind = "update"
+
+	KindRun     Kind = "run"
+	KindMerge   Kind = "merge"
+	KindLanded  Kind = "landed"
+	KindWarning Kind = "warning"
+)
+
+// Message is an entry in the log of A2A messages. It is never the authority
+// for a task's state.
+type Message struct {
+	Seq int64
+	// ID is the A2A message id. Log makes one if it is empty.
+	ID string
+	// Task is empty for a message about the whole run.
+	Run, Task string
+	Attempt   int
+	Kind      Kind
+	// State is the task's state after the message.
+	State State
+	// Text is the message's text part.
+	Text string
+	// Body is the whole A2A message as JSON, where it holds more than Text.
+	Body string
+	At   time.Time
+}
+
+func (m *Message) fields() []any {
+	return []any{&m.Seq, &m.ID, &m.Run, &m.Task, &m.Attempt, &m.Kind, &m.State, &m.Text, stamp{&m.At}, &m.Body}
+}
+
+const messageColumns = "seq, id, run, task, attempt, kind, state, text, at"
+
+// Log appends a message.
+func (t *Tx) Log(m Message) error {
+	if m.ID == "" {
+		m.ID = uuid.NewString()
+	}
+	if m.At.IsZero() {
+		m.At = time.Now()
+	}
+	_, err := t.exec(`INSERT INTO a2a_messages (id, run, task, attempt, kind, state, text, at, body)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`, m.fields()[1:]...)
+	return err
+}
+
+// Messages returns a run's messages after the given Seq, without their Body.
+func (s *Store) Messages(run string, after int64) ([]Message, error) {
+	return list(s, (*Message).fields,
+		"SELECT "+messageColumns+", '' FROM a2a_messages WHERE run = ? AND seq > ? ORDER BY seq", run, after)
+}
+
+// Warnings returns the warnings that a run has given.
+func (s *Store) Warnings(run string) ([]Message, error) {
+	return list(s, (*Message).fields,
+		"SELECT "+messageColumns+", '' FROM a2a_messages INDEXED BY a2a_messages_by_task "+
+			"WHERE run = ? AND task = '' AND kind = ? ORDER BY seq", run, KindWarning)
+}
+
+// LatestMessage returns a task's newest message of one kind, whole.
+func (s *Store) LatestMessage(run, task string, kind Kind) (Message, error) {
+	return one(s, (*Message).fields, "SELECT "+messageColumns+
+		", body FROM a2a_messages WHERE run = ? AND task = ? AND kind = ? ORDER BY seq DESC LIMIT 1", run, task, kind)
+}
