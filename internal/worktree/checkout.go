@@ -1,0 +1,70 @@
+package worktree
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Checkout is one of the repository's worktrees: the user's, or one of ours.
+type Checkout struct {
+	Dir string
+	// Branch is empty when HEAD is detached.
+	Branch string
+}
+
+// Checkouts lists the repository's worktrees that are on disk.
+func (r *Repo) Checkouts() ([]Checkout, error) {
+	out, err := r.gitIn(r.start(), "worktree", "list", "--porcelain", "-z")
+	var all []Checkout
+	for record := range strings.SplitSeq(out, "\x00\x00") {
+		var checkout Checkout
+		for line := range strings.SplitSeq(record, "\x00") {
+			switch key, value, _ := strings.Cut(line, " "); key {
+			case "worktree":
+				checkout.Dir = value
+			case "branch":
+				checkout.Branch = strings.TrimPrefix(value, heads)
+			case "bare":
+				checkout.Dir = ""
+			}
+		}
+		// With a separate git folder, as a submodule has, git lists that folder.
+		if checkout.Dir == r.Common && r.Top != "" && realPath(r.gitDir) == r.Common {
+			checkout.Dir = r.Top
+		}
+		if checkout.Dir != "" && exists(checkout.Dir) {
+			all = append(all, checkout)
+		}
+	}
+	return all, err
+}
+
+// Fingerprint describes what the user has in the checkout that is not
+// committed, and the shared git state that an uncontained worker can change.
+// Two fingerprints differ in the keys that changed between them.
+func (r *Repo) Fingerprint() (map[string]string, error) {
+	state := map[string]string{}
+	describe := func(path string) string {
+		if info, err := os.Lstat(path); err == nil {
+			return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+		}
+		return "missing"
+	}
+	for _, name := range []string{"config", "info/exclude", "hooks"} {
+		state[".git/"+name] = describe(filepath.Join(r.Common, name))
+	}
+	state["the stash"], _ = r.git("rev-parse", "--quiet", "--verify", "refs/stash") // fails when there is none
+	if r.Top == "" {
+		return state, nil
+	}
+	out, err := r.gitIn(r.Top, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching")
+	for _, entry := range splitNUL(out) {
+		// An ignored folder changes whenever the user builds.
+		if path := entry[3:]; !strings.HasSuffix(path, "/") {
+			state[path] = entry[:2] + describe(filepath.Join(r.Top, path))
+		}
+	}
+	return state, err
+}

@@ -1,0 +1,280 @@
+package worktree
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/ralph-squad/ralph/internal/glob"
+)
+
+// origin says who put an entry of a worktree there.
+type origin uint8
+
+const (
+	fromTree origin = iota
+	fromCopy
+	fromSetup
+	fromSubmodule
+)
+
+// stamp is what lstat says of an entry. No write leaves it the same, since a
+// process cannot choose Ctime.
+type stamp struct {
+	Ctime, Mtime int64 // Unix nanoseconds
+	Size         int64
+	Inode        uint64
+	Mode         uint32
+}
+
+func stampOf(st *unix.Stat_t) stamp {
+	return stamp{st.Ctim.Nano(), st.Mtim.Nano(), st.Size, st.Ino, uint32(st.Mode)} //nolint:unconvert // Mode is narrower on macOS
+}
+
+func (s stamp) kind() uint32 { return s.Mode & unix.S_IFMT }
+
+// node is an entry of a manifest. A zero Stamp makes it count as changed.
+type node struct {
+	Stamp    stamp
+	Origin   origin
+	Folder   bool
+	Children map[string]*node
+}
+
+// manifest records every entry that belongs in a worktree. Comparing it with
+// the disk finds all that a command has left behind, in one pass, with no
+// process, and whatever the command did to git's index, ignore rules or config.
+type manifest struct {
+	dir  string
+	root *node
+	// cache holds the globs of the unrecorded paths that may stay.
+	cache []string
+	// newest is the latest Ctime recorded.
+	newest int64
+}
+
+// entry is a path that a scan found to differ.
+type entry struct {
+	path   string
+	origin origin
+	was    stamp
+	now    stamp
+}
+
+// drift is how a worktree differs from its manifest.
+type drift struct {
+	changed, missing []entry
+	// extra holds unrecorded entries, each folder before what it holds.
+	extra []entry
+}
+
+func (d *drift) empty() bool { return len(d.changed)+len(d.missing)+len(d.extra) == 0 }
+
+func (m *manifest) scan() (drift, error) {
+	var d drift
+	var st unix.Stat_t
+	if err := unix.Lstat(m.dir, &st); err != nil {
+		return d, &fs.PathError{Op: "lstat", Path: m.dir, Err: err}
+	}
+	return d, m.scanFolder(unix.AT_FDCWD, m.dir, "", m.root, stampOf(&st), &d)
+}
+
+// scanFolder compares the folder name, under the descriptor parent, with n. A
+// nil n is an unrecorded folder.
+func (m *manifest) scanFolder(parent int, name, prefix string, n *node, now stamp, d *drift) error {
+	if now.Mode&0o700 != 0o700 {
+		_ = unix.Fchmodat(parent, name, now.Mode&0o7777|0o700, 0) // if this fails, so does the open
+	}
+	fd, err := unix.Openat(parent, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return &fs.PathError{Op: "open", Path: filepath.Join(m.dir, prefix), Err: err}
+	}
+	defer unix.Close(fd)
+	if n == nil {
+		return m.scanUnrecorded(fd, prefix, &node{}, d)
+	}
+	var st unix.Stat_t
+	for name, child := range n.Children {
+		err := unix.Fstatat(fd, name, &st, unix.AT_SYMLINK_NOFOLLOW)
+		found := stampOf(&st)
+		switch {
+		case errors.Is(err, unix.ENOENT):
+			d.lose(prefix+name, child)
+			err = nil
+		case err != nil:
+			err = &fs.PathError{Op: "lstat", Path: filepath.Join(m.dir, prefix, name), Err: err}
+		case child.Folder != (found.kind() == unix.S_IFDIR):
+			d.lose(prefix+name, child)
+			err = m.scanExtra(fd, prefix, name, child.Origin, found, d)
+		case child.Folder:
+			err = m.scanFolder(fd, name, prefix+name+"/", child, found, d)
+		case found != child.Stamp:
+			d.changed = append(d.changed, entry{prefix + name, child.Origin, child.Stamp, found})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	// A folder whose stamp is the same has gained no entry.
+	if now == n.Stamp {
+		return nil
+	}
+	before := len(d.extra)
+	err = m.scanUnrecorded(fd, prefix, n, d)
+	if err == nil && len(d.extra) == before {
+		m.restamp(n, now)
+	}
+	return err
+}
+
+func (m *manifest) scanUnrecorded(fd int, prefix string, n *node, d *drift) error {
+	names, err := readNames(fd)
+	if err != nil {
+		return &fs.PathError{Op: "read", Path: filepath.Join(m.dir, prefix), Err: err}
+	}
+	for _, name := range names {
+		// Git itself rewrites these .git entries, and they are looked after apart.
+		ownGit := name == ".git" && (prefix == "" || n.Origin == fromSubmodule)
+		if n.Children[name] != nil || ownGit || glob.Match(m.cache, prefix+name) {
+			continue
+		}
+		var st unix.Stat_t
+		if err := unix.Fstatat(fd, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+			return &fs.PathError{Op: "lstat", Path: filepath.Join(m.dir, prefix, name), Err: err}
+		}
+		if err := m.scanExtra(fd, prefix, name, n.Origin, stampOf(&st), d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *manifest) scanExtra(fd int, prefix, name string, inside origin, now stamp, d *drift) error {
+	first := len(d.extra)
+	d.extra = append(d.extra, entry{path: prefix + name, now: now})
+	var err error
+	if now.kind() == unix.S_IFDIR {
+		err = m.scanFolder(fd, name, prefix+name+"/", nil, now, d)
+	}
+	for i := first; i < len(d.extra); i++ {
+		d.extra[i].origin = inside
+	}
+	return err
+}
+
+// lose notes that a recorded entry is gone, with all that it held.
+func (d *drift) lose(path string, n *node) {
+	if !n.Folder || n.Origin != fromTree {
+		d.missing = append(d.missing, entry{path: path, origin: n.Origin, was: n.Stamp})
+	}
+	for name, child := range n.Children {
+		d.lose(path+"/"+name, child)
+	}
+}
+
+func readNames(fd int) (names []string, err error) {
+	var buffer [8192]byte
+	for {
+		n, err := unix.ReadDirent(fd, buffer[:])
+		if n <= 0 {
+			return names, err
+		}
+		_, _, names = unix.ParseDirent(buffer[:n], -1, names)
+	}
+}
+
+func (m *manifest) restamp(n *node, now stamp) {
+	n.Stamp, m.newest = now, max(m.newest, now.Ctime)
+}
+
+// find returns the node at path, or nil.
+func (m *manifest) find(path string) *node {
+	n := m.root
+	for name := range strings.SplitSeq(path, "/") {
+		if n = n.Children[name]; n == nil {
+			return nil
+		}
+	}
+	return n
+}
+
+// expect adds a file that counts as changed until it is recorded.
+func (m *manifest) expect(path string, from origin) *node {
+	n := m.root
+	for name := range strings.SplitSeq(path, "/") {
+		if n.Folder = true; n.Children == nil {
+			n.Children = map[string]*node{}
+		}
+		if from == fromTree {
+			n.Origin = fromTree
+		}
+		if n.Children[name] == nil {
+			n.Children[strings.Clone(name)] = &node{Origin: from}
+		}
+		n = n.Children[name]
+	}
+	*n = node{Origin: from}
+	return n
+}
+
+// record adds an entry as it is on disk. A folder is recorded as empty.
+func (m *manifest) record(path string, from origin) {
+	n := m.expect(path, from)
+	var st unix.Stat_t
+	if unix.Lstat(filepath.Join(m.dir, path), &st) != nil {
+		return
+	}
+	if now := stampOf(&st); now.kind() == unix.S_IFDIR {
+		n.Folder = true
+	} else {
+		m.restamp(n, now)
+	}
+}
+
+// forget drops an entry, and removes the folders that this leaves empty, as a
+// checkout has none.
+func (m *manifest) forget(path string) {
+	parent, name := m.root, path
+	if slash := strings.LastIndexByte(path, '/'); slash >= 0 {
+		parent, name = m.find(path[:slash]), path[slash+1:]
+	}
+	if parent == nil || parent.Children[name] == nil {
+		return
+	}
+	delete(parent.Children, name)
+	parent.Stamp = stamp{}
+	if len(parent.Children) == 0 && parent != m.root && parent.Origin != fromSubmodule {
+		folder := path[:len(path)-len(name)-1]
+		_ = unix.Rmdir(filepath.Join(m.dir, folder)) // it may be gone, or hold a cache
+		m.forget(folder)
+	}
+}
+
+// walk visits every entry, a folder before what it holds, and goes into a
+// folder if visit returns true.
+func (n *node) walk(prefix string, visit func(path string, n *node) bool) {
+	for name, child := range n.Children {
+		if visit(prefix+name, child) {
+			child.walk(prefix+name+"/", visit)
+		}
+	}
+}
+
+// removeAll is os.RemoveAll for trees with read-only folders, such as a Go
+// module cache.
+func removeAll(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(path string, d fs.DirEntry, err error) error {
+		if err == nil && d.IsDir() {
+			_ = os.Chmod(path, 0o700) // the second removal reports what this could not mend
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}

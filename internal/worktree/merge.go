@@ -1,0 +1,96 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// signTimeout ends a signing program that waits for a person.
+const signTimeout = time.Minute
+
+// ErrUnmergeable is returned for commits that git refuses to merge at all,
+// such as those with no history in common.
+var ErrUnmergeable = errors.New("git cannot merge it")
+
+// Commit makes a commit that may land: the user's, and signed if the user's
+// config says so. No hook runs.
+func (r *Repo) Commit(tree, message string, parents ...string) (string, error) {
+	return r.commit(r.sign, tree, message, parents)
+}
+
+// Draft makes a commit that only holds work in progress. It is never signed.
+func (r *Repo) Draft(tree, message string, parents ...string) (string, error) {
+	return r.commit(false, tree, message, parents)
+}
+
+func (r *Repo) commit(sign bool, tree, message string, parents []string) (string, error) {
+	ctx, args := context.Background(), []string{"commit-tree", "--no-gpg-sign", tree}
+	if sign {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, signTimeout)
+		defer cancel()
+		args[1] = "-S"
+	}
+	for _, parent := range slices.Compact(slices.Clone(parents)) {
+		args = append(args, "-p", parent)
+	}
+	out, err := r.run(ctx, call{dir: r.start(), args: args, stdin: strings.ReplaceAll(message, "\x00", "") + "\n"})
+	if err != nil {
+		return "", err
+	}
+	commit := strings.TrimSpace(out)
+	r.objects.trees.Store(commit, tree)
+	return commit, nil
+}
+
+// Merged is the result of a merge.
+type Merged struct {
+	// Tree holds conflict markers in the files named by Conflicts.
+	Tree      string
+	Conflicts []string
+}
+
+// Merge merges two commits without touching any file. It is a slot's method
+// because git takes merge drivers and attributes from the checkout it runs in.
+func (s *Slot) Merge(ctx context.Context, ours, theirs string) (Merged, error) {
+	out, err := s.git(ctx, "", "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
+	fields := splitNUL(out)
+	// Exit 1 is a conflict only if a tree comes with it.
+	if len(fields) == 0 || err != nil && !exitedWith(err, 1) {
+		var refusal *gitError
+		if errors.As(err, &refusal) && !s.repo.related(ours, theirs) {
+			return Merged{}, fmt.Errorf("%w: %s. In a shallow clone, run `git fetch --unshallow`", ErrUnmergeable, refusal.stderr)
+		}
+		return Merged{}, fmt.Errorf("merge %s and %s: %w", Short(ours), Short(theirs), err)
+	}
+	merged := Merged{Tree: fields[0], Conflicts: slices.Compact(fields[1:])}
+	if err != nil && len(merged.Conflicts) == 0 {
+		// Some conflicts over renamed folders name no file.
+		merged.Conflicts = []string{"."}
+	}
+	return merged, nil
+}
+
+func (r *Repo) related(a, b string) bool {
+	_, err := r.git("merge-base", a, b)
+	return !exitedWith(err, 1)
+}
+
+// Pick applies what commit changed since base to onto, whether or not base is
+// in the history of onto.
+func (s *Slot) Pick(ctx context.Context, onto, base, commit string) (Merged, error) {
+	tree, err := s.repo.Tree(onto)
+	if err != nil {
+		return Merged{}, err
+	}
+	// Before git 2.40 a merge base cannot be named, only arranged.
+	ours, err := s.repo.Draft(tree, "Stand in for "+onto, base)
+	if err != nil {
+		return Merged{}, err
+	}
+	return s.Merge(ctx, ours, commit)
+}

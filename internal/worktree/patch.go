@@ -1,0 +1,127 @@
+package worktree
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	// maxPatch is the most of a patch that is kept in memory.
+	maxPatch = 256 << 10
+	// maxPatchLine is the most of one line that is looked at.
+	maxPatchLine = 16 << 10
+)
+
+// Patch is the difference between two commits.
+type Patch struct {
+	// Text is the beginning of the patch.
+	Text string
+	// Markers holds the added lines that look like conflict markers.
+	Markers []Marker
+}
+
+// Marker is an added line that begins with seven or more of <, =, | or >.
+type Marker struct {
+	Path string
+	Line int
+	Text string
+}
+
+// WriteDiff writes the whole patch between two commits.
+func (r *Repo) WriteDiff(w io.Writer, from, to string) error { return r.diff(w, from, to) }
+
+func (r *Repo) diff(w io.Writer, from, to string, options ...string) error {
+	_, err := r.run(context.Background(), call{
+		dir: r.Common, options: []string{"--git-dir", r.Common}, stdout: w,
+		args: slices.Concat([]string{"diff-tree", "-r", "-p", "-M", "--no-color", "--no-ext-diff", "--no-textconv",
+			"--src-prefix=a/", "--dst-prefix=b/"}, options, []string{from, to}),
+	})
+	return err
+}
+
+// Patch compares two commits in flat memory. Every file is compared as text,
+// since an attribute could otherwise hide a change; a file's lines are left
+// out from its first NUL on.
+func (r *Repo) Patch(from, to string) (Patch, error) {
+	var reader patchReader
+	err := r.diff(&reader, from, to, "--text")
+	return Patch{Text: reader.text.String(), Markers: reader.markers}, err
+}
+
+type patchReader struct {
+	text    strings.Builder
+	markers []Marker
+
+	partial        []byte
+	path           string
+	line           int // of the new file
+	inHunk, binary bool
+}
+
+func (p *patchReader) Write(data []byte) (int, error) {
+	for piece := range bytes.Lines(data) {
+		body, complete := bytes.CutSuffix(piece, []byte("\n"))
+		p.partial = append(p.partial, body[:min(len(body), maxPatchLine-len(p.partial))]...)
+		if complete {
+			p.take(string(p.partial))
+			p.partial = p.partial[:0]
+		}
+	}
+	return len(data), nil
+}
+
+func (p *patchReader) take(line string) {
+	switch {
+	case strings.HasPrefix(line, "diff --git "):
+		p.inHunk, p.binary = false, false
+	case p.binary:
+		return
+	case strings.HasPrefix(line, "@@ "):
+		_, added, _ := strings.Cut(line, " +")
+		p.line, _ = strconv.Atoi(added[:max(0, strings.IndexAny(added, ", "))])
+		p.inHunk = true
+	case !p.inHunk:
+		if name, ok := strings.CutPrefix(strings.TrimSuffix(line, "\t"), "+++ "); ok {
+			if unquoted, err := strconv.Unquote(name); err == nil {
+				name = unquoted
+			}
+			p.path = strings.TrimPrefix(name, "b/")
+		}
+	case strings.Contains(line, "\x00"):
+		p.binary, line = true, "Binary content differs"
+	case strings.HasPrefix(line, "+"):
+		if added := strings.TrimSuffix(line[1:], "\r"); isMarker(added) && len(p.markers) < 1000 {
+			p.markers = append(p.markers, Marker{p.path, p.line, added})
+		}
+		p.line++
+	case !strings.HasPrefix(line, "-") && !strings.HasPrefix(line, `\`):
+		p.line++
+	}
+	if p.text.Len() < maxPatch {
+		p.text.WriteString(line + "\n")
+	}
+}
+
+func isMarker(line string) bool {
+	if line == "" || !strings.Contains("<=|>", line[:1]) {
+		return false
+	}
+	rest := strings.TrimLeft(line, line[:1])
+	return len(line)-len(rest) >= 7 && (rest == "" || rest[0] == ' ' && line[0] != '=')
+}
+
+// MarkerSize returns how long git makes the conflict markers in a file: seven,
+// unless the attribute conflict-marker-size says otherwise.
+func (s *Slot) MarkerSize(ctx context.Context, path string) (int, error) {
+	out, err := s.git(ctx, "", "check-attr", "-z", "conflict-marker-size", "--", "./"+path)
+	if fields := splitNUL(out); len(fields) == 3 {
+		if size, err := strconv.Atoi(fields[2]); err == nil && size > 0 {
+			return size, nil
+		}
+	}
+	return 7, err
+}

@@ -1,0 +1,137 @@
+package worktree
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const heads = "refs/heads/"
+
+// CurrentBranch returns the branch that is checked out where we were started.
+// It is empty when HEAD is detached.
+func (r *Repo) CurrentBranch() (string, error) {
+	ref, err := r.gitIn(r.start(), "symbolic-ref", "--quiet", "HEAD")
+	if exitedWith(err, 1) {
+		return "", nil
+	}
+	return strings.TrimPrefix(ref, heads), err
+}
+
+// Branch returns the commit of a local branch, or "" if there is no such branch.
+func (r *Repo) Branch(name string) (string, error) {
+	// show-ref takes the name as it is, where rev-parse would read main~1 too.
+	commit, err := r.git("show-ref", "--verify", "--hash", heads+name)
+	if err == nil {
+		return commit, nil
+	}
+	if _, quiet := r.git("show-ref", "--verify", "--quiet", heads+name); exitedWith(quiet, 1) {
+		return "", nil
+	}
+	return "", err
+}
+
+// Resolve returns the commit that a revision names, or "" if it names none. A
+// local branch wins over a tag of the same name.
+func (r *Repo) Resolve(revision string) (string, error) {
+	if commit, err := r.Branch(revision); commit != "" || err != nil {
+		return commit, err
+	}
+	commit, err := r.gitIn(r.start(), "rev-parse", "--quiet", "--verify", "--end-of-options", revision+"^{commit}")
+	if exitedWith(err, 1) {
+		return "", nil
+	}
+	return commit, err
+}
+
+// Branches returns the commits of the local branches in a folder of names,
+// such as "ralph/". An empty prefix gives them all.
+func (r *Repo) Branches(prefix string) (map[string]string, error) {
+	out, err := r.git("for-each-ref", "--format=%(objectname) %(refname)", heads+prefix)
+	branches := map[string]string{}
+	for line := range strings.Lines(out) {
+		commit, ref, _ := strings.Cut(strings.TrimSpace(line), " ")
+		branches[strings.TrimPrefix(ref, heads)] = commit
+	}
+	return branches, err
+}
+
+// SetBranch points one of our own branches at a commit.
+func (r *Repo) SetBranch(name, commit string) error {
+	_, err := r.git("update-ref", "--no-deref", heads+name, commit)
+	return err
+}
+
+// MoveBranch points one of our own branches, last seen at from, at a commit.
+// If someone has committed on it since, their commit gets a branch of its own,
+// whose name is returned.
+func (r *Repo) MoveBranch(name, from, to string) (saved string, err error) {
+	if _, err := r.git("update-ref", "--no-deref", heads+name, to, from); err == nil {
+		return "", nil
+	}
+	found, err := r.Branch(name)
+	if err != nil {
+		return "", err
+	}
+	if found != "" && !r.IsAncestor(found, to) {
+		saved = name + "-" + Short(found)
+		if err := r.SetBranch(saved, found); err != nil {
+			return "", err
+		}
+	}
+	return saved, r.SetBranch(name, to)
+}
+
+// DeleteBranches deletes branches, each only if it is still at the given commit.
+func (r *Repo) DeleteBranches(branches map[string]string) error {
+	if len(branches) == 0 {
+		return nil
+	}
+	var script strings.Builder
+	for name, commit := range branches {
+		fmt.Fprintf(&script, "delete %s\x00%s\x00", heads+name, commit)
+	}
+	_, err := r.gitWith(script.String(), "update-ref", "--no-deref", "-z", "--stdin")
+	return err
+}
+
+// UnlockBranches removes the lock files that a killed git left among the
+// branches under prefix. The caller must be the only writer of those branches.
+func (r *Repo) UnlockBranches(prefix string) error {
+	return filepath.WalkDir(filepath.Join(r.Common, heads, prefix), func(path string, _ fs.DirEntry, err error) error {
+		if err == nil && strings.HasSuffix(path, ".lock") {
+			return os.Remove(path)
+		}
+		if errors.Is(err, fs.ErrNotExist) || r.usesReftable() {
+			return nil
+		}
+		return err
+	})
+}
+
+// IsAncestor reports whether the history of descendant holds commit.
+func (r *Repo) IsAncestor(commit, descendant string) bool {
+	if commit == descendant {
+		return true
+	}
+	_, err := r.git("merge-base", "--is-ancestor", commit, descendant)
+	return err == nil
+}
+
+// Reachable returns the commits in the history of tip but not in that of since.
+func (r *Repo) Reachable(tip, since string) (map[string]bool, error) {
+	out, err := r.git("rev-list", tip, "^"+since, "--")
+	commits := map[string]bool{}
+	for commit := range strings.FieldsSeq(out) {
+		commits[commit] = true
+	}
+	return commits, err
+}
+
+func (r *Repo) usesReftable() bool { return exists(filepath.Join(r.Common, "reftable")) }
+
+// Short abbreviates a commit for a person to read.
+func Short(commit string) string { return commit[:min(len(commit), 8)] }

@@ -1,0 +1,176 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ralph-squad/ralph/internal/proc"
+)
+
+// The oldest git that can merge without a checkout.
+const oldestMajor, oldestMinor = 2, 38
+
+// Repo is a git repository. It is safe for concurrent use.
+type Repo struct {
+	// Common is the git folder that all of the repository's worktrees share.
+	Common string
+	// Top is the checkout that we were started in. It is empty in a bare repository.
+	Top string
+
+	gitDir  string
+	binary  string
+	env     []string
+	sign    bool
+	objects *objects
+}
+
+// Open finds the repository that dir is in.
+func Open(dir string) (*Repo, error) {
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		_, err = os.Stat(dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r := &Repo{env: append(Environ(), "GIT_NO_REPLACE_OBJECTS=1", "GIT_OPTIONAL_LOCKS=0")}
+	if r.binary, err = exec.LookPath("git"); err != nil {
+		return nil, fmt.Errorf("git is not on PATH: install git %d.%d or newer", oldestMajor, oldestMinor)
+	}
+	// Without a work tree the last question fails, after the others are answered.
+	out, err := r.gitIn(dir, "rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel")
+	lines := strings.Split(out, "\n")
+	if len(lines) < 2 || !filepath.IsAbs(lines[0]) {
+		if _, tooOld := r.Version(); tooOld != nil {
+			return nil, tooOld
+		}
+		return nil, fmt.Errorf("%s is not a git repository that can be used (%w). "+
+			"Go to one, name it with -C DIR, or run `git init`", dir, err)
+	}
+	if r.Common, err = filepath.EvalSymlinks(lines[0]); err != nil {
+		return nil, err
+	}
+	r.gitDir = lines[1]
+	if len(lines) > 2 {
+		r.Top = lines[2]
+	}
+	r.objects = &objects{dir: r.Common}
+	return r, nil
+}
+
+// Version returns git's version, or an error if it is too old.
+func (r *Repo) Version() (string, error) {
+	out, err := r.run(context.Background(), call{args: []string{"--version"}})
+	if err != nil {
+		return "", err
+	}
+	version := strings.TrimSpace(strings.TrimPrefix(out, "git version"))
+	var major, minor int
+	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil {
+		return "", fmt.Errorf("%s prints the version %q, which is not git's: check PATH", r.binary, version)
+	}
+	if major < oldestMajor || major == oldestMajor && minor < oldestMinor {
+		return "", fmt.Errorf("git %s at %s is too old: upgrade to git %d.%d or newer", version, r.binary, oldestMajor, oldestMinor)
+	}
+	return version, nil
+}
+
+// ForRun returns a handle to drive a run with. Its git processes are marked,
+// so that the run's next driver can wait for any that outlive us.
+func (r *Repo) ForRun(run string) (*Repo, error) {
+	marked := *r
+	marked.env = append(slices.Clone(r.env), gitMarker(run))
+	if _, err := marked.Version(); err != nil {
+		return nil, err
+	}
+	sign, err := r.gitIn(r.start(), "config", "--type=bool", "--default=false", "commit.gpgSign")
+	marked.sign = sign == "true"
+	return &marked, err
+}
+
+func gitMarker(run string) string { return "RALPH_GIT=" + run }
+
+// AwaitOrphans waits for the git commands of a dead driver of the run to end.
+// A signing agent that one of them started keeps the mark, hence the limit.
+func (r *Repo) AwaitOrphans(ctx context.Context, run string) {
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
+	_ = proc.Await(ctx, gitMarker(run)) // past the limit, git's own locks still protect us
+}
+
+// start is the folder that the user's own git would run in.
+func (r *Repo) start() string {
+	if r.Top != "" {
+		return r.Top
+	}
+	return r.gitDir
+}
+
+// CheckCommitting proves that commits on top of base can be made as the user,
+// signed if the user's config says so, with no terminal to ask on.
+func (r *Repo) CheckCommitting(base string) error {
+	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
+		if _, err := r.gitIn(r.start(), "var", role); err != nil {
+			return errors.New("git does not know who you are, and our commits take your identity: run " +
+				"`git config --global user.name NAME` and `git config --global user.email ADDRESS`")
+		}
+	}
+	if !r.sign {
+		return nil
+	}
+	if _, err := r.Commit(base+"^{tree}", "Test signing", base); err != nil {
+		return fmt.Errorf("commit.gpgSign is set, but signing fails without a terminal: %w. "+
+			"Unlock the key in gpg-agent or ssh-agent first", err)
+	}
+	return nil
+}
+
+// Anonymize makes commits unsigned and in ralph's own name, for a run that
+// only reports on a machine where git knows no user.
+func (r *Repo) Anonymize() {
+	r.sign = false
+	for _, role := range []string{"AUTHOR", "COMMITTER"} {
+		r.env = append(r.env, "GIT_"+role+"_NAME=ralph", "GIT_"+role+"_EMAIL=ralph@localhost")
+	}
+}
+
+// Contains reports whether path is inside the checkout or the git folder.
+func (r *Repo) Contains(path string) bool {
+	path = realPath(path)
+	return within(r.Common, path) || r.Top != "" && within(r.Top, path)
+}
+
+// Relative returns the path as git names it, if it is inside the checkout.
+func (r *Repo) Relative(path string) (string, bool) {
+	path = realPath(path)
+	if r.Top == "" || !within(r.Top, path) {
+		return "", false
+	}
+	rel, err := filepath.Rel(r.Top, path)
+	return filepath.ToSlash(rel), err == nil
+}
+
+func within(dir, path string) bool { return path == dir || strings.HasPrefix(path, dir+"/") }
+
+// realPath resolves the symlinks in as much of an absolute path as exists.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(realPath(parent), filepath.Base(path))
+	}
+	return path
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

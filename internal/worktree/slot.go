@@ -1,0 +1,299 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"golang.org/x/sys/unix"
+
+	"github.com/ralph-squad/ralph/internal/lock"
+)
+
+// inSlot keeps the user's settings from hiding or refusing a file in a slot.
+var inSlot = []string{
+	"-c", "core.sparseCheckout=false", "-c", "index.sparse=false", "-c", "core.splitIndex=false",
+	"-c", "core.untrackedCache=false", "-c", "core.ignoreStat=false", "-c", "core.safecrlf=false",
+	"-c", "core.bare=false", "-c", "merge.renames=true",
+}
+
+// Slot is a detached worktree at a stable path outside the user's checkout.
+// It has one user at a time, from Pool.Acquire to Release.
+type Slot struct {
+	pool   *Pool
+	repo   *Repo
+	number int
+	dir    string
+	admin  string
+	lock   *lock.Lock
+	seat   seat
+
+	files manifest
+	// commit is what the files and our index hold. Empty means unknown.
+	commit, head string
+	// used is set when a command may have run since the last scan.
+	used bool
+	// furnished is set while the copies and what set-up made are in place.
+	furnished    bool
+	indexChanged bool
+	published    stamp
+	assigned     *Assignment
+}
+
+// Place is what a command needs in order to run in a slot.
+type Place struct {
+	Dir, Temp string
+	Number    int
+	// Port is the first of ten that no other slot has.
+	Port int
+	// Writable holds what a command must write to edit, and to commit.
+	Writable []string
+	// Lock keeps the slot from its next user for as long as it is open.
+	Lock *os.File
+	// Marker, in a command's environment, lets its leftovers be found after a crash.
+	Marker string
+}
+
+// Number identifies the slot within its pool, counted from 1.
+func (s *Slot) Number() int { return s.number }
+
+// Dir returns the worktree, for reading.
+func (s *Slot) Dir() string { return s.dir }
+
+// Use returns the slot as a place to run a command in. From here on the slot
+// counts as changed.
+func (s *Slot) Use() Place {
+	s.settle()
+	s.used = true
+	return Place{
+		Dir: s.dir, Temp: s.seat.temp, Number: s.number, Port: s.seat.port, Lock: s.lock.File(), Marker: s.marker(),
+		Writable: []string{s.dir, s.seat.temp, s.admin, filepath.Join(s.repo.Common, "objects"), filepath.Join(s.repo.Common, "lfs")},
+	}
+}
+
+func (s *Slot) marker() string { return "RALPH_WORKTREE=" + s.dir }
+
+// settle waits until the file system's clock has passed every recorded stamp,
+// so that no later write can leave a stamp the same.
+func (s *Slot) settle() {
+	probe := s.file("lock")
+	for deadline := time.Now().Add(3 * time.Second); lstamp(probe).Ctime <= s.files.newest && time.Now().Before(deadline); {
+		if os.Chmod(probe, 0o600) != nil || lstamp(probe).Ctime <= s.files.newest {
+			time.Sleep(time.Millisecond)
+		}
+	}
+}
+
+// file returns the path of one of our own files about the slot.
+func (s *Slot) file(kind string) string { return s.dir + "." + kind }
+
+// git runs a command in the slot with our own index. Naming the git folder and
+// the work tree keeps it here even if a worker has deleted the .git file.
+func (s *Slot) git(ctx context.Context, stdin string, args ...string) (string, error) {
+	// The manifest, not git, finds changed files. An index from the future
+	// spares git its rereading of every file that was written in the same second.
+	future := time.Now().Add(2 * time.Second)
+	_ = os.Chtimes(s.file("index"), future, future) // a new slot has none
+	return s.repo.run(ctx, call{
+		dir: s.dir, env: []string{"GIT_INDEX_FILE=" + s.file("index")}, args: args, stdin: stdin,
+		options: slices.Concat(inSlot, []string{"--git-dir", s.admin, "--work-tree", s.dir}),
+	})
+}
+
+// Reset makes the slot hold exactly a commit, the copied files, what set-up
+// makes for it, and the caches. It costs one scan and the size of the change.
+func (s *Slot) Reset(ctx context.Context, commit string) error {
+	if s.assigned != nil {
+		return fmt.Errorf("%s holds work that has not been saved", s.dir)
+	}
+	known := s.commit != ""
+	err := s.checkOut(ctx, commit)
+	if err != nil && known && ctx.Err() == nil {
+		err = s.checkOut(ctx, commit) // now from scratch
+	}
+	if err != nil {
+		return fmt.Errorf("prepare the worktree %s: %w", s.dir, err)
+	}
+	return s.furnish(ctx)
+}
+
+func (s *Slot) checkOut(ctx context.Context, commit string) (err error) {
+	defer func() {
+		if err != nil {
+			s.commit = ""
+		}
+	}()
+	if s.commit == "" {
+		if err := s.startOver(commit); err != nil {
+			return err
+		}
+	}
+	var found drift
+	if s.used {
+		if err := errors.Join(s.restoreAdmin(commit), emptyFolder(s.seat.temp)); err != nil {
+			return err
+		}
+		if found, err = s.files.scan(); err != nil {
+			return err
+		}
+	}
+	restore, err := s.sweep(found)
+	if err != nil {
+		return err
+	}
+	if err := s.move(ctx, commit, restore); err != nil {
+		return err
+	}
+	s.used = false
+	return errors.Join(s.SetHead(commit), s.publishIndex())
+}
+
+// startOver forgets all that is known of the slot, so that the next sweep
+// removes everything but the caches.
+func (s *Slot) startOver(commit string) error {
+	if lstamp(s.dir).kind() != unix.S_IFDIR {
+		if err := removeAll(s.dir); err != nil {
+			return err
+		}
+	}
+	s.files.root, s.used, s.furnished = &node{Folder: true}, true, false
+	return errors.Join(removeAll(s.file("index")), removeAll(s.file("index.lock")), s.register(commit))
+}
+
+// sweep removes what a scan found, and returns the tracked files that must be
+// written again.
+func (s *Slot) sweep(found drift) (restore []string, err error) {
+	for _, e := range slices.Backward(found.extra) {
+		path := filepath.Join(s.dir, e.path)
+		// A folder that is still not empty holds a cache.
+		if err := os.Remove(path); err != nil && e.now.kind() != unix.S_IFDIR {
+			return nil, err
+		}
+	}
+	for _, e := range found.changed {
+		if err := os.Remove(filepath.Join(s.dir, e.path)); err != nil {
+			return nil, err
+		}
+	}
+	for _, e := range slices.Concat(found.changed, found.missing) {
+		switch e.origin {
+		case fromTree:
+			restore = append(restore, e.path)
+		case fromSubmodule:
+			if root := s.submoduleOf(e.path); !slices.Contains(restore, root) {
+				restore = append(restore, root)
+			}
+		default:
+			s.furnished = false
+		}
+	}
+	return restore, nil
+}
+
+// move takes the files from s.commit to commit, and writes restore again.
+func (s *Slot) move(ctx context.Context, commit string, restore []string) error {
+	changes, err := s.repo.changes(s.commit, commit)
+	if err != nil {
+		return err
+	}
+	if err := s.unfurnishFor(changes); err != nil {
+		return err
+	}
+	var submodules []string
+	for _, path := range slices.Concat(restore, pathsOf(changes)) {
+		if n := s.files.find(path); n != nil && n.Origin == fromSubmodule {
+			submodules = append(submodules, path)
+			if err := removeAll(filepath.Join(s.dir, path)); err != nil {
+				return err
+			}
+		}
+	}
+	switch {
+	case len(changes) > 0 || s.commit == "":
+		s.indexChanged = true
+		_, err = s.git(ctx, "", "read-tree", "--reset", "-u", commit)
+	case len(restore) > 0:
+		s.indexChanged = true
+		_, err = s.git(ctx, joinNUL(restore), "checkout-index", "--force", "--index", "-z", "--stdin")
+	}
+	if err != nil {
+		return err
+	}
+	s.commit = commit
+	for _, path := range restore {
+		s.files.record(path, fromTree)
+	}
+	for _, c := range changes {
+		submodules = slices.DeleteFunc(submodules, func(path string) bool { return path == c.path })
+		if c.mode == filemode.Empty {
+			s.files.forget(c.path)
+		}
+	}
+	for _, c := range changes {
+		if c.mode == filemode.Submodule {
+			submodules = append(submodules, c.path)
+		} else if c.mode != filemode.Empty {
+			s.files.record(c.path, fromTree)
+		}
+	}
+	return s.populate(ctx, submodules)
+}
+
+func pathsOf(changes []change) []string {
+	paths := make([]string, len(changes))
+	for i, c := range changes {
+		paths[i] = c.path
+	}
+	return paths
+}
+
+// Tidy undoes what a check did to the tracked files, and leaves what it built
+// for the command that follows it. It reports whether the check left anything.
+func (s *Slot) Tidy(ctx context.Context) (left bool, err error) {
+	found, err := s.files.scan()
+	if err != nil {
+		return true, s.Reset(ctx, s.commit)
+	}
+	temps, _ := os.ReadDir(s.seat.temp) // a folder that is gone holds nothing
+	if found.empty() && len(temps) == 0 {
+		s.used = false
+		return false, errors.Join(s.restoreAdmin(s.commit), s.publishIndex())
+	}
+	return true, s.restoreTracked(ctx, found)
+}
+
+// restoreTracked writes again the tracked files that a scan found changed.
+func (s *Slot) restoreTracked(ctx context.Context, found drift) error {
+	untracked := func(e entry) bool { return e.origin != fromTree }
+	restore, err := s.sweep(drift{
+		changed: slices.DeleteFunc(slices.Clone(found.changed), untracked),
+		missing: slices.DeleteFunc(slices.Clone(found.missing), untracked),
+	})
+	if err == nil {
+		err = s.restoreAdmin(s.commit)
+	}
+	if err == nil {
+		err = s.move(ctx, s.commit, restore)
+	}
+	if err != nil {
+		s.commit = ""
+		return fmt.Errorf("restore the worktree %s: %w", s.dir, err)
+	}
+	return s.publishIndex()
+}
+
+// emptyFolder makes path an empty private folder.
+func emptyFolder(path string) error {
+	if entries, err := os.ReadDir(path); err == nil && len(entries) == 0 {
+		return nil
+	}
+	if err := removeAll(path); err != nil {
+		return err
+	}
+	return os.MkdirAll(path, 0o700)
+}
