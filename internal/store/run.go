@@ -14,6 +14,8 @@ const (
 	RunWaiting     RunState = "waiting"
 	RunInterrupted RunState = "interrupted"
 	RunCanceled    RunState = "canceled"
+	// RunReplaced means that a later run of the same plan has taken its work over.
+	RunReplaced RunState = "replaced"
 )
 
 // Run is one run of a plan.

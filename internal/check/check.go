@@ -1,0 +1,215 @@
+// Package check runs acceptance and gate commands on a commit, in a worktree
+// that holds nothing else. It reports what happened; package orch decides what
+// that means for a step.
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/ralph-squad/ralph/internal/joblog"
+	"github.com/ralph-squad/ralph/internal/runner"
+	"github.com/ralph-squad/ralph/internal/store"
+	"github.com/ralph-squad/ralph/internal/text"
+	"github.com/ralph-squad/ralph/internal/worktree"
+)
+
+// maxStored is how much of the end of a check's output goes into the store.
+const maxStored = 8 << 10
+
+// Checker runs the checks of one run, and remembers which have passed on which
+// tree. It is safe for concurrent use.
+type Checker struct {
+	Run     string
+	Repo    *worktree.Repo
+	Runner  *runner.Runner
+	Timeout time.Duration
+
+	mu    sync.Mutex
+	known map[key]*knowledge
+}
+
+type key struct{ tree, command, step string }
+
+type knowledge struct {
+	// Its holder runs the command, so that another can reuse the result.
+	sync.Mutex
+	passed bool
+	// left is set when the command left files, which a later one may need.
+	left bool
+}
+
+// Suite is a list of commands that run in order, each seeing what those before
+// it built: a step's acceptance, or the gate.
+type Suite struct {
+	// Owner is the step whose acceptance this is. It is empty for the gate.
+	Owner    string
+	Attempt  int
+	Base     string
+	Commands []string
+	Files    []string
+	// Excused holds commands whose failure does not end the suite.
+	Excused []string
+}
+
+// Session is a series of checks in one worktree.
+type Session struct {
+	Checker *Checker
+	Slot    *worktree.Slot
+	Log     *joblog.Log
+	Stage   store.Stage
+	// For is the step that the gate runs for. It is zero on a merged tree.
+	For runner.Purpose
+	// Results holds every check so far, for the store.
+	Results []store.Check
+	// Red holds the excused commands that failed.
+	Red []string
+}
+
+// Try runs the suites on a commit and returns the first failure, if any.
+func (s *Session) Try(ctx context.Context, commit string, suites ...Suite) (*Failure, error) {
+	for _, suite := range suites {
+		failure, err := s.try(ctx, commit, suite)
+		if setup, ok := errors.AsType[*Failure](err); ok {
+			return setup, nil
+		}
+		if failure != nil || err != nil {
+			return failure, err
+		}
+	}
+	return nil, nil
+}
+
+func (s *Session) try(ctx context.Context, commit string, suite Suite) (*Failure, error) {
+	purpose := s.For
+	if suite.Owner != "" {
+		purpose = runner.Purpose{Step: suite.Owner, Attempt: suite.Attempt, Base: suite.Base}
+	}
+	if failure, err := s.tryFiles(commit, suite, purpose); failure != nil || err != nil || len(suite.Commands) == 0 {
+		return failure, err
+	}
+	tree, err := s.Checker.Repo.Tree(commit)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Slot.Reset(ctx, commit); err != nil {
+		return nil, err
+	}
+	known := make([]*knowledge, len(suite.Commands))
+	for i, command := range suite.Commands {
+		k := key{tree: tree, command: command}
+		if readsStep(command, s.Slot.Dir()) {
+			k.step = purpose.Step
+		}
+		known[i] = s.Checker.knowledge(k)
+	}
+	for i, command := range suite.Commands {
+		record := s.record(commit, command, purpose)
+		result, err := s.run(ctx, known[i], slices.ContainsFunc(known[i+1:], (*knowledge).open), &record, purpose)
+		if err != nil {
+			return nil, err
+		}
+		// A step's own record says what it rests on; a merged tree's need not repeat it.
+		if !record.Reused || s.Stage == store.StageStep {
+			s.Results = append(s.Results, record)
+		}
+		switch {
+		case result.Passed():
+		case slices.Contains(suite.Excused, command):
+			s.Red = append(s.Red, command)
+		default:
+			suite.Commands, suite.Files = suite.Commands[:i+1], nil
+			return s.Checker.failure(suite, result), nil
+		}
+	}
+	return nil, nil
+}
+
+// run runs a command unless it has passed on this tree. One that left files runs
+// again if it feeds a command that has yet to pass.
+func (s *Session) run(ctx context.Context, k *knowledge, feeds bool, record *store.Check, p runner.Purpose) (runner.Result, error) {
+	k.Lock()
+	defer k.Unlock()
+	if k.passed && (!k.left || !feeds) {
+		record.Reused = true
+		return runner.Result{}, nil
+	}
+	result, err := s.Checker.Runner.Site(p, s.Slot).Shell(ctx, record.Command, s.Checker.Timeout, s.Log)
+	if err != nil {
+		return result, err
+	}
+	record.ExitCode, record.TimedOut = result.ExitCode, result.TimedOut
+	record.Output, record.Ended = text.Tail(result.Output, maxStored), time.Now()
+	k.left, err = s.Slot.Tidy(ctx)
+	k.passed = result.Passed()
+	return result, err
+}
+
+func (s *Session) tryFiles(commit string, suite Suite, p runner.Purpose) (*Failure, error) {
+	for _, path := range suite.Files {
+		found, err := s.Checker.Repo.HasPath(commit, path)
+		if err != nil {
+			return nil, err
+		}
+		record := s.record(commit, "accept-file: "+path, p)
+		if !found {
+			record.ExitCode = 1
+		}
+		if s.Results = append(s.Results, record); !found {
+			suite.Commands, suite.Files = nil, []string{path}
+			return &Failure{Suite: suite, Summary: fmt.Sprintf("the file %s does not exist", path)}, nil
+		}
+	}
+	return nil, nil
+}
+
+func (s *Session) record(commit, command string, p runner.Purpose) store.Check {
+	now := time.Now()
+	return store.Check{Run: s.Checker.Run, Task: p.Step, Attempt: p.Attempt, Stage: s.Stage, Command: command,
+		Commit: commit, Started: now, Ended: now}
+}
+
+func (c *Checker) knowledge(k key) *knowledge {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.known == nil {
+		c.known = map[key]*knowledge{}
+	}
+	if c.known[k] == nil {
+		c.known[k] = &knowledge{}
+	}
+	return c.known[k]
+}
+
+func (k *knowledge) open() bool {
+	k.Lock()
+	defer k.Unlock()
+	return !k.passed
+}
+
+// readsStep reports whether a command, or a script that it names, mentions the
+// step's id. One step's pass then says nothing of another's.
+func readsStep(command, dir string) bool {
+	const variable, maxScript = "RALPH_STEP", 256 << 10
+	words := strings.FieldsFunc(command, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()'\"", r) })
+	if slices.Contains(words, "make") {
+		words = append(words, "Makefile")
+	}
+	return strings.Contains(command, variable) || slices.ContainsFunc(words, func(path string) bool {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxScript {
+			return false
+		}
+		script, _ := os.ReadFile(path) // what cannot be read is no script
+		return strings.Contains(string(script), variable)
+	})
+}
