@@ -53,7 +53,7 @@ func wideEncoding(src []byte) encoding.Encoding {
 			zeros[i%2]++
 		}
 	}
-	enough := len(src) / 40
+	enough := max(1, len(src)/40)
 	switch {
 	case zeros[1] > enough && zeros[1] > 3*zeros[0]:
 		return little

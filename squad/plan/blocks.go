@@ -103,66 +103,9 @@ func parseBlocks(src string) (*source, error) {
 }
 
 var (
-	container   = regexp.MustCompile(`^[ \t]*(>|([-*+]|\d{1,9}[.)])\s)`)
-	itemLine    = regexp.MustCompile(`^[ \t]*([-*+]|\d{1,9}[.)])[ \t]+\S`)
-	frontMatter = regexp.MustCompile(`^---[ \t]*\n[\w-]+:.*\n(?:(?:[\w-]+:|[ \t#]|- ).*\n|\n)*?---[ \t]*\n`)
-	// oddMarker matches what word processors and quick typing make of a list.
-	oddMarker = regexp.MustCompile(`^([ \t\x{a0}]*)(?:[•◦▪▫‣●○■∙·⁃\x{f0b7}][ \t\x{a0}]*|[–—−][ \t\x{a0}]+|([-*+]|\d{1,9}[.)])(?:\x{a0}[ \x{a0}]*|(\[[ xX]\] ))|(\[[ xX]\] )|([☐☑☒]))`)
-	oddIndent = regexp.MustCompile(`^[ \x{a0}]*\x{a0}`)
-	oddHeader = regexp.MustCompile(`^(#{1,6})\x{a0}|^(#{2,6})(\pL)`)
-	numbered  = regexp.MustCompile(`^\d{1,9}([.)][ \t])`)
+	container = regexp.MustCompile(`^[ \t]*(>|([-*+]|\d{1,9}[.)])\s)`)
+	itemLine  = regexp.MustCompile(`^[ \t]*([-*+]|\d{1,9}[.)])[ \t]+\S`)
 )
-
-// readSource parses Markdown as people type it. Lines keep their numbers.
-func readSource(src string) (*source, error) {
-	if head := frontMatter.FindString(src); head != "" && !strings.Contains(head, "`") {
-		src = strings.Repeat("\n", strings.Count(head, "\n")) + src[len(head):]
-	}
-	s, err := parseBlocks(src + "\n")
-	if err != nil {
-		return nil, err
-	}
-	lines := strings.Split(s.src, "\n")
-	leaves(s.root, func(n ast.Node) {
-		for i := range n.Lines().Len() {
-			at := s.line(n.Lines().At(i).Start) - 1
-			lines[at] = s.repair(n, lines[at])
-		}
-	})
-	if repaired := strings.Join(lines, "\n"); repaired != s.src {
-		return parseBlocks(repaired)
-	}
-	return s, nil
-}
-
-// repair returns a line of the block n as its author meant it.
-func (s *source) repair(n ast.Node, line string) string {
-	top, before := n.Parent() == s.root, n.PreviousSibling()
-	switch n.Kind() {
-	case ast.KindCodeBlock:
-		// A list that is indented under its heading is not meant as code.
-		if first := n.Lines().At(0); top && (before == nil || before.Kind() == ast.KindHeading) &&
-			itemLine.MatchString(s.src[first.Start:min(first.Stop, first.Start+40)]) {
-			return dedent(line, 4)
-		}
-	case ast.KindParagraph, ast.KindTextBlock:
-		if list, ok := before.(*ast.List); ok && top && list.IsOrdered() {
-			// Only "1." may follow a line of text directly.
-			line = numbered.ReplaceAllString(line, "1$1")
-		}
-		if m := oddMarker.FindStringSubmatch(line); m != nil {
-			marker := m[2]
-			if marker == "" {
-				marker = "-"
-			}
-			tick := map[string]string{"☐": "[ ] ", "☑": "[x] ", "☒": "[x] "}[m[5]]
-			line = m[1] + marker + " " + m[3] + m[4] + tick + line[len(m[0]):]
-		}
-		line = oddIndent.ReplaceAllStringFunc(line, func(s string) string { return strings.ReplaceAll(s, "\u00a0", " ") })
-		return oddHeader.ReplaceAllString(line, "$1$2 $3")
-	}
-	return line
-}
 
 // leaves visits the blocks below n that hold lines.
 func leaves(n ast.Node, visit func(ast.Node)) {

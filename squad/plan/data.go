@@ -16,7 +16,11 @@ import (
 var (
 	yamlTasks = regexp.MustCompile(`(?m)\A(?:[ \t]*(?:#.*)?\n|---[ \t]*\n|[\w-]+:.*\n|[ \t]+.*\n)*tasks:[ \t]*(?:#.*)?\n(?:[ \t]*(?:#.*)?\n)*[ \t]*-\s+\{?[\w"]+:`)
 	jsonStart = regexp.MustCompile(`\A\s*\{\s*["}]`)
-	yamlLine  = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	// wholeFence matches a file that was saved from a chat with its fence.
+	wholeFence = regexp.MustCompile("(?s)\\A(\\s*)```(?:json|ya?ml)?[ \\t]*(\\n.*\\n)```\\s*\\z")
+	keyGap     = regexp.MustCompile(`(?m)^[ \t\x{a0}-]*\w+:\x{a0}`)
+	indent     = regexp.MustCompile(`(?m)^[ \t]+`)
+	yamlLine   = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 )
 
 // isData reports whether a plan is JSON or YAML rather than Markdown.
@@ -53,6 +57,15 @@ func (n *node) get(key string) *node {
 			}
 		}
 	}
+	return nil
+}
+
+// addKey refuses a key that repeats, since one of its values would be lost.
+func (n *node) addKey(key *node, seen map[string]bool) error {
+	if seen[key.scalar] {
+		return fault(key.line, "keep one", "%q is set twice", clip(key.scalar))
+	}
+	seen[key.scalar], n.keys = true, append(n.keys, key.scalar)
 	return nil
 }
 
@@ -114,10 +127,36 @@ func (d *decoder) count(line, depth, size int) error {
 	return nil
 }
 
+// decodeData reads JSON or YAML. If the text is not valid, it tries again
+// without the no-break spaces and tabs that editors leave in an indent.
 func decodeData(name, src string) (*node, error) {
-	if strings.HasPrefix(strings.TrimSpace(src), "{") && !strings.Contains(strings.ToLower(path.Ext(name)), "ml") {
-		return decodeJSON(src)
+	if m := wholeFence.FindStringSubmatch(src); m != nil {
+		src = m[1] + m[2]
 	}
+	decode, tabs := decodeYAML, []string{"  ", "    "}
+	if ext := strings.ToLower(path.Ext(name)); ext == ".json" || ext != ".yaml" && ext != ".yml" && strings.HasPrefix(strings.TrimSpace(src), "{") {
+		decode, tabs = decodeJSON, []string{"\t"}
+	} else {
+		// YAML would take "title:" and a no-break space as the start of plain text.
+		src = keyGap.ReplaceAllStringFunc(src, func(s string) string { return strings.ReplaceAll(s, "\u00a0", " ") })
+	}
+	root, err := decode(src)
+	if err == nil {
+		return root, nil
+	}
+	for _, tab := range tabs {
+		mended := indent.ReplaceAllStringFunc(strings.ReplaceAll(src, "\u00a0", " "), func(s string) string { return strings.ReplaceAll(s, "\t", tab) })
+		if mended == src {
+			break
+		}
+		if root, err := decode(mended); err == nil {
+			return root, nil
+		}
+	}
+	return nil, err
+}
+
+func decodeYAML(src string) (*node, error) {
 	var doc yaml.Node
 	if err := yaml.Unmarshal([]byte(src), &doc); err != nil {
 		line, cause := 0, err.Error()
@@ -144,13 +183,16 @@ func (d *decoder) fromYAML(y *yaml.Node, depth int) (*node, error) {
 	if y.ShortTag() != "!!null" {
 		n.scalar = y.Value
 	}
+	seen := map[string]bool{}
 	for i, c := range y.Content {
 		v, err := d.fromYAML(c, depth+1)
 		switch {
 		case err != nil:
 			return nil, err
 		case y.Kind == yaml.MappingNode && i%2 == 0:
-			n.keys = append(n.keys, v.scalar)
+			if err := n.addKey(v, seen); err != nil {
+				return nil, err
+			}
 		default:
 			n.values = append(n.values, v)
 		}
@@ -193,10 +235,11 @@ func decodeJSON(src string) (*node, error) {
 			n.scalar = strconv.FormatBool(t)
 		case json.Delim:
 			n.isList = t == '['
+			keys := map[string]bool{}
 			for err == nil && dec.More() {
 				var v *node
 				if v, err = value(depth + 1); err == nil && !n.isList && len(n.keys) == len(n.values) {
-					n.keys = append(n.keys, v.scalar)
+					err = n.addKey(v, keys)
 				} else {
 					n.values = append(n.values, v)
 				}

@@ -30,7 +30,12 @@ func (o *outline) usesKeys(foreign bool) bool {
 		switch {
 		case m.key == keyFence, m.isCheck() && (m.value != "" || m.slip != "" || !m.followed):
 			return true
-		case m.inSentence() || m.tight || m.slip != "" || m.value == "":
+		case m.inSentence() || m.tight || m.value == "":
+		case m.slip != "":
+			// A plain checklist may well quote a field named "path".
+			if !foreign && !m.isField() && !strings.HasPrefix(m.slip, "`path:") {
+				return true
+			}
 		case m.key == keyRun, m.key == keyPaths, m.key == keyAfter:
 			if !typeName.MatchString(m.value) || m.key == keyRun && strings.Contains(m.value, " ") {
 				return true

@@ -54,11 +54,12 @@ func (m *mark) inSentence() bool { return m.followed || m.led }
 func (m *mark) isCheck() bool    { return m.key == keyAccept || m.key == keyAcceptFile }
 
 var (
-	keyShape  = regexp.MustCompile(`^([A-Za-z][A-Za-z_ -]{0,15}?)([ \x{a0}]*)([:：])`)
-	lineBreak = regexp.MustCompile(`[ \t]*\n[ \t]*`)
-	mediaType = regexp.MustCompile(`^["']?(\*/\*|application/(json|xml|pdf|vnd\.|x-|octet|\w+\+|\*)|text/(html|plain|csv|xml|markdown|event-stream|\*)|image/(png|jpeg|webp|\*))`)
-	bareCheck = regexp.MustCompile(`(?i)^accept([-_]file)?:[ \t]*[^\s]`)
-	leadIn    = regexp.MustCompile(`(?i)(^|\s)(with|to|as|of|the|an|add|adds|use|uses|using|set|sets|has|have|is|field|property|option|key|header|like|e\.g\.,?|returns?)\s+$`)
+	keyShape    = regexp.MustCompile(`^([A-Za-z][A-Za-z_ -]{0,15}?)([ \x{a0}]*)([:：])`)
+	lineBreak   = regexp.MustCompile(`[ \t]*\n[ \t]*`)
+	mediaType   = regexp.MustCompile(`^["']?(\*/\*|application/(json|xml|pdf|vnd\.|x-|octet|\w+\+|\*)|text/(html|plain|csv|xml|markdown|event-stream|\*)|image/(png|jpeg|webp|\*))`)
+	bareCheck   = regexp.MustCompile(`(?i)^accept([-_]file)?:[ \t]*[^\s]`)
+	newSentence = regexp.MustCompile(`^[ \t]+(\p{Lu}|$)`)
+	leadIn      = regexp.MustCompile(`(?i)(^|\s)(with|to|as|of|the|an|add|adds|use|uses|using|set|sets|has|have|is|field|property|option|key|header|like|e\.g\.,?|returns?)\s+$`)
 )
 
 // scanText finds the marks in a paragraph or a heading, in linear time.
@@ -121,8 +122,10 @@ func (o *outline) place(marks []*mark, at extent) {
 		before := o.src[max(start, m.from-16):m.from]
 		trimmed := strings.TrimRight(before, " \t")
 		afterStop := trimmed != "" && strings.ContainsAny(trimmed[len(trimmed)-1:], ".!?")
+		// Keys may also stand before a step's first sentence.
+		opens := i == 0 && m.from-at.from <= len("[x] ") && checkbox.ReplaceAllString(before, "") == "" && newSentence.MatchString(gap)
 		m.led = leadIn.MatchString(before) && !strings.HasSuffix(trimmed, "\n")
-		m.followed = followed && !afterStop
+		m.followed = followed && !afterStop && !opens
 		end = m.from
 	}
 }

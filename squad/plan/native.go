@@ -54,6 +54,12 @@ func (r *reading) readMarkdown(src string) error {
 	if len(picks) == 0 && r.opts.Unit == UnitHeading {
 		picks = o.leafSections()
 	}
+	if i := slices.IndexFunc(o.fences, func(f fence) bool { return itemLines.MatchString(f.body) }); len(picks) == 0 && i >= 0 {
+		return fault(o.line(o.fences[i].from), "if the fence holds the plan, remove the fence", "the plan has no steps outside this code fence")
+	}
+	if len(picks) == 0 && len(o.indented) > 0 {
+		return fault(o.indented[0], "remove the indent", "the plan has no steps, since text that is indented by four spaces is code")
+	}
 	if len(picks) == 0 && r.format != FormatRalph {
 		return fault(0, "check --format", "read as %s, the plan has no steps", r.format)
 	}

@@ -15,6 +15,8 @@ type draft struct {
 	joins bool
 	// group tells apart groups that have the same heading.
 	group int
+	// position orders the steps that share a line, as in minified JSON.
+	position int
 }
 
 // sequence works out dependencies from layout. Steps come in stages, and a
@@ -85,7 +87,13 @@ func (r *reading) resolve() ([]Step, error) {
 		}
 		steps, err = link(chain)
 	}
-	slices.SortStableFunc(steps, func(a, b Step) int { return cmp.Compare(a.Line, b.Line) })
+	position := make(map[string]int, len(steps))
+	for _, d := range r.drafts {
+		position[d.ID] = d.position
+	}
+	slices.SortStableFunc(steps, func(a, b Step) int {
+		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(position[a.ID], position[b.ID]))
+	})
 	return steps, err
 }
 

@@ -69,7 +69,7 @@ func tags(root *node) []string {
 // task starts a draft. Every field that is not named in read goes into the
 // body, since people add fields of their own for the agent.
 func (r *reading) task(n *node, position int, read ...string) (*draft, error) {
-	d := &draft{Step: Step{ID: "#" + strconv.Itoa(position+1), Line: n.line}}
+	d := &draft{Step: Step{ID: "#" + strconv.Itoa(position+1), Line: n.line}, position: position}
 	d.Title = oneLine(cmp.Or(n.get("title").text(), n.get("name").text(), n.text()))
 	if d.Title == "" {
 		return nil, fault(n.line, `give it a "title"`, "task %d has no title", position+1)

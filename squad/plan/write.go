@@ -28,7 +28,11 @@ func readsAs(markdown string, want []Step) bool {
 
 // hasControls keeps control sequences out of what is printed to a terminal.
 func hasControls(s string) bool {
-	return strings.ContainsFunc(s, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' })
+	return strings.ContainsFunc(s, func(r rune) bool { return steers(r) && r != '\n' && r != '\t' })
+}
+
+func steers(r rune) bool {
+	return unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
 func sameStep(a, b Step) bool {
@@ -139,7 +143,7 @@ func headingText(s string) string {
 // inert returns one line that resembles s and holds no mark.
 func inert(s string) string {
 	return cmp.Or(oneLine(strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || strings.ContainsRune("`[]<\\", r) {
+		if steers(r) || strings.ContainsRune("`[]<\\", r) {
 			return ' '
 		}
 		return r
@@ -261,7 +265,7 @@ func quote(values ...string) string {
 		enc.SetEscapeHTML(false)
 		_ = enc.Encode(v) // A string always encodes.
 		for _, r := range strings.TrimSuffix(encoded.String(), "\n") {
-			if unicode.IsControl(r) {
+			if steers(r) {
 				fmt.Fprintf(&b, `\u%04x`, r)
 			} else {
 				b.WriteRune(r)
@@ -300,10 +304,10 @@ func listItem(marker, title, body string) string {
 	if !strings.HasPrefix(body, "- ") {
 		b.WriteString("\n")
 	}
-	indent := strings.Repeat(" ", len(marker)-len(box(false)))
+	margin := strings.Repeat(" ", len(marker)-len(box(false)))
 	for line := range strings.SplitSeq(body, "\n") {
 		if line != "" {
-			b.WriteString(indent + line)
+			b.WriteString(margin + line)
 		}
 		b.WriteString("\n")
 	}
