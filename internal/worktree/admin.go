@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -73,13 +74,17 @@ func (s *Slot) unregister() error {
 // restoreAdmin undoes whatever a command did to the slot's own git state: a
 // half-done rebase, a lock, a sparse checkout, a lost .git file.
 func (s *Slot) restoreAdmin(commit string) error {
+	// Through a link in the place of either folder, we would change another.
+	if !isFolder(s.dir) {
+		return fmt.Errorf("%s has been deleted", s.dir)
+	}
 	entries, err := os.ReadDir(s.admin)
-	if err != nil || s.repo.usesReftable() {
+	if err != nil || !isFolder(s.admin) || s.repo.usesReftable() {
 		return s.register(commit)
 	}
 	for _, entry := range entries {
 		switch name := entry.Name(); name {
-		case "HEAD", "index", "commondir", "gitdir":
+		case "HEAD", "index", "commondir", "gitdir", "modules":
 		default:
 			if err := removeAll(filepath.Join(s.admin, name)); err != nil {
 				return err
@@ -130,6 +135,8 @@ func lstamp(path string) stamp {
 	return stampOf(&st)
 }
 
+func isFolder(path string) bool { return lstamp(path).kind() == unix.S_IFDIR }
+
 // ensureFile makes path a regular file that holds one line.
 func ensureFile(path, line string) error {
 	if lstamp(path).kind() == unix.S_IFREG && readLine(path) == line {
@@ -140,7 +147,7 @@ func ensureFile(path, line string) error {
 
 // replaceFile swaps in a whole file, so that no reader sees a part of it.
 func replaceFile(path string, content []byte) error {
-	if lstamp(path).kind() == unix.S_IFDIR {
+	if isFolder(path) {
 		if err := removeAll(path); err != nil {
 			return err
 		}

@@ -96,6 +96,9 @@ func inGitFolder(path string) bool {
 // damaged or the changes may have outdated it.
 func (s *Slot) unfurnishFor(changes []change) error {
 	f := &s.pool.furnishing
+	if s.files.lostCache() && len(f.Setup) > 0 {
+		s.furnished = false
+	}
 	for _, c := range changes {
 		n := s.files.find(c.path)
 		inTheWay := n != nil && (n.Origin == fromCopy || n.Origin == fromSetup)
@@ -151,6 +154,7 @@ func (s *Slot) furnish(ctx context.Context) error {
 			return err
 		}
 		s.adopt(found, fromSetup)
+		s.furnished = true // or the restore would clear away what set-up made
 		if err := s.restoreTracked(ctx, found); err != nil {
 			return err
 		}

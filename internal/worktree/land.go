@@ -34,7 +34,7 @@ type Landing struct {
 // checked out, that checkout is fast-forwarded, but only if no file of the
 // user's is in the way.
 func (r *Repo) Land(l Landing) error {
-	if err := r.expect(l); err != nil {
+	if err := r.expect(l); err != nil || l.From == l.To {
 		return err
 	}
 	if operation := r.detachedOperation(l.Branch); operation != "" {
@@ -46,6 +46,9 @@ func (r *Repo) Land(l Landing) error {
 	}
 	switch len(checkouts) {
 	case 0:
+		if !r.IsAncestor(l.From, l.To) {
+			return fmt.Errorf("moving %s to %s would drop commits", l.Branch, Short(l.To))
+		}
 		_, err = r.git("update-ref", "-m", "ralph: land", heads+l.Branch, l.To, l.From)
 	case 1:
 		err = r.fastForward(checkouts[0], l)

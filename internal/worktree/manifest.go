@@ -3,6 +3,7 @@ package worktree
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,6 +44,8 @@ type node struct {
 	Origin   origin
 	Folder   bool
 	Children map[string]*node
+	// Head is the HEAD of a submodule that we cloned here.
+	Head string
 }
 
 // manifest records every entry that belongs in a worktree. Comparing it with
@@ -53,6 +56,8 @@ type manifest struct {
 	root *node
 	// cache holds the globs of the unrecorded paths that may stay.
 	cache []string
+	// cached holds the paths that scans have found those globs to match.
+	cached map[string]bool
 	// newest is the latest Ctime recorded.
 	newest int64
 }
@@ -97,6 +102,9 @@ func (m *manifest) scanFolder(parent int, name, prefix string, n *node, now stam
 	if n == nil {
 		return m.scanUnrecorded(fd, prefix, &node{}, d)
 	}
+	if n.Head != "" && n.Head != m.headOf(prefix) {
+		d.missing = append(d.missing, entry{path: prefix + ".git", origin: fromSubmodule})
+	}
 	var st unix.Stat_t
 	for name, child := range n.Children {
 		err := unix.Fstatat(fd, name, &st, unix.AT_SYMLINK_NOFOLLOW)
@@ -138,8 +146,12 @@ func (m *manifest) scanUnrecorded(fd int, prefix string, n *node, d *drift) erro
 	}
 	for _, name := range names {
 		// Git itself rewrites these .git entries, and they are looked after apart.
-		ownGit := name == ".git" && (prefix == "" || n.Origin == fromSubmodule)
-		if n.Children[name] != nil || ownGit || glob.Match(m.cache, prefix+name) {
+		ownGit := name == ".git" && (prefix == "" || n.Head != "")
+		if n.Children[name] != nil || ownGit {
+			continue
+		}
+		if glob.Match(m.cache, prefix+name) {
+			m.cached[prefix+name] = true
 			continue
 		}
 		var st unix.Stat_t
@@ -229,10 +241,23 @@ func (m *manifest) record(path string, from origin) {
 		return
 	}
 	if now := stampOf(&st); now.kind() == unix.S_IFDIR {
-		n.Folder = true
+		if n.Folder = true; from == fromSubmodule {
+			n.Head = m.headOf(path)
+		}
 	} else {
 		m.restamp(n, now)
 	}
+}
+
+func (m *manifest) headOf(submodule string) string {
+	return readLine(filepath.Join(m.dir, submodule, ".git", "HEAD"))
+}
+
+// lostCache reports, once, that a cache has been deleted.
+func (m *manifest) lostCache() bool {
+	before := len(m.cached)
+	maps.DeleteFunc(m.cached, func(path string, _ bool) bool { return !exists(filepath.Join(m.dir, path)) })
+	return len(m.cached) < before
 }
 
 // forget drops an entry, and removes the folders that this leaves empty, as a

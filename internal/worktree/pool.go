@@ -90,12 +90,12 @@ func (p *Pool) slot(number int) *Slot {
 	return &Slot{
 		pool: p, repo: p.repo, number: number, dir: dir,
 		admin: filepath.Join(p.repo.Common, "worktrees", fmt.Sprintf("ralph-%s-%d", p.tag, number)),
-		files: manifest{dir: dir, cache: p.furnishing.Cache},
+		files: manifest{dir: dir, cache: p.furnishing.Cache, cached: map[string]bool{}},
 	}
 }
 
-// Acquire returns a slot that holds commit: the one numbered prefer if that is
-// free. The slot is not furnished until its first Reset.
+// Acquire returns a slot: the one numbered prefer if that is free. A new one is
+// filled with commit, but a used one is as it was left, so Reset must follow.
 func (p *Pool) Acquire(ctx context.Context, commit string, prefer int) (*Slot, error) {
 	s, fresh, err := p.take(ctx, prefer)
 	if err != nil {

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -59,11 +59,12 @@ func (r *Repo) repairCheckout(dir string, l Landing, began time.Time) error {
 	} else if err != nil {
 		return err
 	}
-	return r.rollBack(dir, l)
+	return r.rollBack(dir, l, began)
 }
 
-// rollBack returns to From each changed path that is missing or as To has it.
-func (r *Repo) rollBack(dir string, l Landing) error {
+// rollBack returns to From each changed path that is missing, or that has been
+// written since began as To has it.
+func (r *Repo) rollBack(dir string, l Landing, began time.Time) error {
 	forward, err := r.changes(l.From, l.To)
 	if err != nil {
 		return err
@@ -76,37 +77,60 @@ func (r *Repo) rollBack(dir string, l Landing) error {
 	for _, c := range backward {
 		before[c.path] = c
 	}
-	var entries, restore []string
+	var paths []string
 	for _, c := range forward {
 		old, path := before[c.path], filepath.Join(dir, c.path)
 		if c.mode == filemode.Submodule || old.mode == filemode.Submodule {
 			continue
 		}
 		if info, err := os.Lstat(path); err == nil && !info.IsDir() {
-			if !r.holds(dir, c, info) {
+			if info.ModTime().Before(began) || !r.holds(dir, c, info) {
 				continue
 			}
 			if err := os.Remove(path); err != nil {
 				return err
 			}
 		}
-		if old.mode == filemode.Empty {
-			entries = append(entries, "0 "+strings.Repeat("0", len(l.From))+"\t"+c.path)
-		} else {
-			restore = append(restore, c.path)
-		}
+		paths = append(paths, c.path)
 	}
-	if len(entries) > 0 {
-		args := []string{"update-index", "-z", "--index-info"}
-		if _, err := r.run(context.Background(), call{dir: dir, args: args, stdin: joinNUL(entries)}); err != nil {
-			return err
-		}
+	return r.restore(dir, l.From, paths)
+}
+
+// restore stages paths as a commit has them, and writes those that are missing,
+// unless a sparse checkout hides them.
+func (r *Repo) restore(dir, commit string, paths []string) error {
+	if len(paths) == 0 {
+		return nil
 	}
-	if len(restore) > 0 {
-		_, err = r.run(context.Background(), call{dir: dir, options: []string{"--literal-pathspecs"}, stdin: joinNUL(restore),
-			args: []string{"restore", "--source", l.From, "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul"}})
+	if _, err := r.run(context.Background(), call{dir: dir, options: []string{"--literal-pathspecs"}, stdin: joinNUL(paths),
+		args: []string{"reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", commit}}); err != nil {
+		return err
 	}
+	out, err := r.gitIn(dir, "diff-files", "-z", "--name-only", "--diff-filter=D")
+	slices.Sort(paths)
+	missing := slices.DeleteFunc(splitNUL(out), func(path string) bool {
+		_, ours := slices.BinarySearch(paths, path)
+		return !ours
+	})
+	if err != nil || len(missing) == 0 {
+		return err
+	}
+	for _, path := range missing {
+		removeEmptyFolders(filepath.Join(dir, path))
+	}
+	_, err = r.run(context.Background(), call{dir: dir, stdin: joinNUL(missing), args: []string{"checkout-index", "--index", "-z", "--stdin"}})
 	return err
+}
+
+// removeEmptyFolders clears away a folder at path if it holds only folders.
+func removeEmptyFolders(path string) {
+	if isFolder(path) {
+		entries, _ := os.ReadDir(path)
+		for _, entry := range entries {
+			removeEmptyFolders(filepath.Join(path, entry.Name()))
+		}
+		_ = os.Remove(path) // git names what stays in its way
+	}
 }
 
 // holds reports whether a file is what the killed git wrote: the content of c,

@@ -24,11 +24,13 @@ type Repo struct {
 	// Top is the checkout that we were started in. It is empty in a bare repository.
 	Top string
 
-	gitDir  string
-	binary  string
-	env     []string
-	sign    bool
-	objects *objects
+	gitDir string
+	binary string
+	env    []string
+	sign   bool
+	// converts is set if settings outside the commits may alter checked-out files.
+	converts bool
+	objects  *objects
 }
 
 // Open finds the repository that dir is in.
@@ -90,6 +92,11 @@ func (r *Repo) ForRun(run string) (*Repo, error) {
 	if _, err := marked.Version(); err != nil {
 		return nil, err
 	}
+	crlf, err := r.gitIn(r.start(), "config", "--type=bool-or-str", "--default=false", "core.autocrlf")
+	if err != nil {
+		return nil, err
+	}
+	marked.converts = crlf == "true" || exists(filepath.Join(r.Common, "info", "attributes"))
 	sign, err := r.gitIn(r.start(), "config", "--type=bool", "--default=false", "commit.gpgSign")
 	marked.sign = sign == "true"
 	return &marked, err

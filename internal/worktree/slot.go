@@ -156,7 +156,7 @@ func (s *Slot) checkOut(ctx context.Context, commit string) (err error) {
 // startOver forgets all that is known of the slot, so that the next sweep
 // removes everything but the caches.
 func (s *Slot) startOver(commit string) error {
-	if lstamp(s.dir).kind() != unix.S_IFDIR {
+	if !isFolder(s.dir) {
 		if err := removeAll(s.dir); err != nil {
 			return err
 		}
@@ -202,6 +202,9 @@ func (s *Slot) move(ctx context.Context, commit string, restore []string) error 
 		return err
 	}
 	if err := s.unfurnishFor(changes); err != nil {
+		return err
+	}
+	if restore, err = s.reconvert(changes, restore); err != nil {
 		return err
 	}
 	var submodules []string

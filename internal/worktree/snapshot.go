@@ -22,7 +22,7 @@ import (
 type Snapshot struct {
 	Commit string
 	// LeftOut holds the new files that are not in the commit: those that git
-	// ignores, and duplicates of a copied file.
+	// ignores or refuses by name, and duplicates of a copied file.
 	LeftOut []string
 	// Head is the commit that the worker left checked out, if it moved HEAD.
 	Head string
@@ -39,7 +39,7 @@ func (s *Slot) Snapshot() (Snapshot, error) {
 	if err != nil {
 		return snap, err
 	}
-	if lstamp(s.dir).kind() != unix.S_IFDIR {
+	if !isFolder(s.dir) {
 		snap.Fault, snap.Commit, s.commit = "the worker deleted its worktree", task.Start, ""
 		return snap, s.discharge(snap.Commit)
 	}
@@ -71,7 +71,7 @@ func (s *Slot) Snapshot() (Snapshot, error) {
 		return snap, err
 	}
 	// The work is safe. A slot that cannot be cleaned is rebuilt by its next Reset.
-	if s.cleanBack(ctx, snap.Commit, work) != nil {
+	if s.cleanBack(ctx, &snap, work) != nil {
 		s.commit = ""
 	}
 	return snap, nil
@@ -267,9 +267,10 @@ func (s *Slot) saveSubmodules(ctx context.Context, edited []string, found drift)
 }
 
 // cleanBack leaves the slot as a checkout of the snapshot would be. A file stays
-// if it is its blob to the byte; one that git changed as it stored it, or that
+// if it is its blob to the byte; one that git may convert, or that
 // has odd permissions or a second link, is written again.
-func (s *Slot) cleanBack(ctx context.Context, commit string, w work) error {
+func (s *Slot) cleanBack(ctx context.Context, snap *Snapshot, w work) error {
+	commit := snap.Commit
 	changes, err := s.repo.changes(s.commit, commit)
 	if err != nil {
 		return err
@@ -289,14 +290,23 @@ func (s *Slot) cleanBack(ctx context.Context, commit string, w work) error {
 	for _, e := range w.written {
 		c, changed := stored[e.path]
 		path := filepath.Join(s.dir, e.path)
-		if changed && lstamp(path) == e.now && sameBlob(path, c) {
+		if changed && lstamp(path) == e.now && !s.mayConvert(e.path) && sameBlob(path, c) {
 			s.files.record(e.path, fromTree)
 			continue
 		}
 		if err := os.Remove(path); err != nil {
 			return err
 		}
-		restore = append(restore, e.path)
+		if changed || s.files.find(e.path) != nil {
+			restore = append(restore, e.path)
+			continue
+		}
+		snap.LeftOut = append(snap.LeftOut, e.path)
+		s.files.expect(e.path, fromTree)
+		s.files.forget(e.path) // with the folders that it leaves empty
+	}
+	if restore, err = s.reconvert(changes, restore); err != nil {
+		return err
 	}
 	if err := s.unfurnishFor(changes); err != nil {
 		return err

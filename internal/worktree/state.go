@@ -3,6 +3,7 @@ package worktree
 import (
 	"bytes"
 	"encoding/gob"
+	"maps"
 	"os"
 	"time"
 )
@@ -21,6 +22,7 @@ type savedSlot struct {
 	FillTime    time.Duration
 	Newest      int64
 	Root        *node
+	Cached      map[string]bool
 }
 
 func (s *Slot) save() error {
@@ -28,7 +30,7 @@ func (s *Slot) save() error {
 		return nil
 	}
 	var encoded bytes.Buffer
-	state := savedSlot{stateVersion, s.commit, s.pool.fingerprint, s.furnished, s.pool.fillTime, s.files.newest, s.files.root}
+	state := savedSlot{stateVersion, s.commit, s.pool.fingerprint, s.furnished, s.pool.fillTime, s.files.newest, s.files.root, s.files.cached}
 	if err := gob.NewEncoder(&encoded).Encode(state); err != nil {
 		return err
 	}
@@ -50,6 +52,7 @@ func (s *Slot) load() bool {
 	}
 	s.commit, s.furnished, s.used, s.indexChanged = state.Commit, state.Furnished, true, true
 	s.files.root, s.files.newest = state.Root, state.Newest
+	maps.Copy(s.files.cached, state.Cached)
 	if state.Fingerprint != s.pool.fingerprint {
 		// What was a cache may no longer be one, so every folder is read again.
 		s.furnished, s.files.root.Stamp = false, stamp{}

@@ -81,14 +81,14 @@ func (s *Slot) submoduleOf(path string) string {
 // added files that the submodule does not ignore.
 func (s *Slot) editedSubmodules(found drift) (edited []string) {
 	looked := map[string]bool{}
-	for _, e := range slices.Concat(found.changed, found.missing) {
+	for _, e := range found.missing {
 		if e.origin == fromSubmodule {
 			if root := s.submoduleOf(e.path); !looked[root] {
 				looked[root], edited = true, append(edited, root)
 			}
 		}
 	}
-	for _, e := range found.extra {
+	for _, e := range slices.Concat(found.changed, found.extra) {
 		if e.origin != fromSubmodule || looked[s.submoduleOf(e.path)] {
 			continue
 		}

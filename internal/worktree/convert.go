@@ -1,0 +1,56 @@
+package worktree
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Git may convert a file as it checks it out: its line ends, or an LFS pointer.
+// A slot must hold what a fresh checkout would, and not only the right blobs.
+
+const attributesFile = ".gitattributes"
+
+// mayConvert reports whether a checkout could write the file unlike its blob.
+func (s *Slot) mayConvert(file string) bool {
+	for dir := file; dir != "."; {
+		if dir = path.Dir(dir); s.files.find(path.Join(dir, attributesFile)) != nil {
+			return true
+		}
+	}
+	return s.repo.converts
+}
+
+// reconvert removes the tracked files whose attributes the changes may have
+// altered, and adds them to restore. Git would leave them as they are.
+func (s *Slot) reconvert(changes []change, restore []string) ([]string, error) {
+	var folders []string
+	for _, c := range changes {
+		if folder, name := path.Split(c.path); name == attributesFile {
+			folders = append(folders, folder)
+		}
+	}
+	if len(folders) == 0 {
+		return restore, nil
+	}
+	gone := map[string]bool{}
+	for _, file := range restore {
+		gone[file] = true
+	}
+	var failure error
+	s.files.root.walk("", func(file string, n *node) bool {
+		governed := slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(file, folder) })
+		if governed && !n.Folder && n.Origin == fromTree && !gone[file] {
+			restore = append(restore, file)
+			if err := os.Remove(filepath.Join(s.dir, file)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				failure = err
+			}
+		}
+		return n.Origin == fromTree
+	})
+	return restore, failure
+}

@@ -1,0 +1,113 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"testing"
+)
+
+func TestPoolsRecycleSlotsAndNeverShareOne(t *testing.T) {
+	f := newFixture(t, seed)
+	defer f.catch()
+	s := f.acquire(f.base)
+	rival := f.repo.Pool(f.home, Furnishing{})
+	ours, theirs := s.Use(), must(rival.Acquire(t.Context(), f.base, s.Number())).Use()
+	if ours.Dir == theirs.Dir || ours.Port == theirs.Port || ours.Temp == theirs.Temp {
+		t.Errorf("%+v and %+v overlap", ours, theirs)
+	}
+	f.equal("removed while in use", must(rival.Remove()), 0)
+	f.ok(rival.Close())
+	untouched := lstamp(s.dir + "/a")
+	f.sh(ours.Dir, "touch junk '"+ours.Temp+"/junk'")
+	s.Release()
+	f.equal("slot", f.acquire(f.base).Dir(), ours.Dir)
+	f.equal("temporary files", listing(ours.Temp), "map[]")
+	f.reopen(Furnishing{})
+	f.sh(ours.Dir, "echo between runs | tee b junk")
+	s = f.acquire(f.base)
+	f.wantExactly(s, f.base, "")
+	f.equal("an unchanged file", lstamp(s.dir+"/a"), untouched)
+}
+
+func TestTidyLeavesWhatACheckBuilt(t *testing.T) {
+	f := newFixture(t, seed)
+	defer f.catch()
+	s := f.acquire(f.base)
+	f.sh(s.Use().Dir, "cat a; git status")
+	f.equal("left", must(s.Tidy(t.Context())), false)
+	f.sh(s.Use().Dir, "echo x | tee b built")
+	f.equal("left", must(s.Tidy(t.Context())), true)
+	f.equal("files", f.sh(s.Use().Dir, "cat b built"), "b\nx")
+}
+
+func TestUnsavedWorkIsNeverReset(t *testing.T) {
+	f := newFixture(t, seed)
+	defer f.catch()
+	s := f.acquire(f.base)
+	branch := f.assign(s, "echo x >b")
+	f.equal("refused", s.Reset(t.Context(), f.base) != nil, true)
+	s.Release()
+	f.equal("next slot", f.acquire(f.base).Number(), 2)
+	f.reopen(Furnishing{})
+	f.ok(f.pool.Rescue(t.Context(), "another run"))
+	f.equal("branch", must(f.repo.Branch(branch)), "")
+	f.acquire(f.base)
+	f.acquire(f.base)
+	f.equal("rescued by the slot's next user", f.changed(branch), "M b")
+}
+
+func TestFurnishing(t *testing.T) {
+	f := newFixture(t, seed+"echo TOKEN=12345678 >.env; mkdir conf; echo local >conf/l; touch x.log y.log; echo x.log >.worktreeinclude")
+	defer f.catch()
+	copies, unmatched, err := f.repo.Copies([]string{".env", "conf/", "a", "gone"})
+	f.equal("copies", []any{copies, unmatched, err}, "[[.env conf/l x.log] [gone] <nil>]")
+	const setup = "mkdir -p deps/pkg cache; cp b deps/pkg/b"
+	const furnished = `cp -R "$TOP/.env" "$TOP/conf" "$TOP/x.log" .;` + setup
+	var runs int
+	var refusal error
+	furnishing := Furnishing{Copies: copies, Setup: []string{setup}, SetupInputs: []string{"b"}, Cache: []string{"cache"},
+		RunSetup: func(_ context.Context, s *Slot, _ string) error {
+			runs++
+			f.sh(s.Use().Dir, "test -s .env; echo x >dir/c;"+setup)
+			return refusal
+		}}
+	f.reopen(furnishing)
+	s := f.acquire(f.base)
+	for _, c := range []struct {
+		script, changed string
+		runs            int
+	}{
+		{"echo x >a; test -s deps/pkg/b", "M a", 0},
+		{"cp .env leak; git add -f .env conf; git commit -qm x; touch deps/extra", "", 0},
+		{"echo x | tee .env conf/l", "", 1},
+		{"echo x >deps/pkg/b", "", 1},
+		{"rm -r deps conf", "", 1},
+		{"rm -r cache", "", 1},
+		{"echo x >conf/new", "A conf/new", 0},
+		{"echo x >b", "M b", 1},
+	} {
+		runs = 0
+		snap := f.work(s, f.base, c.script)
+		f.equal(c.script, []any{f.changed(snap.Commit), runs}, []any{c.changed, c.runs})
+		f.wantExactly(s, snap.Commit, furnished)
+	}
+
+	f.equal("a cache", f.changed(f.work(s, f.base, "touch cache/kept").Commit), "")
+	f.sh(s.Use().Dir, "rm cache/kept")
+	f.work(s, f.base, "echo x >b")
+	refusal = errors.New("set-up failed")
+	f.equal("error", s.Reset(t.Context(), f.base), refusal)
+	refusal = nil
+	f.ok(s.Reset(t.Context(), f.base))
+	runs = 0
+	f.reopen(furnishing)
+	s = f.acquire(f.base)
+	f.equal("set-ups in the next process", runs, 0)
+	branch := f.assign(s, "echo x >a")
+	f.reopen(furnishing)
+	s = f.acquire(f.base)
+	f.equal("rescued", f.changed(branch), "M a")
+	f.wantExactly(s, f.base, furnished)
+	f.reopen(Furnishing{})
+	f.wantExactly(f.acquire(f.base), f.base, "")
+}
