@@ -49,7 +49,7 @@ var (
 	wordBreak  = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 	secretName = regexp.MustCompile(`(?i)token($|[^i])|secret|passw(or)?d|passphrase|credential|authorization|` +
 		`(api|access|private|master|signing)key|(^|[^a-z])(keys?|pass|auth|pat|creds?|dsn|cookie|salt|jwt|bearer|webhook)($|[^a-z])|_pwd$`)
-	aboutName = regexp.MustCompile(`(?i)[^a-z](file|path|dir|sock|socket|id|name|user|username|type|mode|method|helper|store|provider|host|domain)$`)
+	aboutName = regexp.MustCompile(`(?i)[^a-z](file|path|dir|sock|socket|id|name|user|username|type|mode|method|helper|store|provider|host|domain)$|^git_config_key_`)
 	placeName = regexp.MustCompile(`(?i)(^|[^a-z])(file|path|dir|folder|home|root)$`)
 	userInfo  = regexp.MustCompile(`://([^\s/:@"']*)(?::([^\s/"']+))?@`)
 	number    = regexp.MustCompile(`^[-+]?[0-9][0-9.:_]*$`)
