@@ -114,8 +114,5 @@ func (s *Slot) rescue() error {
 	if err == nil {
 		_, err = s.Snapshot()
 	}
-	if err != nil {
-		return fmt.Errorf("save the work in %s: %w", s.dir, err)
-	}
-	return nil
+	return err
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -68,6 +67,8 @@ type entry struct {
 	origin origin
 	was    stamp
 	now    stamp
+	// sealed marks a folder that we may not read.
+	sealed bool
 }
 
 // drift is how a worktree differs from its manifest.
@@ -121,7 +122,7 @@ func (m *manifest) scanFolder(parent int, name, prefix string, n *node, now stam
 		case child.Folder:
 			err = m.scanFolder(fd, name, prefix+name+"/", child, found, d)
 		case found != child.Stamp:
-			d.changed = append(d.changed, entry{prefix + name, child.Origin, child.Stamp, found})
+			d.changed = append(d.changed, entry{path: prefix + name, origin: child.Origin, was: child.Stamp, now: found})
 		}
 		if err != nil {
 			return err
@@ -171,6 +172,9 @@ func (m *manifest) scanExtra(fd int, prefix, name string, inside origin, now sta
 	var err error
 	if now.kind() == unix.S_IFDIR {
 		err = m.scanFolder(fd, name, prefix+name+"/", nil, now, d)
+		if errors.Is(err, fs.ErrPermission) {
+			d.extra[first].sealed, err = true, nil
+		}
 	}
 	for i := first; i < len(d.extra); i++ {
 		d.extra[i].origin = inside
@@ -287,19 +291,4 @@ func (n *node) walk(prefix string, visit func(path string, n *node) bool) {
 			child.walk(prefix+name+"/", visit)
 		}
 	}
-}
-
-// removeAll is os.RemoveAll for trees with read-only folders, such as a Go
-// module cache.
-func removeAll(path string) error {
-	if os.RemoveAll(path) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(path, func(path string, d fs.DirEntry, err error) error {
-		if err == nil && d.IsDir() {
-			_ = os.Chmod(path, 0o700) // the second removal reports what this could not mend
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
 }

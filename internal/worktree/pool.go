@@ -97,6 +97,15 @@ func (p *Pool) slot(number int) *Slot {
 // Acquire returns a slot: the one numbered prefer if that is free. A new one is
 // filled with commit, but a used one is as it was left, so Reset must follow.
 func (p *Pool) Acquire(ctx context.Context, commit string, prefer int) (*Slot, error) {
+	for {
+		// Work that cannot be saved keeps its own slot out of use, and no other.
+		if s, err := p.acquire(ctx, commit, prefer); !errors.Is(err, errUnsaved) {
+			return s, err
+		}
+	}
+}
+
+func (p *Pool) acquire(ctx context.Context, commit string, prefer int) (*Slot, error) {
 	s, fresh, err := p.take(ctx, prefer)
 	if err != nil {
 		return nil, err
@@ -199,6 +208,8 @@ func (p *Pool) tryLock(number int) (*Slot, error) {
 	return s, nil
 }
 
+var errUnsaved = errors.New("cannot save the work")
+
 // open takes a slot over from whichever process had it last.
 func (s *Slot) open() (err error) {
 	if s.seat.lock != nil {
@@ -211,7 +222,10 @@ func (s *Slot) open() (err error) {
 		return nil
 	}
 	proc.Sweep(s.marker())
-	return s.rescue()
+	if err := s.rescue(); err != nil {
+		return fmt.Errorf("%w in %s: %w. Copy what you need, and then delete that folder and %s", errUnsaved, s.dir, err, s.file("assignment"))
+	}
+	return nil
 }
 
 // Release returns the slot to the pool. One that holds unsaved work is kept
@@ -284,6 +298,7 @@ func (p *Pool) Rescue(ctx context.Context, run string) error {
 // Remove deletes the slots that no process is using, after saving any work in
 // them, and returns how many there were.
 func (p *Pool) Remove() (removed int, err error) {
+	var failures []error
 	for _, number := range p.numbers("lock") {
 		s, err := p.tryLock(number)
 		if err != nil {
@@ -293,15 +308,14 @@ func (p *Pool) Remove() (removed int, err error) {
 			continue
 		}
 		delete(p.held, number)
-		if exists(s.dir) {
+		existed := exists(s.dir)
+		if err = s.open(); err == nil {
+			err = errors.Join(s.unregister(), removeAll(s.dir), removeAll(s.file("index")), removeAll(s.file("stuck")))
+		}
+		s.unlock()
+		if failures = append(failures, err); existed && !exists(s.dir) {
 			removed++
 		}
-		if err = s.open(); err == nil {
-			err = errors.Join(s.unregister(), removeAll(s.dir), removeAll(s.file("index")))
-		}
-		if s.unlock(); err != nil {
-			return removed, err
-		}
 	}
-	return removed, nil
+	return removed, errors.Join(failures...)
 }

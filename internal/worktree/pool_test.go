@@ -3,7 +3,12 @@ package worktree
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 )
 
 func TestPoolsRecycleSlotsAndNeverShareOne(t *testing.T) {
@@ -54,6 +59,45 @@ func TestUnsavedWorkIsNeverReset(t *testing.T) {
 	f.acquire(f.base)
 	f.acquire(f.base)
 	f.equal("rescued by the slot's next user", f.changed(branch), "M b")
+}
+
+func TestDamagedSlotHoldsBackNoOther(t *testing.T) {
+	f := newFixture(t, seed)
+	defer f.catch()
+	s := f.acquire(f.base)
+	f.assign(s, `echo x >b; echo '{' >"$PWD.assignment"`)
+	f.reopen(Furnishing{})
+	f.equal("next slot", f.acquire(f.base).Number(), 2)
+	f.reopen(Furnishing{})
+	removed, err := f.pool.Remove()
+	f.equal("removal", []any{removed, errors.Is(err, errUnsaved), readLine(s.dir + "/b")}, "[1 true x]")
+}
+
+func TestManyStepsAtOnce(t *testing.T) {
+	f := newFixture(t, seed)
+	defer f.catch()
+	var all errgroup.Group
+	all.SetLimit(6)
+	for i := range 18 {
+		all.Go(func() error {
+			s, err := f.pool.Acquire(t.Context(), f.base, 0)
+			if err != nil {
+				return err
+			}
+			defer s.Release()
+			name := strconv.Itoa(i)
+			err = errors.Join(s.Reset(t.Context(), f.base), s.Assign(Assignment{Branch: "ralph/" + name, Parents: []string{f.base}}),
+				os.WriteFile(filepath.Join(s.Use().Dir, name), nil, 0o600))
+			snap, snapErr := s.Snapshot()
+			paths, diffErr := f.repo.ChangedPaths(f.base, snap.Commit)
+			f.equal("paths", paths, []string{name})
+			// Listing worktrees fails on one that is half registered.
+			_, listErr := f.repo.Checkouts()
+			return errors.Join(err, snapErr, diffErr, listErr)
+		})
+	}
+	f.ok(all.Wait())
+	f.equal("at most six slots", len(f.pool.held) <= 6, true)
 }
 
 func TestFurnishing(t *testing.T) {

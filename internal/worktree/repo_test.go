@@ -30,8 +30,9 @@ func TestWayOfAStepInRealRepositories(t *testing.T) {
 		"bare":         {script: clone + `--bare "$from" c.git; cd c.git`},
 		"bare, linked": {script: clone + `--bare "$from" c.git; git -C c.git worktree add -q ../c main; cd c`},
 		"sparse":       {script: seed + "git sparse-checkout set --sparse-index none"},
+		"split index":  {script: seed + "git config core.splitIndex true"},
 		"autocrlf":     {script: seed + "git config core.autocrlf true; git config core.safecrlf true"},
-		"settings": {script: seed + `for s in feature.manyFiles=true core.splitIndex=true core.ignoreStat=true merge.ff=false color.ui=always \
+		"settings": {script: seed + `for s in feature.manyFiles=true core.ignoreStat=true merge.ff=false color.ui=always \
 diff.noprefix=true diff.external=false branch.main.mergeOptions=--squash merge.verifySignatures=true; do git config ${s%%=*} ${s#*=}; done`},
 		"hooks": {script: seed + `for h in pre-commit post-checkout reference-transaction; do printf '#!/bin/sh\nexit 1\n' >.git/hooks/$h; chmod +x .git/hooks/$h; done`},
 		"signed": {script: seed + `ssh-keygen -q -t ed25519 -N '' -f ../key || exit 77
@@ -52,6 +53,7 @@ git config gpg.format ssh; git config user.signingKey "$PWD/../key"; git config 
 			two := f.work(other, f.base, "git status; seq 21 >a; echo two >dir/c")
 			f.wantExactly(other, two.Commit, c.furnish)
 			f.equal("faults", one.Fault+two.Fault, "")
+			f.equal("rebuilt", f.rebuilt, false)
 			f.equal("paths", must(f.repo.ChangedPaths(f.base, one.Commit)), "[a moved new]")
 			if patch := must(f.repo.Patch(f.base, one.Commit)); !strings.Contains(patch.Text, "+++ b/new\n@@ -0,0 +1 @@\n+one\n") {
 				t.Errorf("the patch is %s", patch.Text)

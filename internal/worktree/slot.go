@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -133,18 +134,11 @@ func (s *Slot) checkOut(ctx context.Context, commit string) (err error) {
 			return err
 		}
 	}
-	var found drift
+	var restore []string
 	if s.used {
-		if err := errors.Join(s.restoreAdmin(commit), emptyFolder(s.seat.temp)); err != nil {
+		if restore, err = s.clean(commit); err != nil {
 			return err
 		}
-		if found, err = s.files.scan(); err != nil {
-			return err
-		}
-	}
-	restore, err := s.sweep(found)
-	if err != nil {
-		return err
 	}
 	if err := s.move(ctx, commit, restore); err != nil {
 		return err
@@ -153,16 +147,33 @@ func (s *Slot) checkOut(ctx context.Context, commit string) (err error) {
 	return errors.Join(s.SetHead(commit), s.publishIndex())
 }
 
-// startOver forgets all that is known of the slot, so that the next sweep
-// removes everything but the caches.
-func (s *Slot) startOver(commit string) error {
-	if !isFolder(s.dir) {
-		if err := removeAll(s.dir); err != nil {
-			return err
-		}
+// clean removes what commands have left, and returns what sweep does.
+func (s *Slot) clean(commit string) (restore []string, err error) {
+	if err := errors.Join(s.restoreAdmin(commit), emptyFolder(s.seat.temp)); err != nil {
+		return nil, err
 	}
-	s.files.root, s.used, s.furnished = &node{Folder: true}, true, false
-	return errors.Join(removeAll(s.file("index")), removeAll(s.file("index.lock")), s.register(commit))
+	found, err := s.files.scan()
+	if err != nil {
+		return nil, err
+	}
+	return s.sweep(found)
+}
+
+// startOver empties the slot of everything but the caches, and of those too if
+// nothing else will do.
+func (s *Slot) startOver(commit string) error {
+	s.files.root, s.used, s.furnished = &node{Folder: true}, false, false
+	if err := errors.Join(removeAll(s.file("index")), removeAll(s.file("index.lock"))); err != nil {
+		return err
+	}
+	if _, err := s.clean(commit); err == nil {
+		return nil
+	}
+	s.files.root = &node{Folder: true}
+	if err := discard(s.dir); err != nil {
+		return err
+	}
+	return errors.Join(s.register(commit), emptyFolder(s.seat.temp))
 }
 
 // sweep removes what a scan found, and returns the tracked files that must be
@@ -171,7 +182,7 @@ func (s *Slot) sweep(found drift) (restore []string, err error) {
 	for _, e := range slices.Backward(found.extra) {
 		path := filepath.Join(s.dir, e.path)
 		// A folder that is still not empty holds a cache.
-		if err := os.Remove(path); err != nil && e.now.kind() != unix.S_IFDIR {
+		if err := os.Remove(path); err != nil && (e.now.kind() != unix.S_IFDIR || e.sealed || !errors.Is(err, fs.ErrExist)) {
 			return nil, err
 		}
 	}
@@ -258,16 +269,20 @@ func pathsOf(changes []change) []string {
 // Tidy undoes what a check did to the tracked files, and leaves what it built
 // for the command that follows it. It reports whether the check left anything.
 func (s *Slot) Tidy(ctx context.Context) (left bool, err error) {
+	commit := s.commit
 	found, err := s.files.scan()
 	if err != nil {
-		return true, s.Reset(ctx, s.commit)
+		return true, s.Reset(ctx, commit)
 	}
 	temps, _ := os.ReadDir(s.seat.temp) // a folder that is gone holds nothing
 	if found.empty() && len(temps) == 0 {
 		s.used = false
 		return false, errors.Join(s.restoreAdmin(s.commit), s.publishIndex())
 	}
-	return true, s.restoreTracked(ctx, found)
+	if s.restoreTracked(ctx, found) != nil {
+		return true, s.Reset(ctx, commit)
+	}
+	return true, nil
 }
 
 // restoreTracked writes again the tracked files that a scan found changed.
@@ -288,15 +303,4 @@ func (s *Slot) restoreTracked(ctx context.Context, found drift) error {
 		return fmt.Errorf("restore the worktree %s: %w", s.dir, err)
 	}
 	return s.publishIndex()
-}
-
-// emptyFolder makes path an empty private folder.
-func emptyFolder(path string) error {
-	if entries, err := os.ReadDir(path); err == nil && len(entries) == 0 {
-		return nil
-	}
-	if err := removeAll(path); err != nil {
-		return err
-	}
-	return os.MkdirAll(path, 0o700)
 }

@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -10,9 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"golang.org/x/sys/unix"
@@ -22,7 +19,7 @@ import (
 type Snapshot struct {
 	Commit string
 	// LeftOut holds the new files that are not in the commit: those that git
-	// ignores or refuses by name, and duplicates of a copied file.
+	// ignores or cannot read or name, and duplicates of a copied file.
 	LeftOut []string
 	// Head is the commit that the worker left checked out, if it moved HEAD.
 	Head string
@@ -61,6 +58,10 @@ func (s *Slot) Snapshot() (Snapshot, error) {
 		}
 	}
 	tree, err := s.writeTree(ctx, work)
+	if refusal, ok := errors.AsType[*gitError](err); ok {
+		snap.Fault = "git cannot store a file as its attributes ask: " + refusal.stderr
+		tree, err = s.writeRawTree(ctx, work)
+	}
 	if err != nil {
 		return snap, err
 	}
@@ -105,165 +106,6 @@ func (s *Slot) inspect(branch string) (snap Snapshot, err error) {
 		}
 	}
 	return snap, err
-}
-
-// work is a scan, sorted into what is committed and what is cleaned away.
-type work struct {
-	written []entry
-	deleted []string
-	leftOut []string
-	rest    drift
-}
-
-func (s *Slot) sortOut(ctx context.Context, found drift) (work, error) {
-	var w work
-	var fresh []entry
-	for _, e := range found.missing {
-		if e.origin == fromTree {
-			w.deleted = append(w.deleted, e.path)
-		} else {
-			w.rest.missing = append(w.rest.missing, e)
-		}
-	}
-	for _, e := range found.changed {
-		switch {
-		case e.origin == fromTree && storable(e):
-			w.written = append(w.written, e)
-		case e.origin == fromTree:
-			w.deleted, w.rest.extra = append(w.deleted, e.path), append(w.rest.extra, e)
-		case e.origin == fromSetup && storable(e):
-			s.furnished, fresh = false, append(fresh, e)
-			s.files.forget(e.path)
-		default:
-			w.rest.changed = append(w.rest.changed, e)
-		}
-	}
-	for _, e := range found.extra {
-		if storable(e) && e.origin != fromSubmodule && !inGitFolder(e.path) {
-			fresh = append(fresh, e)
-		} else {
-			w.rest.extra = append(w.rest.extra, e)
-		}
-	}
-	ignored, err := s.ignored(ctx, fresh)
-	for _, e := range fresh {
-		if ignored[e.path] || s.duplicatesCopy(e) {
-			w.leftOut, w.rest.extra = append(w.leftOut, e.path), append(w.rest.extra, e)
-		} else {
-			w.written = append(w.written, e)
-		}
-	}
-	return w, err
-}
-
-func storable(e entry) bool { return e.now.kind() == unix.S_IFREG || e.now.kind() == unix.S_IFLNK }
-
-func (s *Slot) ignored(ctx context.Context, entries []entry) (map[string]bool, error) {
-	if len(entries) == 0 {
-		return nil, nil
-	}
-	paths := make([]string, len(entries))
-	for i, e := range entries {
-		paths[i] = "./" + e.path // or a leading colon would be pathspec magic
-	}
-	out, err := s.git(ctx, joinNUL(paths), "check-ignore", "--no-index", "-z", "--stdin")
-	if exitedWith(err, 1) {
-		return nil, nil
-	}
-	ignored := map[string]bool{}
-	for _, path := range splitNUL(out) {
-		ignored[strings.TrimPrefix(path, "./")] = true
-	}
-	return ignored, err
-}
-
-// duplicatesCopy reports whether a new file is a copied file under another name.
-func (s *Slot) duplicatesCopy(e entry) bool {
-	if e.now.kind() != unix.S_IFREG {
-		return false
-	}
-	return slices.ContainsFunc(s.pool.copiesBySize[e.now.Size], func(source string) bool {
-		original, err := os.ReadFile(source)
-		duplicate, err2 := os.ReadFile(filepath.Join(s.dir, e.path))
-		return err == nil && err2 == nil && bytes.Equal(original, duplicate)
-	})
-}
-
-// writeTree brings our index up to the work and returns its tree.
-func (s *Slot) writeTree(ctx context.Context, w work) (string, error) {
-	if len(w.written)+len(w.deleted) == 0 {
-		return s.repo.Tree(s.commit)
-	}
-	s.indexChanged = true
-	if len(w.deleted) > 0 {
-		if _, err := s.git(ctx, joinNUL(w.deleted), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
-			return "", err
-		}
-	}
-	if len(w.written) > 0 {
-		paths := make([]string, len(w.written))
-		for i, e := range w.written {
-			paths[i] = e.path
-			if err := s.reveal(e); err != nil {
-				return "", err
-			}
-		}
-		if _, err := s.git(ctx, joinNUL(paths), "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
-			return "", err
-		}
-	}
-	tree, err := s.git(ctx, "", "write-tree")
-	return strings.TrimSpace(tree), err
-}
-
-// reveal makes sure that git reads a changed file. Git compares only size and
-// whole seconds, so it would skip one that was rewritten within the second.
-func (s *Slot) reveal(e entry) error {
-	path := filepath.Join(s.dir, e.path)
-	if e.now.kind() == unix.S_IFREG && e.now.Mode&0o400 == 0 {
-		if err := os.Chmod(path, os.FileMode(e.now.Mode&0o777|0o400)); err != nil {
-			return err
-		}
-	}
-	const second = int64(time.Second)
-	if e.now.Size != e.was.Size || e.now.Mtime/second != e.was.Mtime/second {
-		return nil
-	}
-	next := unix.NsecToTimespec((e.was.Mtime/second + 1) * second)
-	return unix.UtimesNanoAt(unix.AT_FDCWD, path, []unix.Timespec{next, next}, unix.AT_SYMLINK_NOFOLLOW)
-}
-
-// saveSubmodules keeps a worker's edits inside submodules, which no commit of
-// the repository can hold, on a branch of their own. It returns the fault.
-func (s *Slot) saveSubmodules(ctx context.Context, edited []string, found drift) (string, error) {
-	var paths []string
-	for _, e := range slices.Concat(found.changed, found.extra) {
-		if e.origin == fromSubmodule && storable(e) && !inGitFolder(e.path) {
-			paths = append(paths, e.path)
-		}
-	}
-	fault := fmt.Sprintf("the worker changed the submodule %s, and a step can change only the repository itself", edited[0])
-	if len(paths) == 0 {
-		return fault, nil
-	}
-	index, branch := s.file("scratch"), s.assigned.Branch+"-submodule"
-	defer os.Remove(index)
-	c := call{dir: s.dir, env: []string{"GIT_INDEX_FILE=" + index}, stdin: joinNUL(paths),
-		options: slices.Concat(inSlot, []string{"--git-dir", s.admin, "--work-tree", s.dir}),
-		args:    []string{"update-index", "--add", "-z", "--stdin"}}
-	if _, err := s.repo.run(ctx, c); err != nil {
-		return "", err
-	}
-	c.args = []string{"write-tree"}
-	tree, err := s.repo.run(ctx, c)
-	if err != nil {
-		return "", err
-	}
-	commit, err := s.repo.Draft(strings.TrimSpace(tree), s.assigned.Message)
-	if err == nil {
-		err = s.repo.SetBranch(branch, commit)
-	}
-	return fault + " (the files are on " + branch + ")", err
 }
 
 // cleanBack leaves the slot as a checkout of the snapshot would be. A file stays

@@ -10,7 +10,7 @@ import (
 
 var workers = []struct {
 	name, script, changed, leftOut, fault string
-	commits                               bool
+	commits, rebuilt                      bool
 }{
 	{name: "nothing", script: "touch a; mkdir -p empty/too; mkfifo pipe"},
 	{name: "edits", script: "echo x >>a; rm b; mv dir/c c; printf '\\0\\1' >bin; : >empty", changed: "M a D b A bin A c D dir/c A empty"},
@@ -41,6 +41,9 @@ f' ':!y.log'`, changed: "A * A -x A :(top)a A l\nf A é \"q\"", leftOut: ":!y.lo
 	{name: "deletes .git", script: "rm .git; echo x >a", changed: "M a"},
 	{name: "replaces .git", script: "rm .git; git init -q; echo x >a", changed: "M a"},
 	{name: "nested repositories", script: "git init -q dir; git init -q n; cd n; touch f; git add f; git commit -qm x", changed: "A n/f"},
+	{name: "wrong encoding", script: "echo 'n working-tree-encoding=UTF-16' >.gitattributes; echo x >n; ln -s a l; chmod +x a; rm b",
+		changed: "A .gitattributes M a D b A l A n", fault: "BOM is required"},
+	{name: "path too long", script: `echo x >b; n=$(printf %0200d 0); mkdir t; for i in $(seq 25); do mkdir u; mv t u/$n; mv u t; done`, changed: "M b", rebuilt: true},
 	{name: "a name git refuses", script: "echo x >a; touch git~1; ln -s a .gitmodules", changed: "M a", leftOut: ".gitmodules git~1"},
 }
 
@@ -53,6 +56,7 @@ func TestSnapshotHoldsWhatTheWorkerLeft(t *testing.T) {
 			checkout, s := listing(f.top), f.acquire(f.base)
 			snap := f.work(s, f.base, w.script)
 			f.equal("changes", f.changed(snap.Commit), w.changed)
+			f.equal("rebuilt", f.rebuilt && w.fault == "", w.rebuilt)
 			f.equal("left out", strings.Join(slices.Sorted(slices.Values(snap.LeftOut)), " "), w.leftOut)
 			if !strings.Contains(snap.Fault, w.fault) || w.fault == "" && snap.Fault != "" {
 				t.Errorf("the fault is %q", snap.Fault)
@@ -111,7 +115,6 @@ func TestRandomEdits(t *testing.T) {
 	s, commits := f.acquire(f.base), []string{f.base}
 	for range 30 {
 		from, check, work := commits[random.IntN(len(commits))], script(), script()
-		t.Logf("check:\n%swork:\n%s", check, work)
 		f.sh(s.Use().Dir, check)
 		if random.IntN(2) == 0 {
 			must(s.Tidy(t.Context()))
@@ -121,8 +124,8 @@ func TestRandomEdits(t *testing.T) {
 		snap := f.work(s, from, work+"export GIT_INDEX_FILE=$PWD/../oracle; git read-tree HEAD; git add -A; git write-tree >../tree")
 		f.equal("tree", must(f.repo.Tree(snap.Commit)), readLine(s.dir+"/../tree"))
 		f.wantExactly(s, snap.Commit, "")
-		if commits = append(commits, snap.Commit); t.Failed() {
-			return
+		if commits = append(commits, snap.Commit); t.Failed() || f.rebuilt {
+			t.Fatalf("rebuilt: %v, after the check\n%sand the work\n%s", f.rebuilt, check, work)
 		}
 	}
 }

@@ -101,3 +101,36 @@ func (s *Slot) editedSubmodules(found drift) (edited []string) {
 	}
 	return edited
 }
+
+// saveSubmodules keeps a worker's edits inside submodules, which no commit of
+// the repository can hold, on a branch of their own. It returns the fault.
+func (s *Slot) saveSubmodules(ctx context.Context, edited []string, found drift) (string, error) {
+	var paths []string
+	for _, e := range slices.Concat(found.changed, found.extra) {
+		if e.origin == fromSubmodule && storable(e) && !inGitFolder(e.path) {
+			paths = append(paths, e.path)
+		}
+	}
+	fault := fmt.Sprintf("the worker changed the submodule %s, and a step can change only the repository itself", edited[0])
+	if len(paths) == 0 {
+		return fault, nil
+	}
+	index, branch := s.file("scratch"), s.assigned.Branch+"-submodule"
+	defer os.Remove(index)
+	c := call{dir: s.dir, env: []string{"GIT_INDEX_FILE=" + index}, stdin: joinNUL(paths),
+		options: slices.Concat(inSlot, []string{"--git-dir", s.admin, "--work-tree", s.dir}),
+		args:    []string{"update-index", "--add", "-z", "--stdin"}}
+	if _, err := s.repo.run(ctx, c); err != nil {
+		return "", err
+	}
+	c.args = []string{"write-tree"}
+	tree, err := s.repo.run(ctx, c)
+	if err != nil {
+		return "", err
+	}
+	commit, err := s.repo.Draft(strings.TrimSpace(tree), s.assigned.Message)
+	if err == nil {
+		err = s.repo.SetBranch(branch, commit)
+	}
+	return fault + " (the files are on " + branch + ")", err
+}
