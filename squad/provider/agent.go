@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -92,12 +91,16 @@ func (c *call) variable(key string) string {
 	return ""
 }
 
+// writable returns the places that the engine lets the call write.
+func (c *call) writable() []string { return filepath.SplitList(c.variable("RALPH_WRITABLE")) }
+
 // reach returns the folders besides Dir that the agent's own rules must admit.
 func (c *call) reach() []string {
 	dirs := append(slices.Clone(c.ExtraDirs), c.TempDir)
 	if c.Access == Edit {
-		for _, path := range filepath.SplitList(c.variable("RALPH_WRITABLE")) {
-			if isDir(path) && path != c.Dir && !slices.Contains(dirs, path) {
+		for _, path := range c.writable() {
+			// Codex's sandbox does not start if it is told of /dev/pts or /dev/shm.
+			if isDir(path) && !strings.HasPrefix(path, "/dev/") && path != c.Dir && !slices.Contains(dirs, path) {
 				dirs = append(dirs, path)
 			}
 		}
@@ -168,8 +171,8 @@ func (a *agent) invoke(ctx context.Context, req Request) (res Result, begun bool
 		res.Session = Session{ID: id, Dir: req.Dir, Used: s.total}
 	}
 	switch {
-	case errors.Is(err, exec.ErrNotFound):
-		err = notInstalled(a.caps.Name, a.cfg)
+	case isStartError(err):
+		err = cannotStart(a.caps.Name, a.cfg, err)
 	case err == nil || s.stopped && ctx.Err() == nil:
 		err = a.verdict(s, code)
 	}

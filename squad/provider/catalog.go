@@ -2,7 +2,9 @@ package provider
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -59,7 +61,7 @@ func Check(name string, cfg Config) error {
 		return nil
 	}
 	if _, err := exec.LookPath(binary); err != nil {
-		return notInstalled(name, cfg)
+		return cannotStart(name, cfg, err)
 	}
 	return nil
 }
@@ -77,7 +79,16 @@ func LoginHint(name string, cfg Config) (found bool, fix string) {
 	return found, a.login
 }
 
-func notInstalled(name string, cfg Config) *Error {
+// isStartError reports whether a program is missing or cannot be executed.
+func isStartError(err error) bool {
+	var lookup *exec.Error
+	return errors.Is(err, exec.ErrNotFound) || errors.As(err, &lookup)
+}
+
+func cannotStart(name string, cfg Config, cause error) *Error {
+	if errors.Is(cause, fs.ErrPermission) {
+		return &Error{Kind: Unusable, Message: fmt.Sprintf("provider %s: %v: make it executable with chmod +x", name, cause)}
+	}
 	if len(cfg.Command) > 0 {
 		return &Error{Kind: Unusable, Message: fmt.Sprintf(
 			"provider %s: cannot find the program %q: install it, or correct command under [providers.%s]",

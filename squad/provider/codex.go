@@ -3,6 +3,7 @@ package provider
 import (
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -26,24 +27,35 @@ var codexSandboxFlags = []string{"--sandbox", "-s", "--dangerously-bypass-approv
 
 func codexHome(env environment) string { return env.dir("CODEX_HOME", ".codex") }
 
+// codexSandbox chooses the mode of Codex's own sandbox. That is built from
+// mounts, which Landlock forbids, so no command would start inside both. It is
+// off wherever our containment already keeps the promise of the access level.
+func codexSandbox(c *call) string {
+	contained := c.variable("RALPH_CONTAINED") == "1"
+	switch {
+	case contained && (c.Access == Edit || !slices.Contains(c.writable(), c.Dir)):
+		return "danger-full-access"
+	case c.Access == Edit:
+		return "workspace-write"
+	}
+	return "read-only"
+}
+
 func prepareCodex(c *call) error {
 	c.add("exec", "--json", "--cd="+c.Dir, "--skip-git-repo-check", "-c", "approval_policy=never",
 		// A login shell would replace the worker's PATH.
 		"-c", "allow_login_shell=false",
 		// Otherwise it waits for an unreachable server for good.
 		"-c", "features.unbounded_connection_retries=false")
-	if c.variable("RALPH_CONTAINED") == "1" {
-		c.add("-c", "features.use_legacy_landlock=true")
-	}
+	c.option("--sandbox", codexSandbox(c), codexSandboxFlags...)
 	if c.Access == Edit {
-		c.option("--sandbox", "workspace-write", codexSandboxFlags...)
 		// Without the network, tests cannot even listen on loopback.
 		c.add("-c", "sandbox_workspace_write.network_access=true", "-c", "sandbox_workspace_write.exclude_slash_tmp=true")
 		for _, dir := range c.reach() {
 			c.add("--add-dir=" + dir)
 		}
 	} else {
-		c.add("--sandbox=read-only", "--ephemeral")
+		c.add("--ephemeral")
 	}
 	if len(c.ExtraDirs) == 0 {
 		// Its subagents' tokens are missing from the stream.

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
 )
@@ -56,8 +54,8 @@ func (c *command) Work(ctx context.Context, req Request) (Result, error) {
 
 	res := Result{Output: out.text.String(), ExitCode: code, Usage: out.usage}
 	switch {
-	case errors.Is(err, exec.ErrNotFound):
-		return res, notInstalled(c.name, c.cfg)
+	case isStartError(err):
+		return res, cannotStart(c.name, c.cfg, err)
 	case err != nil:
 		return res, err
 	case code != 0:

@@ -33,7 +33,7 @@ func geminiHome(env environment) string {
 // has a low priority, so that the user's own rules come first.
 var geminiPolicy = map[Access]string{
 	Edit: `rule = [
-  { toolName = "run_shell_command", decision = "allow", priority = 2 },
+  { toolName = "run_shell_command", decision = "allow", priority = 2, allowRedirection = true, allowCommandSubstitution = true },
   { toolName = ["web_fetch", "google_web_search"], decision = "deny", priority = 1 },
 ]`,
 	ReadOnly: `rule = [
