@@ -230,7 +230,8 @@ func decodeJSON(src string) (*node, error) {
 		case string:
 			n.scalar = t
 		case json.Number:
-			n.scalar = t.String()
+			// Some tools write 12 as 12.0.
+			n.scalar = strings.TrimSuffix(t.String(), ".0")
 		case bool:
 			n.scalar = strconv.FormatBool(t)
 		case json.Delim:

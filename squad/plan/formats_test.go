@@ -126,6 +126,7 @@ func TestFormatRules(t *testing.T) {
 		{"tasks.json", `{"tasks": [{"title": "a", "parallel_group": 1}, {"title": "b", "parallel_group": 1}]}`, "#1 #2"},
 		{"tasks.json", `{"tasks": [{"id": 1, "title": "a", "status": "pending"}, {"id": 2, "title": "b"}]}`, "1 2"},
 		{"tasks.json", `{"next": {"tasks": [{"id": 9, "title": "a"}]}, "master": {"tasks": [{"id": 1, "title": "b"}]}}`, "1"},
+		{"tasks.json", `{"tasks": [{"id": 1.0, "title": "a"}, {"id": 2, "title": "b", "dependencies": [1, null]}]}`, "1 2<1"},
 		{"prd.json", `{"userStories": [{"id": "a", "title": "a", "priority": 1, "dependsOn": ["b"]}, {"id": "b", "title": "b", "priority": 2}]}`, "a<b b"},
 	} {
 		if got := graph(mustParse(t, c.name, c.src, Options{})); got != c.want {

@@ -199,13 +199,16 @@ func (r *reading) taskMaster(root *node) error {
 			// Task Master offers none of these, and lets them block their dependants.
 			d.Approval = true
 			r.warn(d.Line, "task %q has the status %q, so it and what depends on it wait for approve", d.ID, status)
+		case "", "pending", "in-progress":
+		default:
+			r.warn(d.Line, `task %q has the unknown status %q and will run; write "done" if it is done`, d.ID, clip(status))
 		}
 		for _, dep := range n.get("dependencies").list() {
 			id := dep.text()
 			if !ids[id] {
 				id, _, _ = strings.Cut(id, ".")
 			}
-			if id != d.ID || id == dep.text() {
+			if id != "" && (id != d.ID || id == dep.text()) {
 				d.After = append(d.After, id)
 			}
 		}

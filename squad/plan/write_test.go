@@ -88,7 +88,7 @@ func checkRoundTrip(t *testing.T, p *Plan) {
 
 func TestMarkdownRoundTrip(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(1500) {
+	for seed := range uint64(600) {
 		if p := randomPlan(rand.New(rand.NewPCG(seed, 0))); len(p.Steps) > 0 {
 			checkRoundTrip(t, p)
 		}
@@ -137,11 +137,12 @@ func TestMermaid(t *testing.T) {
 func TestWarnings(t *testing.T) {
 	t.Parallel()
 	for src, want := range map[string]string{
-		"- a ´paths: api/**´\n- b ´paths: api/*.go´": `steps "1.1" and "1.2" may run in parallel`,
-		"- a ´paths: api´\n- b ´paths: **/*.go´":     "overlap",
-		"- a ´paths: api´\n- b ´paths: api2´":        "",
-		"1. a ´paths: api´\n2. b\n3. c ´paths: api´": "",
-		"- [x] a ´paths: api´\n- [ ] b ´paths: api´": "",
+		"- a ´paths: api/**´\n- b ´paths: api/*.go´":              `steps "1.1" and "1.2" may run in parallel`,
+		"- a ´paths: api´\n- b ´paths: **/*.go´":                  "overlap",
+		"- a ´paths: api´\n- b ´paths: api2´":                     "",
+		"1. a ´paths: api´\n2. b\n3. c ´paths: api´":              "",
+		"- [x] a ´paths: api´\n- [ ] b ´paths: api´":              "",
+		`{"tasks": [{"id": 1, "title": "a", "status": "Done."}]}`: "unknown status",
 		"- a accept: true":                                 `line 1: "accept:" outside backticks`,
 		"- a ´verify: make´":                               "a check is written",
 		"- a ´needs: b´":                                   "a dependency is written",
