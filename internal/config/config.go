@@ -15,11 +15,12 @@ import (
 	"syscall"
 
 	"github.com/ralph-squad/ralph/squad"
+	"github.com/ralph-squad/ralph/squad/provider"
 )
 
 const maxSize = 256 << 10
 
-var builtins = []string{"claude", "codex", "opencode", "gemini", "copilot"}
+var builtins = provider.Builtin()
 
 // UserFile returns the path of the user's file, which need not exist. It is
 // empty for a user who has no home folder.
@@ -113,7 +114,11 @@ func apply(name string, src []byte, cfg *squad.Config) (*document, error) {
 func (d *document) checkProviders(cfg squad.Config) error {
 	for _, name := range slices.Sorted(maps.Keys(cfg.Providers)) {
 		v := value{doc: d, path: []string{"providers", name}}
-		if v.line() > 0 && len(cfg.Providers[name].Command) == 0 && !slices.Contains(builtins, name) {
+		switch p := cfg.Providers[name]; {
+		case v.line() == 0:
+		case len(p.Args) > 0 && len(p.Command) == 3 && p.Command[0] == "sh" && p.Command[1] == "-c":
+			return v.errorf(`has args that its command would drop; write the command as a list, or as one text with "$@" where they belong`)
+		case len(p.Command) == 0 && !slices.Contains(builtins, name):
 			return v.errorf(`has no command and is not built in;%s add command = ["./my-agent"], or name one of %s`,
 				suggest(name, builtins), strings.Join(builtins, ", "))
 		}

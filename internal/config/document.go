@@ -44,8 +44,12 @@ func decode(name string, src []byte) (*document, value, error) {
 		return nil, value{}, fmt.Errorf("%s: %w", name, err)
 	}
 	data := map[string]any{}
-	if err := toml.Unmarshal([]byte(s), &data); err != nil {
-		return nil, value{}, syntaxError(name, s, err)
+	if toml.Unmarshal([]byte(s), &data) != nil {
+		// Text from a web page has no-break spaces where TOML allows none.
+		s, data = strings.ReplaceAll(s, "\u00a0", " "), map[string]any{}
+		if err := toml.Unmarshal([]byte(s), &data); err != nil {
+			return nil, value{}, syntaxError(name, s, err)
+		}
 	}
 	doc := &document{name: name, starts: []int{0}, lines: map[string]int{}}
 	for i := range len(s) {
@@ -97,8 +101,8 @@ func syntaxError(name, src string, err error) error {
 			switch line := lines[row-1]; {
 			case strings.ContainsAny(line, "“”‘’"):
 				fix = "replace the curly quotes with straight ones"
-			case strings.Contains(line, "\u00a0"):
-				fix = "replace the no-break spaces with plain ones"
+			case strings.HasPrefix(line, "```"):
+				fix = "remove the code fence"
 			case strings.Contains(cause, "escape"):
 				fix = "put text that holds a backslash in single quotes"
 			}

@@ -19,7 +19,7 @@ type keys map[string]setter
 
 func topKeys(c *squad.Config) keys {
 	return keys{
-		"provider":        list(&c.Provider, notBlank),
+		"provider":        agents(&c.Provider),
 		"providers":       providers(c),
 		"review":          str(&c.Review),
 		"on_question":     enum(&c.OnQuestion, squad.Ask, squad.Decide),
@@ -46,6 +46,15 @@ func topKeys(c *squad.Config) keys {
 		"into":            str(&c.Into),
 		"no_land":         boolean(&c.NoLand),
 		"commit_template": commitTemplate(&c.CommitTemplate),
+	}
+}
+
+func agents(dst *[]string) setter {
+	return func(v value) error {
+		if _, ok := v.data.(map[string]any); ok {
+			return v.errorf("names agents and is not a table; did you mean [providers.NAME]?")
+		}
+		return list(dst, notBlank)(v)
 	}
 }
 
