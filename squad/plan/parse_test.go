@@ -157,7 +157,7 @@ func TestOptions(t *testing.T) {
 	if got := fmt.Sprint(s.Title, s.Accept, s.Body); got != "A[one two]- [x] a\n- [ ] b\n- [ ] c" {
 		t.Errorf("a section became %q", got)
 	}
-	for _, opts := range []Options{{Format: "speckit"}, {Order: "paralel"}, {Unit: "headings"}} {
+	for _, opts := range []Options{{Format: "speckit"}, {Order: "parrallal"}, {Unit: "headings"}} {
 		if _, err := Parse("plan.md", []byte("- a"), opts); err == nil || !strings.Contains(err.Error(), "did you mean") {
 			t.Errorf("%+v: %v", opts, err)
 		}
@@ -209,7 +209,7 @@ func TestErrors(t *testing.T) {
 		{"- a\n\n´´´\n- b", 3, "never closed", "close it"},
 		{"- a\n\n<!--\n- b", 3, "never closed", "close it"},
 		{task(`{"aftr": []}`), 3, `unknown key "aftr"`, `did you mean "after"`},
-		{task(`{"binding": {"modle": "x"}}`), 3, `unknown key "binding.modle"`, `did you mean "model"`},
+		{task(`{"binding": {"mdoel": "x"}}`), 3, `unknown key "binding.mdoel"`, `did you mean "model"`},
 		{task(`{"id": "a", "id": "b"}`), 3, `"id"`, "keep one"},
 		{task(`{"id": 3}`), 3, "wrong type", "in quotes"},
 		{task(`{id: a}`), 3, "not valid JSON", "one object"},
@@ -236,7 +236,7 @@ func TestNearMisses(t *testing.T) {
 		"after":       "aftr|afer",
 		"run":         "rnu|runn",
 		"provider":    "provder",
-		"model":       "modle",
+		"model":       "mdoel",
 	} {
 		for slip := range strings.SplitSeq(slips, "|") {
 			for _, item := range []string{"- ", "- [ ] ", "1. "} {

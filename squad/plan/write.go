@@ -134,7 +134,8 @@ func isProse(text string) bool {
 }
 
 func headingText(s string) string {
-	if s = oneLine(s); readsAs(declaration+"\n# "+s+"\n- x\n", []Step{{ID: "1.1", Title: "x"}}) {
+	// A later line could close a comment that the heading opens.
+	if s = oneLine(s); !strings.Contains(s, keyComment) && readsAs(declaration+"\n# "+s+"\n- x\n", []Step{{ID: "1.1", Title: "x"}}) {
 		return s
 	}
 	return inert(s)

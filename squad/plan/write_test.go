@@ -88,6 +88,7 @@ func checkRoundTrip(t *testing.T, p *Plan) {
 
 func TestMarkdownRoundTrip(t *testing.T) {
 	t.Parallel()
+	checkRoundTrip(t, &Plan{Title: "<!--", Steps: []Step{{ID: "a", Title: "-->"}}})
 	for seed := range uint64(600) {
 		if p := randomPlan(rand.New(rand.NewPCG(seed, 0))); len(p.Steps) > 0 {
 			checkRoundTrip(t, p)
