@@ -46,9 +46,8 @@ func (w *world) work(req provider.Request, contained bool) provider.Result {
 	if req.Access == provider.Edit {
 		writable = append(writable, req.Dir)
 	}
-	req.Env = append(req.Env, "RALPH_WRITABLE="+strings.Join(writable, string(filepath.ListSeparator)))
 	if contained {
-		req.Env = append(req.Env, "RALPH_CONTAINED=1")
+		req.Env = append(req.Env, "RALPH_CONTAINED=1", "RALPH_WRITABLE="+strings.Join(writable, string(filepath.ListSeparator)))
 	}
 	req.Exec = func(ctx context.Context, cmd provider.Command) (int, error) {
 		spec := proc.Spec{

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-squad/ralph/internal/contain"
 )
 
 // adapter is all that differs between one agent CLI and the next.
@@ -91,8 +93,15 @@ func (c *call) variable(key string) string {
 	return ""
 }
 
-// writable returns the places that the engine lets the call write.
-func (c *call) writable() []string { return filepath.SplitList(c.variable("RALPH_WRITABLE")) }
+// writable returns the places that the engine lets the call write. Where it
+// sets no limit, the agent's own rules must still admit the caches of builds.
+func (c *call) writable() []string {
+	if list := c.variable("RALPH_WRITABLE"); list != "" {
+		return filepath.SplitList(list)
+	}
+	caches := contain.Defaults(append(os.Environ(), Config{Env: c.vars}.environ()...))
+	return append(caches, c.vars.home("Library/Caches"))
+}
 
 // reach returns the folders besides Dir that the agent's own rules must admit.
 func (c *call) reach() []string {
