@@ -96,9 +96,6 @@ func inGitFolder(path string) bool {
 // damaged or the changes may have outdated it.
 func (s *Slot) unfurnishFor(changes []change) error {
 	f := &s.pool.furnishing
-	if s.files.lostCache() && len(f.Setup) > 0 {
-		s.furnished = false
-	}
 	for _, c := range changes {
 		n := s.files.find(c.path)
 		inTheWay := n != nil && (n.Origin == fromCopy || n.Origin == fromSetup)

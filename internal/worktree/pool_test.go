@@ -137,7 +137,9 @@ func TestFurnishing(t *testing.T) {
 	}
 
 	f.equal("a cache", f.changed(f.work(s, f.base, "touch cache/kept").Commit), "")
-	f.sh(s.Use().Dir, "rm cache/kept")
+	f.sh(s.Use().Dir, "rm cache/kept; rmdir cache; touch built")
+	must(s.Tidy(t.Context()))
+	f.sh(s.Use().Dir, "cat .env deps/pkg/b built")
 	f.work(s, f.base, "echo x >b")
 	refusal = errors.New("set-up failed")
 	f.equal("error", s.Reset(t.Context(), f.base), refusal)

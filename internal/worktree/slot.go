@@ -140,6 +140,9 @@ func (s *Slot) checkOut(ctx context.Context, commit string) (err error) {
 			return err
 		}
 	}
+	if s.files.lostCache() && len(s.pool.furnishing.Setup) > 0 {
+		s.furnished = false
+	}
 	if err := s.move(ctx, commit, restore); err != nil {
 		return err
 	}
