@@ -31,10 +31,11 @@ func geminiHome(env environment) string {
 
 // geminiPolicy holds the tool rules for each level of access. What is allowed
 // has a low priority, so that the user's own rules come first.
+// Plan mode is denied because leaving it approves every tool.
 var geminiPolicy = map[Access]string{
 	Edit: `rule = [
   { toolName = "run_shell_command", decision = "allow", priority = 2, allowRedirection = true, allowCommandSubstitution = true },
-  { toolName = ["web_fetch", "google_web_search"], decision = "deny", priority = 1 },
+  { toolName = ["web_fetch", "google_web_search", "enter_plan_mode"], decision = "deny", priority = 1 },
 ]`,
 	ReadOnly: `rule = [
   { toolName = ["read_file", "list_directory", "glob", "grep_search"], decision = "allow", priority = 999 },
