@@ -22,6 +22,9 @@ func VerifyAndComplete(ctx context.Context, db *store.Store, s *check.Session, b
 	if failure != nil || err != nil {
 		return store.Run{}, failure, err
 	}
+	if err := b.Stale(); err != nil {
+		return store.Run{}, nil, err
+	}
 	b.Run.Red = s.Red
 	return b.Run, nil, db.Write(func(tx *store.Tx) error {
 		for _, entry := range b.Entries {

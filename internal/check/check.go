@@ -44,6 +44,13 @@ type knowledge struct {
 	passed bool
 	// left is set when the command left files, which a later one may need.
 	left bool
+	// after holds the commands whose files it may have needed in order to pass.
+	after []string
+}
+
+// covers reports whether the command has passed as it would run after before.
+func (k *knowledge) covers(before []string) bool {
+	return k.passed && (k.after == nil || slices.Equal(k.after, before))
 }
 
 // Suite is a list of commands that run in order, each seeing what those before
@@ -71,6 +78,9 @@ type Session struct {
 	Results []store.Check
 	// Red holds the excused commands that failed.
 	Red []string
+
+	// dirty is set while the worktree holds files that a command left.
+	dirty bool
 }
 
 // Try runs the suites on a commit and returns the first failure, if any.
@@ -87,6 +97,18 @@ func (s *Session) Try(ctx context.Context, commit string, suites ...Suite) (*Fai
 	return nil, nil
 }
 
+// Recheck runs again, on another commit, only what it takes to see a failure.
+func (s *Session) Recheck(ctx context.Context, commit string, failure *Failure) (*Failure, error) {
+	if len(failure.Suite.Commands)+len(failure.Suite.Files) > 0 {
+		return s.Try(ctx, commit, failure.Suite)
+	}
+	err := s.Slot.Reset(ctx, commit)
+	if setup, ok := errors.AsType[*Failure](err); ok {
+		return setup, nil
+	}
+	return nil, err
+}
+
 func (s *Session) try(ctx context.Context, commit string, suite Suite) (*Failure, error) {
 	purpose := s.For
 	if suite.Owner != "" {
@@ -99,20 +121,24 @@ func (s *Session) try(ctx context.Context, commit string, suite Suite) (*Failure
 	if err != nil {
 		return nil, err
 	}
-	if err := s.Slot.Reset(ctx, commit); err != nil {
-		return nil, err
-	}
 	known := make([]*knowledge, len(suite.Commands))
 	for i, command := range suite.Commands {
-		k := key{tree: tree, command: command}
-		if readsStep(command, s.Slot.Dir()) {
-			k.step = purpose.Step
-		}
-		known[i] = s.Checker.knowledge(k)
+		known[i] = s.Checker.knowledge(key{tree: tree, command: command})
 	}
+	if openAfter(known, suite.Commands, -1) {
+		if err := s.Slot.Reset(ctx, commit); err != nil {
+			return nil, err
+		}
+		for i, command := range suite.Commands {
+			if readsStep(command, s.Slot.Dir()) {
+				known[i] = s.Checker.knowledge(key{tree, command, "step " + purpose.Step})
+			}
+		}
+	}
+	s.dirty = false
 	for i, command := range suite.Commands {
 		record := s.record(commit, command, purpose)
-		result, err := s.run(ctx, known[i], slices.ContainsFunc(known[i+1:], (*knowledge).open), &record, purpose)
+		result, err := s.run(ctx, known[i], suite.Commands[:i], openAfter(known, suite.Commands, i), &record, purpose)
 		if err != nil {
 			return nil, err
 		}
@@ -134,10 +160,10 @@ func (s *Session) try(ctx context.Context, commit string, suite Suite) (*Failure
 
 // run runs a command unless it has passed on this tree. One that left files runs
 // again if it feeds a command that has yet to pass.
-func (s *Session) run(ctx context.Context, k *knowledge, feeds bool, record *store.Check, p runner.Purpose) (runner.Result, error) {
+func (s *Session) run(ctx context.Context, k *knowledge, before []string, feeds bool, record *store.Check, p runner.Purpose) (runner.Result, error) {
 	k.Lock()
 	defer k.Unlock()
-	if k.passed && (!k.left || !feeds) {
+	if k.covers(before) && (!k.left || !feeds) {
 		record.Reused = true
 		return runner.Result{}, nil
 	}
@@ -148,7 +174,13 @@ func (s *Session) run(ctx context.Context, k *knowledge, feeds bool, record *sto
 	record.ExitCode, record.TimedOut = result.ExitCode, result.TimedOut
 	record.Output, record.Ended = text.Tail(result.Output, maxStored), time.Now()
 	k.left, err = s.Slot.Tidy(ctx)
-	k.passed = result.Passed()
+	if result.Passed() && (!k.passed || !s.dirty) {
+		k.passed, k.after = true, nil
+		if s.dirty {
+			k.after = before
+		}
+	}
+	s.dirty = k.left
 	return result, err
 }
 
@@ -188,10 +220,17 @@ func (c *Checker) knowledge(k key) *knowledge {
 	return c.known[k]
 }
 
-func (k *knowledge) open() bool {
-	k.Lock()
-	defer k.Unlock()
-	return !k.passed
+// openAfter reports whether a command after the one at index at has yet to pass.
+func openAfter(known []*knowledge, commands []string, at int) bool {
+	for i := at + 1; i < len(known); i++ {
+		known[i].Lock()
+		covered := known[i].covers(commands[:i])
+		known[i].Unlock()
+		if !covered {
+			return true
+		}
+	}
+	return false
 }
 
 // readsStep reports whether a command, or a script that it names, mentions the

@@ -30,6 +30,8 @@ type Batch struct {
 	// Binding holds the acceptance of the completed steps that still binds.
 	Binding []Suite
 	Gate    Suite
+	// Stale is asked once the checks have passed. Its error completes nothing.
+	Stale func() error
 }
 
 // Entry is one step of a Batch.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -10,10 +11,10 @@ import (
 	"github.com/ralph-squad/ralph/internal/lock"
 )
 
-// DefaultHome returns the state folder: $RALPH_HOME, else "ralph" in the XDG
-// state folder.
-func DefaultHome() (string, error) {
-	if home := os.Getenv("RALPH_HOME"); home != "" {
+// ResolveHome returns the state folder: home, else $RALPH_HOME, else "ralph"
+// in the XDG state folder.
+func ResolveHome(home string) (string, error) {
+	if home = cmp.Or(home, os.Getenv("RALPH_HOME")); home != "" {
 		return filepath.Abs(home)
 	}
 	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
@@ -27,12 +28,8 @@ func DefaultHome() (string, error) {
 }
 
 // makeHome creates the state folder, makes it private and returns its real path.
-func makeHome(home string) (_ string, err error) {
-	if home == "" {
-		home, err = DefaultHome()
-	} else {
-		home, err = filepath.Abs(home)
-	}
+func makeHome(home string) (string, error) {
+	home, err := ResolveHome(home)
 	if err != nil {
 		return "", err
 	}

@@ -86,3 +86,8 @@ func (s *Store) LatestMessage(run, task string, kind Kind) (Message, error) {
 	return one(s, (*Message).fields, "SELECT "+messageColumns+
 		", body FROM a2a_messages WHERE run = ? AND task = ? AND kind = ? ORDER BY seq DESC LIMIT 1", run, task, kind)
 }
+
+// LastSeq returns the Seq of a run's newest message, or 0.
+func (s *Store) LastSeq(run string) (int64, error) {
+	return one(s, func(seq *int64) []any { return []any{seq} }, "SELECT coalesce(max(seq), 0) FROM a2a_messages WHERE run = ?", run)
+}

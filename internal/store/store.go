@@ -34,7 +34,7 @@ type Store struct {
 }
 
 // Open opens the database in the state folder home, creating and migrating it
-// as needed. An empty home means DefaultHome.
+// as needed. ResolveHome says what an empty home means.
 func Open(home string) (*Store, error) {
 	home, err := makeHome(home)
 	if err != nil {

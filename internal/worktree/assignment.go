@@ -116,3 +116,6 @@ func (s *Slot) rescue() error {
 	}
 	return err
 }
+
+// Assigned reports whether the slot holds work that Snapshot has yet to save.
+func (s *Slot) Assigned() bool { return s.assigned != nil }
