@@ -41,11 +41,10 @@ func (d *driver) obey() (closed bool, err error) {
 // vet returns the steps that an order names, or why it cannot be carried out.
 func (d *driver) vet(order store.Order) (steps []*step, refusal error) {
 	for _, id := range order.Tasks {
-		s, err := d.find(d.id, id)
-		if err != nil {
+		if _, err := d.db.FindTask(d.id, id); err != nil {
 			return nil, err
 		}
-		if !slices.Contains(steps, s) {
+		if s := d.byID[id]; !slices.Contains(steps, s) {
 			steps = append(steps, s)
 		}
 	}

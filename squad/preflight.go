@@ -15,6 +15,7 @@ import (
 	"github.com/ralph-squad/ralph/internal/store"
 	"github.com/ralph-squad/ralph/internal/text"
 	"github.com/ralph-squad/ralph/internal/worktree"
+	"github.com/ralph-squad/ralph/squad/plan"
 )
 
 // maxJobs is the most workers, or checks, that may run at once.
@@ -22,8 +23,8 @@ const maxJobs = 256
 
 var validID = regexp.MustCompile(`^([A-Za-z0-9][A-Za-z0-9-]{0,79})?$`)
 
-// admit refuses a job that is wrong in itself.
-func (s *Squad) admit(job *Job) error {
+// Validate reports why the job could not run in any repository. Run calls it.
+func (job Job) Validate() error {
 	if job.Plan == nil {
 		return errors.New("the job has no plan")
 	}
@@ -38,9 +39,6 @@ func (s *Squad) admit(job *Job) error {
 	}
 	var judged []string
 	for _, step := range job.Plan.Steps {
-		if step.Branch != "" {
-			job.Source = "" // a branch is verified afresh each time
-		}
 		if !step.Done && check.Judged(step, job.Config.Gate) {
 			judged = append(judged, step.ID)
 		}
@@ -192,7 +190,11 @@ func (d *driver) preflight(ctx context.Context) error {
 		}
 	}
 	d.baseChecks = session.Results
-	d.warnOfGaps()
+	var open []plan.Step
+	for _, s := range d.where(func(s *step) bool { return !s.given() }) {
+		open = append(open, s.Step)
+	}
+	d.warnings = append(d.warnings, check.Gaps(open, d.cfg.Gate)...)
 	return nil
 }
 
@@ -213,15 +215,6 @@ func (w *workshop) writeHint(failure *check.Failure) string {
 		return "\nCommands may write only their worktree, $TMPDIR and tool caches: `writable` in the config adds places"
 	}
 	return ""
-}
-
-// warnOfGaps says what the run cannot promise.
-func (d *driver) warnOfGaps() {
-	open := d.where(func(s *step) bool { return !s.given() })
-	checked := func(s *step) bool { return len(s.Accept)+len(s.AcceptFiles) > 0 }
-	if len(open) > 0 && len(d.cfg.Gate) == 0 && !slices.ContainsFunc(open, checked) {
-		d.warnings = append(d.warnings, "the plan has no checks and there is no gate, so nothing will be verified: add `accept:` to its steps, or pass --gate")
-	}
 }
 
 func greeting(run store.Run, cfg Config, steps graph, chosen bool) string {

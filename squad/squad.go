@@ -6,12 +6,7 @@
 package squad
 
 import (
-	"errors"
-	"fmt"
-	"strings"
-
 	"github.com/ralph-squad/ralph/internal/store"
-	"github.com/ralph-squad/ralph/internal/text"
 	"github.com/ralph-squad/ralph/internal/worktree"
 	"github.com/ralph-squad/ralph/squad/provider"
 )
@@ -45,14 +40,7 @@ func Open(opts Options) (*Squad, error) {
 	if err != nil {
 		return nil, err
 	}
-	home, err := store.ResolveHome(opts.Home)
-	if err != nil {
-		return nil, err
-	}
-	if repo.Contains(home) {
-		return nil, fmt.Errorf("the state folder %s is inside the repository: set RALPH_HOME to a folder outside it", home)
-	}
-	db, err := store.Open(home)
+	db, err := store.OpenOutside(opts.Home, repo.Contains)
 	if err != nil {
 		return nil, err
 	}
@@ -62,37 +50,4 @@ func Open(opts Options) (*Squad, error) {
 // Close closes the database. No call may be under way.
 func (s *Squad) Close() error { return s.db.Close() }
 
-// find returns a run of the repository by its id or by the start or end of it.
-// An empty id means the latest.
-func (s *Squad) find(id string) (store.Run, error) {
-	if id == "" {
-		run, err := s.db.LatestRun(s.repo.Common)
-		if errors.Is(err, store.ErrNotFound) {
-			err = errors.New("this repository has no runs yet: start one with `ralph squad run PLAN`")
-		}
-		return run, err
-	}
-	run, err := s.db.Run(id)
-	if err == nil && run.Repo != s.repo.Common {
-		return run, fmt.Errorf("run %s belongs to the repository %s: name that with -C", id, strings.TrimSuffix(run.Repo, "/.git"))
-	} else if !errors.Is(err, store.ErrNotFound) {
-		return run, err
-	}
-	runs, err := s.db.Runs(s.repo.Common)
-	if err != nil {
-		return run, err
-	}
-	var matches []string
-	for _, candidate := range runs {
-		if strings.HasPrefix(candidate.ID, id) || strings.HasSuffix(candidate.ID, id) {
-			run, matches = candidate, append(matches, candidate.ID)
-		}
-	}
-	switch len(matches) {
-	case 0:
-		return run, fmt.Errorf("this repository has no run %q: `ralph squad list` shows its runs", id)
-	case 1:
-		return run, nil
-	}
-	return run, fmt.Errorf("%q may mean %s: give more of the id", id, text.List(matches, 3))
-}
+func (s *Squad) find(run string) (store.Run, error) { return s.db.FindRun(s.repo.Common, run) }

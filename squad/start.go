@@ -39,8 +39,11 @@ type Job struct {
 // If the latest run of the same Source is unfinished and has the same plan and
 // settings, Run resumes it.
 func (s *Squad) Run(ctx context.Context, job Job) (*Status, error) {
-	if err := s.admit(&job); err != nil {
+	if err := job.Validate(); err != nil {
 		return nil, err
+	}
+	if slices.ContainsFunc(job.Plan.Steps, func(s plan.Step) bool { return s.Branch != "" }) {
+		job.Source = "" // a branch is verified afresh each time
 	}
 	run, err := s.newRun(job)
 	if err != nil {

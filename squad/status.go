@@ -1,12 +1,10 @@
 package squad
 
 import (
-	"fmt"
 	"math"
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/store"
-	"github.com/ralph-squad/ralph/internal/text"
 )
 
 // Status is a run as the store has it. Its text comes from plans and workers:
@@ -207,22 +205,3 @@ func spending(usages []store.Usage) (sum Spending) {
 
 // roundCost drops the error that adding shares of a cost leaves.
 func roundCost(usd float64) float64 { return math.Round(usd*1e9) / 1e9 }
-
-// Step returns one step of the run, or an error that suggests the nearest id.
-func (s *Status) Step(id string) (StepStatus, error) {
-	ids := make([]string, len(s.Steps))
-	for i, step := range s.Steps {
-		if step.ID == id {
-			return step, nil
-		}
-		ids[i] = step.ID
-	}
-	return StepStatus{}, unknownStep(s.Run, id, ids)
-}
-
-func unknownStep(run, id string, ids []string) error {
-	if near := text.Nearest(id, ids); near != "" {
-		return fmt.Errorf("run %s has no step %q: did you mean %q?", run, id, near)
-	}
-	return fmt.Errorf("run %s has no step %q: its steps are %s", run, id, text.List(ids, 10))
-}

@@ -185,13 +185,6 @@ func (s *step) measure() int {
 	return s.chain
 }
 
-func (g graph) find(run, id string) (*step, error) {
-	if s := g.byID[id]; s != nil {
-		return s, nil
-	}
-	return nil, unknownStep(run, id, idsOf(g.steps))
-}
-
 // where returns the steps that match, in plan order.
 func (g graph) where(match func(*step) bool) (steps []*step) {
 	for _, s := range g.steps {

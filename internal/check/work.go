@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"github.com/ralph-squad/ralph/internal/store"
 	"github.com/ralph-squad/ralph/internal/worktree"
 	"github.com/ralph-squad/ralph/squad/plan"
@@ -53,4 +55,13 @@ func Acceptance(step plan.Step, task store.Task) Suite {
 // account speaks for it.
 func Judged(step plan.Step, gate []string) bool {
 	return len(step.Accept)+len(step.AcceptFiles) == 0 && step.Run == "" && (step.Branch == "" || len(gate) == 0)
+}
+
+// Gaps returns a warning if nothing would check any of the steps that are open.
+func Gaps(steps []plan.Step, gate []string) []string {
+	open := slices.DeleteFunc(slices.Clone(steps), func(s plan.Step) bool { return s.Done })
+	if len(open) == 0 || len(gate) > 0 || slices.ContainsFunc(open, func(s plan.Step) bool { return len(s.Accept)+len(s.AcceptFiles) > 0 }) {
+		return nil
+	}
+	return []string{"the plan has no checks and there is no gate, so nothing will be verified: add `accept:` to its steps, or pass --gate"}
 }

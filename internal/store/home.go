@@ -11,9 +11,9 @@ import (
 	"github.com/ralph-squad/ralph/internal/lock"
 )
 
-// ResolveHome returns the state folder: home, else $RALPH_HOME, else "ralph"
+// resolveHome returns the state folder: home, else $RALPH_HOME, else "ralph"
 // in the XDG state folder.
-func ResolveHome(home string) (string, error) {
+func resolveHome(home string) (string, error) {
 	if home = cmp.Or(home, os.Getenv("RALPH_HOME")); home != "" {
 		return filepath.Abs(home)
 	}
@@ -29,7 +29,7 @@ func ResolveHome(home string) (string, error) {
 
 // makeHome creates the state folder, makes it private and returns its real path.
 func makeHome(home string) (string, error) {
-	home, err := ResolveHome(home)
+	home, err := resolveHome(home)
 	if err != nil {
 		return "", err
 	}

@@ -34,7 +34,7 @@ type Store struct {
 }
 
 // Open opens the database in the state folder home, creating and migrating it
-// as needed. ResolveHome says what an empty home means.
+// as needed. An empty home means $RALPH_HOME, else "ralph" in the XDG state folder.
 func Open(home string) (*Store, error) {
 	home, err := makeHome(home)
 	if err != nil {
@@ -61,6 +61,18 @@ func Open(home string) (*Store, error) {
 		return nil, errors.Join(s.explain(err), s.db.Close())
 	}
 	return s, nil
+}
+
+// OpenOutside is Open, but refuses a state folder that is inside the repository.
+func OpenOutside(home string, inRepository func(path string) bool) (*Store, error) {
+	home, err := resolveHome(home)
+	if err != nil {
+		return nil, err
+	}
+	if inRepository(home) {
+		return nil, fmt.Errorf("the state folder %s is inside the repository: set RALPH_HOME to a folder outside it", home)
+	}
+	return Open(home)
 }
 
 // Close closes the database.

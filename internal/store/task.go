@@ -81,6 +81,15 @@ type Task struct {
 	Started, Ended time.Time
 }
 
+// Change returns the commits between which the task's work lies: its commit on
+// the run's branch, or else its latest snapshot. To is empty if it has neither.
+func (k Task) Change() (from, to string) {
+	if k.Commit != "" {
+		return k.Commit + "^", k.Commit
+	}
+	return k.Base, k.Snapshot
+}
+
 const taskColumns = "id, title, heading, state, outcome, phase, verified, attempt, attempts, " +
 	"base, snapshot, branch, merged, files, reason, question, started, ended"
 

@@ -34,6 +34,11 @@ type Marker struct {
 // WriteDiff writes the whole patch between two commits.
 func (r *Repo) WriteDiff(w io.Writer, from, to string) error { return r.diff(w, from, to) }
 
+// WriteExactDiff is WriteDiff with binary files in full, as `git apply` needs them.
+func (r *Repo) WriteExactDiff(w io.Writer, from, to string) error {
+	return r.diff(w, from, to, "--binary")
+}
+
 func (r *Repo) diff(w io.Writer, from, to string, options ...string) error {
 	_, err := r.run(context.Background(), call{
 		dir: r.Common, options: []string{"--git-dir", r.Common}, stdout: w,

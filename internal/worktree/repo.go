@@ -42,9 +42,9 @@ func Open(dir string) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Repo{env: append(Environ(), "GIT_NO_REPLACE_OBJECTS=1", "GIT_OPTIONAL_LOCKS=0")}
-	if r.binary, err = exec.LookPath("git"); err != nil {
-		return nil, fmt.Errorf("git is not on PATH: install git %d.%d or newer", oldestMajor, oldestMinor)
+	r, err := newRepo()
+	if err != nil {
+		return nil, err
 	}
 	// Without a work tree the last question fails, after the others are answered.
 	out, err := r.gitIn(dir, "rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel")
@@ -64,6 +64,15 @@ func Open(dir string) (*Repo, error) {
 		r.Top = lines[2]
 	}
 	r.objects = &objects{dir: r.Common}
+	return r, nil
+}
+
+// newRepo finds git.
+func newRepo() (_ *Repo, err error) {
+	r := &Repo{env: append(Environ(), "GIT_NO_REPLACE_OBJECTS=1", "GIT_OPTIONAL_LOCKS=0")}
+	if r.binary, err = exec.LookPath("git"); err != nil {
+		return nil, fmt.Errorf("git is not on PATH: install git %d.%d or newer", oldestMajor, oldestMinor)
+	}
 	return r, nil
 }
 

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ralph-squad/ralph/squad"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run PLAN",
+		Short: "Run a plan",
+		Long: `Run the steps of a plan, each in a worktree of its own, and land those that pass
+their checks alone and merged. A PLAN of "-" is read from stdin.
+
+Running a plan again goes on where it stopped: a step that has landed does not
+run twice, unless you pass --again.`,
+		Example: `  ralph squad run plan.md
+  ralph squad run plan.md --gate 'go test ./...' --jobs 8 --budget 20
+  ralph squad run tasks.md --no-land --json`,
+		Args: arguments(1, 1),
+	}
+	reading, start := planFlags(cmd), a.startFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		p, source, err := a.readPlan(cmd.Context(), args[0], *reading)
+		if err != nil {
+			return err
+		}
+		cfg, err := start.load()
+		if err != nil {
+			return err
+		}
+		for _, warning := range p.Warnings() {
+			a.warn(warning)
+		}
+		return a.start(cmd.Context(), start, squad.Job{Plan: p, Config: cfg, Source: source})
+	}
+	return cmd
+}
+
+// starting holds the flags of the commands that start a run.
+type starting struct {
+	*settings
+	again bool
+}
+
+func (a *app) startFlags(cmd *cobra.Command) *starting {
+	s := &starting{settings: settingsFlags(cmd)}
+	cmd.Flags().BoolVar(&s.again, "again", false, "start over, whatever earlier runs have landed")
+	a.driveFlags(cmd)
+	return s
+}
+
+// start runs a job.
+func (a *app) start(ctx context.Context, flags *starting, job squad.Job) error {
+	job.Again = flags.again
+	return a.drive(ctx, func(ctx context.Context, sq *squad.Squad) (*squad.Status, error) { return sq.Run(ctx, job) })
+}
