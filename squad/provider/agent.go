@@ -174,6 +174,10 @@ func (a *agent) invoke(ctx context.Context, req Request) (res Result, begun bool
 		a.conclude(c, s, code)
 	}
 	s.endLine()
+	// An error before the first reply must not make a run's cost unknown.
+	if s.failure != nil && !s.replied && !s.usage.hasTokens() {
+		s.usage.CostUSD = new(0.0)
+	}
 
 	res = Result{Output: s.output.String(), ExitCode: code, Session: req.Resume, Usage: s.usage, Denied: s.denied}
 	if id := cmp.Or(s.session, c.chosen, c.session); s.begun && id != "" {

@@ -146,11 +146,7 @@ func (p *claudeParser) read(line []byte) {
 	case e.Type == "system" && e.Subtype == "init":
 		p.begin(e.SessionID)
 	case e.Type == "system" && e.Subtype == "api_retry":
-		err := p.classify(e.ErrorStatus, e.Error, fmt.Sprintf("HTTP %d, %s", e.ErrorStatus, e.Error))
-		if wait := time.Duration(e.RetryDelay) * time.Millisecond; err.RetryAt.IsZero() && wait > maxOwnWait {
-			err.RetryAt = time.Now().Add(wait)
-		}
-		p.retrying(err)
+		p.retry(e)
 	case e.Type == "rate_limit_event":
 		// With extra usage enabled the work goes on, so this alone ends nothing.
 		if p.resetsAt = (time.Time{}); e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0 {
@@ -161,6 +157,22 @@ func (p *claudeParser) read(line []byte) {
 	case e.Type == "result":
 		p.result(e)
 	}
+}
+
+func (p *claudeParser) retry(e claudeEvent) {
+	// Its own pauses stay below this, and add up to three minutes.
+	const longestBackoff = time.Minute
+	err := p.classify(e.ErrorStatus, e.Error, fmt.Sprintf("HTTP %d, %s", e.ErrorStatus, e.Error))
+	wait := time.Duration(e.RetryDelay) * time.Millisecond
+	// It tells the cost of its work only if it is left to give up by itself.
+	if err.Kind == RateLimited && p.replied && wait <= longestBackoff {
+		p.log("retrying: " + brief(err.Message, maxReason))
+		return
+	}
+	if err.RetryAt.IsZero() && wait > maxOwnWait {
+		err.RetryAt = time.Now().Add(wait)
+	}
+	p.retrying(err)
 }
 
 func (p *claudeParser) assistant(e claudeEvent) {

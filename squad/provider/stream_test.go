@@ -184,6 +184,12 @@ func TestFutileRetriesAreCutShort(t *testing.T) {
 	if o.want(t, limited); !o.stopped {
 		t.Error("claude was left to wait for an hour")
 	}
+	d := dialects["claude"]
+	atWork := lines(d.tool) + strings.Repeat(lines(claudeRetry(429, 38*time.Second)), 10) + d.refusal(429).stdout
+	o = replay(t, "claude", Config{}, Request{}, take{stdout: atWork, code: 1})
+	if o.want(t, limited); o.stopped {
+		t.Error("claude was ended before it could tell its cost")
+	}
 }
 
 func TestResetTimesReachTheError(t *testing.T) {
