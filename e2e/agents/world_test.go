@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -12,6 +13,9 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/mockmodel"
 )
+
+// ralph is the binary under test.
+var ralph string
 
 func TestMain(m *testing.M) {
 	if err := run(m); err != nil {
@@ -30,6 +34,11 @@ func run(m *testing.M) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
+	ralph = filepath.Join(dir, "ralph")
+	build := exec.CommandContext(context.Background(), "go", "build", "-o", ralph, "../../cmd/ralph")
+	if out, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("go build: %w\n%s", err, out)
+	}
 	// No agent may see the user's keys or settings.
 	path := bin + string(filepath.ListSeparator) + os.Getenv("PATH")
 	os.Clearenv()
