@@ -28,7 +28,7 @@ func VerifyAndComplete(ctx context.Context, db *store.Store, s *check.Session, b
 	b.Run.Red = s.Red
 	return b.Run, nil, db.Write(func(tx *store.Tx) error {
 		for _, entry := range b.Entries {
-			if err := tx.Complete(entry.Task); err != nil {
+			if err := tx.MarkCompleted(entry.Task); err != nil {
 				return err
 			}
 			if entry.Note == "" {

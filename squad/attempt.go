@@ -10,7 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ralph-squad/ralph/internal/check"
+	"github.com/ralph-squad/ralph/internal/commitmsg"
 	"github.com/ralph-squad/ralph/internal/joblog"
+	"github.com/ralph-squad/ralph/internal/progress"
 	"github.com/ralph-squad/ralph/internal/runner"
 	"github.com/ralph-squad/ralph/internal/store"
 	"github.com/ralph-squad/ralph/internal/text"
@@ -35,6 +37,8 @@ type attempt struct {
 
 	slot *worktree.Slot
 	log  *joblog.Log
+	// narrator is set while the worker has updates written for it.
+	narrator *progress.Narrator
 	// conflicts holds the files in which earlier work conflicts with the base.
 	conflicts []string
 	// head is the commit that the worker left checked out, if it moved HEAD.
@@ -104,6 +108,7 @@ func (a *attempt) release() {
 // work is the job of one worker, which has one step or, in a native fan-out,
 // several. From the moment the worker ends, each step goes its own way.
 func (d *driver) work(attempts []*attempt, agent *agent) error {
+	fence := d.report(attempts, agent)
 	var preparing, finishing errgroup.Group
 	for _, a := range attempts {
 		preparing.Go(func() error { return a.absorb(d.prepare(a)) })
@@ -118,6 +123,7 @@ func (d *driver) work(attempts []*attempt, agent *agent) error {
 	if len(party) > 0 {
 		err = d.employ(party, agent)
 	}
+	err = errors.Join(err, fence())
 	var saved sync.WaitGroup
 	for _, a := range attempts {
 		saved.Add(1)
@@ -171,7 +177,7 @@ func (w *workshop) openLog(a *attempt) (err error) {
 }
 
 func (a *attempt) draftMessage() string {
-	return fmt.Sprintf("%s\n\nAttempt %d of step %s in run %s.", text.Line(a.step.Title, maxSubject), a.task.Attempt, text.Line(a.step.ID, 500), a.task.Run)
+	return fmt.Sprintf("%s\n\nAttempt %d of step %s in run %s.", text.Line(a.step.Title, commitmsg.MaxSubject), a.task.Attempt, text.Line(a.step.ID, 500), a.task.Run)
 }
 
 func (a *attempt) parents() []string {

@@ -59,6 +59,9 @@ func (w *workshop) converse(ctx context.Context, c call) (provider.Result, error
 				m.report(*event.Usage)
 			}
 			for _, a := range c.attempts {
+				if a.narrator != nil && event.Tool != "" {
+					a.narrator.Saw(event.Tool)
+				}
 				if a.log != nil && event.Tool != "" {
 					a.log.Printf("[%s]", event.Tool)
 				} else if a.log != nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ralph-squad/ralph/internal/check"
+	"github.com/ralph-squad/ralph/internal/commitmsg"
 	"github.com/ralph-squad/ralph/internal/glob"
 	"github.com/ralph-squad/ralph/internal/runner"
 	"github.com/ralph-squad/ralph/internal/store"
@@ -76,8 +77,7 @@ func (c Config) validate() error {
 			return fmt.Errorf("protect: %w", err)
 		}
 	}
-	_, err := commitMessage(c.CommitTemplate, messageFields{ID: "1.1", Title: "Title", Checks: []string{"true"}, Files: []string{"file"}})
-	return err
+	return commitmsg.Check(c.CommitTemplate)
 }
 
 func (s *Squad) unknownBranch(where, name string) error {

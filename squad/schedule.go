@@ -202,7 +202,8 @@ func (d *driver) claim(tx *store.Tx, s *step, agent *agent, party int) error {
 		Base: s.task.Base, Started: now}); err != nil {
 		return err
 	}
-	return tx.Log(s.message(store.KindStarted, fmt.Sprintf("started with %s: %s", by, text.Line(s.Title, 100))))
+	return errors.Join(tx.Log(s.message(store.KindStarted, fmt.Sprintf("started with %s: %s", by, text.Line(s.Title, 100)))),
+		d.acknowledge(tx, s))
 }
 
 // startRecheck goes on with work that was submitted before the run stopped.

@@ -172,7 +172,7 @@ func (d *driver) sendBack(s *step, failure *check.Failure, free bool, also ...fu
 	s.notes.Feedback, s.notes.Solo = failure.Full(), true
 	if !free {
 		s.notes.Failures++
-		s.notes.Turn++
+		s.notes.Turn = slices.Index(s.providers(d.cfg), s.notes.Provider) + 1
 	}
 	also = append(also, s.explain)
 	if s.notes.Failures < d.cfg.Attempts {

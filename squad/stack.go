@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/check"
+	"github.com/ralph-squad/ralph/internal/commitmsg"
 	"github.com/ralph-squad/ralph/internal/store"
 	"github.com/ralph-squad/ralph/internal/text"
 	"github.com/ralph-squad/ralph/internal/worktree"
@@ -149,14 +150,12 @@ func (m *merge) layer(ctx context.Context, below string, c *candidate, related b
 	if tree, err := w.repo.Tree(below); err != nil || tree == merged.Tree && len(parents) == 1 {
 		return l, err
 	}
-	message, err := commitMessage(w.cfg.CommitTemplate, messageFields{
+	message := commitmsg.New(w.cfg.CommitTemplate, commitmsg.Fields{
 		ID: c.step.ID, Title: c.step.Title, Body: c.step.Body, Group: c.step.Group, Plan: m.run.Title, Run: w.id,
 		Checks: slices.Concat(c.step.Accept, w.cfg.Gate), Files: c.task.Files,
 	})
-	if err == nil {
-		l.changed = true
-		l.commit, err = w.repo.Commit(merged.Tree, w.runner.Mask(message), parents...)
-	}
+	l.changed = true
+	l.commit, err = w.repo.Commit(merged.Tree, w.runner.Mask(message), parents...)
 	return l, err
 }
 

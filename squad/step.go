@@ -36,7 +36,7 @@ type step struct {
 type notes struct {
 	// Failures counts the attempts that used up one of Config.Attempts.
 	Failures int `json:"failures,omitempty"`
-	// Turn counts the providers that have failed the step.
+	// Turn is the place in the list of providers after the last that failed the step.
 	Turn     int  `json:"turn,omitempty"`
 	Approved bool `json:"approved,omitempty"`
 	// Solo keeps the step out of a native fan-out.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/check"
 	"github.com/ralph-squad/ralph/internal/joblog"
+	"github.com/ralph-squad/ralph/internal/progress"
 	"github.com/ralph-squad/ralph/internal/runner"
 	"github.com/ralph-squad/ralph/internal/secret"
 	"github.com/ralph-squad/ralph/internal/store"
@@ -37,6 +38,8 @@ type workshop struct {
 	watch *checkoutWatch
 	// warnings holds what was noticed while the workshop was set up.
 	warnings []string
+	// updates holds the model calls that write worker updates.
+	updates progress.Calls
 }
 
 func (s *Squad) newWorkshop(id string, cfg Config) (*workshop, error) {
@@ -75,7 +78,10 @@ func (s *Squad) newWorkshop(id string, cfg Config) (*workshop, error) {
 	return w, nil
 }
 
-func (w *workshop) close() error { return errors.Join(w.pool.Close(), w.log.Close()) }
+func (w *workshop) close() error {
+	w.updates.Close(updateGrace)
+	return errors.Join(w.pool.Close(), w.log.Close())
+}
 
 // secrets finds what must not show in logs and evidence.
 func (w *workshop) secrets(copies []string) *secret.Masker {

@@ -2,12 +2,11 @@ package config
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
-	"text/template"
 
+	"github.com/ralph-squad/ralph/internal/commitmsg"
 	"github.com/ralph-squad/ralph/internal/glob"
 	"github.com/ralph-squad/ralph/internal/text"
 	"github.com/ralph-squad/ralph/squad"
@@ -163,20 +162,8 @@ func commitTemplate(dst *string) setter {
 		if err := str(dst)(v); err != nil {
 			return err
 		}
-		// An unknown field shows only when the template runs.
-		sample := struct {
-			ID, Title, Body, Group, Plan, Run string
-			Checks, Files                     []string
-		}{Checks: []string{"true"}, Files: []string{"a"}}
-		word := strings.Repeat("x", 200)
-		sample.ID, sample.Title, sample.Body, sample.Group, sample.Plan, sample.Run = word, word, word, word, word, word
-		t, err := template.New("commit_template").Parse(*dst)
-		if err == nil {
-			err = t.Execute(io.Discard, sample)
-		}
-		if err != nil {
-			cause, _, _ := strings.Cut(err.Error(), " in type struct")
-			return v.errorf("is not a valid template: %s; use {{.ID}}, {{.Title}}, {{.Body}}, {{.Group}}, {{.Plan}}, {{.Run}}, {{.Checks}} and {{.Files}}", cause)
+		if err := commitmsg.Check(*dst); err != nil {
+			return v.errorf("is not a valid template: %s", err)
 		}
 		return nil
 	}

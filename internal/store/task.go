@@ -130,9 +130,9 @@ func (t *Tx) updateTask(k Task, current int) error {
 		k.Reason, k.Question, k.Notes, stamp{&k.Started}, stamp{&k.Ended}, k.Run, k.ID, current, Completed))
 }
 
-// Complete marks a task completed, with the Outcome, Verified, Commit and
+// MarkCompleted marks a task completed, with the Outcome, Verified, Commit and
 // Reason of k. Only orch.VerifyAndComplete may call it, and a test sees to that.
-func (t *Tx) Complete(k Task) error {
+func (t *Tx) MarkCompleted(k Task) error {
 	return k.fenced(t.exec(`UPDATE tasks SET state = ?, phase = '', outcome = ?, verified = ?, merged = ?, reason = ?,
 		ended = ? WHERE run = ? AND id = ? AND attempt = ? AND state NOT IN (?, ?)`,
 		Completed, k.Outcome, k.Verified, k.Commit, k.Reason, stamp{&k.Ended}, k.Run, k.ID, k.Attempt, Failed, Canceled))

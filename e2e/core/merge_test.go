@@ -1,0 +1,162 @@
+package core
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/ralph-squad/ralph/internal/testkit"
+)
+
+func atOneAndEightJobs(t *testing.T, test func(t *testing.T, jobs string)) {
+	t.Parallel()
+	for _, jobs := range []string{"1", "8"} {
+		t.Run("jobs "+jobs, func(t *testing.T) {
+			t.Parallel()
+			test(t, jobs)
+		})
+	}
+}
+
+func TestStepsThatBreakTheGateTogether(t *testing.T) {
+	atOneAndEightJobs(t, func(t *testing.T, jobs string) {
+		const gate = `if [ -e a ] && [ -e b ]; then echo a and b "clash"; exit 1; fi`
+		r := testkit.New(t)
+		r.Agent("mine", keepPrompt+`
+case $PROMPT in
+*"a and b clash"*) ls >"$SCRATCH/seen"; mv "$RALPH_STEP" "$RALPH_STEP.mended" ;;
+*) touch "$RALPH_STEP" ;;
+esac; echo done`)
+		run := r.Ralph("run", "--json", "--jobs", jobs, "--gate", gate, r.Plan("- A ´id: a´\n- B ´id: b´\n- C ´id: c´\n")).
+			Want(0).JSON().Outcomes("landed landed landed")
+		equal(t, "attempts", run.Step("a").Attempts+run.Step("b").Attempts, 3)
+		contains(t, "the retry's worktree", r.Read(r.Note("seen")), "a\n", "b\n")
+		neverRed(r, gate)
+
+		r = testkit.New(t)
+		run = r.Ralph("run", "--json", "--jobs", jobs, "--gate", gate, r.Plan("- A ´run: touch a´\n- B ´run: touch b´\n")).Want(1).JSON()
+		equal(t, "exactly one landed", r.Exists("a"), !r.Exists("b"))
+		neverRed(r, gate)
+	})
+}
+
+func TestAStepThatBreaksASiblingsCheck(t *testing.T) {
+	atOneAndEightJobs(t, func(t *testing.T, jobs string) {
+		r := testkit.New(t, "limit", "10\n")
+		r.Agent("mine", keepPrompt+`
+case $RALPH_STEP.$RALPH_ATTEMPT in
+1.1.1) echo 5 >use ;;
+1.2.1) echo 1 >limit ;;
+1.2.2) cat use >limit ;;
+esac; echo done`)
+		const fits = `test $(cat use) -le $(cat limit) || { echo over the "limit"; false; }`
+		run := r.Ralph("run", "--json", "--jobs", jobs, r.Plan("- Use ´accept: "+fits+"´\n- Lower ´accept: test $(cat limit) -lt 10´\n")).
+			Want(0).JSON().Outcomes("landed landed")
+		equal(t, "attempts", run.Step("1.2").Attempts, 2)
+		contains(t, "prompt", r.Read(r.Note("1.2.2")), "1.1, whose check it breaks", "over the limit")
+		neverRed(r, "test ! -e use || "+fits)
+	})
+}
+
+func TestLandedChecksBindUntilADependentLands(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Ralph("run", "--json", "--attempts", "1", r.Plan(`
+- Shim ´id: shim´ ´run: touch shim´ ´accept: test -e shim´
+- Keep ´id: keep´ ´run: touch keep´ ´accept: test -e keep´
+- Drop the shim ´id: drop´ ´after: shim´ ´run: rm shim´ ´accept: test ! -e shim´
+- Look ´id: look´ ´after: keep´ ´run: touch "$SCRATCH/kept"´
+- Wait ´id: wait´ ´after: drop´ ´run: `+testkit.Until("kept")+`; touch waited´
+- Drop what it does not depend on ´after: wait´ ´run: rm keep´
+`)).Want(1).JSON().Outcomes("landed landed landed unchanged landed failed")
+}
+
+func TestConflicts(t *testing.T) {
+	atOneAndEightJobs(t, func(t *testing.T, jobs string) {
+		plan := "- A ´id: a´ ´accept: grep a line´\n- B ´id: b´ ´accept: grep b line´\n"
+		// Whichever is second works on the base of the first, and so conflicts.
+		const first = `[ $RALPH_ATTEMPT = 1 ] && { echo $RALPH_STEP >line; echo done; exit; }` + "\n"
+		r := testkit.New(t, "line", "-\n")
+		r.Agent("mine", keepPrompt+first+`cp line "$SCRATCH/seen"; echo ab >line; echo done`)
+		r.Ralph("run", "--json", "--jobs", jobs, r.Plan(plan)).Want(0).JSON().Outcomes("landed landed")
+		equal(t, "line", r.Read("line"), "ab\n")
+		contains(t, "the retry's file", r.Read(r.Note("seen")), "<<<<<<<", "a\n=======\nb\n")
+		contains(t, "prompt", r.Read(r.Note("b.2")), "conflicts with a in line", "Conflicts to resolve")
+
+		for _, careless := range []string{"true", "sed -e '/^[<>]/d' line >new; mv new line"} {
+			r = testkit.New(t, "line", "-\n")
+			r.Agent("mine", first+careless+"; echo resolved")
+			run := r.Ralph("run", "--json", "--jobs", jobs, "--attempts", "2", r.Plan(plan)).Want(1).JSON().Outcomes("landed failed")
+			contains(t, "reason", run.Step("b").Reason, "conflict markers are left at line:")
+			equal(t, "line", r.Read("line"), "a\n")
+		}
+	})
+}
+
+func TestCommandsThatConflictRunAgain(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t, "list", "start\n")
+	var plan strings.Builder
+	for i := range 6 {
+		fmt.Fprintf(&plan, "- Add %d ´run: echo %[1]d >>list´ ´accept: grep %[1]d list´\n", i)
+	}
+	r.Ralph("run", "--attempts", "1", "--jobs", "8", r.Plan(plan.String())).Want(0)
+	equal(t, "list", r.Sh("sort list | tr '\\n' ' '"), "0 1 2 3 4 5 start")
+}
+
+func TestChecksGrowLinearly(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	var plan strings.Builder
+	for i := range 40 {
+		fmt.Fprintf(&plan, "- Step %d ´run: touch f%[1]d´ ´accept: echo >>$SCRATCH/checks; test -e f%[1]d´\n", i)
+	}
+	r.Ralph("run", "--jobs", "8", r.Plan(plan.String())).Want(0, "40 landed")
+	if n := r.Count("checks"); n < 79 || n > 240 {
+		t.Errorf("%d checks ran", n)
+	}
+}
+
+func TestBisectionIsLogarithmic(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	var plan strings.Builder
+	for i := range 32 {
+		fmt.Fprintf(&plan, "- Step %d ´run: touch f%[1]d´\n", i)
+	}
+	// Only trees of two steps or more count, and only one that holds f3 and f21 fails.
+	const gate = `set -- f*; [ $# -lt 2 ] && exit; if [ -e f3 ] && [ -e f21 ]; then echo >>$SCRATCH/red; false; else echo >>$SCRATCH/green; fi`
+	res := r.Ralph("run", "--attempts", "1", "--jobs", "8", "--gate", gate, r.Plan(plan.String())).Want(1, "31 landed, 1 failed")
+	// A slow machine lands in several batches, each with a run of its own.
+	further := r.Count("red") + r.Count("green") - strings.Count(res.Stdout, "merged, as")
+	if further > 6 || r.Count("red") == 0 {
+		t.Errorf("%d further runs of the gate found the culprit\n%s", further, res.Stdout)
+	}
+}
+
+func TestTheSameCommandRunsOnceOnATree(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	const count = "echo >>$SCRATCH/checks"
+	r.Ralph("run", "--gate", count, r.Plan("- One ´run: touch a´ ´accept: "+count+"´\n- Nothing ´run: true´ ´accept: "+count+"´\n")).Want(0)
+	equal(t, "runs, on the base and on the one new tree", r.Count("checks"), 2)
+}
+
+func TestRedBase(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	const gate = "test -e mended || { echo still broken; false; }"
+	plan := r.Plan("1. Other ´run: touch other $SCRATCH/ran´\n2. Mend ´run: touch mended´\n")
+	r.Ralph("run", "--gate", gate, plan).Want(2, "already red on main", "still broken", "--allow-red-base")
+	equal(t, "a worker ran", r.Exists(r.Note("ran")), false)
+	r.Ralph("status").Want(2, "no runs yet")
+	r.Ralph("run", "--json", "--gate", gate, "--allow-red-base", plan).Want(0).JSON().Outcomes("landed landed")
+	equal(t, "moves of main", len(strings.Fields(r.Git("reflog", "show", "--format=%H", "main"))), 2)
+
+	r = testkit.New(t)
+	base := r.Git("rev-parse", "main")
+	r.Ralph("run", "--json", "--gate", gate, "--allow-red-base", r.Plan("1. Other ´run: touch other´\n2. Not mend ´run: touch x´\n")).
+		Want(1, "still broken").JSON().Outcomes("ready failed")
+	r.Ralph("land").Want(1, "the gate is still red")
+	equal(t, "main", r.Git("rev-parse", "main"), base)
+}

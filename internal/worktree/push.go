@@ -1,0 +1,86 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Remote is where the work for a branch is pushed.
+type Remote struct {
+	Name string
+	// ForkOwner is the account that holds the remote, if the branch's own home is
+	// another remote.
+	ForkOwner string
+	// Tracked is the commit that the branch had at its home when it was last
+	// fetched, or empty.
+	Tracked string
+}
+
+// RemoteFor returns the remote that `git push` would choose for a branch, or
+// else the only one.
+func (r *Repo) RemoteFor(branch string) (Remote, error) {
+	out, err := r.gitIn(r.start(), "remote")
+	if err != nil {
+		return Remote{}, err
+	}
+	names := strings.Fields(out)
+	if len(names) == 0 {
+		return Remote{}, errors.New("this repository has no remote: add one with `git remote add origin URL`")
+	}
+	setting := func(key string) string {
+		value, _ := r.gitIn(r.start(), "config", key) // one that is not set names no remote
+		return value
+	}
+	first := func(choices ...string) string {
+		if at := slices.IndexFunc(choices, func(name string) bool { return slices.Contains(names, name) }); at >= 0 {
+			return choices[at]
+		} else if len(names) == 1 {
+			return names[0]
+		}
+		return ""
+	}
+	fetch := setting("branch." + branch + ".remote")
+	remote := Remote{Name: first(setting("branch."+branch+".pushRemote"), setting("remote.pushDefault"), fetch, "origin")}
+	if remote.Name == "" {
+		return remote, fmt.Errorf("none of the remotes (%s) is the one to push to: choose with `git config remote.pushDefault NAME`", strings.Join(names, ", "))
+	}
+	home := first("upstream", fetch, "origin", remote.Name)
+	if home != remote.Name {
+		// Both https://host/owner/name and git@host:owner/name end alike.
+		parts := strings.FieldsFunc(setting("remote."+remote.Name+".url"), func(r rune) bool { return r == '/' || r == ':' })
+		if len(parts) >= 3 {
+			remote.ForkOwner = parts[len(parts)-2]
+		}
+	}
+	remote.Tracked, err = r.Resolve("refs/remotes/" + home + "/" + branch)
+	return remote, err
+}
+
+// Push points a branch of a remote at a commit, and asks nobody for anything.
+// It only adds to the branch, unless the branch is still at replace, a commit
+// that we pushed before.
+func (r *Repo) Push(ctx context.Context, remote, branch, commit, replace string) error {
+	push := func(args ...string) error {
+		_, err := r.run(ctx, call{dir: r.start(), args: args,
+			env: []string{"SSH_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never"}})
+		return err
+	}
+	// Git LFS uploads from a hook, and we run none.
+	if held, _ := os.ReadDir(filepath.Join(r.Common, "lfs", "objects")); len(held) > 0 {
+		if _, missing := r.git("lfs", "version"); missing == nil {
+			if err := push("lfs", "push", "--", remote, commit); err != nil {
+				return err
+			}
+		}
+	}
+	args := []string{"push", "--quiet", "--no-follow-tags", "--recurse-submodules=no"}
+	if replace != "" && !r.IsAncestor(replace, commit) {
+		args = append(args, "--force-with-lease="+heads+branch+":"+replace)
+	}
+	return push(append(args, "--", remote, commit+":"+heads+branch)...)
+}
