@@ -1,0 +1,82 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ralph-squad/ralph/squad"
+)
+
+// Label says in a word where a step stands.
+func Label(step squad.StepStatus) string {
+	switch {
+	case step.State == squad.StateCanceled && step.Outcome == squad.OutcomeFailed:
+		return "canceled"
+	case step.State == squad.StateWorking && step.Outcome == squad.OutcomePending:
+		return step.Phase
+	}
+	return string(step.Outcome)
+}
+
+// Headline says where a run stands, in words that follow its name.
+func Headline(state squad.RunState) string {
+	switch state {
+	case squad.RunRunning:
+		return "is running"
+	case squad.RunWaiting:
+		return "waits for you"
+	case squad.RunInterrupted, squad.RunCanceled, squad.RunReplaced:
+		return "was " + string(state)
+	}
+	return string(state)
+}
+
+// Tally counts the steps by what became of them.
+func Tally(steps []squad.StepStatus) string {
+	counts := map[string]int{}
+	for _, step := range steps {
+		if step.State == squad.StateWorking && step.Outcome == squad.OutcomePending {
+			counts["under way"]++
+		} else {
+			counts[Label(step)]++
+		}
+	}
+	var parts []string
+	for _, name := range []string{"landed", "ready", "unchanged", "failed", "canceled", "skipped", "waiting", "under way", "pending"} {
+		if counts[name] > 0 {
+			parts = append(parts, fmt.Sprint(counts[name], " ", name))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Cost never shows an unknown cost as nothing.
+func Cost(s squad.Spending) string {
+	dollars := fmt.Sprintf("$%.2f", s.KnownCostUSD)
+	if s.KnownCostUSD > 0 && s.KnownCostUSD < 0.01 {
+		dollars = fmt.Sprintf("$%.4f", s.KnownCostUSD)
+	}
+	switch {
+	case s.CostUSD != nil:
+		return dollars
+	case s.KnownCostUSD > 0:
+		return dollars + " + unknown"
+	}
+	return "unknown"
+}
+
+// Spent reports whether there is a cost to show, known or not.
+func Spent(s squad.Spending) bool { return s.CostUSD == nil || *s.CostUSD > 0 }
+
+// Clock shows a duration in its two largest units, down to seconds.
+func Clock(d time.Duration) string {
+	switch s := int(max(d, 0).Seconds()); {
+	case s < 60:
+		return fmt.Sprintf("%ds", s)
+	case s < 3600:
+		return fmt.Sprintf("%dm%02ds", s/60, s%60)
+	default:
+		return fmt.Sprintf("%dh%02dm", s/3600, s/60%60)
+	}
+}
