@@ -65,6 +65,9 @@ type Config struct {
 	Into string `json:"into,omitempty"`
 	// NoLand leaves the result on the run's branch.
 	NoLand bool `json:"no_land,omitempty"`
+	// PullRequest, with NoLand, has the ralph command open a pull request when
+	// the run ends. A Squad only keeps the wish with the run.
+	PullRequest bool `json:"pull_request,omitempty"`
 	// CommitTemplate is a text/template for commit messages, with the fields
 	// ID, Title, Body, Group, Plan, Run, Checks and Files.
 	CommitTemplate string `json:"commit_template,omitempty"`

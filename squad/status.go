@@ -23,6 +23,8 @@ type Status struct {
 	// Reason says why Commit has not landed, if it should have.
 	Reason   string   `json:"reason"`
 	Warnings []string `json:"warnings"`
+	// PullRequest is the URL of the pull request that holds the run's work, if any.
+	PullRequest string `json:"pull_request,omitempty"`
 	// UpToDate is set by Run when this earlier run had done all of the plan.
 	UpToDate bool `json:"up_to_date,omitempty"`
 	Spending
@@ -165,10 +167,14 @@ func (s *Squad) status(run store.Run) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
+	pr, err := s.db.PullRequest(run.ID)
+	if err != nil {
+		return nil, err
+	}
 	status := &Status{
 		Run: run.ID, Title: run.Title, State: RunState(run.State), Target: run.Target, Branch: run.Branch,
 		Base: run.Base, Commit: run.Tip, Reason: run.Hold, Warnings: make([]string, len(warnings)), Spending: spending(usages),
-		Started: run.Created, Ended: run.Ended, Steps: make([]StepStatus, len(tasks)),
+		Started: run.Created, Ended: run.Ended, PullRequest: pr.URL, Steps: make([]StepStatus, len(tasks)),
 	}
 	for i, warning := range warnings {
 		status.Warnings[i] = warning.Text

@@ -159,6 +159,7 @@ Exit codes:
 	group("Follow a run",
 		a.statusCommand(),
 		a.listCommand(),
+		a.reportCommand(),
 		a.logsCommand(),
 		a.diffCommand(),
 		a.evidenceCommand(),

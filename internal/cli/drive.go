@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -35,7 +36,11 @@ func (a *app) follow(ctx context.Context, opts squad.Options, act action) (*squa
 		return nil, err
 	}
 	defer sq.Close()
-	return act(ctx, sq)
+	status, err := act(ctx, sq)
+	if err == nil && opts.Dir == "" { // the demo's repository has no remote
+		err = a.handOver(ctx, status)
+	}
+	return status, err
 }
 
 // conclude shows how an action ended.
@@ -46,7 +51,9 @@ func (a *app) conclude(status *squad.Status, err error) error {
 	if showErr := a.show(status); err == nil {
 		err = showErr
 	}
-	if err != nil {
+	if errors.Is(err, context.Canceled) {
+		return &exit{exitInterrupted, errors.New("interrupted: go on with `ralph squad resume`")}
+	} else if err != nil {
 		return &exit{exitFailed, fmt.Errorf("%w\nThe run has stopped, and its work is kept: mend this, then run `ralph squad resume`", err)}
 	}
 	return &exit{code: exitCode(status.State)}

@@ -43,12 +43,13 @@ run twice, unless you pass --again.`,
 // starting holds the flags of the commands that start a run.
 type starting struct {
 	*settings
-	again bool
+	again, pr bool
 }
 
 func (a *app) startFlags(cmd *cobra.Command) *starting {
 	s := &starting{settings: settingsFlags(cmd)}
 	cmd.Flags().BoolVar(&s.again, "again", false, "start over, whatever earlier runs have landed")
+	cmd.Flags().BoolVar(&s.pr, "pr", false, "leave the target alone, push the run's branch and open a pull request with gh")
 	a.driveFlags(cmd)
 	return s
 }
@@ -56,5 +57,10 @@ func (a *app) startFlags(cmd *cobra.Command) *starting {
 // start runs a job.
 func (a *app) start(ctx context.Context, flags *starting, job squad.Job) error {
 	job.Again = flags.again
+	if flags.pr {
+		if err := a.wishPullRequest(ctx, &job.Config); err != nil {
+			return err
+		}
+	}
 	return a.drive(ctx, func(ctx context.Context, sq *squad.Squad) (*squad.Status, error) { return sq.Run(ctx, job) })
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ralph-squad/ralph/internal/report"
 	"github.com/ralph-squad/ralph/internal/text"
 	"github.com/ralph-squad/ralph/squad"
 )
@@ -39,7 +40,7 @@ The exit code is 0 whatever state the run is in.`,
 				if a.json {
 					return a.writeJSON(status)
 				}
-				a.printf("%s", summary{status, len(args) > 0}.String())
+				a.printf("%s", summary{status, len(args) > 0, owesPullRequest(status)}.String())
 				return nil
 			})
 		},
@@ -70,7 +71,7 @@ func (a *app) listCommand() *cobra.Command {
 				fmt.Fprintln(table, "RUN\tSTATE\tTARGET\tSTEPS\tCOST\tPLAN")
 				for _, run := range runs {
 					fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", run.Run, run.State, text.Line(run.Target, 30),
-						tally(run.Steps), cost(run.Spending), text.Line(run.Title, 50))
+						report.Tally(run.Steps), report.Cost(run.Spending), text.Line(run.Title, 50))
 				}
 				return table.Flush()
 			})

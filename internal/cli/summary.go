@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/ralph-squad/ralph/internal/report"
 	"github.com/ralph-squad/ralph/internal/text"
 	"github.com/ralph-squad/ralph/internal/worktree"
 	"github.com/ralph-squad/ralph/squad"
@@ -16,12 +17,15 @@ import (
 func (a *app) show(status *squad.Status) error {
 	if status.UpToDate {
 		fmt.Fprintf(a.narration(), "Nothing to do: run %s has already finished this plan. To start over, run it with --again.\n", status.Run)
+		if status.PullRequest != "" {
+			fmt.Fprintln(a.narration(), "Pull request:", text.Safe(status.PullRequest))
+		}
 	}
 	if a.json {
 		return a.writeJSON(status)
 	}
 	if !status.UpToDate {
-		a.printf("\n%s", summary{status, a.namesRun(status)}.String())
+		a.printf("\n%s", summary{status, a.namesRun(status), owesPullRequest(status)}.String())
 	}
 	return nil
 }
@@ -42,7 +46,8 @@ func (a *app) namesRun(status *squad.Status) bool {
 // summary says for each step what became of it, why, and what to type next.
 type summary struct {
 	*squad.Status
-	named bool
+	// named is set if commands must name the run, and owing if its pull request is yet to come.
+	named, owing bool
 }
 
 func (s summary) String() string {
@@ -53,7 +58,7 @@ func (s summary) String() string {
 	}
 	margin := strings.Repeat(" ", min(width, 12)+4)
 	for _, step := range s.Steps {
-		fmt.Fprintf(&out, "  %-*s  %-9s  %s%s\n", width, text.Line(step.ID, 40), label(step), text.Line(step.Title, 80), remarks(step))
+		fmt.Fprintf(&out, "  %-*s  %-9s  %s%s\n", width, text.Line(step.ID, 40), report.Label(step), text.Line(step.Title, 80), remarks(step))
 		if step.Reason != "" && step.State != squad.StateCompleted {
 			out.WriteString(indented(margin, step.Reason))
 		}
@@ -65,22 +70,12 @@ func (s summary) String() string {
 	for _, warning := range s.Warnings {
 		fmt.Fprintf(&out, "warning: %s\n", text.Line(warning, 400))
 	}
-	fmt.Fprintf(&out, "Run %s %s: %s%s.\n", s.Run, headline(s.State), tally(s.Steps), s.expense())
+	fmt.Fprintf(&out, "Run %s %s: %s%s.\n", s.Run, report.Headline(s.State), report.Tally(s.Steps), s.expense())
 	out.WriteString(s.whereabouts())
 	for _, command := range s.next() {
 		out.WriteString(indented("  > ", command))
 	}
 	return out.String()
-}
-
-func label(step squad.StepStatus) string {
-	switch {
-	case step.State == squad.StateCanceled && step.Outcome == squad.OutcomeFailed:
-		return "canceled"
-	case step.State == squad.StateWorking && step.Outcome == squad.OutcomePending:
-		return step.Phase
-	}
-	return string(step.Outcome)
 }
 
 func remarks(step squad.StepStatus) string {
@@ -100,7 +95,7 @@ func remarks(step squad.StepStatus) string {
 		notes = append(notes, text.Count(step.Attempts, "attempt"))
 	}
 	if step.KnownCostUSD > 0 {
-		notes = append(notes, cost(step.Spending))
+		notes = append(notes, report.Cost(step.Spending))
 	}
 	if len(notes) == 0 {
 		return ""
@@ -108,58 +103,12 @@ func remarks(step squad.StepStatus) string {
 	return " (" + strings.Join(notes, "; ") + ")"
 }
 
-func headline(state squad.RunState) string {
-	switch state {
-	case squad.RunRunning:
-		return "is running"
-	case squad.RunWaiting:
-		return "waits for you"
-	case squad.RunInterrupted, squad.RunCanceled, squad.RunReplaced:
-		return "was " + string(state)
-	}
-	return string(state)
-}
-
-// tally counts the steps by what became of them.
-func tally(steps []squad.StepStatus) string {
-	counts := map[string]int{}
-	for _, step := range steps {
-		if step.State == squad.StateWorking && step.Outcome == squad.OutcomePending {
-			counts["under way"]++
-		} else {
-			counts[label(step)]++
-		}
-	}
-	var parts []string
-	for _, name := range []string{"landed", "ready", "unchanged", "failed", "canceled", "skipped", "waiting", "under way", "pending"} {
-		if counts[name] > 0 {
-			parts = append(parts, fmt.Sprint(counts[name], " ", name))
-		}
-	}
-	return strings.Join(parts, ", ")
-}
-
-// cost never shows an unknown cost as nothing.
-func cost(s squad.Spending) string {
-	dollars := fmt.Sprintf("$%.2f", s.KnownCostUSD)
-	if s.KnownCostUSD > 0 && s.KnownCostUSD < 0.01 {
-		dollars = fmt.Sprintf("$%.4f", s.KnownCostUSD)
-	}
-	switch {
-	case s.CostUSD != nil:
-		return dollars
-	case s.KnownCostUSD > 0:
-		return dollars + " + unknown"
-	}
-	return "unknown"
-}
-
 func (s summary) expense() (note string) {
 	if !s.Ended.IsZero() {
 		note = ", in " + s.Ended.Sub(s.Started).Round(100*time.Millisecond).String()
 	}
 	if s.CostUSD == nil || *s.CostUSD > 0 {
-		note += "; cost " + cost(s.Spending)
+		note += "; cost " + report.Cost(s.Spending)
 	}
 	if s.Usage != (squad.Tokens{}) {
 		note += fmt.Sprintf("; %d tokens in, %d out", s.Usage.Input, s.Usage.Output)
@@ -177,6 +126,10 @@ func (s summary) whereabouts() string {
 		return indented("", "It cannot go on: "+s.Reason+".")
 	case s.Reason != "":
 		return indented("", fmt.Sprintf("Nothing more can land on %s: %s\nThe verified work is on %s.", s.Target, s.Reason, s.Branch))
+	case s.PullRequest != "" && s.has(squad.OutcomeReady):
+		return fmt.Sprintf("Pull request: %s\n", s.PullRequest)
+	case s.owing:
+		return fmt.Sprintf("The verified work is on %s, and its pull request is yet to be opened.\n", s.Branch)
 	case s.has(squad.OutcomeReady):
 		return fmt.Sprintf("The verified work is on %s, and has not landed on %s.\n", s.Branch, s.Target)
 	case s.Commit != s.Base && s.has(squad.OutcomeLanded):
@@ -228,7 +181,9 @@ func (s summary) next() []string {
 		return about("watch")
 	case s.State == squad.RunInterrupted || stalled:
 		return about("resume")
-	case s.has(squad.OutcomeReady):
+	case s.owing && s.State != squad.RunWaiting:
+		return about("resume")
+	case s.has(squad.OutcomeReady) && s.PullRequest == "" && !s.owing:
 		return about("land")
 	}
 	return nil

@@ -99,7 +99,7 @@ func TestEverySettingHasAKey(t *testing.T) {
 	t.Parallel()
 	set, unset := reflect.ValueOf(everyValue), reflect.ValueOf(squad.DefaultConfig())
 	for i := range set.NumField() {
-		if name := set.Type().Field(i).Name; name != "AllowRedBase" && reflect.DeepEqual(set.Field(i).Interface(), unset.Field(i).Interface()) {
+		if name := set.Type().Field(i).Name; name != "AllowRedBase" && name != "PullRequest" && reflect.DeepEqual(set.Field(i).Interface(), unset.Field(i).Interface()) {
 			t.Errorf("no key sets %s", name)
 		}
 	}

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,20 +11,27 @@ import (
 	"strings"
 )
 
-// Remote is where the work for a branch is pushed.
+// Remote is where the work for a branch is pushed, and where it is proposed.
 type Remote struct {
-	Name string
-	// ForkOwner is the account that holds the remote, if the branch's own home is
-	// another remote.
-	ForkOwner string
-	// Tracked is the commit that the branch had at its home when it was last
-	// fetched, or empty.
-	Tracked string
+	// Name is the remote to push to, and Home the one that has the branch.
+	Name, Home string
+	// Base is the branch's name at its Home, and Tracked the commit that it had
+	// there when it was last fetched, or empty.
+	Base, Tracked string
+
+	// forkOwner is the account that holds Name, if that is not Home.
+	forkOwner string
+}
+
+// Head names a branch that was pushed, as seen from Home.
+func (r Remote) Head(branch string) string {
+	return strings.TrimPrefix(r.forkOwner+":"+branch, ":")
 }
 
 // RemoteFor returns the remote that `git push` would choose for a branch, or
-// else the only one.
+// else the only one. The branch may be a remote's, such as origin/main.
 func (r *Repo) RemoteFor(branch string) (Remote, error) {
+	branch = strings.TrimPrefix(branch, heads)
 	out, err := r.gitIn(r.start(), "remote")
 	if err != nil {
 		return Remote{}, err
@@ -45,19 +53,24 @@ func (r *Repo) RemoteFor(branch string) (Remote, error) {
 		return ""
 	}
 	fetch := setting("branch." + branch + ".remote")
-	remote := Remote{Name: first(setting("branch."+branch+".pushRemote"), setting("remote.pushDefault"), fetch, "origin")}
+	home := first("upstream", fetch, "origin")
+	if prefix, rest, _ := strings.Cut(branch, "/"); rest != "" && slices.Contains(names, prefix) {
+		if local, _ := r.Branch(branch); local == "" {
+			home, branch = prefix, rest
+		}
+	}
+	remote := Remote{Name: first(setting("branch."+branch+".pushRemote"), setting("remote.pushDefault"), fetch, "origin"), Base: branch}
 	if remote.Name == "" {
 		return remote, fmt.Errorf("none of the remotes (%s) is the one to push to: choose with `git config remote.pushDefault NAME`", strings.Join(names, ", "))
 	}
-	home := first("upstream", fetch, "origin", remote.Name)
-	if home != remote.Name {
+	if remote.Home = cmp.Or(home, remote.Name); remote.Home != remote.Name {
 		// Both https://host/owner/name and git@host:owner/name end alike.
 		parts := strings.FieldsFunc(setting("remote."+remote.Name+".url"), func(r rune) bool { return r == '/' || r == ':' })
 		if len(parts) >= 3 {
-			remote.ForkOwner = parts[len(parts)-2]
+			remote.forkOwner = parts[len(parts)-2]
 		}
 	}
-	remote.Tracked, err = r.Resolve("refs/remotes/" + home + "/" + branch)
+	remote.Tracked, err = r.Resolve("refs/remotes/" + remote.Home + "/" + branch)
 	return remote, err
 }
 
