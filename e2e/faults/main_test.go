@@ -3,6 +3,7 @@ package faults
 import (
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -58,4 +59,19 @@ func dirty(r *testkit.Repo) (intact func()) {
 		r.T.Helper()
 		equal(r.T, "the user's checkout", r.Sh(look), before)
 	}
+}
+
+// commands counts this test's living processes that run the program.
+func commands(r *testkit.Repo, program string) (n int) {
+	for _, line := range processes(r) {
+		if strings.HasPrefix(line, program+" ") {
+			n++
+		}
+	}
+	return n
+}
+
+func raceEnabled() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
