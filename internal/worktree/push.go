@@ -95,5 +95,10 @@ func (r *Repo) Push(ctx context.Context, remote, branch, commit, replace string)
 	if replace != "" && !r.IsAncestor(replace, commit) {
 		args = append(args, "--force-with-lease="+heads+branch+":"+replace)
 	}
-	return push(append(args, "--", remote, commit+":"+heads+branch)...)
+	err := push(append(args, "--", remote, commit+":"+heads+branch)...)
+	if err != nil && replace != "" && strings.Contains(err.Error(), "[rejected]") {
+		return fmt.Errorf("someone else has pushed to %s on %s, and their work is not ours to replace: "+
+			"merge %s into that branch yourself, or close its pull request", branch, remote, Short(commit))
+	}
+	return err
 }

@@ -121,16 +121,6 @@ func (r *Repo) IsAncestor(commit, descendant string) bool {
 	return err == nil
 }
 
-// Reachable returns the commits in the history of tip but not in that of since.
-func (r *Repo) Reachable(tip, since string) (map[string]bool, error) {
-	out, err := r.git("rev-list", tip, "^"+since, "--")
-	commits := map[string]bool{}
-	for commit := range strings.FieldsSeq(out) {
-		commits[commit] = true
-	}
-	return commits, err
-}
-
 func (r *Repo) usesReftable() bool { return exists(filepath.Join(r.Common, "reftable")) }
 
 // Short abbreviates a commit for a person to read.
