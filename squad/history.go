@@ -117,11 +117,13 @@ func (h *history) carry(steps graph, job Job) (*Status, error) {
 		if run.Title != job.Plan.Title && run.State == store.RunFinished && !h.onlyRetitled(earlier, steps) {
 			break
 		}
-		landed := h.landedIn(run)
+		landed, outdated := h.landedIn(run), h.outdatedSince(run, job)
 		for print, then := range fingerprints(earlier) {
 			if now := open[print]; now != nil {
 				delete(open, print)
-				h.inherit(now, then, run.ID, landed)
+				if !outdated(now) {
+					h.inherit(now, then, run.ID, landed)
+				}
 			}
 		}
 	}
@@ -164,6 +166,25 @@ func (h *history) landedIn(run store.Run) func(store.Task) bool {
 	return func(task store.Task) bool {
 		return all || some && task.Outcome == store.OutcomeLanded || task.Commit != "" && repo.IsAncestor(task.Commit, h.base)
 	}
+}
+
+// outdatedSince returns a test of whether the job wants a step done anew, for
+// files that are neither as a run left the target nor as it would have landed them.
+func (h *history) outdatedSince(run store.Run, job Job) func(*step) bool {
+	if job.Outdated == nil {
+		return func(*step) bool { return false }
+	}
+	changed, err := h.squad.repo.ChangedPaths(run.Landed, h.base)
+	if err == nil && run.Tip != run.Landed {
+		var unlike []string
+		unlike, err = h.squad.repo.ChangedPaths(run.Tip, h.base)
+		changed = slices.DeleteFunc(changed, func(file string) bool {
+			_, found := slices.BinarySearch(unlike, file)
+			return !found
+		})
+	}
+	// An error means that git has dropped the run's commits, and so its work.
+	return func(s *step) bool { return err != nil || job.Outdated(s.Step, changed) }
 }
 
 // inherit gives a step what became of it in an earlier run.

@@ -28,6 +28,9 @@ type Job struct {
 	Source string
 	// Again runs every step, whatever earlier runs have done.
 	Again bool
+	// Outdated, if set, is asked of each step that an earlier run has done, with
+	// the files that have changed on the target since. True runs the step again.
+	Outdated func(step plan.Step, changed []string) bool
 	// ID, if set, is the new run's id: letters, digits and "-".
 	ID string
 }

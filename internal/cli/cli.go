@@ -155,6 +155,8 @@ Exit codes:
 	group("Start work",
 		a.runCommand(),
 		a.planCommand(),
+		a.eachCommand(),
+		a.gateCommand(),
 	)
 	group("Follow a run",
 		a.statusCommand(),

@@ -1,0 +1,86 @@
+package worktree
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// File is a file or symlink in a commit.
+type File struct{ Path, Blob string }
+
+// Files lists what a commit holds, without its submodules.
+func (r *Repo) Files(commit string) ([]File, error) {
+	out, err := r.git("ls-tree", "-r", "-z", "--full-tree", commit)
+	var files []File
+	for _, entry := range splitNUL(out) {
+		about, path, _ := strings.Cut(entry, "\t")
+		if fields := strings.Fields(about); len(fields) == 3 && fields[1] == "blob" {
+			files = append(files, File{Path: path, Blob: fields[2]})
+		}
+	}
+	return files, err
+}
+
+// ReadFiles passes each file's content to visit, which need not read it all.
+func (r *Repo) ReadFiles(ctx context.Context, files []File, visit func(File, *io.LimitedReader)) error {
+	if len(files) == 0 {
+		return nil
+	}
+	var blobs strings.Builder
+	for _, file := range files {
+		blobs.WriteString(file.Blob + "\n")
+	}
+	from, to := io.Pipe()
+	defer from.Close()
+	go func() {
+		_, err := r.run(ctx, call{dir: r.Common, options: []string{"--git-dir", r.Common},
+			args: []string{"cat-file", "--batch=%(objectsize)", "--buffer"}, stdin: blobs.String(), stdout: to})
+		to.CloseWithError(err)
+	}()
+	stream := bufio.NewReaderSize(from, 64<<10)
+	for _, file := range files {
+		content := &io.LimitedReader{R: stream}
+		header, err := stream.ReadString('\n')
+		if err == nil {
+			_, err = fmt.Sscanf(header, "%d\n", &content.N)
+		}
+		if err == nil {
+			visit(file, content)
+			_, err = io.CopyN(io.Discard, stream, content.N+1)
+		}
+		if err != nil {
+			return fmt.Errorf("read %s from git: %w", file.Path, err)
+		}
+	}
+	return nil
+}
+
+// MatchBranches returns the local or the remote-tracking branches that match a
+// pattern as `git branch --list` reads it, sorted by name.
+func (r *Repo) MatchBranches(pattern string, remote bool) ([]string, error) {
+	args, prefix := []string{"branch", "--list", "--no-column", "--sort=refname", "--format=%(refname) %(symref)"}, heads
+	if remote {
+		args, prefix = append(args, "--remotes"), "refs/remotes/"
+	}
+	out, err := r.git(append(args, "--", pattern)...)
+	var names []string
+	for line := range strings.Lines(out) {
+		// An alias such as origin/HEAD has a second field.
+		if fields := strings.Fields(line); len(fields) == 1 && strings.HasPrefix(fields[0], prefix) {
+			names = append(names, strings.TrimPrefix(fields[0], prefix))
+		}
+	}
+	return names, err
+}
+
+// GitVersion is Repo.Version for where there may be no repository.
+func GitVersion() (string, error) {
+	r, err := newRepo()
+	if err != nil {
+		return "", err
+	}
+	return r.Version()
+}
