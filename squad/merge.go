@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -237,9 +238,34 @@ func (m *merge) descends(target string) bool {
 
 // moveBranch puts the run's branch, last seen at from, at the run's tip.
 func (w *workshop) moveBranch(run store.Run, from string) error {
+	if w.repo.MayBeCheckedOut(run.Branch) {
+		if shown, err := w.moveShownBranch(run); shown || err != nil {
+			return err
+		}
+	}
 	saved, err := w.repo.MoveBranch(run.Branch, from, run.Tip)
 	if saved == "" || err != nil {
 		return err
 	}
 	return w.say(store.KindWarning, "%s held commits that are not part of the run's tip: they are now on %s", run.Branch, saved)
+}
+
+// moveShownBranch moves the run's branch, if the user has checked it out, as
+// carefully as the target.
+func (w *workshop) moveShownBranch(run store.Run) (shown bool, err error) {
+	checkouts, err := w.repo.Checkouts()
+	if err != nil || !slices.ContainsFunc(checkouts, func(c worktree.Checkout) bool { return c.Branch == run.Branch }) {
+		return false, err
+	}
+	move := worktree.Landing{Branch: run.Branch, To: run.Tip, Witness: filepath.Join(w.db.RunDir(run.ID), "showing")}
+	if move.From, err = w.repo.Branch(run.Branch); err != nil {
+		return true, err
+	}
+	defer w.watch.pause()()
+	if err = w.repo.Land(move); err == nil {
+		return true, nil
+	}
+	aside := run.Branch + "-" + worktree.Short(run.Tip)
+	return true, errors.Join(w.repo.SetBranch(aside, run.Tip),
+		w.say(store.KindWarning, "you have %s checked out, and it cannot follow the run (%v): the run's tip is on %s", run.Branch, err, aside))
 }

@@ -101,10 +101,10 @@ func (s *Squad) newRun(job Job) (store.Run, error) {
 }
 
 func (s *Squad) findTarget(name string, noLand bool) (target, commit string, err error) {
-	if target = name; name == "" {
-		if target, err = s.repo.CurrentBranch(); err != nil {
-			return "", "", err
-		}
+	if name != "" {
+		target = s.repo.RealName(name)
+	} else if target, err = s.repo.CurrentBranch(); err != nil {
+		return "", "", err
 	}
 	if target == "" && !noLand {
 		return "", "", errors.New("HEAD is detached, so there is no branch to land on: name one with --into BRANCH, or pass --no-land")

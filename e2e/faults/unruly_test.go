@@ -127,7 +127,9 @@ func TestAWorkerMovesTheTarget(t *testing.T) {
 					t.Fatalf("exit %d:\n%s%s", res.Exit, res.Stderr, res.Stdout)
 				}
 				r.Ralph("resume")
-				equal(t, "what landed on top", r.Git("log", "--grep=^Ralph-Step:", "--branches=targe[t]", "HEAD"), "")
+				// Resuming accepts the target as it is, and the gate then decides.
+				equal(t, "what landed on a red commit", r.Sh(`git log --grep=^Ralph-Step: --format=%H --branches='targe[t]' HEAD |
+					while read -r commit; do git ls-tree $commit broken; done`), "")
 			})
 		}
 	}

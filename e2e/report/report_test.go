@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/xml"
 	"fmt"
+	stdhtml "html"
 	"regexp"
 	"slices"
 	"strings"
@@ -56,7 +57,7 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 	equal(t, "ends of details", strings.Count(page.String(), "</details>"), 1)
 	contains(t, "page", page.String(), "<td><code>a|b</code></td>", "&lt;script&gt;alert(1)&lt;/script&gt; | ]]&gt; &amp;amp;", "<td>landed, verified</td>")
 	outsideCode := regexp.MustCompile(`(?s)<code.*?</code>`).ReplaceAllString(page.String(), "")
-	lacks(t, "what GitHub acts on", outsideCode, "@someone", "#12")
+	lacks(t, "what GitHub acts on", stdhtml.UnescapeString(outsideCode), "@someone", "#12")
 }
 
 func TestJUnit(t *testing.T) {

@@ -78,7 +78,7 @@ func TestWhatTheUserDoesMeanwhile(t *testing.T) {
 		"is in a rebase":           {does: "git rebase -q --exec false HEAD~1 || true", held: "a rebase", then: "git rebase --abort"},
 		"has a crashed git":        {does: "touch .git/index.lock", held: "index.lock", then: "rm .git/index.lock"},
 		"hides an edit":            {does: "git update-index --skip-worktree src/list; echo mine >src/list", held: "src/list", then: "grep mine src/list; git update-index --no-skip-worktree src/list; git checkout -q src"},
-		"has a filter that breaks": {does: "git worktree list >/dev/null; echo 'src/list filter=x' >.git/info/attributes; git config filter.x.required true; git config filter.x.clean cat; git config filter.x.smudge 'test ! -d .git -o -e $SCRATCH/mended -o -e $SCRATCH/broke && cat || { touch $SCRATCH/broke; false; }'", held: "smudge", then: `test -z "$(git status --porcelain)"`},
+		"has a filter that breaks": {does: "echo 'src/list filter=x' >.git/info/attributes; git config filter.x.required true; git config filter.x.clean cat; git config filter.x.smudge 'test ! -d .git -o -e $SCRATCH/mended -o -e $SCRATCH/broke && cat || { touch $SCRATCH/broke; false; }'", held: "external filter", then: `test -z "$(git status --porcelain)"`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

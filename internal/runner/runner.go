@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -135,7 +136,14 @@ func (s Site) Exec(ctx context.Context, spec proc.Spec) (int, error) {
 	default:
 		spec.Writable = slices.Concat(s.writable, contain.Carve(spec.Writable, s.runner.guard))
 	}
-	return proc.Run(ctx, spec)
+	stdout := s.runner.masker.Unsplit(cmp.Or(spec.Stdout, io.Discard))
+	stderr := stdout
+	if spec.Stderr != spec.Stdout {
+		stderr = s.runner.masker.Unsplit(cmp.Or(spec.Stderr, io.Discard))
+	}
+	spec.Stdout, spec.Stderr = stdout, stderr
+	exit, err := proc.Run(ctx, spec)
+	return exit, cmp.Or(err, stdout.Close(), stderr.Close())
 }
 
 // Result is how a shell command ended.

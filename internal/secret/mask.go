@@ -156,3 +156,32 @@ func (w *writer) pass(p []byte, last bool) error {
 	_, err := w.w.Write(w.out)
 	return err
 }
+
+// Unsplit returns a writer that changes nothing, but ends no write inside what
+// may be a secret. Where streams share a log, one could otherwise cut another's
+// secret in two and so hide it from the mask. Close flushes, and leaves w open.
+func (m *Masker) Unsplit(w io.Writer) io.WriteCloser { return &unsplit{m: m, w: w} }
+
+type unsplit struct {
+	m    *Masker
+	w    io.Writer
+	held []byte
+}
+
+func (u *unsplit) Write(p []byte) (int, error) {
+	if u.m.Longest() == 0 {
+		return u.w.Write(p)
+	}
+	u.held = append(u.held, p...)
+	return len(p), u.pass(u.m.unfinished(u.held))
+}
+
+func (u *unsplit) Close() error { return u.pass(len(u.held)) }
+
+func (u *unsplit) pass(n int) (err error) {
+	if n > 0 {
+		_, err = u.w.Write(u.held[:n])
+		u.held = append(u.held[:0], u.held[n:]...)
+	}
+	return err
+}

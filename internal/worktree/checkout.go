@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -34,11 +35,34 @@ func (r *Repo) Checkouts() ([]Checkout, error) {
 		if checkout.Dir == r.Common && r.Top != "" && realPath(r.gitDir) == r.Common {
 			checkout.Dir = r.Top
 		}
+		// From a linked worktree, git overlooks a core.bare in config.worktree.
+		if checkout.Dir == r.Common {
+			if bare, _ := r.git("rev-parse", "--is-bare-repository"); bare == "true" {
+				continue
+			}
+		}
 		if checkout.Dir != "" && exists(checkout.Dir) {
 			all = append(all, checkout)
 		}
 	}
 	return all, err
+}
+
+// admins returns the git folder of each worktree.
+func (r *Repo) admins() []string {
+	admins := []string{r.Common}
+	linked, _ := os.ReadDir(filepath.Join(r.Common, "worktrees")) // there may be none
+	for _, entry := range linked {
+		admins = append(admins, filepath.Join(r.Common, "worktrees", entry.Name()))
+	}
+	return admins
+}
+
+// MayBeCheckedOut rules out, without starting git, that a branch is in Checkouts.
+func (r *Repo) MayBeCheckedOut(branch string) bool {
+	return r.usesReftable() || slices.ContainsFunc(r.admins(), func(admin string) bool {
+		return readLine(filepath.Join(admin, "HEAD")) == "ref: "+heads+branch
+	})
 }
 
 // Fingerprint describes what the user has in the checkout that is not

@@ -21,15 +21,15 @@ var inherited = []string{
 }
 
 // Environ returns the environment for any child that may run git: ours, less
-// what would point git elsewhere, and with prompts and background maintenance
-// turned off.
+// what would point git elsewhere, and with prompts turned off, as are background
+// maintenance and rerere, which write to the shared git folder.
 func Environ() []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(inherited, name) || name == "GIT_CONFIG_COUNT"
 	})
 	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
-	for _, setting := range [][2]string{{"maintenance.auto", "false"}, {"gc.auto", "0"}} {
+	for _, setting := range [][2]string{{"maintenance.auto", "false"}, {"gc.auto", "0"}, {"rerere.enabled", "false"}} {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting[1]))
 		count++
 	}

@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/ralph-squad/ralph/internal/failpoint"
 	"github.com/ralph-squad/ralph/internal/text"
 )
@@ -44,10 +46,17 @@ type gitError struct {
 	command string
 	exit    int
 	stderr  string
+	// hint adds a likely cause, which git often leaves out.
+	hint string
 }
 
 func (e *gitError) Error() string {
-	return fmt.Sprintf("git %s exited %d: %s", e.command, e.exit, e.stderr)
+	return fmt.Sprintf("git %s exited %d: %s%s", e.command, e.exit, e.stderr, e.hint)
+}
+
+func nearlyFull(dir string) bool {
+	var disk unix.Statfs_t
+	return unix.Statfs(dir, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < 16<<20
 }
 
 // exitedWith reports whether err is a git command's exit with this code.
@@ -85,7 +94,11 @@ func (r *Repo) run(ctx context.Context, c call) (string, error) {
 	case ctx.Err() != nil:
 		return "", fmt.Errorf("git %s: %w", c.args[0], context.Cause(ctx))
 	case errors.As(err, &exit):
-		return stdout.String(), &gitError{c.args[0], exit.ExitCode(), text.Tail(strings.TrimSpace(stderr.String()), 2000)}
+		failure := &gitError{command: c.args[0], exit: exit.ExitCode(), stderr: text.Tail(strings.TrimSpace(stderr.String()), 2000)}
+		if failure.stderr != "" && (nearlyFull(c.dir) || nearlyFull(r.Common)) {
+			failure.hint = ". The disk may be full: free some space"
+		}
+		return stdout.String(), failure
 	}
 	return "", fmt.Errorf("git %s: %w", c.args[0], err)
 }

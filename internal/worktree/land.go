@@ -26,7 +26,7 @@ type Landing struct {
 	Branch   string
 	From, To string
 	// Witness is a file of ours that exists exactly while git is changing the
-	// user's checkout. If it is found later, git was killed half way.
+	// user's checkout. If it is found later, git stopped half way.
 	Witness string
 }
 
@@ -65,8 +65,10 @@ func (r *Repo) Land(l Landing) error {
 		return nil
 	case now != l.From:
 		return ErrMoved
+	case exists(l.Witness):
+		// The checkout is half changed, and must be repaired before anything else.
 	case errors.As(err, &refusal):
-		return &Blocked{"git refuses to move " + l.Branch + ": " + firstParagraph(refusal.stderr)}
+		return &Blocked{"git refuses to move " + l.Branch + ": " + firstParagraph(refusal.stderr) + refusal.hint}
 	case err == nil:
 		return &Blocked{fmt.Sprintf("the checkout left %s while it was being fast-forwarded", l.Branch)}
 	}
@@ -104,12 +106,7 @@ func (r *Repo) checkoutsOf(branch string) (dirs []string, err error) {
 // detachedOperation finds a rebase or bisect of the branch in any worktree.
 // Git lists such a worktree as detached, and an abort would undo a landing.
 func (r *Repo) detachedOperation(branch string) string {
-	admins := []string{r.Common}
-	linked, _ := os.ReadDir(filepath.Join(r.Common, "worktrees")) // there may be none
-	for _, entry := range linked {
-		admins = append(admins, filepath.Join(r.Common, "worktrees", entry.Name()))
-	}
-	for _, admin := range admins {
+	for _, admin := range r.admins() {
 		for file, operation := range map[string]string{
 			"rebase-merge/head-name": "a rebase", "rebase-apply/head-name": "a rebase", "BISECT_START": "a bisect",
 		} {
@@ -156,6 +153,7 @@ func (r *Repo) fastForward(dir string, l Landing) error {
 		if operation := unfinishedOperation(admin); operation != "" {
 			return &Blocked{fmt.Sprintf("%s is under way in %s", operation, dir)}
 		}
+		before := stampsOf(dir, changes)
 		_, err = r.run(context.Background(), call{
 			dir:     dir,
 			wrapper: []string{"/bin/sh", "-c", witnessScript, l.Witness},
@@ -164,6 +162,14 @@ func (r *Repo) fastForward(dir string, l Landing) error {
 			args: []string{"merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash",
 				"--no-verify-signatures", l.To},
 		})
+		// A full disk or a broken filter stops git half way, and it undoes nothing.
+		if failed := l.Witness + ".failed"; err != nil && exists(failed) {
+			if slices.Equal(before, stampsOf(dir, changes)) {
+				err = errors.Join(err, os.Remove(failed))
+			} else {
+				err = errors.Join(err, os.Rename(failed, l.Witness))
+			}
+		}
 		if exists(l.Witness) {
 			return errors.Join(err, r.RepairLanding(l))
 		}
@@ -174,8 +180,18 @@ func (r *Repo) fastForward(dir string, l Landing) error {
 	}
 }
 
-// witnessScript keeps the file $0 while git runs, and leaves it if git is killed.
-const witnessScript = `: >"$0" || exit; RALPH_NOTHING= "$@"; code=$?; [ $code -gt 128 ] || rm -f "$0"; exit $code`
+// witnessScript keeps the file $0 while git runs. It leaves it if git is killed,
+// and renames it if git fails.
+const witnessScript = `: >"$0" || exit; RALPH_NOTHING= "$@" && exec rm -f "$0"
+code=$?; [ $code -gt 128 ] || mv -f "$0" "$0.failed"; exit $code`
+
+func stampsOf(dir string, changes []change) []stamp {
+	stamps := make([]stamp, len(changes))
+	for i, c := range changes {
+		stamps[i] = lstamp(filepath.Join(dir, c.path))
+	}
+	return stamps
+}
 
 // refuseIfDeleted protects a deletion that the user has not staged, which is
 // the one uncommitted change that a fast-forward silently undoes.

@@ -2,7 +2,9 @@ package worktree
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,7 +18,7 @@ import (
 // taken a lock. An older or newer lock is someone else's.
 const lockWindow = 2 * time.Minute
 
-// RepairLanding undoes what a git that was killed during Land left in the
+// RepairLanding undoes what a git that stopped during Land left in the
 // user's checkout, so that Land can be tried again. A file that matches neither
 // side may be a later edit: it stays, and blocks the next try.
 func (r *Repo) RepairLanding(l Landing) error {
@@ -133,8 +135,8 @@ func removeEmptyFolders(path string) {
 	}
 }
 
-// holds reports whether a file is what the killed git wrote: the content of c,
-// or nothing yet.
+// holds reports whether a file is what the stopped git wrote: the content of c,
+// or its beginning.
 func (r *Repo) holds(dir string, c change, info fs.FileInfo) bool {
 	if c.mode == filemode.Empty {
 		return false
@@ -145,6 +147,24 @@ func (r *Repo) holds(dir string, c change, info fs.FileInfo) bool {
 	if info.Mode()&fs.ModeSymlink != 0 {
 		return sameBlob(filepath.Join(dir, c.path), c)
 	}
-	blob, err := r.gitIn(dir, "hash-object", "--", c.path)
-	return err == nil && blob == c.blob
+	if blob, err := r.gitIn(dir, "hash-object", "--", c.path); err != nil || blob == c.blob {
+		return err == nil
+	}
+	file, err := os.Open(filepath.Join(dir, c.path))
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	begun := false
+	err = r.ReadFiles(context.Background(), []File{{Path: c.path, Blob: c.blob}}, func(_ File, content *io.LimitedReader) {
+		begun = content.N > info.Size() && digest(io.LimitReader(content, info.Size())) == digest(file)
+	})
+	return err == nil && begun
+}
+
+// digest returns the SHA-256 of as much as can be read.
+func digest(from io.Reader) string {
+	hash := sha256.New()
+	_, _ = io.Copy(hash, from)
+	return string(hash.Sum(nil))
 }

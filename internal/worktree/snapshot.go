@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -68,6 +69,9 @@ func (s *Slot) Snapshot() (Snapshot, error) {
 	if snap.Commit, err = s.repo.Draft(tree, task.Message, task.Parents...); err != nil {
 		return snap, err
 	}
+	if snap.Fault == "" && s.undoesHistory(snap) {
+		snap.Fault = fmt.Sprintf("the worker checked out %s, and so undid later commits", Short(snap.Head))
+	}
 	if err := s.discharge(snap.Commit); err != nil {
 		return snap, err
 	}
@@ -106,6 +110,26 @@ func (s *Slot) inspect(branch string) (snap Snapshot, err error) {
 		}
 	}
 	return snap, err
+}
+
+// undoesHistory reports whether the worker left its base's line of commits, and
+// took some file back with it.
+func (s *Slot) undoesHistory(snap Snapshot) bool {
+	if snap.Head == "" {
+		return false
+	}
+	fork, err := s.repo.git("merge-base", s.head, snap.Head)
+	if err != nil {
+		return false // an orphan branch keeps the files
+	}
+	// Where these cannot be read, the step's diff cannot be either.
+	back, _ := s.repo.changes(s.head, fork)
+	made, _ := s.repo.changes(s.head, snap.Commit)
+	older := make(map[change]bool, len(back))
+	for _, c := range back {
+		older[c] = true
+	}
+	return slices.ContainsFunc(made, func(c change) bool { return older[c] })
 }
 
 // cleanBack leaves the slot as a checkout of the snapshot would be. A file stays
