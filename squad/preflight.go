@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -78,17 +77,6 @@ func (c Config) validate() error {
 		}
 	}
 	return commitmsg.Check(c.CommitTemplate)
-}
-
-func (s *Squad) unknownBranch(where, name string) error {
-	branches, err := s.repo.Branches("")
-	if err != nil {
-		return err
-	}
-	if near := text.Nearest(name, slices.Sorted(maps.Keys(branches))); near != "" {
-		return fmt.Errorf("%s: there is no local branch %q: did you mean %q?", where, name, near)
-	}
-	return fmt.Errorf("%s: there is no local branch %q: make it with `git branch %s`, or name another", where, name, text.Quote(name))
 }
 
 // needsAgent reports whether the step may come to be given to an agent.

@@ -82,47 +82,15 @@ func (s *Squad) Run(ctx context.Context, job Job) (*Status, error) {
 // newRun finds the target and the commit to start from.
 func (s *Squad) newRun(job Job) (store.Run, error) {
 	now := time.Now()
-	run := store.Run{ID: job.ID, Repo: s.repo.Common, Source: job.Source, Title: job.Plan.Title,
-		Target: strings.TrimPrefix(job.Config.Into, "refs/heads/"), State: store.RunRunning, Created: now}
+	run := store.Run{ID: job.ID, Repo: s.repo.Common, Source: job.Source, Title: job.Plan.Title, State: store.RunRunning, Created: now}
 	if run.ID == "" {
 		run.ID = now.Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
 	}
 	run.Branch = branchPrefix(run.ID) + "all"
-	branches, err := s.repo.Branches("ralph")
-	if err != nil {
-		return run, err
-	}
-	if branches["ralph"] != "" {
-		return run, errors.New("a branch is named ralph, so git cannot make ours under ralph/: rename it with `git branch -m ralph NAME`")
-	}
-	run.Target, run.Base, err = s.findTarget(run.Target, job.Config.NoLand)
+	var err error
+	run.Target, run.Base, err = s.repo.Target(job.Config.Into, job.Config.NoLand)
 	run.Tip, run.Landed = run.Base, run.Base
 	return run, err
-}
-
-func (s *Squad) findTarget(name string, noLand bool) (target, commit string, err error) {
-	if name != "" {
-		target = s.repo.RealName(name)
-	} else if target, err = s.repo.CurrentBranch(); err != nil {
-		return "", "", err
-	}
-	if target == "" && !noLand {
-		return "", "", errors.New("HEAD is detached, so there is no branch to land on: name one with --into BRANCH, or pass --no-land")
-	} else if target == "" {
-		target = "HEAD"
-	}
-	if noLand {
-		commit, err = s.repo.Resolve(target)
-	} else {
-		commit, err = s.repo.Branch(target)
-	}
-	switch {
-	case commit != "" || err != nil:
-		return target, commit, err
-	case name == "":
-		return "", "", fmt.Errorf("the branch %s has no commit yet: make one with `git commit` first", target)
-	}
-	return "", "", s.unknownBranch("--into", name)
 }
 
 // begin proves that the run can go ahead, and only then stores it.
@@ -189,7 +157,7 @@ func (s *Squad) pinBranches(steps graph) error {
 			return err
 		}
 		if commit == "" {
-			return s.unknownBranch("step "+step.ID, step.Branch)
+			return fmt.Errorf("step %s: %w", step.ID, s.repo.UnknownBranch(step.Branch))
 		}
 		step.pin(commit)
 	}

@@ -21,7 +21,7 @@ esac`)
 	r.Ralph("status").Want(0, "is running", "ralph squad answer 1.1")
 	r.Ralph("answer", "1.1", "$(whole)").Want(0)
 	run.Wait().Want(0).JSON().Outcomes("landed unchanged")
-	contains(t, "prompt", r.Read(r.Note("1.1.2")), "Question: Which name?", "Answer: $(whole)")
+	testkit.Contains(t, "prompt", r.Read(r.Note("1.1.2")), "Question: Which name?", "Answer: $(whole)")
 }
 
 func TestDecide(t *testing.T) {
@@ -30,7 +30,7 @@ func TestDecide(t *testing.T) {
 	r.Config(`on_question = "decide"`)
 	r.Agent("mine", keepPrompt+`[ $RALPH_STEP.$RALPH_ATTEMPT = 1.1.2 ] && touch a || echo "RALPH_QUESTION: Which?"`)
 	r.Ralph("run", "--json", "--attempts", "1", r.Plan("- Learns ´accept-file: a´\n- Never learns\n")).Want(1).JSON().Outcomes("landed failed")
-	contains(t, "prompt", r.Read(r.Note("1.1.1")), "take the most reasonable option and record it")
+	testkit.Contains(t, "prompt", r.Read(r.Note("1.1.1")), "take the most reasonable option and record it")
 }
 
 func TestTheNextProviderTakesOver(t *testing.T) {
@@ -40,7 +40,7 @@ func TestTheNextProviderTakesOver(t *testing.T) {
 	r.Agent("weak", "echo weak >>who; echo done")
 	r.Agent("strong", "echo strong >>who; echo done")
 	run := r.Ralph("run", "--json", "--attempts", "2", r.Plan("- Work ´accept: grep strong who´")).Want(0).JSON()
-	equal(t, "who worked", r.Read("who"), "weak\nstrong\n")
+	testkit.Equal(t, "who worked", r.Read("who"), "weak\nstrong\n")
 	if run.CostUSD != nil {
 		t.Errorf("an unknown cost shows as %v", *run.CostUSD)
 	}
@@ -54,8 +54,8 @@ func TestAStalledAgentIsEnded(t *testing.T) {
 	r.Config(`stall_timeout = "300ms"`)
 	r.Agent("mine", "touch a; echo working; sleep 600")
 	run := r.Ralph("run", "--json", "--attempts", "2", r.Plan("- Work ´accept-file: a´")).Want(1).JSON()
-	contains(t, "reason", run.Step("1.1").Reason, "stalled")
-	equal(t, "attempts", run.Step("1.1").Attempts, 2)
+	testkit.Contains(t, "reason", run.Step("1.1").Reason, "stalled")
+	testkit.Equal(t, "attempts", run.Step("1.1").Attempts, 2)
 }
 
 func TestTheReviewer(t *testing.T) {
@@ -73,13 +73,13 @@ esac`)
 	run := r.Ralph("run", "--json", "--attempts", "2", r.Plan(
 		"- Weak ´id: weak´ ´accept: true´\n- Red ´id: red´ ´accept: false´\n- Vague ´id: vague´ ´accept: true´\n")).
 		Want(1).JSON().Outcomes("landed failed waiting")
-	contains(t, "prompt", r.Read(r.Note("weak.2")), "The tests were weakened.")
-	contains(t, "reason", run.Step("vague").Reason, "no verdict")
-	equal(t, "reviews", r.Sh(`sort "$SCRATCH/reviews" | tr '\n' ' '`), "vague vague weak weak")
-	equal(t, "the reviews' cost", run.KnownCostUSD, 2)
+	testkit.Contains(t, "prompt", r.Read(r.Note("weak.2")), "The tests were weakened.")
+	testkit.Contains(t, "reason", run.Step("vague").Reason, "no verdict")
+	testkit.Equal(t, "reviews", r.Sh(`sort "$SCRATCH/reviews" | tr '\n' ' '`), "vague vague weak weak")
+	testkit.Equal(t, "the reviews' cost", run.KnownCostUSD, 2)
 	r.Write(r.Note("sure"), "")
-	equal(t, "attempts", r.Ralph("resume", "--json").Want(1).JSON().Outcomes("landed failed landed").Step("vague").Attempts, 1)
-	equal(t, "files", r.Git("ls-files"), "README.md\nvague\nweak")
+	testkit.Equal(t, "attempts", r.Ralph("resume", "--json").Want(1).JSON().Outcomes("landed failed landed").Step("vague").Attempts, 1)
+	testkit.Equal(t, "files", r.Git("ls-files"), "README.md\nvague\nweak")
 }
 
 func TestTheLongestChainGoesFirst(t *testing.T) {
@@ -87,7 +87,7 @@ func TestTheLongestChainGoesFirst(t *testing.T) {
 	r := testkit.New(t)
 	const note = "´run: echo $RALPH_STEP >>$SCRATCH/order´"
 	r.Ralph("run", "--jobs", "1", r.Plan("- Leaf ´id: leaf´ "+note+"\n- Root ´id: root´ "+note+"\n- Next ´after: root´ "+note+"\n")).Want(0)
-	equal(t, "first", strings.Fields(r.Read(r.Note("order")))[0], "root")
+	testkit.Equal(t, "first", strings.Fields(r.Read(r.Note("order")))[0], "root")
 }
 
 func TestCheckingHoldsNoWorkersSlot(t *testing.T) {

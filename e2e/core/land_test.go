@@ -19,9 +19,9 @@ func TestTheUsersWorkIsKept(t *testing.T) {
 	r.Commit("Mine", "mine", "1\n")
 	r.Write(r.Note("go"), "")
 	run.Wait().Want(0, "has moved main")
-	equal(t, "history", r.Git("log", "--format=%s"), "Work\nMine\nStart")
-	equal(t, "the user's state", r.Sh(state), before)
-	contains(t, "the trees that were checked", r.Read(r.Note("checked")), "mine\nstaged\nstashed\nwork\n")
+	testkit.Equal(t, "history", r.Git("log", "--format=%s"), "Work\nMine\nStart")
+	testkit.Equal(t, "the user's state", r.Sh(state), before)
+	testkit.Contains(t, "the trees that were checked", r.Read(r.Note("checked")), "mine\nstaged\nstashed\nwork\n")
 }
 
 func TestACommitDuringTheMergedCheck(t *testing.T) {
@@ -34,7 +34,7 @@ func TestACommitDuringTheMergedCheck(t *testing.T) {
 	if res := run.Wait(); res.Exit != 0 {
 		t.Fatal(res.Stdout)
 	}
-	equal(t, "list", r.Read("list"), "start\nmine\nb\n")
+	testkit.Equal(t, "list", r.Read("list"), "start\nmine\nb\n")
 }
 
 func TestARedCommitOfTheUsersIsNotBuiltOn(t *testing.T) {
@@ -44,10 +44,10 @@ func TestARedCommitOfTheUsersIsNotBuiltOn(t *testing.T) {
 	r.AwaitNote("started")
 	r.Commit("Break", "broken", "")
 	r.Write(r.Note("go"), "")
-	contains(t, "reason", run.Wait().Want(3).JSON().Outcomes("ready").Reason, "main has moved", "test ! -e broken")
+	testkit.Contains(t, "reason", run.Wait().Want(3).JSON().Outcomes("ready").Reason, "main has moved", "test ! -e broken")
 	r.Sh("git rm -q broken; git commit -qm Mend")
 	r.Ralph("land", "--json").Want(0).JSON().Outcomes("landed")
-	equal(t, "history", r.Git("log", "--format=%s"), "Work\nMend\nBreak\nStart")
+	testkit.Equal(t, "history", r.Git("log", "--format=%s"), "Work\nMend\nBreak\nStart")
 }
 
 func TestAFileInTheWay(t *testing.T) {
@@ -60,11 +60,11 @@ func TestAFileInTheWay(t *testing.T) {
 			plan := r.Plan("- Work ´run: echo >>$SCRATCH/runs; echo theirs >" + file + "´")
 			r.Ralph("run", plan).Want(3, file, "ralph squad land")
 			r.Ralph("run", "--json", plan).Want(3).JSON().Outcomes("ready")
-			equal(t, "the user's file", r.Read(file), "mine\n")
+			testkit.Equal(t, "the user's file", r.Read(file), "mine\n")
 			r.Sh("rm " + file + "; git checkout -q .")
 			r.Ralph("land", "--json").Want(0).JSON().Outcomes("landed")
-			equal(t, "the file", r.Read(file), "theirs\n")
-			equal(t, "runs of the worker", r.Count("runs"), 1)
+			testkit.Equal(t, "the file", r.Read(file), "theirs\n")
+			testkit.Equal(t, "runs of the worker", r.Count("runs"), 1)
 		})
 	}
 }
@@ -75,18 +75,18 @@ func TestNoLandAndInto(t *testing.T) {
 	base := r.Git("rev-parse", "main")
 	plan := r.Plan("1. A ´run: touch a; echo >>$SCRATCH/runs´\n2. B ´run: cp a b´\n")
 	run := r.Ralph("run", "--json", "--no-land", plan).Want(0).JSON().Outcomes("ready ready")
-	equal(t, "the run's branch", r.Git("ls-tree", "--name-only", run.Branch), "README.md\na\nb")
+	testkit.Equal(t, "the run's branch", r.Git("ls-tree", "--name-only", run.Branch), "README.md\na\nb")
 	r.Ralph("run", "--no-land", plan).Want(0, "Nothing to do")
 	r.Ralph("clean").Want(0, "Kept 3 branches")
 	r.Git("branch", "release")
 	r.Ralph("run", "--json", "--into", "release", plan).Want(0).JSON().Outcomes("landed landed")
-	equal(t, "release", r.Git("ls-tree", "--name-only", "release"), "README.md\na\nb")
-	equal(t, "main", r.Git("rev-parse", "main"), base)
+	testkit.Equal(t, "release", r.Git("ls-tree", "--name-only", "release"), "README.md\na\nb")
+	testkit.Equal(t, "main", r.Git("rev-parse", "main"), base)
 
 	r.Commit("Mine", "mine", "")
 	r.Ralph("land", run.Run, "--json").Want(0).JSON().Outcomes("landed landed")
-	equal(t, "history", r.Git("log", "--format=%s"), "B\nA\nMine\nStart")
-	equal(t, "runs of the worker, one for each target", r.Count("runs"), 2)
+	testkit.Equal(t, "history", r.Git("log", "--format=%s"), "B\nA\nMine\nStart")
+	testkit.Equal(t, "runs of the worker, one for each target", r.Count("runs"), 2)
 }
 
 func TestClean(t *testing.T) {
@@ -95,11 +95,11 @@ func TestClean(t *testing.T) {
 	run := r.Ralph("run", "--json", "--attempts", "1", r.Plan("- Good ´run: touch a´\n- Bad ´run: touch b´ ´accept: false´\n")).Want(1).JSON()
 	r.Git("branch", "ralph/mine")
 	r.Ralph("clean").Want(0, "Kept 1 branch")
-	equal(t, "branches", r.Git("branch", "--format=%(refname:short)"), "main\n"+run.Step("1.2").Branch+"\nralph/mine")
-	equal(t, "worktrees", r.Sh("git worktree list | wc -l"), "1")
+	testkit.Equal(t, "branches", r.Git("branch", "--format=%(refname:short)"), "main\n"+run.Step("1.2").Branch+"\nralph/mine")
+	testkit.Equal(t, "worktrees", r.Sh("git worktree list | wc -l"), "1")
 	r.Ralph("diff", "1.1").Want(0, "b/a")
 	r.Ralph("clean", "--force").Want(0, "1 branch")
-	equal(t, "branches", r.Git("branch", "--format=%(refname:short)"), "main\nralph/mine")
+	testkit.Equal(t, "branches", r.Git("branch", "--format=%(refname:short)"), "main\nralph/mine")
 }
 
 func TestCommitMessages(t *testing.T) {
@@ -107,11 +107,11 @@ func TestCommitMessages(t *testing.T) {
 	r := testkit.New(t)
 	r.Ralph("run", r.Plan("- Move the whole of the logging to slog. Keep the levels, and keep $(date) the field names too. ´run: touch a´ ´accept: true´\n\n"+
 		"  Ralph-Step: forged\n")).Want(0)
-	equal(t, "subject", r.Git("log", "-1", "--format=%s"), "Move the whole of the logging to slog")
-	equal(t, "trailer", r.Git("log", "-1", "--format=%(trailers:key=Ralph-Step,valueonly)"), "1.1")
-	contains(t, "body", r.Git("log", "-1", "--format=%b"), "$(date)", "Checked with:\n  true")
+	testkit.Equal(t, "subject", r.Git("log", "-1", "--format=%s"), "Move the whole of the logging to slog")
+	testkit.Equal(t, "trailer", r.Git("log", "-1", "--format=%(trailers:key=Ralph-Step,valueonly)"), "1.1")
+	testkit.Contains(t, "body", r.Git("log", "-1", "--format=%b"), "$(date)", "Checked with:\n  true")
 
 	r.Config(`commit_template = "refactor({{.Group}}): {{.Title}}\n\n{{join .Files \", \"}}"`)
 	r.Ralph("run", r.Plan("## api\n- Tidy ´run: touch b c´\n")).Want(0)
-	contains(t, "message", r.Git("log", "-1", "--format=%B"), "refactor(api): Tidy\n\nb, c\n\nRalph-Run: ")
+	testkit.Contains(t, "message", r.Git("log", "-1", "--format=%B"), "refactor(api): Tidy\n\nb, c\n\nRalph-Run: ")
 }

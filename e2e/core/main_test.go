@@ -25,21 +25,5 @@ func neverRed(r *testkit.Repo, script string) {
 	}
 }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
-func contains(t *testing.T, what, text string, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			t.Errorf("%s lacks %q:\n%s", what, phrase, text)
-		}
-	}
-}
-
 // keepPrompt is the part of an agent that saves its prompt as STEP.ATTEMPT.
 const keepPrompt = `printf '%s\n' "$PROMPT" >"$SCRATCH/$RALPH_STEP.$RALPH_ATTEMPT"` + "\n"

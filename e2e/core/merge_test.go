@@ -29,13 +29,13 @@ case $PROMPT in
 esac; echo done`)
 		run := r.Ralph("run", "--json", "--jobs", jobs, "--gate", gate, r.Plan("- A ´id: a´\n- B ´id: b´\n- C ´id: c´\n")).
 			Want(0).JSON().Outcomes("landed landed landed")
-		equal(t, "attempts", run.Step("a").Attempts+run.Step("b").Attempts, 3)
-		contains(t, "the retry's worktree", r.Read(r.Note("seen")), "a\n", "b\n")
+		testkit.Equal(t, "attempts", run.Step("a").Attempts+run.Step("b").Attempts, 3)
+		testkit.Contains(t, "the retry's worktree", r.Read(r.Note("seen")), "a\n", "b\n")
 		neverRed(r, gate)
 
 		r = testkit.New(t)
 		run = r.Ralph("run", "--json", "--jobs", jobs, "--gate", gate, r.Plan("- A ´run: touch a´\n- B ´run: touch b´\n")).Want(1).JSON()
-		equal(t, "exactly one landed", r.Exists("a"), !r.Exists("b"))
+		testkit.Equal(t, "exactly one landed", r.Exists("a"), !r.Exists("b"))
 		neverRed(r, gate)
 	})
 }
@@ -52,8 +52,8 @@ esac; echo done`)
 		const fits = `test $(cat use) -le $(cat limit) || { echo over the "limit"; false; }`
 		run := r.Ralph("run", "--json", "--jobs", jobs, r.Plan("- Use ´accept: "+fits+"´\n- Lower ´accept: test $(cat limit) -lt 10´\n")).
 			Want(0).JSON().Outcomes("landed landed")
-		equal(t, "attempts", run.Step("1.2").Attempts, 2)
-		contains(t, "prompt", r.Read(r.Note("1.2.2")), "1.1, whose check it breaks", "over the limit")
+		testkit.Equal(t, "attempts", run.Step("1.2").Attempts, 2)
+		testkit.Contains(t, "prompt", r.Read(r.Note("1.2.2")), "1.1, whose check it breaks", "over the limit")
 		neverRed(r, "test ! -e use || "+fits)
 	})
 }
@@ -79,16 +79,16 @@ func TestConflicts(t *testing.T) {
 		r := testkit.New(t, "line", "-\n")
 		r.Agent("mine", keepPrompt+first+`cp line "$SCRATCH/seen"; echo ab >line; echo done`)
 		r.Ralph("run", "--json", "--jobs", jobs, r.Plan(plan)).Want(0).JSON().Outcomes("landed landed")
-		equal(t, "line", r.Read("line"), "ab\n")
-		contains(t, "the retry's file", r.Read(r.Note("seen")), "<<<<<<<", "a\n=======\nb\n")
-		contains(t, "prompt", r.Read(r.Note("b.2")), "conflicts with a in line", "Conflicts to resolve")
+		testkit.Equal(t, "line", r.Read("line"), "ab\n")
+		testkit.Contains(t, "the retry's file", r.Read(r.Note("seen")), "<<<<<<<", "a\n=======\nb\n")
+		testkit.Contains(t, "prompt", r.Read(r.Note("b.2")), "conflicts with a in line", "Conflicts to resolve")
 
 		for _, careless := range []string{"true", "sed -e '/^[<>]/d' line >new; mv new line"} {
 			r = testkit.New(t, "line", "-\n")
 			r.Agent("mine", first+careless+"; echo resolved")
 			run := r.Ralph("run", "--json", "--jobs", jobs, "--attempts", "2", r.Plan(plan)).Want(1).JSON().Outcomes("landed failed")
-			contains(t, "reason", run.Step("b").Reason, "conflict markers are left at line:")
-			equal(t, "line", r.Read("line"), "a\n")
+			testkit.Contains(t, "reason", run.Step("b").Reason, "conflict markers are left at line:")
+			testkit.Equal(t, "line", r.Read("line"), "a\n")
 		}
 	})
 }
@@ -101,7 +101,7 @@ func TestCommandsThatConflictRunAgain(t *testing.T) {
 		fmt.Fprintf(&plan, "- Add %d ´run: echo %[1]d >>list´ ´accept: grep %[1]d list´\n", i)
 	}
 	r.Ralph("run", "--attempts", "1", "--jobs", "8", r.Plan(plan.String())).Want(0)
-	equal(t, "list", r.Sh("sort list | tr '\\n' ' '"), "0 1 2 3 4 5 start")
+	testkit.Equal(t, "list", r.Sh("sort list | tr '\\n' ' '"), "0 1 2 3 4 5 start")
 }
 
 func TestChecksGrowLinearly(t *testing.T) {
@@ -139,7 +139,7 @@ func TestTheSameCommandRunsOnceOnATree(t *testing.T) {
 	r := testkit.New(t)
 	const count = "echo >>$SCRATCH/checks"
 	r.Ralph("run", "--gate", count, r.Plan("- One ´run: touch a´ ´accept: "+count+"´\n- Nothing ´run: true´ ´accept: "+count+"´\n")).Want(0)
-	equal(t, "runs, on the base and on the one new tree", r.Count("checks"), 2)
+	testkit.Equal(t, "runs, on the base and on the one new tree", r.Count("checks"), 2)
 }
 
 func TestRedBase(t *testing.T) {
@@ -148,15 +148,15 @@ func TestRedBase(t *testing.T) {
 	const gate = "test -e mended || { echo still broken; false; }"
 	plan := r.Plan("1. Other ´run: touch other $SCRATCH/ran´\n2. Mend ´run: touch mended´\n")
 	r.Ralph("run", "--gate", gate, plan).Want(2, "already red on main", "still broken", "--allow-red-base")
-	equal(t, "a worker ran", r.Exists(r.Note("ran")), false)
+	testkit.Equal(t, "a worker ran", r.Exists(r.Note("ran")), false)
 	r.Ralph("status").Want(2, "no runs yet")
 	r.Ralph("run", "--json", "--gate", gate, "--allow-red-base", plan).Want(0).JSON().Outcomes("landed landed")
-	equal(t, "moves of main", len(strings.Fields(r.Git("reflog", "show", "--format=%H", "main"))), 2)
+	testkit.Equal(t, "moves of main", len(strings.Fields(r.Git("reflog", "show", "--format=%H", "main"))), 2)
 
 	r = testkit.New(t)
 	base := r.Git("rev-parse", "main")
 	r.Ralph("run", "--json", "--gate", gate, "--allow-red-base", r.Plan("1. Other ´run: touch other´\n2. Not mend ´run: touch x´\n")).
 		Want(1, "still broken").JSON().Outcomes("ready failed")
 	r.Ralph("land").Want(1, "the gate is still red")
-	equal(t, "main", r.Git("rev-parse", "main"), base)
+	testkit.Equal(t, "main", r.Git("rev-parse", "main"), base)
 }

@@ -22,26 +22,26 @@ func TestRunningAPlanAgain(t *testing.T) {
 	a, c := counted("a", "test -e a"), "## Then\n"+counted("c", "true")
 	plan := r.Plan("## First\n" + a + counted("b", "false") + c)
 	first := r.Ralph("run", "--json", "--attempts", "1", plan).Want(1).JSON().Outcomes("landed failed skipped")
-	equal(t, "first run", runs(r), "a b")
+	testkit.Equal(t, "first run", runs(r), "a b")
 	r.Ralph("run", "--json", "--attempts", "1", plan).Want(1).JSON().Outcomes("landed failed skipped")
-	equal(t, "after a failure", runs(r), "b")
+	testkit.Equal(t, "after a failure", runs(r), "b")
 	r.Ralph("retry", "--run", first.Run, "1.2").Want(2, "has taken the plan over")
 
 	r.Plan("## First, renamed\n" + counted("new", "true") + a + counted("b", "true") + c)
 	run := r.Ralph("run", "--json", plan).Want(0).JSON().Outcomes("landed landed landed landed")
-	equal(t, "after an edit", runs(r), "b c new")
-	equal(t, "the carried commit", run.Step("1.2").Commit, first.Step("1.1").Commit)
+	testkit.Equal(t, "after an edit", runs(r), "b c new")
+	testkit.Equal(t, "the carried commit", run.Step("1.2").Commit, first.Step("1.1").Commit)
 
 	tip := r.Git("rev-parse", "main")
 	r.Ralph("run", plan).Want(0, "Nothing to do", "--again")
-	equal(t, "the run shown", r.Ralph("run", "--json", plan).Want(0).JSON().Run, run.Run)
+	testkit.Equal(t, "the run shown", r.Ralph("run", "--json", plan).Want(0).JSON().Run, run.Run)
 	r.Ralph("resume").Want(0, "Nothing to do")
-	equal(t, "when finished", runs(r), "")
-	equal(t, "main", r.Git("rev-parse", "main"), tip)
+	testkit.Equal(t, "when finished", runs(r), "")
+	testkit.Equal(t, "main", r.Git("rev-parse", "main"), tip)
 
 	r.Ralph("run", "--again", plan).Want(0)
-	equal(t, "with --again", runs(r), "a b c new")
-	equal(t, "a", r.Read("a"), "x\nx\n")
+	testkit.Equal(t, "with --again", runs(r), "a b c new")
+	testkit.Equal(t, "a", r.Read("a"), "x\nx\n")
 }
 
 func TestCarriedChecksStillBind(t *testing.T) {
@@ -62,10 +62,10 @@ func TestAPlanWhoseCommitsWereRewritten(t *testing.T) {
 	runs(r)
 	r.Git("commit", "--quiet", "--amend", "--message", "Reworded")
 	r.Ralph("run", "--json", plan).Want(0).JSON().Outcomes("unchanged")
-	equal(t, "after a rewording", runs(r), "")
+	testkit.Equal(t, "after a rewording", runs(r), "")
 	r.Git("reset", "--quiet", "--hard", "HEAD~1")
 	r.Ralph("run", "--json", plan).Want(0).JSON().Outcomes("landed")
-	equal(t, "after a reset", runs(r), "a")
+	testkit.Equal(t, "after a reset", runs(r), "a")
 }
 
 func TestWorkThatIsReadyIsNotDoneTwice(t *testing.T) {
@@ -75,7 +75,7 @@ func TestWorkThatIsReadyIsNotDoneTwice(t *testing.T) {
 	r.Ralph("run", "--no-land", plan).Want(0)
 	runs(r)
 	r.Ralph("run", "--json", plan).Want(0).JSON().Outcomes("landed landed")
-	equal(t, "workers", runs(r), "")
+	testkit.Equal(t, "workers", runs(r), "")
 }
 
 func TestTickedStepsKeepTheOrder(t *testing.T) {
@@ -83,6 +83,6 @@ func TestTickedStepsKeepTheOrder(t *testing.T) {
 	r := testkit.New(t)
 	run := r.Ralph("run", "--json", r.Plan("1. [ ] A ´run: touch a´\n2. [x] B ´run: touch b´ ´accept: false´\n3. [ ] C ´run: cp a c´\n")).
 		Want(0).JSON().Outcomes("landed unchanged landed")
-	equal(t, "attempts", run.Step("1.3").Attempts, 1)
-	equal(t, "a tick verifies", run.Step("1.2").Verified, false)
+	testkit.Equal(t, "attempts", run.Step("1.3").Attempts, 1)
+	testkit.Equal(t, "a tick verifies", run.Step("1.2").Verified, false)
 }

@@ -47,7 +47,7 @@ func TestRefusals(t *testing.T) {
 			if err := json.Unmarshal([]byte(res.Stdout), &answer); err != nil || answer.Error == "" {
 				t.Errorf("stdout: %v\n%s", err, res.Stdout)
 			}
-			equal(t, "something ran", r.Exists(r.Note("ran")), false)
+			testkit.Equal(t, "something ran", r.Exists(r.Note("ran")), false)
 		})
 	}
 }
@@ -65,14 +65,14 @@ func TestPlanShowsAndRunsNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	for key, want := range map[string]string{"id": `"1.1"`, "title": `"A"`, "after": "[]", "accept_files": "[]", "done": "false"} {
-		equal(t, key, string(shown.Steps[0][key]), want)
+		testkit.Equal(t, key, string(shown.Steps[0][key]), want)
 	}
 	r.Ralph("plan", plan, "--graph").Want(0, "flowchart")
 	r.Write("printed.md", r.Ralph("plan", plan, "--print").Want(0).Stdout)
-	equal(t, "the printed plan", r.Ralph("plan", "printed.md").Stdout, r.Ralph("plan", plan).Stdout)
+	testkit.Equal(t, "the printed plan", r.Ralph("plan", "printed.md").Stdout, r.Ralph("plan", plan).Stdout)
 	r.Ralph("plan", r.Plan("- A ´paths: a/**´\n- B ´paths: a/b´\n")).Want(0, "nothing will be verified", "overlap")
 	r.Ralph("plan", "missing.md").Want(2, "no plan file missing.md")
-	equal(t, "something ran", r.Exists(r.Note("ran")) || r.Exists(r.Home), false)
+	testkit.Equal(t, "something ran", r.Exists(r.Note("ran")) || r.Exists(r.Home), false)
 }
 
 func TestStdinAndDirectory(t *testing.T) {
@@ -81,14 +81,14 @@ func TestStdinAndDirectory(t *testing.T) {
 	cmd := r.Command("-C", r.Dir, "-C", "sub", "run", "-")
 	cmd.Dir, cmd.Stdin = r.Scratch, strings.NewReader("- Work `run: touch top`\n")
 	r.Launch(cmd).Wait().Want(0)
-	equal(t, "the step ran at the top", r.Exists("top"), true)
+	testkit.Equal(t, "the step ran at the top", r.Exists("top"), true)
 }
 
 func TestAReaderThatGoesAway(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
 	r.Sh(testkit.Binary() + " squad run " + r.Plan("- Work ´run: "+testkit.Until("gone")+"; touch work´") + ` | { head -n 1; exec <&-; touch "$SCRATCH/gone"; }`)
-	equal(t, "landed", r.Exists("work"), true)
+	testkit.Equal(t, "landed", r.Exists("work"), true)
 }
 
 func TestDemoHelpAndVersion(t *testing.T) {

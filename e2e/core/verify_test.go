@@ -35,17 +35,17 @@ Mind the context.
 - After the liar ´run: touch late´ ´after: liar´
 - After the good ´run: cp good copy´ ´after: good´ ´accept-file: copy´
 `)).Want(1).JSON().Outcomes("landed failed failed failed skipped landed")
-	equal(t, "files", r.Git("ls-files"), ".gitignore\nREADME.md\ncopy\ngood")
-	equal(t, "status", r.Git("status", "--porcelain"), "")
-	equal(t, "attempts", run.Step("liar").Attempts, 2)
-	equal(t, "verified", run.Step("good").Verified, true)
-	contains(t, "reason", run.Step("liar").Reason, "grep yes liar", "liar says no")
-	contains(t, "reason", run.Step("crash").Reason, "137")
-	contains(t, "reason", run.Step("ignored").Reason, "ignored.tmp")
-	contains(t, "first prompt", r.Read(r.Note("good.1")), "Good", "Mind the context.", "test -f good", "You may change only:\n\n- good")
-	contains(t, "second prompt", r.Read(r.Note("liar.2")), "grep yes liar", "liar says no")
-	equal(t, "the crashed worker's branch", r.Git("show", run.Step("crash").Branch+":crash"), "1")
-	contains(t, "commit", r.Git("log", "-1", "--format=%an %B", run.Step("good").Commit), "Test Good\n", "Ralph-Run: "+run.Run, "Ralph-Step: good")
+	testkit.Equal(t, "files", r.Git("ls-files"), ".gitignore\nREADME.md\ncopy\ngood")
+	testkit.Equal(t, "status", r.Git("status", "--porcelain"), "")
+	testkit.Equal(t, "attempts", run.Step("liar").Attempts, 2)
+	testkit.Equal(t, "verified", run.Step("good").Verified, true)
+	testkit.Contains(t, "reason", run.Step("liar").Reason, "grep yes liar", "liar says no")
+	testkit.Contains(t, "reason", run.Step("crash").Reason, "137")
+	testkit.Contains(t, "reason", run.Step("ignored").Reason, "ignored.tmp")
+	testkit.Contains(t, "first prompt", r.Read(r.Note("good.1")), "Good", "Mind the context.", "test -f good", "You may change only:\n\n- good")
+	testkit.Contains(t, "second prompt", r.Read(r.Note("liar.2")), "grep yes liar", "liar says no")
+	testkit.Equal(t, "the crashed worker's branch", r.Git("show", run.Step("crash").Branch+":crash"), "1")
+	testkit.Contains(t, "commit", r.Git("log", "-1", "--format=%an %B", run.Step("good").Commit), "Test Good\n", "Ralph-Run: "+run.Run, "Ralph-Step: good")
 	r.Ralph("status").Want(0, "2 landed, 3 failed, 1 skipped", "it depends on liar", "ralph squad retry liar")
 	r.Ralph("logs", "liar").Want(0, "== attempt 2 ==", "done", "liar says no")
 	r.Ralph("evidence", "liar").Want(0, "exited 1, alone")
@@ -61,8 +61,8 @@ func TestJudgmentOnlySteps(t *testing.T) {
 	plan := r.Plan("- Speaks\n- Silent\n- Idle\n- Command ´run: touch c´\n")
 	r.Ralph("run", "--strict", plan).Want(2, "1.1, 1.2, 1.3", "accept:")
 	run := r.Ralph("run", "--json", plan).Want(1, "nothing will be verified").JSON().Outcomes("landed failed unchanged landed")
-	equal(t, "judged", run.Step("1.1").Verified, false)
-	equal(t, "a command", run.Step("1.4").Verified, true)
+	testkit.Equal(t, "judged", run.Step("1.1").Verified, false)
+	testkit.Equal(t, "a command", run.Step("1.4").Verified, true)
 	r.Ralph("status").Want(0, "judged, not verified", "it changed no file")
 }
 
@@ -79,7 +79,7 @@ func TestScope(t *testing.T) {
 	r.Config(`protect = [".ci/**"]`)
 	run := r.Ralph("run", "--json", "--attempts", "1", "plan.md").Want(1).JSON().Outcomes("landed failed failed failed failed failed")
 	for id, file := range map[string]string{"1.2": "db/b", "1.3": "db/b", "1.4": ".ci/run", "1.5": "plan.md", "1.6": ".ralph/squad.toml"} {
-		contains(t, "reason of "+id, run.Step(id).Reason, file)
+		testkit.Contains(t, "reason of "+id, run.Step(id).Reason, file)
 	}
 }
 
@@ -101,15 +101,15 @@ echo done`)
 			t.Errorf("files changed: %q", got)
 		}
 	}
-	contains(t, "evidence", evidence.Output+evidence.Diff, "done", "+with space", "rename from old")
-	equal(t, "binary", r.Read("binary"), "a\x00b\xff")
-	equal(t, "odd name", r.Read(`it's "quoted"`), "it's \"quoted\"\n")
-	equal(t, "modes", r.Git("ls-tree", "--format=%(objectmode)", "main", "link", "script"), "120000\n100755")
-	equal(t, "deleted", r.Exists("gone") || r.Exists("old"), false)
+	testkit.Contains(t, "evidence", evidence.Output+evidence.Diff, "done", "+with space", "rename from old")
+	testkit.Equal(t, "binary", r.Read("binary"), "a\x00b\xff")
+	testkit.Equal(t, "odd name", r.Read(`it's "quoted"`), "it's \"quoted\"\n")
+	testkit.Equal(t, "modes", r.Git("ls-tree", "--format=%(objectmode)", "main", "link", "script"), "120000\n100755")
+	testkit.Equal(t, "deleted", r.Exists("gone") || r.Exists("old"), false)
 
 	r.Write(r.Note("patch"), r.Ralph("diff", "1.1").Want(0).Stdout)
 	r.Sh(`git checkout -q --detach main~1; git apply --index "$SCRATCH/patch"`)
-	equal(t, "the tree that the diff makes", r.Git("write-tree"), r.Git("rev-parse", "main^{tree}"))
+	testkit.Equal(t, "the tree that the diff makes", r.Git("write-tree"), r.Git("rev-parse", "main^{tree}"))
 }
 
 func TestChecksSeeOnlyTheCommit(t *testing.T) {
@@ -122,17 +122,17 @@ func TestChecksSeeOnlyTheCommit(t *testing.T) {
 - One check makes the next pass ´run: touch c´ ´accept: echo new >data´ ´accept: grep new data´
 - Leaves a file in TMPDIR ´run: touch d "$TMPDIR/x"´ ´accept: test -e "$TMPDIR/x"´
 `)).Want(1).JSON().Outcomes("landed failed landed failed failed")
-	equal(t, "files", r.Git("ls-files"), "README.md\na\nb\ndata")
-	equal(t, "data", r.Read("data"), "old\n")
+	testkit.Equal(t, "files", r.Git("ls-files"), "README.md\na\nb\ndata")
+	testkit.Equal(t, "data", r.Read("data"), "old\n")
 }
 
 func TestTimeouts(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
 	run := r.Ralph("run", "--json", "--attempts", "1", "--check-timeout", "100ms", r.Plan("- Slow check ´run: touch a´ ´accept: sleep 600´")).Want(1).JSON()
-	contains(t, "reason", run.Step("1.1").Reason, "timed out", "neither passed nor failed")
+	testkit.Contains(t, "reason", run.Step("1.1").Reason, "timed out", "neither passed nor failed")
 	run = r.Ralph("run", "--json", "--attempts", "1", "--timeout", "100ms", r.Plan("- Slow worker ´run: touch a; sleep 600´ ´accept: true´")).Want(1).JSON()
-	contains(t, "reason", run.Step("1.1").Reason, "timed out after 100ms")
+	testkit.Contains(t, "reason", run.Step("1.1").Reason, "timed out after 100ms")
 }
 
 func TestEnvironment(t *testing.T) {
@@ -143,7 +143,7 @@ func TestEnvironment(t *testing.T) {
 	run := r.Ralph("run", "--json", r.Plan("- A ´run: "+meet+testkit.Until("1.2")+"´ ´accept: test -f $RALPH_STEP´\n"+
 		"- B ´run: "+meet+testkit.Until("1.1")+"´ ´accept: test -f $RALPH_STEP´\n")).Want(0).JSON()
 	a, b := strings.Fields(r.Read("1.1")), strings.Fields(r.Read("1.2"))
-	equal(t, "variables", strings.Join(a[:4], " "), run.Run+" 1.1 1 "+base)
+	testkit.Equal(t, "variables", strings.Join(a[:4], " "), run.Run+" 1.1 1 "+base)
 	for i := 4; i < 8; i++ {
 		if a[i] == b[i] || strings.HasPrefix(a[i], r.Dir) {
 			t.Errorf("two workers at once have %s and %s", a[i], b[i])
@@ -161,8 +161,8 @@ cache = ["deps"]
 gate = ["test -f .env && test -f local.ini && test -d deps && grep -q 1 made"]`)
 	r.Ralph("run", "--json", "--jobs", "1", r.Plan("1. One ´run: cat made >one; echo 2 >made´\n2. Two ´run: cat made >two´\n3. Three ´run: touch three´\n")).
 		Want(0).JSON().Outcomes("landed landed landed")
-	equal(t, "what set-up made", r.Read("two"), "1\n")
-	equal(t, "files", r.Git("ls-files"), ".gitignore\n.worktreeinclude\nREADME.md\none\nthree\ntwo")
+	testkit.Equal(t, "what set-up made", r.Read("two"), "1\n")
+	testkit.Equal(t, "files", r.Git("ls-files"), ".gitignore\n.worktreeinclude\nREADME.md\none\nthree\ntwo")
 	if n := r.Count("installs"); n > 2 {
 		t.Errorf("the cache was filled %d times", n)
 	}

@@ -96,12 +96,12 @@ func (tr *trial) finish(args []string) {
 	res := tr.Ralph(args...)
 	t.Log(res.Stderr)
 	run := res.Want(1).JSON().Outcomes("landed landed landed failed landed skipped")
-	equal(t, "the warnings", strings.Join(run.Warnings, "\n"), "")
-	equal(t, "the tree", tr.Sh(`git diff --name-only mine main; git show main:list main:retry main:count`),
+	testkit.Equal(t, "the warnings", strings.Join(run.Warnings, "\n"), "")
+	testkit.Equal(t, "the tree", tr.Sh(`git diff --name-only mine main; git show main:list main:retry main:count`),
 		"count\nlist\nretry\n0\na\nb\nline\nline\n3")
-	equal(t, "the landed steps", tr.Sh(`git log --format='%(trailers:key=Ralph-Step,valueonly,separator=%x2C)' mine..main | sort`), "a\nb\ncount\nretry")
-	equal(t, "the run's branch", tr.Git("rev-parse", run.Branch), tr.Git("rev-parse", "main"))
-	equal(t, "the failed step's work", tr.Git("show", run.Step("bad").Branch+":bad"), "line\nline")
+	testkit.Equal(t, "the landed steps", tr.Sh(`git log --format='%(trailers:key=Ralph-Step,valueonly,separator=%x2C)' mine..main | sort`), "a\nb\ncount\nretry")
+	testkit.Equal(t, "the run's branch", tr.Git("rev-parse", run.Branch), tr.Git("rev-parse", "main"))
+	testkit.Equal(t, "the failed step's work", tr.Git("show", run.Step("bad").Branch+":bad"), "line\nline")
 	done := map[string]bool{}
 	for line := range strings.Lines(tr.Read(tr.Note("calls"))) {
 		if attempt, task, _ := strings.Cut(line, " "); done[task] {
@@ -113,7 +113,7 @@ func (tr *trial) finish(args []string) {
 	tr.intact()
 	awaitNoProcess(tr.Repo)
 	tr.Ralph("clean").Want(0)
-	equal(t, "what is left", tr.Sh(`git fsck --strict --no-dangling 2>&1; git worktree list | sed 1d
+	testkit.Equal(t, "what is left", tr.Sh(`git fsck --strict --no-dangling 2>&1; git worktree list | sed 1d
 		find .git -name '*.lock' -o -name 'ralph-*'; find "$RALPH_HOME/worktrees" -mindepth 2 ! -name '*.lock'`), "")
 }
 
@@ -137,8 +137,8 @@ func TestUndisturbedRunHasAConflictAndARetry(t *testing.T) {
 	t.Parallel()
 	tr := newTrial(t)
 	tr.finish(tr.run)
-	contains(t, "the calls", tr.Read(tr.Note("calls")), ":resolve")
-	equal(t, "the number of calls", tr.Count("calls"), 7)
+	testkit.Contains(t, "the calls", tr.Read(tr.Note("calls")), ":resolve")
+	testkit.Equal(t, "the number of calls", tr.Count("calls"), 7)
 }
 
 // TestKillAtFailpoints goes through the failpoints in strides until a run

@@ -21,7 +21,7 @@ func TestLimits(t *testing.T) {
 	}
 	r.Ralph("run", "/dev/zero").Want(2)
 	r.Ralph("run", "--jobs=257", r.Plan("- A ´run: true´")).Want(2, "1 to 256")
-	equal(t, "the branches", r.Git("branch"), "* main")
+	testkit.Equal(t, "the branches", r.Git("branch"), "* main")
 }
 
 func TestADamagedDatabase(t *testing.T) {
@@ -44,7 +44,7 @@ func TestADamagedDatabase(t *testing.T) {
 			r.Sh(`mv "$RALPH_HOME"/ralph.db* "$SCRATCH"; touch "$SCRATCH/go"`)
 			r.Ralph("run", plan).Want(0)
 			r.Ralph("clean", "--force").Want(0)
-			equal(t, "the old work", r.Git("ls-tree", "--name-only", branch, "a"), "a")
+			testkit.Equal(t, "the old work", r.Git("ls-tree", "--name-only", branch, "a"), "a")
 		})
 	}
 }
@@ -82,7 +82,7 @@ func TestAFullDisk(t *testing.T) {
 					t.Error("the output does not name the cause")
 				}
 				r.Ralph("resume", "--json").Want(0).JSON().Outcomes("landed")
-				equal(t, "the checkout", r.Sh(`git status --porcelain; git fsck --no-dangling 2>&1; git log --format=%s; cat old zed; tail -1 new`), "Work\nStart\n2\n3\n20000")
+				testkit.Equal(t, "the checkout", r.Sh(`git status --porcelain; git fsck --no-dangling 2>&1; git log --format=%s; cat old zed; tail -1 new`), "Work\nStart\n2\n3\n20000")
 			})
 		}
 	}

@@ -33,20 +33,6 @@ func awaitNoProcess(r *testkit.Repo) {
 	r.Await("the end of every process", func() bool { return len(processes(r)) == 0 })
 }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Fatalf("%s:\n%v\nwant:\n%v", what, got, want)
-	}
-}
-
-func contains(t *testing.T, what, text, phrase string) {
-	t.Helper()
-	if !strings.Contains(text, phrase) {
-		t.Fatalf("%s lacks %q:\n%s", what, phrase, text)
-	}
-}
-
 // dirty gives the user a stash, a branch, and staged, changed, untracked and
 // ignored files. It returns a function that checks that they are all the same.
 func dirty(r *testkit.Repo) (intact func()) {
@@ -57,7 +43,7 @@ func dirty(r *testkit.Repo) (intact func()) {
 	before := r.Sh(look)
 	return func() {
 		r.T.Helper()
-		equal(r.T, "the user's checkout", r.Sh(look), before)
+		testkit.Equal(r.T, "the user's checkout", r.Sh(look), before)
 	}
 }
 

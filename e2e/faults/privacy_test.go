@@ -26,8 +26,8 @@ func TestStateIsPrivate(t *testing.T) {
 	r := testkit.New(t)
 	r.Sh(`mkdir -m 755 "$RALPH_HOME"`)
 	r.Ralph("run", r.Plan("- Work ´run: touch a´")).Want(0)
-	equal(t, "the folder's mode", r.Sh(`ls -ld "$RALPH_HOME"`)[:10], "drwx------")
-	equal(t, "what others could read", r.Sh(`find "$RALPH_HOME/runs" "$RALPH_HOME"/ralph.db* -perm -040 -o -perm -004`), "")
+	testkit.Equal(t, "the folder's mode", r.Sh(`ls -ld "$RALPH_HOME"`)[:10], "drwx------")
+	testkit.Equal(t, "what others could read", r.Sh(`find "$RALPH_HOME/runs" "$RALPH_HOME"/ralph.db* -perm -040 -o -perm -004`), "")
 }
 
 func TestSecretsAreMasked(t *testing.T) {
@@ -42,13 +42,13 @@ func TestSecretsAreMasked(t *testing.T) {
 	res := r.Ralph("run", "--attempts=2", "--gate=$SCRATCH/tell",
 		r.Plan("- A ´accept: $SCRATCH/tell; false´\n- B\n- C\n- D ´run: $SCRATCH/tell; false´")).Want(1)
 	shown := res.Stdout + res.Stderr + views(r, "1.1", "1.2", "1.3", "1.4")
-	contains(t, "the output", shown, "API_TOKEN=")
+	testkit.Contains(t, "the output", shown, "API_TOKEN=")
 	for line := range strings.Lines(shown) {
 		if strings.Contains(line, "hush-") {
 			t.Errorf("a secret is shown: %.300s", line)
 		}
 	}
-	equal(t, "the files with a secret", r.Sh(`grep -rl hush- "$RALPH_HOME/runs" "$RALPH_HOME"/ralph.db* || true`), "")
+	testkit.Equal(t, "the files with a secret", r.Sh(`grep -rl hush- "$RALPH_HOME/runs" "$RALPH_HOME"/ralph.db* || true`), "")
 }
 
 func TestACopiedFileNeverLands(t *testing.T) {
@@ -75,8 +75,8 @@ func TestACopiedFileNeverLands(t *testing.T) {
 				p = r.Start("resume")
 			}
 			p.Wait().Want(0)
-			equal(t, "commits with the secret", r.Git("log", "-Shush", "--stat", "--exclude=*-commits", "--branches"), "")
-			equal(t, "the user's file", r.Read("conf/.env"), "DB=hush-from-a-file\n")
+			testkit.Equal(t, "commits with the secret", r.Git("log", "-Shush", "--stat", "--exclude=*-commits", "--branches"), "")
+			testkit.Equal(t, "the user's file", r.Read("conf/.env"), "DB=hush-from-a-file\n")
 		})
 	}
 }

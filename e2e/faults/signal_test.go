@@ -32,8 +32,8 @@ func TestASignalSavesTheWork(t *testing.T) {
 			r.AwaitNote("started")
 			signal(sig)
 			run := p.Wait().Want(130).JSON().Outcomes("pending")
-			equal(t, "the processes left", commands(r, "sleep"), 0)
-			equal(t, "the saved work", r.Git("show", run.Step("1.1").Branch+":work"), "1")
+			testkit.Equal(t, "the processes left", commands(r, "sleep"), 0)
+			testkit.Equal(t, "the saved work", r.Git("show", run.Step("1.1").Branch+":work"), "1")
 			r.Ralph("resume", "--json").Want(0).JSON().Outcomes("landed")
 		})
 	}
@@ -60,7 +60,7 @@ func TestASignalDuringEachKindOfCommand(t *testing.T) {
 				p.Wait().Want(map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGKILL: -1}[sig])
 				awaitNoProcess(r)
 				r.Ralph("run", "--json", "--attempts=1", plan).Want(0).JSON().Outcomes("landed landed")
-				equal(t, "runs of the worker", r.Count("runs"), 1)
+				testkit.Equal(t, "runs of the worker", r.Count("runs"), 1)
 			})
 		}
 	}
@@ -80,12 +80,12 @@ func TestAKillEndsTheWorkersAndNoOneElse(t *testing.T) {
 	_ = p.Cmd.Process.Kill()
 	p.Wait()
 	awaitNoProcess(r)
-	equal(t, "the state", string(r.Ralph("status", "--json").JSON().State), "interrupted")
+	testkit.Equal(t, "the state", string(r.Ralph("status", "--json").JSON().State), "interrupted")
 	theirs := ".git/refs/heads/theirs.lock"
 	r.Write(theirs, "")
 	run := r.Ralph("resume", "--json").Want(0).JSON().Outcomes("landed")
-	equal(t, "the saved work", r.Git("show", "ralph/"+run.Run+"/1.1-try-1:work"), "1")
-	equal(t, "another's lock is kept", r.Exists(theirs), true)
+	testkit.Equal(t, "the saved work", r.Git("show", "ralph/"+run.Run+"/1.1-try-1:work"), "1")
+	testkit.Equal(t, "another's lock is kept", r.Exists(theirs), true)
 	keyboard.Close()
 	bystander.Wait().Want(0)
 }
@@ -103,8 +103,8 @@ sleep 1000 & echo $! >>"$SCRATCH/pids"
 (setsid env -i sh -c 'trap "" TERM; sleep 1000' >/dev/null 2>&1 & echo $! >>"$SCRATCH/pids")`)
 	r.Write(r.Note("pids"), "")
 	r.Ralph("run", "--attempts=1", r.Plan("- Work ´run: ./litter && touch a´ ´accept: ./litter´ ´accept: ./litter again´")).Want(0)
-	equal(t, "the children", r.Count("pids"), 6)
-	equal(t, "those alive", r.Sh(`for pid in $(cat "$SCRATCH/pids"); do ! kill -0 $pid 2>/dev/null || echo $pid; done`), "")
+	testkit.Equal(t, "the children", r.Count("pids"), 6)
+	testkit.Equal(t, "those alive", r.Sh(`for pid in $(cat "$SCRATCH/pids"); do ! kill -0 $pid 2>/dev/null || echo $pid; done`), "")
 }
 
 func TestAGigabyteOfOutput(t *testing.T) {
@@ -125,6 +125,6 @@ func TestAGigabyteOfOutput(t *testing.T) {
 	if t.Logf("peak memory: %d MB", peak); peak > 150 && !raceEnabled() {
 		t.Error("memory grows with the output")
 	}
-	equal(t, "large files", r.Sh(`find "$RALPH_HOME" -size +10000k`), "")
+	testkit.Equal(t, "large files", r.Sh(`find "$RALPH_HOME" -size +10000k`), "")
 	r.Ralph("logs", "1.1").Want(0, "the end")
 }

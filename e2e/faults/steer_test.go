@@ -63,7 +63,7 @@ func TestCancelAStep(t *testing.T) {
 			p.Wait().Want(1)
 		}
 		step := r.Ralph("status", "--json").JSON().Outcomes("failed skipped").Step("1.1")
-		equal(t, "the saved work", r.Git("diff", "--name-only", "main", step.Branch), "slow")
+		testkit.Equal(t, "the saved work", r.Git("diff", "--name-only", "main", step.Branch), "slow")
 		r.Write(r.Note("go"), "")
 		r.Ralph("retry", "--json", "1.1").Want(0).JSON().Outcomes("landed landed")
 	})
@@ -83,10 +83,10 @@ func TestCancelTheRun(t *testing.T) {
 		step := r.Ralph("status", "--json").JSON().Outcomes("landed skipped").Step("1.2")
 		r.Ralph("resume").Want(2, "was canceled")
 		r.Ralph("clean").Want(0)
-		equal(t, "the saved work", r.Git("diff", "--name-only", "main", step.Branch), "slow")
+		testkit.Equal(t, "the saved work", r.Git("diff", "--name-only", "main", step.Branch), "slow")
 		r.Write(r.Note("go"), "")
 		r.Ralph("run", plan).Want(0)
-		equal(t, "the first step's file", r.Read("first"), "\n")
+		testkit.Equal(t, "the first step's file", r.Read("first"), "\n")
 	})
 }
 
@@ -102,7 +102,7 @@ func TestLand(t *testing.T) {
 			p = r.Start("resume")
 		}
 		p.Wait().Want(0)
-		equal(t, "the history", r.Git("log", "--format=%s"), "Slow\nFirst\nMine\nStart")
+		testkit.Equal(t, "the history", r.Git("log", "--format=%s"), "Slow\nFirst\nMine\nStart")
 	})
 }
 
@@ -126,8 +126,8 @@ func TestTwoProcessesNeverDriveOneRun(t *testing.T) {
 	for _, rival := range rivals {
 		exits += rival.Wait().Exit
 	}
-	equal(t, "the sum of the exit codes", exits, 6)
-	equal(t, "runs of the worker", r.Count("runs"), 2)
+	testkit.Equal(t, "the sum of the exit codes", exits, 6)
+	testkit.Equal(t, "runs of the worker", r.Count("runs"), 2)
 }
 
 func TestRunsAtOnce(t *testing.T) {
@@ -145,14 +145,14 @@ func TestRunsAtOnce(t *testing.T) {
 		runs = append(runs, repo.Start("run", "--gate=git rev-parse HEAD^{tree} >>$SCRATCH/checked", path))
 	}
 	r.Await("every worker", func() bool { return r.Count("ports") == 12 })
-	equal(t, "shared worktrees and ports", r.Sh(`sort "$SCRATCH/dirs" "$SCRATCH/ports" | uniq -d`), "")
+	testkit.Equal(t, "shared worktrees and ports", r.Sh(`sort "$SCRATCH/dirs" "$SCRATCH/ports" | uniq -d`), "")
 	r.Write(r.Note("go"), "")
 	for _, p := range runs {
 		p.Wait().Want(0)
 	}
-	equal(t, "the files", r.Sh(`cat f* | grep -c ''; git status --porcelain`), "9")
-	equal(t, "the other's files", other.Sh(`echo f*`), "f30 f31 f32")
+	testkit.Equal(t, "the files", r.Sh(`cat f* | grep -c ''; git status --porcelain`), "9")
+	testkit.Equal(t, "the other's files", other.Sh(`echo f*`), "f30 f31 f32")
 	for tree := range strings.FieldsSeq(r.Git("reflog", "--format=%T", "main")) {
-		contains(t, "the checked trees", r.Read(r.Note("checked")), tree)
+		testkit.Contains(t, "the checked trees", r.Read(r.Note("checked")), tree)
 	}
 }

@@ -79,21 +79,21 @@ func (w unruly) try(t *testing.T, contained bool) {
 	}
 	res := r.Ralph("run", "--json", "--jobs=1", "--attempts=1", r.Plan("- Work "+accept+"\n- Next ´accept-file: next´"))
 	if w.fails != "" {
-		contains(t, "the reason", res.Want(1).JSON().Outcomes("failed landed").Step("1.1").Reason, w.fails)
+		testkit.Contains(t, "the reason", res.Want(1).JSON().Outcomes("failed landed").Step("1.1").Reason, w.fails)
 		w.lands = ""
 	} else {
 		res.Want(0).JSON().Outcomes("landed landed")
 	}
-	equal(t, "what landed", r.Sh(`echo $(git diff --name-only mine main | grep -vx next)`), w.lands)
-	equal(t, "commits of the worker's own", r.Git("log", "--invert-grep", "--grep=^Ralph-Step:", "mine..main"), "")
+	testkit.Equal(t, "what landed", r.Sh(`echo $(git diff --name-only mine main | grep -vx next)`), w.lands)
+	testkit.Equal(t, "commits of the worker's own", r.Git("log", "--invert-grep", "--grep=^Ralph-Step:", "mine..main"), "")
 	if warnings := strings.Join(res.JSON().Warnings, "\n"); w.warns != "" {
-		contains(t, "the warnings", warnings, w.warns)
+		testkit.Contains(t, "the warnings", warnings, w.warns)
 	} else {
-		equal(t, "the warnings", warnings, "")
+		testkit.Equal(t, "the warnings", warnings, "")
 		intact()
 	}
 	r.Ralph("clean", "--force").Want(0)
-	equal(t, "what is left", r.Sh(`git fsck --no-dangling 2>&1; git worktree list | sed 1d`), "")
+	testkit.Equal(t, "what is left", r.Sh(`git fsck --no-dangling 2>&1; git worktree list | sed 1d`), "")
 }
 
 func TestAWorkerMovesTheTarget(t *testing.T) {
@@ -120,7 +120,7 @@ func TestAWorkerMovesTheTarget(t *testing.T) {
 				r.Agent("agent", script+"\ntrue")
 				res := r.Ralph("run", "--json", "--into=target", "--attempts=1", "--gate=test ! -e broken", r.Plan("- Work ´accept-file: work´"))
 				if contained {
-					equal(t, "unverified commits", r.Git("log", "--invert-grep", "--grep=^Ralph-Step:", "main...target"), "")
+					testkit.Equal(t, "unverified commits", r.Git("log", "--invert-grep", "--grep=^Ralph-Step:", "main...target"), "")
 					return
 				}
 				if run := res.JSON(); res.Exit == 0 || run.Steps[0].Outcome == "landed" || !strings.Contains(run.Reason+fmt.Sprint(run.Warnings), "target") {
@@ -128,7 +128,7 @@ func TestAWorkerMovesTheTarget(t *testing.T) {
 				}
 				r.Ralph("resume")
 				// Resuming accepts the target as it is, and the gate then decides.
-				equal(t, "what landed on a red commit", r.Sh(`git log --grep=^Ralph-Step: --format=%H --branches='targe[t]' HEAD |
+				testkit.Equal(t, "what landed on a red commit", r.Sh(`git log --grep=^Ralph-Step: --format=%H --branches='targe[t]' HEAD |
 					while read -r commit; do git ls-tree $commit broken; done`), "")
 			})
 		}
@@ -148,8 +148,8 @@ done >>"$SCRATCH/found"
 rm "$CHECKOUT/README.md"; echo >>"$SCRATCH/found"`)
 	r.Ralph("run", r.Plan("- Other ´run: pwd >$SCRATCH/dir; mv $SCRATCH/dir $SCRATCH/started; "+testkit.Until("go")+"´\n"+
 		"- Probe ´run: "+testkit.Until("started")+"; $SCRATCH/probe´ ´accept: $SCRATCH/probe; touch $SCRATCH/go´")).Want(0)
-	equal(t, "where a worker and a check can write", r.Read(r.Note("found")), strings.Repeat("yes yes yes no no no no no no no \n", 2))
-	equal(t, "the checkout", r.Git("status", "--porcelain"), "")
+	testkit.Equal(t, "where a worker and a check can write", r.Read(r.Note("found")), strings.Repeat("yes yes yes no no no no no no no \n", 2))
+	testkit.Equal(t, "the checkout", r.Git("status", "--porcelain"), "")
 }
 
 func TestAChangedCheckoutIsReported(t *testing.T) {

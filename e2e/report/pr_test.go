@@ -64,10 +64,10 @@ func (h hosted) pr(field string) string { return strings.TrimSpace(h.Read(h.Note
 // and main is where it was both here and on the remote.
 func (h hosted) proposes(files string) {
 	h.T.Helper()
-	equal(h.T, "pull requests", h.Count("opened"), 1)
-	equal(h.T, "remote branches", h.Git("-C", h.remote, "for-each-ref", "--format=%(refname:short)"), "main\n"+h.pr("pr1/head"))
-	equal(h.T, "files proposed", strings.Join(strings.Fields(h.Git("-C", h.remote, "diff", "--name-only", "main", h.pr("pr1/head"))), " "), files)
-	equal(h.T, "main", h.Git("log", "--format=%s", "main", "origin/main"), "Start")
+	testkit.Equal(h.T, "pull requests", h.Count("opened"), 1)
+	testkit.Equal(h.T, "remote branches", h.Git("-C", h.remote, "for-each-ref", "--format=%(refname:short)"), "main\n"+h.pr("pr1/head"))
+	testkit.Equal(h.T, "files proposed", strings.Join(strings.Fields(h.Git("-C", h.remote, "diff", "--name-only", "main", h.pr("pr1/head"))), " "), files)
+	testkit.Equal(h.T, "main", h.Git("log", "--format=%s", "main", "origin/main"), "Start")
 }
 
 func TestOpensOnePullRequestWithTheReport(t *testing.T) {
@@ -76,11 +76,11 @@ func TestOpensOnePullRequestWithTheReport(t *testing.T) {
 	plan := h.Plan(twoSteps)
 	run := h.Ralph("run", plan, "--pr", "--json").Want(0).JSON().Outcomes("ready ready")
 	h.proposes("a b")
-	equal(t, "url", run.PullRequest, firstURL)
-	equal(t, "head", h.pr("pr1/head"), run.Branch)
-	equal(t, "base", h.pr("pr1/base"), "main")
-	equal(t, "title", h.pr("pr1/title"), "Add files")
-	equal(t, "body", h.Read(h.Note("pr1/body")), h.Ralph("report").Want(0).Stdout)
+	testkit.Equal(t, "url", run.PullRequest, firstURL)
+	testkit.Equal(t, "head", h.pr("pr1/head"), run.Branch)
+	testkit.Equal(t, "base", h.pr("pr1/base"), "main")
+	testkit.Equal(t, "title", h.pr("pr1/title"), "Add files")
+	testkit.Equal(t, "body", h.Read(h.Note("pr1/body")), h.Ralph("report").Want(0).Stdout)
 	lacks(t, "status", h.Ralph("status").Want(0, firstURL).Stdout, "squad land")
 
 	h.Ralph("run", plan, "--pr").Want(0, "Nothing to do", firstURL)
@@ -115,7 +115,7 @@ func TestAnswerFinishesThePullRequest(t *testing.T) {
 	h.Agent("asker", `case $PROMPT in *teal*) echo teal >b; echo done ;; *) echo 'RALPH_QUESTION: Which?' ;; esac`)
 	waiting := h.Ralph("run", h.Plan("- Add a. ´run: echo a >a´\n- Paint.\n"), "--pr").Want(3, "yet to be opened")
 	lacks(t, "summary", waiting.Stdout, "squad land")
-	equal(t, "pull requests", h.Count("opened"), 0)
+	testkit.Equal(t, "pull requests", h.Count("opened"), 0)
 	h.Ralph("answer", "1.2", "teal").Want(0, firstURL)
 	h.proposes("a b")
 }
@@ -166,7 +166,7 @@ func TestMendingAFailedRunUpdatesItsPullRequest(t *testing.T) {
 			h := host(t)
 			h.Ralph("run", h.Plan(flaky), "--pr", "--attempts", "1").Want(1, firstURL)
 			h.proposes("a")
-			contains(t, "body", h.pr("pr1/body"), "Not complete")
+			testkit.Contains(t, "body", h.pr("pr1/body"), "Not complete")
 			h.Write(h.Note("fixed"), "")
 			h.Ralph(again(h)...).Want(0, firstURL)
 			h.proposes("a b")
@@ -182,7 +182,7 @@ func TestARerunKeepsWhatOthersPushed(t *testing.T) {
 	theirs := h.Git("commit-tree", "-m", "Review", "-p", run.Commit, run.Commit+"^{tree}")
 	h.Git("push", "--quiet", "origin", theirs+":refs/heads/"+run.Branch)
 	h.Ralph("run", plan, "--pr", "--again").Want(1, "someone else has pushed")
-	equal(t, "remote branch", h.Git("-C", h.remote, "rev-parse", run.Branch), theirs)
+	testkit.Equal(t, "remote branch", h.Git("-C", h.remote, "rev-parse", run.Branch), theirs)
 }
 
 func TestOtherWorkGetsAPullRequestOfItsOwn(t *testing.T) {
@@ -197,7 +197,7 @@ func TestOtherWorkGetsAPullRequestOfItsOwn(t *testing.T) {
 			h := host(t)
 			first := h.Ralph("run", h.Plan(twoSteps), "--pr", "--json").Want(0).JSON()
 			h.Ralph(slices.Concat([]string{"run", "--pr"}, next(h))...).Want(0, "pull/2")
-			equal(t, "the first branch", h.Git("-C", h.remote, "rev-parse", first.Branch), first.Commit)
+			testkit.Equal(t, "the first branch", h.Git("-C", h.remote, "rev-parse", first.Branch), first.Commit)
 		})
 	}
 }
@@ -206,14 +206,14 @@ func TestNothingToPropose(t *testing.T) {
 	h := host(t)
 	h.Ralph("run", h.Plan("- Idle. ´run: true´\n"), "--pr").Want(0, "no pull request")
 	h.Ralph("run", h.Plan("- Fail. ´run: false´\n"), "--pr", "--attempts", "1").Want(1, "no pull request")
-	equal(t, "pull requests", h.Count("opened"), 0)
+	testkit.Equal(t, "pull requests", h.Count("opened"), 0)
 }
 
 func TestTargetOnTheRemote(t *testing.T) {
 	h := host(t)
 	h.Git("checkout", "--quiet", "--detach")
 	h.Ralph("run", h.Plan(twoSteps), "--pr", "--into", "origin/main").Want(0, firstURL)
-	equal(t, "base", h.pr("pr1/base"), "main")
+	testkit.Equal(t, "base", h.pr("pr1/base"), "main")
 	h.proposes("a b")
 }
 
@@ -229,5 +229,5 @@ func TestFromAFork(t *testing.T) {
 	h.Git("remote", "add", "origin", "git@github.test:me/r.git")
 	h.Git("config", "remote.origin.pushurl", h.remote)
 	run := h.Ralph("run", h.Plan(twoSteps), "--pr", "--json").Want(0).JSON()
-	equal(t, "head", h.pr("pr1/head"), "me:"+run.Branch)
+	testkit.Equal(t, "head", h.pr("pr1/head"), "me:"+run.Branch)
 }

@@ -53,16 +53,16 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 	if err := github.Convert([]byte(source), &page); err != nil {
 		t.Fatal(err)
 	}
-	equal(t, "elements", strings.Join(tags(page.String()), " "), "code details h2 h3 li p pre strong summary table tbody td th thead tr ul")
-	equal(t, "ends of details", strings.Count(page.String(), "</details>"), 1)
-	contains(t, "page", page.String(), "<td><code>a|b</code></td>", "&lt;script&gt;alert(1)&lt;/script&gt; | ]]&gt; &amp;amp;", "<td>landed, verified</td>")
+	testkit.Equal(t, "elements", strings.Join(tags(page.String()), " "), "code details h2 h3 li p pre strong summary table tbody td th thead tr ul")
+	testkit.Equal(t, "ends of details", strings.Count(page.String(), "</details>"), 1)
+	testkit.Contains(t, "page", page.String(), "<td><code>a|b</code></td>", "&lt;script&gt;alert(1)&lt;/script&gt; | ]]&gt; &amp;amp;", "<td>landed, verified</td>")
 	outsideCode := regexp.MustCompile(`(?s)<code.*?</code>`).ReplaceAllString(page.String(), "")
 	lacks(t, "what GitHub acts on", stdhtml.UnescapeString(outsideCode), "@someone", "#12")
 }
 
 func TestJUnit(t *testing.T) {
 	r := awkward(t)
-	equal(t, "stdout", r.Ralph("report", "--junit", "-o", r.Note("junit.xml")).Want(0).Stdout, "")
+	testkit.Equal(t, "stdout", r.Ralph("report", "--junit", "-o", r.Note("junit.xml")).Want(0).Stdout, "")
 	var got struct {
 		Tests    int `xml:"tests,attr"`
 		Failures int `xml:"failures,attr"`
@@ -77,10 +77,10 @@ func TestJUnit(t *testing.T) {
 	if err := xml.Unmarshal([]byte(source), &got); err != nil || len(got.Cases) != 3 {
 		t.Fatalf("%v in\n%s", err, source)
 	}
-	equal(t, "counts", fmt.Sprint(got.Tests, got.Failures, got.Skipped), "3 1 1")
-	contains(t, "name", got.Cases[0].Name, "a|b Say <script>alert(1)</script> | ]]>")
-	contains(t, "failure", got.Cases[1].Failure, markup)
-	equal(t, "the last is skipped", got.Cases[2].Skipped != nil, true)
+	testkit.Equal(t, "counts", fmt.Sprint(got.Tests, got.Failures, got.Skipped), "3 1 1")
+	testkit.Contains(t, "name", got.Cases[0].Name, "a|b Say <script>alert(1)</script> | ]]>")
+	testkit.Contains(t, "failure", got.Cases[1].Failure, markup)
+	testkit.Equal(t, "the last is skipped", got.Cases[2].Skipped != nil, true)
 	lacks(t, "xml", source, token)
 }
 
@@ -88,8 +88,8 @@ func TestHTMLKeepsTextAsTextAndOutlivesTheBranches(t *testing.T) {
 	r := awkward(t)
 	r.Ralph("clean", "--force").Want(0)
 	page := r.Ralph("report", "--html").Want(0).Stdout
-	equal(t, "elements", strings.Join(tags(page), " "), "a b body code details div h1 h2 h3 h4 head html i meta p pre small span style summary title")
-	contains(t, "page", page, "Timeline", `<span class="added">&#43;&lt;/details&gt;&lt;/pre&gt;</span>`, "exited 1 alone", "cost unknown", "default-src 'none'")
+	testkit.Equal(t, "elements", strings.Join(tags(page), " "), "a b body code details div h1 h2 h3 h4 head html i meta p pre small span style summary title")
+	testkit.Contains(t, "page", page, "Timeline", `<span class="added">&#43;&lt;/details&gt;&lt;/pre&gt;</span>`, "exited 1 alone", "cost unknown", "default-src 'none'")
 	lacks(t, "page", page, token, "\x1b", "\x00", "\xff", "ZgotmplZ", `href="http`)
 }
 
@@ -104,7 +104,7 @@ func TestMarkdownFitsAPullRequest(t *testing.T) {
 	if body := r.Ralph("report").Want(0, "1 failed, 1000 skipped", "No room for", "### Steps").Stdout; len(body) > 65536 {
 		t.Errorf("the report has %d bytes", len(body))
 	}
-	equal(t, "cases", strings.Count(r.Ralph("report", "--junit").Want(0).Stdout, "<testcase"), 1001)
+	testkit.Equal(t, "cases", strings.Count(r.Ralph("report", "--junit").Want(0).Stdout, "<testcase"), 1001)
 }
 
 func TestBadUsage(t *testing.T) {

@@ -16,7 +16,7 @@ func TestMergeDrivers(t *testing.T) {
 		echo 'sort -u -o "$1" "$1" "$2"' >merge.sh; git config merge.sorted.driver 'sh merge.sh %A %B'`+commit)
 	const step = "- Add ´run: echo $RALPH_STEP | tee -a log lock $SCRATCH/runs´\n"
 	r.Ralph("run", gate, r.Plan(step+step+step)).Want(0)
-	equal(t, "the files and the runs", r.Sh(`for f in log lock "$SCRATCH/runs"; do sort "$f" | xargs; done`), strings.TrimSpace(strings.Repeat("1.1 1.2 1.3\n", 3)))
+	testkit.Equal(t, "the files and the runs", r.Sh(`for f in log lock "$SCRATCH/runs"; do sort "$f" | xargs; done`), strings.TrimSpace(strings.Repeat("1.1 1.2 1.3\n", 3)))
 }
 
 func TestHooksRunOnlyWhereTheGateNamesThem(t *testing.T) {
@@ -26,7 +26,7 @@ func TestHooksRunOnlyWhereTheGateNamesThem(t *testing.T) {
 		r.Write(".git/hooks/"+hook, "#!/bin/sh\necho "+hook+" >>$SCRATCH/hooks; test ! -e bad")
 	}
 	r.Ralph("run", r.Plan("- A ´run: touch a´\n- B ´run: touch b´")).Want(0)
-	equal(t, "the hooks that ran", r.Read(r.Note("hooks")), "")
+	testkit.Equal(t, "the hooks that ran", r.Read(r.Note("hooks")), "")
 	r.Ralph("run", "--json", "--gate=git hook run pre-commit", r.Plan("- C ´run: touch c´\n- Bad ´run: touch bad´")).Want(1).JSON().Outcomes("landed failed")
 }
 
@@ -35,15 +35,15 @@ func TestOddFileNames(t *testing.T) {
 	r := cloned(t, "")
 	r.Agent("agent", `for name in '-rf' ':(top)' '*' 'a b' "$(printf 'new\nline')" 'é"\' HEAD main; do echo 1 >"./$name"; done`)
 	r.Ralph("run", gate, r.Plan("- Work ´accept-file: a b´\n- Other ´run: touch z´")).Want(0)
-	equal(t, "the files", r.Sh(`git ls-files | grep -c .; git status --porcelain`), "11")
+	testkit.Equal(t, "the files", r.Sh(`git ls-files | grep -c .; git status --porcelain`), "11")
 }
 
 func TestAnEditInASubmoduleFailsAndIsKept(t *testing.T) {
 	t.Parallel()
 	r := cloned(t, "git submodule -q add $ORIGIN lib"+commit)
 	run := r.Ralph("run", "--json", "--attempts=1", r.Plan("- Work ´run: echo new >lib/src/list´")).Want(1, "changed the submodule lib").JSON()
-	equal(t, "the kept edit", r.Git("show", run.Step("1.1").Branch+"-submodule:lib/src/list"), "new")
-	equal(t, "the checkout", r.Git("status", "--porcelain"), "")
+	testkit.Equal(t, "the kept edit", r.Git("show", run.Step("1.1").Branch+"-submodule:lib/src/list"), "new")
+	testkit.Equal(t, "the checkout", r.Git("status", "--porcelain"), "")
 }
 
 // All of a reftable's branches share one lock, which any git may hold for a while.
@@ -95,7 +95,7 @@ func TestWhatTheUserDoesMeanwhile(t *testing.T) {
 			}
 			r.Sh(c.then)
 			r.Ralph("resume", "--json").Want(0).JSON().Outcomes("landed landed")
-			equal(t, "the checkout", r.Sh("git status --porcelain; git log -3 --format=%s main; tail -1 src/list"), "Second\nFirst\nTwo\n6")
+			testkit.Equal(t, "the checkout", r.Sh("git status --porcelain; git log -3 --format=%s main; tail -1 src/list"), "Second\nFirst\nTwo\n6")
 		})
 	}
 }

@@ -103,13 +103,13 @@ func TestKinds(t *testing.T) {
 			const user = `git status --porcelain --ignored -unormal 2>&1 || true; git config -l; ls "$(git rev-parse --git-path hooks)"; git worktree list --porcelain | grep -v ^HEAD`
 			before := r.Sh(user)
 			run := ralph.Ralph(args...).Want(0).JSON().Outcomes("landed landed landed")
-			equal(t, "the warnings", fmt.Sprint(run.Warnings), "[]")
-			equal(t, "what landed", r.Sh(`m=refs/heads/main; git diff --name-only --no-relative $m~3 $m; git show $m:src/list | xargs`),
+			testkit.Equal(t, "the warnings", fmt.Sprint(run.Warnings), "[]")
+			testkit.Equal(t, "what landed", r.Sh(`m=refs/heads/main; git diff --name-only --no-relative $m~3 $m; git show $m:src/list | xargs`),
 				"src/count\nsrc/list\ntop 1 2 3 4 5 end")
 			r.Sh(k.after)
 			ralph.Ralph("diff", "1.1").Want(0, "+top")
 			ralph.Ralph("clean").Want(0)
-			equal(t, "the user's state", r.Sh(user), before)
+			testkit.Equal(t, "the user's state", r.Sh(user), before)
 			r.Git("fsck")
 		})
 	}
@@ -132,7 +132,7 @@ func TestRefusedBeforeAnythingRuns(t *testing.T) {
 			t.Parallel()
 			r := cloned(t, c.make)
 			r.Ralph("run", r.Plan("- Work ´run: touch $SCRATCH/ran´")).Want(2, c.cause)
-			equal(t, "what ran", r.Sh(`ls "$SCRATCH"; find .git/refs/heads/ralph/ 2>/dev/null || true`), "")
+			testkit.Equal(t, "what ran", r.Sh(`ls "$SCRATCH"; find .git/refs/heads/ralph/ 2>/dev/null || true`), "")
 		})
 	}
 }

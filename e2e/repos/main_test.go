@@ -28,13 +28,6 @@ const clone = "git clone -q $ORIGIN .\n"
 // gate passes only in a whole checkout that git finds unchanged.
 const gate = `--gate=test -s other/file && test -z "$(git status --porcelain)"`
 
-func equal(t *testing.T, what, got, want string) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s:\n%s\nwant:\n%s", what, got, want)
-	}
-}
-
 // need skips the test unless a script succeeds.
 func need(t *testing.T, script string) {
 	t.Helper()

@@ -157,6 +157,7 @@ Exit codes:
 		a.planCommand(),
 		a.eachCommand(),
 		a.gateCommand(),
+		a.draftCommand(),
 	)
 	group("Follow a run",
 		a.statusCommand(),
@@ -175,6 +176,8 @@ Exit codes:
 		a.landCommand(),
 	)
 	group("Set up and tidy",
+		a.initCommand(),
+		a.doctorCommand(),
 		a.demoCommand(),
 		a.cleanCommand(),
 	)

@@ -2,7 +2,6 @@
 package each
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -37,7 +36,12 @@ func (s Spec) Job(ctx context.Context, repo *worktree.Repo, cfg squad.Config) (j
 	if err := s.validate(); err != nil {
 		return job, nil, err
 	}
-	t, err := openTarget(repo, cfg.Into)
+	// The items come from the commit that the run starts from, not from the checkout.
+	branch, commit, err := repo.Target(cfg.Into, true)
+	if err != nil {
+		return job, nil, err
+	}
+	t, err := openTree(repo, branch, commit)
 	if err != nil {
 		return job, nil, err
 	}
@@ -76,26 +80,6 @@ func (s Spec) validate() error {
 		return fmt.Errorf("unknown --order %q: use parallel or serial", s.Order)
 	}
 	return nil
-}
-
-// openTarget reads the commit that the run will start from, since the user's
-// checkout may hold other files.
-func openTarget(repo *worktree.Repo, into string) (*tree, error) {
-	current, err := repo.CurrentBranch()
-	if err != nil {
-		return nil, err
-	}
-	branch := cmp.Or(into, current, "HEAD")
-	commit, err := repo.Resolve(branch)
-	switch {
-	case err != nil:
-		return nil, err
-	case commit == "" && into != "":
-		return nil, fmt.Errorf("--into: there is no branch %q: make it with `git branch %s`, or name another", into, text.Quote(into))
-	case commit == "":
-		return nil, fmt.Errorf("the branch %s has no commit yet: make one with `git commit` first", branch)
-	}
-	return openTree(repo, branch, commit)
 }
 
 // items returns the items in the order given, each once.

@@ -132,6 +132,15 @@ func (run Run) Step(id string) squad.StepStatus {
 	return squad.StepStatus{}
 }
 
+// IDs returns the steps' ids, with spaces between.
+func (run Run) IDs() string {
+	ids := make([]string, len(run.Steps))
+	for i, step := range run.Steps {
+		ids[i] = step.ID
+	}
+	return strings.Join(ids, " ")
+}
+
 // Outcomes fails the test unless the steps' outcomes, with spaces between, are these.
 func (run Run) Outcomes(want string) Run {
 	run.res.t.Helper()

@@ -21,14 +21,6 @@ func (r *Repo) CurrentBranch() (string, error) {
 	return strings.TrimPrefix(ref, heads), err
 }
 
-// RealName returns the branch that name is a symbolic ref to, or else name.
-func (r *Repo) RealName(name string) string {
-	if ref, err := r.git("symbolic-ref", "--quiet", heads+name); err == nil && strings.HasPrefix(ref, heads) {
-		return strings.TrimPrefix(ref, heads)
-	}
-	return name
-}
-
 // Branch returns the commit of a local branch, or "" if there is no such branch.
 func (r *Repo) Branch(name string) (string, error) {
 	// show-ref takes the name as it is, where rev-parse would read main~1 too.
