@@ -45,6 +45,8 @@ type app struct {
 	stdout, stderr io.Writer
 	// json is the --json flag of whichever command runs.
 	json bool
+	// plain is its --plain flag.
+	plain bool
 	// answered is set once stdout holds its one JSON value.
 	answered bool
 }
@@ -162,6 +164,7 @@ Exit codes:
 	group("Follow a run",
 		a.statusCommand(),
 		a.listCommand(),
+		a.watchCommand(),
 		a.reportCommand(),
 		a.logsCommand(),
 		a.diffCommand(),

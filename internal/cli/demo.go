@@ -77,7 +77,8 @@ func (a *app) demo(ctx context.Context, opts squad.Options) error {
 	}
 	job.Config.Gate, job.Config.Attempts, job.Config.Provider = []string{"sh test.sh"}, 2, []string{"script"}
 	job.Config.Providers = map[string]provider.Config{"script": {Command: []string{"sh", "agent.sh"}}}
-	if !a.json {
+	// The run is over in a moment, and its lines are what there is to see.
+	if a.plain = true; !a.json {
 		a.printf("The plan, with the gate `%s`:\n\n%s\n", job.Config.Gate[0], indented("  | ", string(source)))
 	}
 	status, err := a.follow(ctx, opts, func(ctx context.Context, sq *squad.Squad) (*squad.Status, error) { return sq.Run(ctx, job) })

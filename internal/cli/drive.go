@@ -18,7 +18,10 @@ import (
 type action func(context.Context, *squad.Squad) (*squad.Status, error)
 
 // driveFlags adds the flags of every command that may come to drive a run.
-func (a *app) driveFlags(cmd *cobra.Command) { a.jsonFlag(cmd) }
+func (a *app) driveFlags(cmd *cobra.Command) {
+	a.jsonFlag(cmd)
+	cmd.Flags().BoolVar(&a.plain, "plain", false, "print one line for each event, also on a terminal")
+}
 
 // drive shows an action's events, then its summary, and chooses the exit code.
 func (a *app) drive(ctx context.Context, act action) error {
@@ -30,13 +33,15 @@ func (a *app) drive(ctx context.Context, act action) error {
 func (a *app) follow(ctx context.Context, opts squad.Options, act action) (*squad.Status, error) {
 	// A reader that goes away, as `head` does, must not end the run.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	opts.OnEvent = a.printEvent
-	sq, err := squad.Open(opts)
+	s, err := a.openScreen(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
-	defer sq.Close()
-	status, err := act(ctx, sq)
+	defer s.close()
+	status, err := act(ctx, s.sq)
+	if s.finish() && err == nil {
+		status, err = s.sq.Status(status.Run)
+	}
 	if err == nil && opts.Dir == "" { // the demo's repository has no remote
 		err = a.handOver(ctx, status)
 	}

@@ -49,14 +49,12 @@ func (a *app) evidenceCommand() *cobra.Command {
 		return withStep(*run, args[0], func(r *records, task store.Task) error {
 			p, err := r.proof(task)
 			switch {
-			case errors.Is(err, store.ErrNotFound):
-				return fmt.Errorf("step %s has submitted no evidence in this run: it is %s. %s", task.ID, task.Outcome, task.Reason)
 			case err != nil:
 				return err
 			case a.json:
 				return a.writeJSON(p)
 			}
-			a.printf("%s", p)
+			a.printf("%s", p.describe(false))
 			return nil
 		})
 	}
@@ -65,6 +63,9 @@ func (a *app) evidenceCommand() *cobra.Command {
 
 func (r *records) proof(task store.Task) (proof, error) {
 	stored, err := r.db.LatestMessage(r.run.ID, task.ID, store.KindEvidence)
+	if errors.Is(err, store.ErrNotFound) {
+		err = fmt.Errorf("step %s has submitted no evidence in this run: it is %s. %s", task.ID, task.Outcome, task.Reason)
+	}
 	if err != nil {
 		return proof{}, err
 	}
@@ -83,7 +84,8 @@ func (r *records) proof(task store.Task) (proof, error) {
 	return p, err
 }
 
-func (p proof) String() string {
+// describe gives the output of the checks that failed, or of all.
+func (p proof) describe(all bool) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "Step %s is %s", p.Step, p.State)
 	if p.Verified {
@@ -111,7 +113,7 @@ func (p proof) String() string {
 			tree = "merged"
 		}
 		fmt.Fprintf(&out, "  %s, %s (%s): %s\n", verdict, tree, worktree.Short(c.Commit), text.Line(c.Command, 300))
-		if !c.Passed && c.Output != "" {
+		if (all || !c.Passed) && c.Output != "" {
 			out.WriteString(indented("  | ", text.Tail(c.Output, 2000)))
 		}
 	}
