@@ -160,6 +160,7 @@ Exit codes:
 		a.eachCommand(),
 		a.gateCommand(),
 		a.draftCommand(),
+		a.serveCommand(),
 	)
 	group("Follow a run",
 		a.statusCommand(),

@@ -6,9 +6,6 @@ import (
 	"time"
 )
 
-// Rejected is the state of a Request whose run could not start.
-const Rejected State = "rejected"
-
 // The kinds of message that a Request's history holds besides its receipts and
 // updates. KindStarted, with no text, marks where its work began.
 const (
@@ -32,22 +29,20 @@ type Request struct {
 	Attempt int
 	// Canceling is set from the moment that the caller cancels.
 	Canceling bool
-	// Seen is the Seq of the run's last message at the latest reply.
-	Seen    int64
-	Updated time.Time
+	Updated   time.Time
 }
 
 // Ended reports whether the request is in a terminal state.
-func (r Request) Ended() bool { return r.State.Terminal() || r.State == Rejected }
+func (r Request) Ended() bool { return r.State.Terminal() }
 
 // Feed returns the feed of the request's owner. Its Run names the request's history.
 func (r Request) Feed() Feed { return Feed{Run: "a2a:" + r.ID, Owner: r.Owner} }
 
-const requestColumns = "id, repo, context, opening, state, owner, step, attempt, canceling, seen, updated"
+const requestColumns = "id, repo, context, opening, state, owner, step, attempt, canceling, updated"
 
 func (r *Request) fields() []any {
 	return []any{&r.Seq, &r.ID, &r.Repo, &r.Context, &r.Opening, &r.State, &r.Owner, &r.Step, &r.Attempt,
-		&r.Canceling, &r.Seen, stamp{&r.Updated}}
+		&r.Canceling, stamp{&r.Updated}}
 }
 
 // AddRequest stores a new request.
@@ -68,9 +63,9 @@ func (t *Tx) SaveRequest(r Request, owner int) error {
 			return fmt.Errorf("task %s: only verification of every step completes a task", r.ID)
 		}
 	}
-	changed, err := t.exec(`UPDATE requests SET state = ?, owner = ?, step = ?, attempt = ?, canceling = ?, seen = ?, updated = ?
+	changed, err := t.exec(`UPDATE requests SET state = ?, owner = ?, step = ?, attempt = ?, canceling = ?, updated = ?
 		WHERE id = ? AND owner = ? AND state IN (?, ?, ?)`,
-		r.State, r.Owner, r.Step, r.Attempt, r.Canceling, r.Seen, stamp{&r.Updated}, r.ID, owner, Submitted, Working, InputRequired)
+		r.State, r.Owner, r.Step, r.Attempt, r.Canceling, stamp{&r.Updated}, r.ID, owner, Submitted, Working, InputRequired)
 	if err == nil && changed == 0 {
 		return fmt.Errorf("task %s: %w", r.ID, ErrStale)
 	}

@@ -17,10 +17,14 @@ const (
 	Completed     State = "completed"
 	Failed        State = "failed"
 	Canceled      State = "canceled"
+	// Rejected is only for a Request, whose run could not start.
+	Rejected State = "rejected"
 )
 
 // Terminal reports whether a task in this state has come to its end.
-func (s State) Terminal() bool { return s == Completed || s == Failed || s == Canceled }
+func (s State) Terminal() bool {
+	return s == Completed || s == Failed || s == Canceled || s == Rejected
+}
 
 // Outcome says what became of a task's work.
 type Outcome string

@@ -11,7 +11,6 @@ CREATE TABLE requests (
     step      TEXT NOT NULL,
     attempt   INTEGER NOT NULL,
     canceling INTEGER NOT NULL,
-    seen      INTEGER NOT NULL,
     updated   INTEGER NOT NULL,
     UNIQUE (repo, opening)
 );

@@ -1,0 +1,87 @@
+package server
+
+import (
+	"encoding/json"
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/a2aproject/a2a-go/v2/a2a"
+
+	"github.com/ralph-squad/ralph/squad"
+	"github.com/ralph-squad/ralph/squad/plan"
+)
+
+// textOf returns what a caller's message says.
+func textOf(m *a2a.Message) (string, error) {
+	if m == nil || m.ID == "" || m.Role != a2a.MessageRoleUser {
+		return "", refuse(a2a.ErrInvalidParams, "a message needs a messageId, and the role %s", a2a.MessageRoleUser)
+	}
+	var texts []string
+	for _, part := range m.Parts {
+		if part == nil {
+			continue
+		}
+		switch content := part.Content.(type) {
+		case a2a.Text:
+			texts = append(texts, string(content))
+		case a2a.Raw:
+			texts = append(texts, string(content))
+		case a2a.Data:
+			encoded, err := json.Marshal(content.Value)
+			if err != nil {
+				return "", err
+			}
+			texts = append(texts, string(encoded))
+		default:
+			return "", refuse(a2a.ErrUnsupportedContentType, "the server fetches no URL: put the plan itself in the message")
+		}
+	}
+	all := strings.Join(texts, "\n\n")
+	if strings.TrimSpace(all) == "" {
+		return "", refuse(a2a.ErrInvalidParams, "the message is empty: send a plan, a task or an answer as text")
+	}
+	return all, nil
+}
+
+var (
+	listItem = regexp.MustCompile(`(?m)^\s*([-*+]|\d+[.)])\s`)
+	approves = regexp.MustCompile(`(?i)^\W*(approved?|yes|y|ok|okay|go ahead)\W*$`)
+)
+
+// planOf reads an opening message: a plan or, if it lists nothing, one task.
+func planOf(m *a2a.Message) (*plan.Plan, error) {
+	source, err := textOf(m)
+	if err != nil {
+		return nil, err
+	}
+	if m.Metadata["as"] != "task" {
+		p, err := plan.Parse("message", []byte(source), plan.Options{})
+		if fault, ok := errors.AsType[*plan.Error](err); !ok || !strings.Contains(fault.Cause, "no step") || listItem.MatchString(source) {
+			return p, err
+		}
+	}
+	item := "- " + strings.ReplaceAll(strings.TrimLeft(strings.TrimSpace(source), "# "), "\n", "\n  ")
+	return plan.Parse("message", []byte(item), plan.Options{Format: plan.FormatRalph})
+}
+
+// jobOf returns the job that an opening message asks for, if it is allowed.
+func (s *Server) jobOf(id string, m *a2a.Message) (squad.Job, error) {
+	p, err := planOf(m)
+	job := squad.Job{ID: id, Plan: p, Config: s.Config}
+	if err == nil {
+		err = job.Validate()
+	}
+	if _, worded := errors.AsType[*a2a.Error](err); worded {
+		return job, err
+	} else if err != nil {
+		return job, refuse(a2a.ErrInvalidParams, "%v", err)
+	}
+	for _, step := range p.Steps {
+		if !s.AllowCommands && (step.Run != "" || len(step.Accept) > 0) {
+			return job, refuse(a2a.ErrInvalidParams, "step %s (line %d) has a shell command, and this server runs none of a caller's: "+
+				"use `accept-file:` in place of `run:` and `accept:`, or have the operator pass --allow-commands", step.ID, step.Line)
+		}
+	}
+	return job, nil
+}
