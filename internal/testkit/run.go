@@ -75,6 +75,16 @@ func (r *Repo) Launch(cmd *exec.Cmd) *Process {
 // Output returns what the process has printed so far, on both streams.
 func (p *Process) Output() string { return p.stdout.String() + p.stderr.String() }
 
+// Ended reports whether the process has ended.
+func (p *Process) Ended() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
 // Wait waits for the process to end.
 func (p *Process) Wait() Result {
 	p.t.Helper()
