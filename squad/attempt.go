@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -124,6 +125,7 @@ func (d *driver) work(attempts []*attempt, agent *agent) error {
 		err = d.employ(party, agent)
 	}
 	err = errors.Join(err, fence())
+	refused := slices.ContainsFunc(party, func(a *attempt) bool { return a.refusal != nil })
 	var saved sync.WaitGroup
 	for _, a := range attempts {
 		saved.Add(1)
@@ -137,6 +139,10 @@ func (d *driver) work(attempts []*attempt, agent *agent) error {
 		})
 	}
 	saved.Wait()
+	if refused {
+		// The loop must learn of it first, or it would give the provider the next step.
+		_ = finishing.Wait() // the error is taken below
+	}
 	d.post(func() error { d.working--; return nil })
 	return errors.Join(err, finishing.Wait())
 }
@@ -210,10 +216,9 @@ func (w *workshop) startingPoint(a *attempt) (string, error) {
 	return w.repo.Draft(merged.Tree, a.draftMessage(), a.parents()...)
 }
 
-// apply merges a change into onto. Git finds the merge base itself where the
-// two share their history, which saves a process.
-func apply(ctx context.Context, slot *worktree.Slot, onto string, change work, related bool) (worktree.Merged, error) {
-	if related {
+// apply merges a change into onto. For a branch, git finds the merge base.
+func apply(ctx context.Context, slot *worktree.Slot, onto string, change work, branch bool) (worktree.Merged, error) {
+	if branch {
 		return slot.Merge(ctx, onto, change.Snapshot)
 	}
 	return slot.Pick(ctx, onto, change.Base, change.Snapshot)

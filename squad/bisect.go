@@ -71,7 +71,7 @@ func (m *merge) accuse(ctx context.Context, base string, stack []layer, failure 
 		with = owner + ", whose check it breaks"
 	} else if culprit.source != "" && len(below) > 0 {
 		at, _, err := search(-1, len(below)-1, failure, func(at int) (*check.Failure, error) {
-			l, err := m.layer(ctx, top(base, below[:at+1]), culprit.candidate, false)
+			l, err := m.layer(ctx, top(base, below[:at+1]), culprit.candidate)
 			if err != nil || l.refusal != nil {
 				return nil, err
 			}

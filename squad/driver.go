@@ -57,7 +57,7 @@ func (s *Squad) newDriver(run store.Run, cfg Config, steps graph, held *lock.Loc
 	}
 	steps.link()
 	d := &driver{workshop: w, graph: steps, squad: s, run: run, lock: held, agents: roster{}, inbox: make(chan func() error, 64)}
-	d.queue.line, d.queue.noLand = map[string]bool{run.Tip: true}, cfg.NoLand
+	d.queue.noLand = cfg.NoLand
 	d.agents.hire(s, cfg, cfg.Review)
 	for _, step := range steps.where(func(s *step) bool { return s.needsAgent(cfg) }) {
 		d.agents.hire(s, cfg, step.providers(cfg)...)

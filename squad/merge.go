@@ -37,7 +37,6 @@ type merge struct {
 	noLand  bool
 	frozen  string
 	avoid   impasse
-	line    map[string]bool
 
 	session *check.Session
 	layers  map[[2]string]layer
@@ -213,27 +212,17 @@ func (m *merge) complete(ctx context.Context, target, base string, stack []layer
 		return failure, err
 	}
 	previous := m.run.Tip
-	if !m.descends(target) {
-		clear(m.line)
-	}
-	m.run, m.done, m.line[run.Tip] = run, all, true
+	m.run, m.done = run, all
 	tasks := make([]store.Task, len(stack))
 	for i, c := range all[len(all)-len(stack):] {
 		c.task.State = store.Completed
 		tasks[i] = c.task
 	}
-	line := maps.Clone(m.line)
-	m.driver.post(func() error { return m.driver.completed(run, tasks, line) })
+	m.driver.post(func() error { return m.driver.completed(run, tasks) })
 	if previous == run.Tip {
 		return nil, nil
 	}
 	return nil, w.moveBranch(run, previous)
-}
-
-// descends reports whether a stack for this commit of the target has the run's
-// present tip in its history.
-func (m *merge) descends(target string) bool {
-	return target == m.run.Landed || m.driver.repo.IsAncestor(m.run.Tip, target)
 }
 
 // moveBranch puts the run's branch, last seen at from, at the run's tip.

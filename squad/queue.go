@@ -2,7 +2,6 @@ package squad
 
 import (
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
@@ -12,6 +11,9 @@ import (
 // How long verified work waits for company: a batch that is large enough, and
 // any batch.
 const gatherFor, gatherAtMost = 2 * time.Second, time.Minute
+
+// fewLanded is how many steps cost too little to check again to hold a batch back.
+const fewLanded = 4
 
 // mergeQueue holds the steps that have passed alone. One merge runs at a time.
 type mergeQueue struct {
@@ -30,8 +32,6 @@ type mergeQueue struct {
 	// triedLast is set once the tip has been offered with nothing else to do.
 	triedLast bool
 	noLand    bool
-	// line holds commits that are known to be in the history of the run's tip.
-	line map[string]bool
 	// avoid is a commit of the target that the run cannot be moved onto.
 	avoid impasse
 	// frozen says why nothing may land, and jam why nothing may be merged, until
@@ -65,7 +65,7 @@ func (d *driver) flush() {
 	slices.SortFunc(q.steps, byPosition)
 	q.merging, q.steps, q.busy, q.wanted, q.triedLast = q.steps, nil, true, false, idle
 	m := &merge{
-		driver: d, run: d.run, noLand: q.noLand, frozen: q.frozen, avoid: q.avoid, line: maps.Clone(q.line),
+		driver: d, run: d.run, noLand: q.noLand, frozen: q.frozen, avoid: q.avoid,
 		done:  candidates(d.where(func(s *step) bool { return s.is(store.Completed) })),
 		fresh: candidates(q.merging),
 	}
@@ -110,13 +110,13 @@ func (d *driver) due() bool {
 		return false
 	}
 	landed := len(d.where(func(s *step) bool { return s.is(store.Completed) && !s.Done }))
-	return 2*len(queued) >= landed || waited >= max(gatherAtMost, 10*d.queue.took)
+	return len(queued)+fewLanded >= landed || waited >= max(gatherAtMost, 10*d.queue.took)
 }
 
 // completed takes in the steps that the orchestrator has completed, and frees
 // those that waited for them.
-func (d *driver) completed(run store.Run, tasks []store.Task, line map[string]bool) error {
-	d.run, d.queue.line = run, line
+func (d *driver) completed(run store.Run, tasks []store.Task) error {
+	d.run = run
 	var freed []*step
 	for _, task := range tasks {
 		s := d.byID[task.ID]

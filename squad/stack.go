@@ -104,7 +104,7 @@ func (m *merge) stack(ctx context.Context, base string, batch []*candidate, refu
 		key := [2]string{top(base, stack), c.step.ID}
 		l, known := m.layers[key]
 		if !known {
-			if l, err = m.layer(ctx, key[0], c, base == m.run.Tip && m.line[c.task.Base]); err != nil {
+			if l, err = m.layer(ctx, key[0], c); err != nil {
 				return nil, err
 			}
 			m.layers[key] = l
@@ -118,9 +118,8 @@ func (m *merge) stack(ctx context.Context, base string, batch []*candidate, refu
 	return stack, nil
 }
 
-// layer puts one step on a commit. Related says that the step's base is in the
-// history of that commit.
-func (m *merge) layer(ctx context.Context, below string, c *candidate, related bool) (layer, error) {
+// layer puts one step on a commit.
+func (m *merge) layer(ctx context.Context, below string, c *candidate) (layer, error) {
 	w := m.driver.workshop
 	l := layer{candidate: c, commit: below}
 	if c.given || len(c.task.Files) == 0 && c.source == "" {
@@ -131,7 +130,7 @@ func (m *merge) layer(ctx context.Context, below string, c *candidate, related b
 	if below == c.task.Base {
 		merged.Tree, err = w.repo.Tree(c.task.Snapshot)
 	} else {
-		merged, err = apply(ctx, m.session.Slot, below, work{c.task.Base, c.task.Snapshot}, related || c.source != "")
+		merged, err = apply(ctx, m.session.Slot, below, work{c.task.Base, c.task.Snapshot}, c.source != "")
 	}
 	switch {
 	case errors.Is(err, worktree.ErrUnmergeable):

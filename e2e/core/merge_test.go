@@ -160,3 +160,25 @@ func TestRedBase(t *testing.T) {
 	r.Ralph("land").Want(1, "the gate is still red")
 	testkit.Equal(t, "main", r.Git("rev-parse", "main"), base)
 }
+
+// Light checks run in a row on a merged tree. One that only there leaves a file,
+// or changes one, must still hide nothing from the next.
+func TestAMergedCheckSeesNothingThatAnotherLeft(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ leaves, sees string }{
+		"a new file":             {"touch junk", "test -e junk"},
+		"a file that goes again": {"touch junk", "rm junk"},
+		"a changed file":         {"echo junk >README.md", "grep junk README.md"},
+		"a temporary file":       {"touch $TMPDIR/junk", "test -e $TMPDIR/junk"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := testkit.New(t)
+			plan := "- Leave ´run: touch a´ ´accept: test ! -e b || " + c.leaves + "´\n- Lean ´run: touch b´ ´accept: test ! -e a || " + c.sees + "´\n"
+			for i := range 4 {
+				plan += fmt.Sprintf("- Other ´run: touch f%d´ ´accept: test -e f%[1]d´\n", i)
+			}
+			r.Ralph("run", "--attempts=1", "--jobs=8", r.Plan(plan)).Want(1, "5 landed, 1 failed")
+		})
+	}
+}

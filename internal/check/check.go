@@ -34,6 +34,9 @@ type Checker struct {
 
 	mu    sync.Mutex
 	known map[key]*knowledge
+	// light holds the commands that may run in a row, until a row has burnt us.
+	light map[string]bool
+	burnt bool
 }
 
 type key struct{ tree, command, step string }
@@ -81,12 +84,24 @@ type Session struct {
 
 	// dirty is set while the worktree holds files that a command left.
 	dirty bool
+	// row is set while commands run in a row, and holds those that have passed.
+	row map[*knowledge]bool
 }
 
 // Try runs the suites on a commit and returns the first failure, if any.
 func (s *Session) Try(ctx context.Context, commit string, suites ...Suite) (*Failure, error) {
-	for _, suite := range suites {
-		failure, err := s.try(ctx, commit, suite)
+	for len(suites) > 0 {
+		var failure *Failure
+		var err error
+		n, valid := s.Checker.lightRow(suites), false
+		if n >= shortestRow {
+			failure, valid, err = s.tryRow(ctx, commit, suites[:n])
+		}
+		if !valid {
+			n = 1
+			failure, err = s.try(ctx, commit, suites[0])
+		}
+		suites = suites[n:]
 		if setup, ok := errors.AsType[*Failure](err); ok {
 			return setup, nil
 		}
@@ -126,8 +141,10 @@ func (s *Session) try(ctx context.Context, commit string, suite Suite) (*Failure
 		known[i] = s.Checker.knowledge(key{tree: tree, command: command})
 	}
 	if openAfter(known, suite.Commands, -1) {
-		if err := s.Slot.Reset(ctx, commit); err != nil {
-			return nil, err
+		if s.row == nil {
+			if err := s.Slot.Reset(ctx, commit); err != nil {
+				return nil, err
+			}
 		}
 		for i, command := range suite.Commands {
 			if readsStep(command, s.Slot.Dir()) {
@@ -163,7 +180,7 @@ func (s *Session) try(ctx context.Context, commit string, suite Suite) (*Failure
 func (s *Session) run(ctx context.Context, k *knowledge, before []string, feeds bool, record *store.Check, p runner.Purpose) (runner.Result, error) {
 	k.Lock()
 	defer k.Unlock()
-	if k.covers(before) && (!k.left || !feeds) {
+	if s.row[k] || k.covers(before) && (!k.left || !feeds) {
 		record.Reused = true
 		return runner.Result{}, nil
 	}
@@ -173,7 +190,14 @@ func (s *Session) run(ctx context.Context, k *knowledge, before []string, feeds 
 	}
 	record.ExitCode, record.TimedOut = result.ExitCode, result.TimedOut
 	record.Output, record.Ended = text.Tail(result.Output, maxStored), time.Now()
+	if s.row != nil {
+		if result.Passed() {
+			s.row[k] = true
+		}
+		return result, s.Slot.Brush()
+	}
 	k.left, err = s.Slot.Tidy(ctx)
+	s.Checker.weigh(record.Command, !k.left && record.Ended.Sub(record.Started) < light)
 	if result.Passed() && (!k.passed || !s.dirty) {
 		k.passed, k.after = true, nil
 		if s.dirty {

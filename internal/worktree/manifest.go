@@ -76,6 +76,8 @@ type drift struct {
 	changed, missing []entry
 	// extra holds unrecorded entries, each folder before what it holds.
 	extra []entry
+	// stirred is set if any folder has been written, even if it ended as it began.
+	stirred bool
 }
 
 func (d *drift) empty() bool { return len(d.changed)+len(d.missing)+len(d.extra) == 0 }
@@ -133,6 +135,7 @@ func (m *manifest) scanFolder(parent int, name, prefix string, n *node, now stam
 		return nil
 	}
 	before := len(d.extra)
+	d.stirred = true
 	err = m.scanUnrecorded(fd, prefix, n, d)
 	if err == nil && len(d.extra) == before {
 		m.restamp(n, now)

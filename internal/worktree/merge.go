@@ -27,7 +27,21 @@ func (r *Repo) Draft(tree, message string, parents ...string) (string, error) {
 	return r.commit(false, tree, message, parents)
 }
 
-func (r *Repo) commit(sign bool, tree, message string, parents []string) (string, error) {
+func (r *Repo) commit(sign bool, tree, message string, parents []string) (commit string, err error) {
+	message, parents = strings.ReplaceAll(message, "\x00", "")+"\n", slices.Compact(slices.Clone(parents))
+	if !sign {
+		commit, err = r.plainCommit(tree, message, parents)
+	}
+	if sign || err != nil {
+		if commit, err = r.commitTree(sign, tree, message, parents); err != nil {
+			return "", err
+		}
+	}
+	r.objects.trees.Store(commit, tree)
+	return commit, nil
+}
+
+func (r *Repo) commitTree(sign bool, tree, message string, parents []string) (string, error) {
 	ctx, args := context.Background(), []string{"commit-tree", "--no-gpg-sign", tree}
 	if sign {
 		var cancel context.CancelFunc
@@ -35,16 +49,11 @@ func (r *Repo) commit(sign bool, tree, message string, parents []string) (string
 		defer cancel()
 		args[1] = "-S"
 	}
-	for _, parent := range slices.Compact(slices.Clone(parents)) {
+	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}
-	out, err := r.run(ctx, call{dir: r.start(), args: args, stdin: strings.ReplaceAll(message, "\x00", "") + "\n"})
-	if err != nil {
-		return "", err
-	}
-	commit := strings.TrimSpace(out)
-	r.objects.trees.Store(commit, tree)
-	return commit, nil
+	out, err := r.run(ctx, call{dir: r.start(), args: args, stdin: message})
+	return strings.TrimSpace(out), err
 }
 
 // Merged is the result of a merge.
@@ -83,6 +92,9 @@ func (r *Repo) related(a, b string) bool {
 // Pick applies what commit changed since base to onto, whether or not base is
 // in the history of onto.
 func (s *Slot) Pick(ctx context.Context, onto, base, commit string) (Merged, error) {
+	if tree, err := s.repo.plainMerge(base, onto, commit); err == nil {
+		return Merged{Tree: tree}, nil
+	}
 	tree, err := s.repo.Tree(onto)
 	if err != nil {
 		return Merged{}, err

@@ -32,6 +32,9 @@ type objects struct {
 	mu      sync.Mutex // a go-git handle is not safe for concurrent use
 	opened  bool
 	storage *filesystem.Storage
+	// decoded holds recent trees, which have this many entries in all.
+	decoded    map[plumbing.Hash][]treeEntry
+	remembered int
 }
 
 func (o *objects) read(hash string, fn func(*filesystem.Storage) error) error {
@@ -112,7 +115,7 @@ func (r *Repo) changes(from, to string) ([]change, error) {
 	}
 	var changes []change
 	if err := r.objects.read(now, func(s *filesystem.Storage) error {
-		return diffTrees(s, "", plumbing.NewHash(old), plumbing.NewHash(now), &changes)
+		return r.objects.diffTrees(s, "", plumbing.NewHash(old), plumbing.NewHash(now), &changes)
 	}); err == nil {
 		return changes, nil
 	}
@@ -149,48 +152,6 @@ func (r *Repo) listTree(dir, commit string) ([]change, error) {
 func parseMode(octal string) filemode.FileMode {
 	mode, _ := strconv.ParseUint(octal, 8, 32) // git prints nothing else here
 	return filemode.FileMode(mode)
-}
-
-// diffTrees reads only the folders that differ, where go-git's own comparison
-// loads every one that it passes.
-func diffTrees(s *filesystem.Storage, prefix string, from, to plumbing.Hash, changes *[]change) error {
-	if from == to {
-		return nil
-	}
-	pairs := map[string][2]object.TreeEntry{}
-	for side, hash := range []plumbing.Hash{from, to} {
-		if hash.IsZero() {
-			continue
-		}
-		tree, err := object.GetTree(s, hash)
-		if err != nil {
-			return err
-		}
-		for _, entry := range tree.Entries {
-			pair := pairs[entry.Name]
-			pair[side] = entry
-			pairs[entry.Name] = pair
-		}
-	}
-	for name, pair := range pairs {
-		if pair[0] == pair[1] {
-			continue
-		}
-		// A name may be a file on one side and a folder on the other.
-		var folders [2]plumbing.Hash
-		for side, entry := range pair {
-			if entry.Mode == filemode.Dir {
-				folders[side], pair[side] = entry.Hash, object.TreeEntry{}
-			}
-		}
-		if pair[0] != pair[1] {
-			*changes = append(*changes, change{prefix + name, pair[1].Mode, pair[1].Hash.String()})
-		}
-		if err := diffTrees(s, prefix+name+"/", folders[0], folders[1], changes); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // HasPath reports whether a commit holds a file or folder at path.

@@ -30,7 +30,11 @@ type Repo struct {
 	sign   bool
 	// converts is set if settings outside the commits may alter checked-out files.
 	converts bool
-	objects  *objects
+	// plain is set if no setting changes how git writes objects.
+	plain bool
+	// author and committer are known once CheckCommitting has passed.
+	author, committer signature
+	objects           *objects
 }
 
 // Open finds the repository that dir is in.
@@ -101,14 +105,21 @@ func (r *Repo) ForRun(run string) (*Repo, error) {
 	if _, err := marked.Version(); err != nil {
 		return nil, err
 	}
-	crlf, err := r.gitIn(r.start(), "config", "--type=bool-or-str", "--default=false", "core.autocrlf")
-	if err != nil {
+	out, err := r.gitIn(r.start(), "config", "-z", "--type=bool-or-str", "--get-regexp", `^(core\.autocrlf|commit\.gpgsign)$|`+writingKeys)
+	if err != nil && !exitedWith(err, 1) {
 		return nil, err
 	}
-	marked.converts = crlf == "true" || exists(filepath.Join(r.Common, "info", "attributes"))
-	sign, err := r.gitIn(r.start(), "config", "--type=bool", "--default=false", "commit.gpgSign")
-	marked.sign = sign == "true"
-	return &marked, err
+	settings := map[string]string{}
+	for _, entry := range splitNUL(out) {
+		key, value, _ := strings.Cut(entry, "\n")
+		settings[key] = value
+	}
+	marked.converts = settings["core.autocrlf"] == "true" || exists(filepath.Join(r.Common, "info", "attributes"))
+	marked.sign = settings["commit.gpgsign"] == "true"
+	delete(settings, "core.autocrlf")
+	delete(settings, "commit.gpgsign")
+	marked.plain = len(settings) == 0
+	return &marked, nil
 }
 
 func gitMarker(run string) string { return "RALPH_GIT=" + run }
@@ -132,10 +143,15 @@ func (r *Repo) start() string {
 // CheckCommitting proves that commits on top of base can be made as the user,
 // signed if the user's config says so, with no terminal to ask on.
 func (r *Repo) CheckCommitting(base string) error {
-	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
-		if _, err := r.gitIn(r.start(), "var", role); err != nil {
+	for role, known := range map[string]*signature{"AUTHOR": &r.author, "COMMITTER": &r.committer} {
+		ident, err := r.gitIn(r.start(), "var", "GIT_"+role+"_IDENT")
+		if err != nil {
 			return errors.New("git does not know who you are, and our commits take your identity: run " +
 				"`git config --global user.name NAME` and `git config --global user.email ADDRESS`")
+		}
+		// Later calls come while jobs read it.
+		if known.who == "" {
+			*known = parseSignature(role, ident)
 		}
 	}
 	if !r.sign {
@@ -151,7 +167,7 @@ func (r *Repo) CheckCommitting(base string) error {
 // Anonymize makes commits unsigned and in ralph's own name, for a run that
 // only reports on a machine where git knows no user.
 func (r *Repo) Anonymize() {
-	r.sign = false
+	r.sign, r.plain = false, false
 	for _, role := range []string{"AUTHOR", "COMMITTER"} {
 		r.env = append(r.env, "GIT_"+role+"_NAME=ralph", "GIT_"+role+"_EMAIL=ralph@localhost")
 	}

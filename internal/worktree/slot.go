@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -230,15 +231,7 @@ func (s *Slot) move(ctx context.Context, commit string, restore []string) error 
 			}
 		}
 	}
-	switch {
-	case len(changes) > 0 || s.commit == "":
-		s.indexChanged = true
-		_, err = s.git(ctx, "", "read-tree", "--reset", "-u", commit)
-	case len(restore) > 0:
-		s.indexChanged = true
-		_, err = s.git(ctx, joinNUL(restore), "checkout-index", "--force", "--index", "-z", "--stdin")
-	}
-	if err != nil {
+	if err := s.write(ctx, commit, changes, restore); err != nil {
 		return err
 	}
 	s.commit = commit
@@ -259,6 +252,48 @@ func (s *Slot) move(ctx context.Context, commit string, restore []string) error 
 		}
 	}
 	return s.populate(ctx, submodules)
+}
+
+// write has git bring the files and our index to commit. Reading a whole tree
+// looks at every file, so a few paths of a large one are handled by name.
+func (s *Slot) write(ctx context.Context, commit string, changes []change, restore []string) error {
+	const fewPaths, largeIndex = 1000, 64 << 10
+	if s.commit != "" && len(changes)+len(restore) == 0 {
+		return nil
+	}
+	s.indexChanged = true
+	var entries strings.Builder
+	gone, whole := map[string]bool{}, s.commit == "" || len(changes) > fewPaths
+	wanted := slices.Clone(restore)
+	for _, c := range changes {
+		if whole = whole || c.mode == filemode.Submodule || filepath.Base(c.path) == ".gitattributes"; whole {
+			break
+		}
+		if c.mode == filemode.Empty {
+			gone[c.path] = true
+		} else {
+			wanted = append(wanted, c.path)
+		}
+		fmt.Fprintf(&entries, "%o %s\t%s\x00", uint32(c.mode), c.blob, c.path)
+	}
+	wanted = slices.DeleteFunc(wanted, func(path string) bool { return gone[path] })
+	if whole || len(changes) > 0 && len(wanted) > 0 && lstamp(s.file("index")).Size < largeIndex {
+		_, err := s.git(ctx, "", "read-tree", "--reset", "-u", commit)
+		return err
+	}
+	for path := range gone {
+		if err := removeAll(filepath.Join(s.dir, path)); err != nil {
+			return err
+		}
+	}
+	var err error
+	if len(changes) > 0 {
+		_, err = s.git(ctx, entries.String(), "update-index", "-z", "--index-info")
+	}
+	if err == nil && len(wanted) > 0 {
+		_, err = s.git(ctx, joinNUL(wanted), "checkout-index", "--force", "--index", "-z", "--stdin")
+	}
+	return err
 }
 
 func pathsOf(changes []change) []string {
@@ -286,6 +321,19 @@ func (s *Slot) Tidy(ctx context.Context) (left bool, err error) {
 		return true, s.Reset(ctx, commit)
 	}
 	return true, nil
+}
+
+// Brush undoes what a command did outside the worktree's files, without a scan.
+func (s *Slot) Brush() error {
+	return errors.Join(s.restoreAdmin(s.commit), emptyFolder(s.seat.temp), s.publishIndex())
+}
+
+// Untouched reports whether no file has been changed, and none has come or gone
+// even for a moment, since it was last asked.
+func (s *Slot) Untouched() bool {
+	found, err := s.files.scan()
+	s.used = err != nil || !found.empty()
+	return !s.used && !found.stirred
 }
 
 // restoreTracked writes again the tracked files that a scan found changed.

@@ -100,7 +100,14 @@ func TestSlotRecoversFromAnyCommand(t *testing.T) {
 
 // Git's own `add -A` is the oracle for random edits over a few colliding names.
 func TestRandomEdits(t *testing.T) {
-	f := newFixture(t, seed)
+	t.Run("a small index", func(t *testing.T) { randomEdits(newFixture(t, seed)) })
+	t.Run("a large index", func(t *testing.T) {
+		randomEdits(newFixture(t, seed+"mkdir many; (cd many; touch $(seq -f %0240g 250)); git add -A; git commit -qm many"))
+	})
+}
+
+func randomEdits(f *fixture) {
+	t := f.T
 	defer f.catch()
 	random := rand.New(rand.NewPCG(1, 2))
 	paths := strings.Fields("a b link dir dir/c dir/deep dir/deep/d b/n b/n/m dir/c/x.log x.log/y")
