@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
 )
 
@@ -37,6 +39,18 @@ func Main(m *testing.M, tags ...string) int {
 	}
 	return m.Run()
 }
+
+// noteSources has `go test` rerun a test when the binary's sources change. Its
+// cache knows only of the files that a test itself has looked at.
+var noteSources = sync.OnceFunc(func() {
+	root, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}").Output()
+	if err != nil {
+		return // then the binary could not be built either
+	}
+	for _, top := range []string{"go.mod", "cmd", "internal", "orch", "squad"} {
+		_ = filepath.Walk(filepath.Join(strings.TrimSpace(string(root)), top), func(string, os.FileInfo, error) error { return nil })
+	}
+})
 
 // Binary returns the path of the program that Main has built.
 func Binary() string { return binary }

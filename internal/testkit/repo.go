@@ -33,6 +33,7 @@ func New(t *testing.T, files ...string) *Repo {
 // Empty returns a Repo whose Dir is an empty folder.
 func Empty(t *testing.T) *Repo {
 	t.Helper()
+	noteSources()
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
