@@ -38,6 +38,8 @@ type driver struct {
 
 	// pending holds the steps that wait only for a job, most urgent first.
 	pending []*step
+	// justEnded holds the steps whose workers have ended within the last handover.
+	justEnded map[*step]time.Time
 	// paused is set while a pending step waits for a rate limit to end.
 	paused bool
 	queue  mergeQueue
@@ -56,7 +58,8 @@ func (s *Squad) newDriver(run store.Run, cfg Config, steps graph, held *lock.Loc
 		return nil, err
 	}
 	steps.link()
-	d := &driver{workshop: w, graph: steps, squad: s, run: run, lock: held, agents: roster{}, inbox: make(chan func() error, 64)}
+	d := &driver{workshop: w, graph: steps, squad: s, run: run, lock: held, agents: roster{},
+		justEnded: map[*step]time.Time{}, inbox: make(chan func() error, 64)}
 	d.queue.noLand = cfg.NoLand
 	d.agents.hire(s, cfg, cfg.Review)
 	for _, step := range steps.where(func(s *step) bool { return s.needsAgent(cfg) }) {

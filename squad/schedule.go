@@ -47,6 +47,9 @@ func (d *driver) dispatch() error {
 	spent, err := d.overBudget()
 	for i := 0; err == nil && i < len(d.pending) && d.working < d.cfg.Jobs; {
 		s := d.pending[i]
+		if d.working+d.imminent(s) >= d.cfg.Jobs {
+			break
+		}
 		agent, obstacle := d.assess(s, spent)
 		switch {
 		case obstacle != "" || d.contested(s):
@@ -63,6 +66,23 @@ func (d *driver) dispatch() error {
 		}
 	}
 	return err
+}
+
+// handover is how long a free job is kept for a more urgent step that is about
+// to be ready. Light checks end within it, and no job waits for heavy ones.
+const handover = 200 * time.Millisecond
+
+// imminent counts the steps more urgent than s that wait only for the checks of
+// work that has just been submitted.
+func (d *driver) imminent(s *step) (n int) {
+	for ended, at := range d.justEnded {
+		if !ended.is(store.Working) || time.Since(at) >= handover {
+			delete(d.justEnded, ended)
+		} else if slices.ContainsFunc(ended.neededBy, func(next *step) bool { return next.unmet == 1 && byUrgency(next, s) < 0 }) {
+			n++
+		}
+	}
+	return n
 }
 
 // overBudget says why no agent may start, if the budget is spent.

@@ -43,6 +43,9 @@ func (d *driver) submitted(s *step, sub submission, session provider.Session) er
 	if agent := d.agents[s.notes.Provider]; agent != nil && sub.Error == "" {
 		agent.answered()
 	}
+	if len(s.neededBy) > 0 {
+		d.justEnded[s] = time.Now()
+	}
 	s.task.Phase, s.notes.Submitted, s.notes.Session = store.PhaseSaving, &sub, session
 	return d.record(s, "", "")
 }

@@ -23,8 +23,9 @@ type step struct {
 	needs, neededBy []*step
 	// unmet counts the needs that are not complete.
 	unmet int
-	// chain is the length of the longest chain of steps that starts here.
-	chain int
+	// chain is the length of the longest chain of steps that starts here, and
+	// depth that of the longest that leads here.
+	chain, depth int
 	// parked says why the step cannot go on until the run is resumed.
 	parked string
 	// stop is set while a job has the step.
@@ -173,6 +174,12 @@ func (g graph) link() {
 	for _, s := range g.steps {
 		s.measure()
 	}
+	// A step's chain is longer than that of any step after it.
+	for _, s := range slices.SortedFunc(slices.Values(g.steps), func(a, b *step) int { return cmp.Compare(b.chain, a.chain) }) {
+		for _, next := range s.neededBy {
+			next.depth = max(next.depth, s.depth+1)
+		}
+	}
 }
 
 func (s *step) measure() int {
@@ -205,5 +212,7 @@ func idsOf(steps []*step) []string {
 
 func byPosition(a, b *step) int { return cmp.Compare(a.position, b.position) }
 
-// byUrgency puts the longest chain first.
-func byUrgency(a, b *step) int { return cmp.Or(cmp.Compare(b.chain, a.chain), byPosition(a, b)) }
+// byUrgency puts the longest chain first, to its very end.
+func byUrgency(a, b *step) int {
+	return cmp.Or(cmp.Compare(b.chain, a.chain), cmp.Compare(b.depth, a.depth), byPosition(a, b))
+}

@@ -34,7 +34,7 @@ esac; echo done`)
 		neverRed(r, gate)
 
 		r = testkit.New(t)
-		run = r.Ralph("run", "--json", "--jobs", jobs, "--gate", gate, r.Plan("- A ´run: touch a´\n- B ´run: touch b´\n")).Want(1).JSON()
+		r.Ralph("run", "--jobs", jobs, "--gate", gate, r.Plan("- A ´run: touch a´\n- B ´run: touch b´\n")).Want(1)
 		testkit.Equal(t, "exactly one landed", r.Exists("a"), !r.Exists("b"))
 		neverRed(r, gate)
 	})

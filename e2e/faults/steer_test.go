@@ -36,7 +36,7 @@ func each(t *testing.T, test func(t *testing.T, r *testkit.Repo, stop func(*test
 }
 
 func TestRetry(t *testing.T) {
-	each(t, func(t *testing.T, r *testkit.Repo, stop func(*testkit.Process) bool) {
+	each(t, func(_ *testing.T, r *testkit.Repo, stop func(*testkit.Process) bool) {
 		p := r.Start("run", "--attempts=1", r.Plan("- A ´run: cp $SCRATCH/mended a´\n- B ´after: 1.1´ ´run: cp a b´\n- Slow ´run: "+slow+"´"))
 		r.AwaitNote("started")
 		awaitOutcome(r, "1.2", "skipped")

@@ -70,15 +70,27 @@ func (b *bench) against(size string, steps []step, ideal float64) error {
 	if err := b.interleave(size, func(w world) error { return took.add(w.timeRalph(steps)) }); err != nil {
 		return err
 	}
-	took.print("first run, "+size+" repository", "s")
-	verdict(took.median() <= 1.1*ideal, "%.1f%% over the ideal, target 10%%", 100*(took.median()/ideal-1))
+	took.near("first run, "+size+" repository", ideal)
 	return nil
+}
+
+func (s series) near(label string, ideal float64) {
+	s.print(label, "s")
+	verdict(s.median() <= 1.1*ideal, "%.1f%% over the ideal, target 10%%", 100*(s.median()/ideal-1))
 }
 
 func (b *bench) sleepers() error {
 	fmt.Println("32 workers that sleep 5 s: ideally 20 s")
 	steps := independent(32, "step-%d_5")
-	return errors.Join(b.against(small, steps, 20), b.against(large, steps, 20))
+	var first, warm series
+	if err := errors.Join(b.against(small, steps, 20), b.interleave(large, func(w world) error {
+		return errors.Join(first.add(w.timeRalph(steps)), warm.add(w.timeRalph(independent(32, "more-%d_5"))))
+	})); err != nil {
+		return err
+	}
+	first.near("first run, large repository", 20)
+	warm.near("pool warm, large repository", 20)
+	return nil
 }
 
 // graph has 60 s of loose steps, and last in the plan a chain of 10 s, which
