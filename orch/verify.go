@@ -2,7 +2,7 @@
 // itself. VerifyAndComplete checks a merged tree, and alone completes steps.
 //
 // Both work on the store and on worktrees, whose types are internal: other
-// modules reach them through package squad.
+// modules reach them through package squad, and their parameters may change.
 package orch
 
 import (
@@ -46,7 +46,7 @@ func outOfScope(sub check.Submission) *check.Failure {
 	var protected, outside []string
 	for _, file := range sub.Task.Files {
 		// Folded, since macOS would check .Ralph out into .ralph.
-		if top, _, _ := strings.Cut(file, "/"); strings.EqualFold(top, ".ralph") || glob.Match(sub.Protect, file) {
+		if top, _, _ := strings.Cut(file, "/"); strings.EqualFold(top, ".ralph") && !sub.Reporting || glob.Match(sub.Protect, file) {
 			protected = append(protected, file)
 		} else if len(sub.Step.Paths) > 0 && !glob.Match(sub.Step.Paths, file) {
 			outside = append(outside, file)

@@ -63,6 +63,8 @@ type submission struct {
 	// Error says why the worker has submitted nothing, whatever it left.
 	Error    string `json:"error,omitempty"`
 	Question string `json:"question,omitempty"`
+	// Unpriced is set when an agent did not say what its work cost.
+	Unpriced bool `json:"unpriced,omitempty"`
 	// Shared is set when the worker had other steps too.
 	Shared bool `json:"shared,omitempty"`
 	// Spoilt is set when what the worker left is no start for another attempt.
@@ -311,6 +313,7 @@ func (w *workshop) verify(a *attempt, markers []worktree.Marker) error {
 	failure, err := orch.Verify(a.ctx, session, check.Submission{
 		Step: a.step, Task: a.task, Output: a.notes.Submitted.Output, LeftOut: a.notes.Submitted.LeftOut,
 		Markers: markers, Conflicted: a.notes.Conflicted, Gate: a.gate, Protect: w.cfg.Protect,
+		Reporting: w.cfg.onlyReports(a.step),
 	})
 	a.checks, a.failure = session.Results, failure
 	a.release() // before the turn passes on, so that the next needs no new worktree

@@ -1,6 +1,7 @@
 package squad
 
 import (
+	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -109,6 +110,13 @@ func (s *Squad) spentBranches(run store.Run) (func(name, commit string) bool, er
 	target, err := s.repo.Resolve(run.Target)
 	if err != nil {
 		return nil, err
+	}
+	// A report on branches against a remote's can never land, and holds no work of its own.
+	if local, err := s.repo.Branch(run.Target); err == nil && local == "" {
+		var cfg Config
+		if steps, err := s.loadGraph(run); err == nil && json.Unmarshal([]byte(run.Config), &cfg) == nil && steps.onlyReports(cfg) {
+			return func(string, string) bool { return true }, nil
+		}
 	}
 	landed := (&history{squad: s, base: target}).landedIn(run)
 	settled := map[string]bool{}

@@ -58,7 +58,7 @@ type Config struct {
 	RateLimitWait time.Duration `json:"rate_limit_wait"`
 	// ProgressInterval is the time between worker updates. Zero means none.
 	ProgressInterval time.Duration `json:"progress_interval"`
-	// Budget, in dollars, stops new agent work once it is spent. Zero is none.
+	// Budget, in dollars, stops new work once it is spent. Zero is none.
 	Budget float64 `json:"budget,omitempty"`
 
 	// Into is the target branch. Empty means the current one.

@@ -1,6 +1,7 @@
 package squad
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -21,6 +22,8 @@ type Draft struct {
 	// Text is the agent's latest try, and Plan is nil unless that is valid.
 	Text string
 	Plan *plan.Plan
+	// Attempts counts the tries that an agent has made.
+	Attempts int
 	Spending
 }
 
@@ -72,19 +75,25 @@ func (s *Squad) Draft(ctx context.Context, goal string, cfg Config) (draft Draft
 		result, err := w.converse(ctx, call{agent: writer, access: provider.ReadOnly, resume: session,
 			site: w.runner.Site(runner.Purpose{Attempt: try, Base: base, ReadOnly: true}, slot), prompt: draftPrompt(goal, cfg.Gate, draft.Text, flaw)})
 		if refusal, ok := errors.AsType[*provider.Error](err); ok && refusal.Kind != provider.Failed {
-			writer.down, session = w.runner.Mask(refusal.Message), noSession
+			writer.down, session = cmp.Or(w.runner.Mask(refusal.Message), writer.name+" cannot be used"), noSession
 			try--
 			continue
 		}
+		draft.Attempts = try
 		u := result.Usage
 		usages = append(usages, store.Usage{InputTokens: u.InputTokens, CachedTokens: u.CachedTokens, OutputTokens: u.OutputTokens, CostUSD: u.CostUSD})
 		if draft.Spending, session = spending(usages), result.Session; ctx.Err() != nil {
 			return draft, ctx.Err()
 		}
-		if err != nil {
+		switch output := w.runner.Mask(result.Output); {
+		case err != nil:
 			flaw = errors.New(w.runner.Mask(err.Error()))
-		} else {
-			draft.Text = planIn(w.runner.Mask(result.Output))
+		case strings.TrimSpace(output) == "":
+			flaw = errors.New("the answer is empty")
+		case len(questions(output)) > 0:
+			return draft, fmt.Errorf("%s asks: %s\nPut the answer into the goal", writer.name, strings.Join(questions(output), "\n"))
+		default:
+			draft.Text = planIn(output)
 			if draft.Plan, flaw = vetDraft(draft.Text); flaw == nil {
 				return draft, nil
 			}
@@ -97,17 +106,20 @@ func (s *Squad) Draft(ctx context.Context, goal string, cfg Config) (draft Draft
 	return draft, fmt.Errorf("there is no valid plan after %s: %w", text.Count(cfg.Attempts, "attempt"), flaw)
 }
 
-// The ways in which an answer sets its plan apart, the one that we ask for first.
-var planFrames = []*regexp.Regexp{
-	regexp.MustCompile(`(?s).*<plan>(.*)</plan>`),
-	regexp.MustCompile("(?ms)^`{3,}(?:markdown|md)[ \t\r]*\n(.*)^`{3,}[ \t\r]*$"),
-}
+// The ways in which an answer sets its plan apart: as we ask, or in a fence.
+var (
+	planTags  = regexp.MustCompile(`(?s).*<plan>(.*)</plan>`)
+	planFence = regexp.MustCompile("(?ms)^`{3,}(?:markdown|md)[ \t\r]*\n(.*)^`{3,}[ \t\r]*$")
+)
 
 func planIn(answer string) string {
-	for _, frame := range planFrames {
-		if match := frame.FindStringSubmatch(answer); match != nil {
-			answer = match[1]
-		}
+	tagged := planTags.FindStringSubmatch(answer)
+	if tagged != nil {
+		answer = strings.TrimSpace(tagged[1])
+	}
+	// A fence that is only a part of the tagged text is the plan's own.
+	if fenced := planFence.FindStringSubmatch(answer); fenced != nil && (tagged == nil || fenced[0] == answer) {
+		answer = fenced[1]
 	}
 	return strings.TrimSpace(answer) + "\n"
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/ralph-squad/ralph/internal/lock"
@@ -31,8 +30,7 @@ func (s *Squad) history(run store.Run) (*history, error) {
 	if run.Source == "" {
 		return h, nil
 	}
-	name := fmt.Sprintf("%.8x.lock", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", run.Repo, run.Source, run.Target)))
-	held, lockErr := lock.Try(filepath.Join(s.db.Home(), "plans", name))
+	held, lockErr := lock.Try(s.db.NamedLock("plan", run.Repo, run.Source, run.Target))
 	if lockErr != nil && !errors.Is(lockErr, lock.ErrHeld) {
 		return nil, lockErr
 	}
@@ -88,12 +86,12 @@ func encodesTo[T any](value T, want string) bool {
 }
 
 // fingerprints identifies steps from run to run by what they ask for, since an
-// edit to the plan shifts their ids. Equal steps are told apart by their order.
+// edit to the plan shifts their ids or mends their checks. Equal steps are told apart by their order.
 func fingerprints(g graph) map[[sha256.Size]byte]*step {
 	prints := map[[sha256.Size]byte]*step{}
 	twins := map[string]int{}
 	for _, s := range g.steps {
-		what := fmt.Sprintf("%q %q %q %q %q", s.Title, s.Body, s.Run, s.Accept, s.AcceptFiles)
+		what := fmt.Sprintf("%q %q %q", s.Title, s.Body, s.Run)
 		twins[what]++
 		prints[sha256.Sum256(fmt.Append(nil, what, twins[what]))] = s
 	}
@@ -118,10 +116,11 @@ func (h *history) carry(steps graph, job Job) (*Status, error) {
 			break
 		}
 		landed, outdated := h.landedIn(run), h.outdatedSince(run, job)
+		orphaned := orphans(run, earlier, steps)
 		for print, then := range fingerprints(earlier) {
 			if now := open[print]; now != nil {
 				delete(open, print)
-				if !outdated(now) {
+				if !outdated(now) && !orphaned[then] {
 					h.inherit(now, then, run.ID, landed)
 				}
 			}
@@ -141,6 +140,40 @@ func (h *history) carry(steps graph, job Job) (*Status, error) {
 	}
 	status.UpToDate = true
 	return status, nil
+}
+
+// orphans returns the steps of a finished run that followed work which the plan
+// has since replaced. A closing step, such as one that formats, is then due again.
+func orphans(run store.Run, earlier, steps graph) map[*step]bool {
+	orphaned := map[*step]bool{}
+	if run.State != store.RunFinished {
+		return orphaned
+	}
+	was, is := fingerprints(earlier), fingerprints(steps)
+	gone, fresh := map[*step]bool{}, map[*step]bool{}
+	for print, s := range was {
+		gone[s] = is[print] == nil
+	}
+	for print, s := range is {
+		fresh[s] = was[print] == nil
+	}
+	followsGone, followsFresh := earlier.following(gone), steps.following(fresh)
+	for print, s := range was {
+		orphaned[s] = is[print] != nil && followsGone(s) && followsFresh(is[print])
+	}
+	return orphaned
+}
+
+// following returns a test of whether a step comes after any of the marked ones.
+func (g graph) following(marked map[*step]bool) (follows func(*step) bool) {
+	known := map[*step]bool{}
+	follows = func(s *step) bool {
+		if _, ok := known[s]; !ok {
+			known[s] = slices.ContainsFunc(s.After, func(id string) bool { return marked[g.byID[id]] || follows(g.byID[id]) })
+		}
+		return known[s]
+	}
+	return follows
 }
 
 func (h *history) onlyRetitled(earlier, steps graph) bool {
@@ -191,6 +224,9 @@ func (h *history) outdatedSince(run store.Run, job Job) func(*step) bool {
 func (h *history) inherit(now, then *step, run string, landed func(store.Task) bool) {
 	switch {
 	case now.Done || then.Done:
+	case then.is(store.Completed) && landed(then.task) && !(slices.Equal(now.Accept, then.Accept) && slices.Equal(now.AcceptFiles, then.AcceptFiles)):
+		// Its new checks decide whether the work that has landed will do.
+		now.notes = notes{Work: work{h.base, h.base}, Submitted: then.notes.Submitted, Approved: true, Ready: &readyWork{From: "run " + run}}
 	case then.notes.Carried != nil && !then.is(store.Completed):
 		if commit := then.notes.Carried.Commit; commit == "" || h.squad.repo.IsAncestor(commit, h.base) {
 			now.notes, now.task.Files = then.notes, then.task.Files

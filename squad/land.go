@@ -11,7 +11,8 @@ import (
 )
 
 func landing(db *store.Store, run store.Run) worktree.Landing {
-	return worktree.Landing{Branch: run.Target, From: run.Landed, To: run.Landing, Witness: filepath.Join(db.RunDir(run.ID), "landing")}
+	return worktree.Landing{Branch: run.Target, From: run.Landed, To: run.Landing,
+		Witness: filepath.Join(db.RunDir(run.ID), "landing"), Turn: db.NamedLock("landing", run.Repo)}
 }
 
 // follow returns the commit of the target to build on. Where that cannot be

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -246,7 +245,8 @@ func (w *workshop) moveShownBranch(run store.Run) (shown bool, err error) {
 	if err != nil || !slices.ContainsFunc(checkouts, func(c worktree.Checkout) bool { return c.Branch == run.Branch }) {
 		return false, err
 	}
-	move := worktree.Landing{Branch: run.Branch, To: run.Tip, Witness: filepath.Join(w.db.RunDir(run.ID), "showing")}
+	move := landing(w.db, run)
+	move.Branch, move.To, move.Witness = run.Branch, run.Tip, move.Witness+"-shown"
 	if move.From, err = w.repo.Branch(run.Branch); err != nil {
 		return true, err
 	}

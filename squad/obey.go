@@ -52,7 +52,7 @@ func (d *driver) vet(order store.Order) (steps []*step, refusal error) {
 		problem := ""
 		switch blocker := slices.IndexFunc(s.needs, func(need *step) bool { return need.lost() && !slices.Contains(steps, need) }); {
 		case order.Verb == store.VerbAnswer && s.task.Question == "":
-			problem = "has asked no question"
+			problem = "has no open question"
 		case order.Verb == store.VerbApprove && (!s.Approval || s.notes.Approved || s.task.State.Terminal()):
 			problem = "does not wait for approval"
 		case order.Verb == store.VerbRetry && !s.lost():
@@ -63,7 +63,7 @@ func (d *driver) vet(order store.Order) (steps []*step, refusal error) {
 			problem = "has ended already"
 		}
 		if problem != "" {
-			return nil, fmt.Errorf("step %s %s: it is %s (%s)", s.ID, problem, s.task.State, s.task.Outcome)
+			return nil, fmt.Errorf("in run %s, step %s %s: it is %s", d.id, s.ID, problem, s.task.State)
 		}
 	}
 	open := slices.ContainsFunc(d.steps, func(s *step) bool { return !s.task.State.Terminal() })

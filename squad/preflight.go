@@ -183,6 +183,12 @@ func (d *driver) preflight(ctx context.Context) error {
 		open = append(open, s.Step)
 	}
 	d.warnings = append(d.warnings, check.Gaps(open, d.cfg.Gate)...)
+	if stale := d.where(func(s *step) bool {
+		return s.notes.Carried != nil && slices.ContainsFunc(s.After, func(id string) bool { return !d.byID[id].given() && d.byID[id].notes.Ready == nil })
+	}); len(stale) > 0 {
+		d.warnings = append(d.warnings, fmt.Sprintf("%s landed before a step that it now comes after, and does not run again: --again runs every step",
+			text.List(idsOf(stale), 5)))
+	}
 	return nil
 }
 
@@ -190,11 +196,20 @@ func (d *driver) preflight(ctx context.Context) error {
 // on branches needs no user, as in a CI job.
 func (d *driver) checkIdentity() error {
 	err := d.repo.CheckCommitting(d.run.Tip)
-	if err != nil && d.cfg.NoLand && d.cfg.Attempts == 1 && !slices.ContainsFunc(d.steps, func(s *step) bool { return s.Branch == "" }) {
+	if err != nil && d.onlyReports(d.cfg) {
 		d.repo.Anonymize()
 		err = nil
 	}
 	return err
+}
+
+// onlyReports says that a step is a person's branch, which no agent mends and nothing lands.
+func (c Config) onlyReports(step plan.Step) bool {
+	return step.Branch != "" && c.NoLand && c.Attempts == 1
+}
+
+func (g graph) onlyReports(cfg Config) bool {
+	return !slices.ContainsFunc(g.steps, func(s *step) bool { return !cfg.onlyReports(s.Step) })
 }
 
 // writeHint points to containment where a command seems to have run into it.

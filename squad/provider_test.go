@@ -55,15 +55,18 @@ func finish(req provider.Request) (provider.Result, error) {
 	return provider.Result{Output: "done"}, os.WriteFile(filepath.Join(req.Dir, variable(req, "RALPH_STEP")), nil, 0o644)
 }
 
+func attempts(n int) func(*squad.Job) { return func(job *squad.Job) { job.Config.Attempts = n } }
+
 // runSteps runs the steps a and b, one at a time.
-func runSteps(t *testing.T, agent *scripted, attempts int) (*squad.Squad, *squad.Status) {
+func runSteps(t *testing.T, agent provider.Provider, adjust func(*squad.Job)) (*squad.Squad, *squad.Status) {
 	t.Helper()
 	r := testkit.New(t)
 	r.Sh("git config user.name Test; git config user.email test@example.com; git config commit.gpgSign false")
 	job := squad.Job{Config: squad.DefaultConfig(), Plan: &plan.Plan{Steps: []plan.Step{
 		{ID: "a", Title: "A", AcceptFiles: []string{"a"}}, {ID: "b", Title: "B", AcceptFiles: []string{"b"}},
 	}}}
-	job.Config.Jobs, job.Config.Attempts = 1, attempts
+	job.Config.Jobs = 1
+	adjust(&job)
 	sq := open(t, r, agent)
 	status, err := sq.Run(t.Context(), job)
 	if err != nil {
@@ -86,7 +89,7 @@ func TestARefusalBurnsNoAttempt(t *testing.T) {
 				}
 				return finish(req)
 			}}
-			sq, status := runSteps(t, agent, 1)
+			sq, status := runSteps(t, agent, attempts(1))
 			for _, step := range status.Steps {
 				if step.Outcome != squad.OutcomeWaiting || step.Attempts != 0 || !strings.Contains(step.Reason, refusal.Message) {
 					t.Errorf("%+v", step)
@@ -114,7 +117,7 @@ func TestARateLimitPausesTheWholeProvider(t *testing.T) {
 			t.Errorf("call %d came before the limit ended", call)
 		}
 		return finish(req)
-	}}, 1)
+	}}, attempts(1))
 	if status.State != squad.RunFinished || status.Steps[0].Attempts != 1 {
 		t.Errorf("%+v", status)
 	}
@@ -131,7 +134,7 @@ func TestARetryContinuesTheConversation(t *testing.T) {
 			t.Errorf("step %s was given the conversation %q", step, req.Resume.ID)
 		}
 		return finish(req)
-	}}, 2)
+	}}, attempts(2))
 	if status.State != squad.RunFinished {
 		t.Errorf("%+v", status)
 	}

@@ -74,6 +74,9 @@ func (s *Squad) reopen(ctx context.Context, run store.Run, limits Limits, held *
 		return nil, err
 	}
 	d.errand, d.warnings, d.greeting = errand, nil, "run "+run.ID+" goes on"
+	if errand != "" {
+		d.greeting = fmt.Sprintf("run %s is opened to %s", run.ID, errand)
+	}
 	d.queue.opening = errand != store.VerbCancel
 	if errand != store.VerbCancel {
 		err = d.checkIdentity()
@@ -156,6 +159,11 @@ func (d *driver) recoverAttempt(s *step) error {
 	if commit != "" {
 		s.task.Snapshot, s.task.Branch = commit, branch
 		if s.task.Phase == store.PhaseSaving {
+			if fault, err := d.repo.FaultOf(commit); err != nil {
+				return err
+			} else if fault != "" {
+				s.notes.Submitted.Error, s.notes.Submitted.Spoilt = fault, true
+			}
 			return d.record(s, "", "")
 		}
 		if s.task.Files, err = d.repo.ChangedPaths(s.task.Base, commit); err != nil {

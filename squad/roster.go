@@ -1,6 +1,7 @@
 package squad
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -100,7 +101,7 @@ func (a *agent) paused() bool { return time.Now().Before(a.until) }
 // returns what will be done about it.
 func (a *agent) refused(failure *provider.Error, patience time.Duration) string {
 	if failure.Kind == provider.Unusable {
-		a.down = failure.Message
+		a.down = cmp.Or(failure.Message, a.name+" cannot be used")
 		return a.down
 	}
 	now := time.Now()

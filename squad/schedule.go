@@ -47,7 +47,7 @@ func (d *driver) dispatch() error {
 	spent, err := d.overBudget()
 	for i := 0; err == nil && i < len(d.pending) && d.working < d.cfg.Jobs; {
 		s := d.pending[i]
-		if d.working+d.imminent(s) >= d.cfg.Jobs {
+		if d.running > 0 && d.working+d.imminent(s) >= d.cfg.Jobs {
 			break
 		}
 		agent, obstacle := d.assess(s, spent)
@@ -182,11 +182,22 @@ func (d *driver) startWork(party []*step, agent *agent) error {
 	}
 	d.working++
 	d.spawn(func() error { return d.work(attempts, agent) })
-	if agent != nil && d.cfg.Budget > 0 && !agent.warned && !agent.Capabilities().ReportsCost && agent.builtin() {
-		agent.warned = true
-		return d.say(store.KindWarning, "%s reports no cost, so the budget cannot count it: set prices under [providers.%[1]s]", agent.name)
+	if agent != nil && !agent.Capabilities().ReportsCost && agent.builtin() {
+		return d.warnUncounted(agent)
 	}
 	return nil
+}
+
+// warnUncounted says, once, that a budget does not hold an agent back.
+func (d *driver) warnUncounted(a *agent) error {
+	if d.cfg.Budget == 0 || a.warned {
+		return nil
+	}
+	fix := "have it print a RALPH_USAGE line"
+	if a.warned = true; a.builtin() {
+		fix = "set prices under [providers." + a.name + "]"
+	}
+	return d.say(store.KindWarning, "%s reports no cost, so the budget cannot count it: %s", a.name, fix)
 }
 
 func (d *driver) claim(tx *store.Tx, s *step, agent *agent, party int) error {

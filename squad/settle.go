@@ -41,7 +41,11 @@ func (d *driver) submitted(s *step, sub submission, session provider.Session) er
 		return nil
 	}
 	if agent := d.agents[s.notes.Provider]; agent != nil && sub.Error == "" {
-		agent.answered()
+		if agent.answered(); sub.Unpriced {
+			if err := d.warnUncounted(agent); err != nil {
+				return err
+			}
+		}
 	}
 	if len(s.neededBy) > 0 {
 		d.justEnded[s] = time.Now()

@@ -134,6 +134,9 @@ func (s *Squad) begin(ctx context.Context, run store.Run, job Job, steps graph, 
 		return nil, err
 	}
 	d.run.Config, d.greeting = string(config), greeting(run, job.Config, steps, chosen)
+	if slices.ContainsFunc(steps.steps, func(s *step) bool { return s.Branch == "" }) && s.repo.HasUncommitted() {
+		d.greeting += "; workers do not see your uncommitted changes"
+	}
 	tasks := make([]store.Task, len(steps.steps))
 	for i, step := range steps.steps {
 		tasks[i] = step.stored()

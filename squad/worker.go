@@ -77,7 +77,7 @@ func (d *driver) runAgent(party []*attempt, agent *agent) error {
 	output := text.Tail(d.runner.Mask(result.Output), maxAccount)
 	refusal, _ := errors.AsType[*provider.Error](err)
 	for _, a := range party {
-		sub := &submission{Ran: agent.name, ExitCode: result.ExitCode, Output: output, Shared: len(party) > 1}
+		sub := &submission{Ran: agent.name, ExitCode: result.ExitCode, Output: output, Shared: len(party) > 1, Unpriced: result.Usage.CostUSD == nil}
 		for _, denied := range result.Denied[:min(len(result.Denied), 10)] {
 			sub.Denied = append(sub.Denied, d.runner.Mask(denied))
 		}

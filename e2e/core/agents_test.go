@@ -96,3 +96,19 @@ func TestCheckingHoldsNoWorkersSlot(t *testing.T) {
 	r.Ralph("run", "--jobs", "1", "--check-jobs", "1", r.Plan("- A ´run: touch a´ ´accept: "+testkit.Until("c")+"´\n"+
 		"- B ´run: touch b´ ´accept: true´\n- C ´run: touch c $SCRATCH/c´\n")).Want(0, "3 landed")
 }
+
+func TestABudgetThatCannotCountSaysSo(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Agent("agent", "echo done")
+	r.Ralph("run", "--budget=1", r.Plan("- Work")).Want(0, "agent reports no cost")
+}
+
+func TestAStepThatWaitsForReviewHoldsNoJob(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Config(`review = "mute"`)
+	r.Agent("mute", "true")
+	r.Ralph("run", "--json", "--jobs=1", r.Plan("- A ´run: touch a´\n- B ´run: true´ ´after: 1.1´\n- C ´run: touch c´")).
+		Want(3).JSON().Outcomes("waiting pending waiting")
+}

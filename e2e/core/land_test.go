@@ -115,3 +115,16 @@ func TestCommitMessages(t *testing.T) {
 	r.Ralph("run", r.Plan("## api\n- Tidy ´run: touch b c´\n")).Want(0)
 	testkit.Contains(t, "message", r.Git("log", "-1", "--format=%B"), "refactor(api): Tidy\n\nb, c\n\nRalph-Run: ")
 }
+
+func TestCleanRemovesWhatAKillLeftHalfWritten(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	plan := r.Plan("- Work ´run: echo >>a´")
+	const litter = `cd "$RALPH_HOME"/worktrees/*; touch 1.state.new 1.assignment.new`
+	r.Ralph("run", plan).Want(0)
+	r.Sh(litter)
+	r.Ralph("run", "--again", plan).Want(0)
+	r.Sh(litter)
+	r.Ralph("clean").Want(0)
+	testkit.Equal(t, "what is left", r.Sh(`find "$RALPH_HOME/worktrees" -mindepth 2 ! -name '*.lock'`), "")
+}

@@ -182,3 +182,11 @@ func TestAMergedCheckSeesNothingThatAnotherLeft(t *testing.T) {
 		})
 	}
 }
+
+func TestAFailedStepsAttributesMergeNothing(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t, "file", "0\n")
+	r.Agent("agent", `echo $RALPH_STEP >file; echo done`)
+	r.Ralph("run", "--json", "--jobs=1", "--attempts=1", r.Plan("- Y\n- Z\n- X ´run: echo '* merge=union' >.gitattributes´ ´accept: false´")).Want(1)
+	testkit.Equal(t, "the lines of the file", strings.Count(r.Read("file"), "\n"), 1)
+}

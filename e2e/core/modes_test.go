@@ -71,7 +71,7 @@ func TestBothModes(t *testing.T) {
 		"a question": {agent: `case $ID$PROMPT in b*Answer:\ blue*|[ac]*) echo ok >$ID ;; *) echo "RALPH_QUESTION: ${RALPH_FANOUT:+[b] }Which colour?" ;; esac`,
 			test: func(t *testing.T, r *testkit.Repo, run run, _ bool) {
 				testkit.Equal(t, "question", run("--attempts", "1").Want(3).JSON().Outcomes("landed waiting landed").Step("b").Question, "Which colour?")
-				r.Ralph("answer", "a", "x").Want(2, "has asked no question")
+				r.Ralph("answer", "a", "x").Want(2, "has no open question")
 				r.Ralph("answer", "b", "blue", "--json").Want(0).JSON().Outcomes("landed landed landed")
 			}},
 		"budget": {agent: `echo ok >$ID`, plan: "\n\n## Later\n- D ´id: d´ ´accept-file: d´\n", test: func(t *testing.T, r *testkit.Repo, run run, _ bool) {

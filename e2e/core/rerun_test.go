@@ -1,6 +1,7 @@
 package core
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -85,4 +86,33 @@ func TestTickedStepsKeepTheOrder(t *testing.T) {
 		Want(0).JSON().Outcomes("landed unchanged landed")
 	testkit.Equal(t, "attempts", run.Step("1.3").Attempts, 1)
 	testkit.Equal(t, "a tick verifies", run.Step("1.2").Verified, false)
+}
+
+func TestNewChecksOnALandedStepRunBeforeItsWorkDoes(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	for accept, want := range [][2]string{{"true", "a"}, {"test -s a", ""}, {"test $(wc -l <a) = 2", "a"}} {
+		r.Ralph("run", r.Plan(counted("a", want[0]))).Want(0)
+		testkit.Equal(t, fmt.Sprint("the work for check ", accept), runs(r), want[1])
+	}
+}
+
+func TestAClosingStepFollowsNewWork(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	last := "## Then\n" + counted("last", "true")
+	r.Ralph("run", r.Plan("# Plan\n## First\n"+counted("a", "true")+last)).Want(0)
+	r.Ralph("run", r.Plan("# Plan\n## First\n"+counted("b", "true")+last)).Want(0)
+	testkit.Equal(t, "with its work replaced", runs(r), "a b last last")
+	r.Ralph("run", r.Plan("# Plan\n## First\n"+counted("b", "true")+counted("c", "true")+last)).Want(0, "does not run again")
+	testkit.Equal(t, "with work added", runs(r), "c")
+}
+
+func TestRetrySaysThatItKeepsTheOldPlan(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Write("README.md", "Not committed")
+	r.Ralph("run", "--attempts=1", r.Plan(counted("a", "false"))).Want(1, "do not see your uncommitted changes")
+	r.Plan(counted("a", "true"))
+	r.Ralph("retry", "1.1").Want(1, "plan.md has changed", "run the plan again")
 }

@@ -167,3 +167,20 @@ gate = ["test -f .env && test -f local.ini && test -d deps && grep -q 1 made"]`)
 		t.Errorf("the cache was filled %d times", n)
 	}
 }
+
+func TestOneStepsPassSaysNothingOfAnothers(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t, "outer.sh", "sh inner.sh", "inner.sh", `test -e "$RALPH_STEP"`)
+	for _, accept := range []string{"´accept: sh outer.sh´", "´accept: ! git diff --quiet $RALPH_BASE HEAD´"} {
+		r.Ralph("run", "--json", "--again", "--attempts=1", r.Plan("1. Work ´run: echo >>1.1´ "+accept+"\n2. Idle ´run: true´ "+accept)).
+			Want(1).JSON().Outcomes("landed failed")
+	}
+}
+
+func TestChecksSeeNoModeThatGitDrops(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t, "old/file", "")
+	r.Ralph("run", "--attempts=1", r.Plan("- Work ´run: mkdir new; touch key new/file; chmod 700 new old; chmod 600 key´ "+
+		"´accept: ls -ld key new old | cut -c1-10 >$SCRATCH/modes´")).Want(0)
+	testkit.Equal(t, "the modes", r.Sh("cat $SCRATCH/modes"), r.Sh("touch key; mkdir fresh; ls -ld key fresh fresh | cut -c1-10 | sort"))
+}

@@ -209,3 +209,23 @@ func TestKillAtRandomTimes(t *testing.T) {
 		t.Error("every run ended before its kill")
 	}
 }
+
+func TestAKillHidesNoFaultOfAWorker(t *testing.T) {
+	t.Parallel()
+	// The worker's end is stored first, and then its worktree is saved.
+	for _, n := range []int{1, 3, 5, 7, 9, 11} {
+		t.Run(strconv.Itoa(n), func(t *testing.T) {
+			t.Parallel()
+			r := testkit.New(t)
+			r.Commit("Second", "second", "")
+			r.Write(r.Note("bin/git"), `#!/bin/sh
+if [ -e "$SCRATCH/ended" ] && echo >>"$SCRATCH/calls" && [ $(wc -l <"$SCRATCH/calls") -eq `+strconv.Itoa(n)+` ]; then kill -9 $PPID; exit 1; fi
+exec '`+r.Sh("command -v git")+`' "$@"`)
+			r.Env = append(r.Env, "PATH="+r.Note("bin")+":"+os.Getenv("PATH"))
+			plan := r.Plan("- Work ´run: git checkout -q HEAD~1; touch work $SCRATCH/ended´")
+			r.Ralph("run", "--attempts=1", plan)
+			r.Write(r.Note("calls"), strings.Repeat("\n", 99))
+			r.Ralph("resume").Want(1, "undid later commits")
+		})
+	}
+}

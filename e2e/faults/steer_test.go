@@ -2,6 +2,7 @@ package faults
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -155,4 +156,36 @@ func TestRunsAtOnce(t *testing.T) {
 	for tree := range strings.FieldsSeq(r.Git("reflog", "--format=%T", "main")) {
 		testkit.Contains(t, "the checked trees", r.Read(r.Note("checked")), tree)
 	}
+}
+
+// The stand-in for git holds each fast-forward until the other has come, or has had ample time to.
+func TestRunsThatLandAtOnceLeaveTheCheckoutClean(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Write(r.Note("bin/git"), `#!/bin/sh
+case "$*" in *--ff-only*)
+	mkdir "$SCRATCH/landing" || touch "$SCRATCH/overlap"
+	for i in $(seq 50); do [ -e "$SCRATCH/overlap" ] || sleep 0.01; done
+	rmdir "$SCRATCH/landing" ;;
+esac
+exec '`+r.Sh("command -v git")+`' "$@"`)
+	r.Env = append(r.Env, "PATH="+r.Note("bin")+":"+os.Getenv("PATH"))
+	var runs []*testkit.Process
+	for _, name := range []string{"a", "b", "c"} {
+		r.Write(r.Note(name+".md"), "- Add `run: touch "+name+" $SCRATCH/"+name+"; "+testkit.Until("a")+"; "+testkit.Until("b")+"; "+testkit.Until("c")+"`")
+		runs = append(runs, r.Start("run", r.Note(name+".md")))
+	}
+	for _, run := range runs {
+		run.Wait().Want(0)
+	}
+	testkit.Equal(t, "two landings overlapped", r.Exists(r.Note("overlap")), false)
+	testkit.Equal(t, "the checkout", r.Sh("git status --porcelain; ls | xargs"), "README.md a b c")
+}
+
+func TestLandAfterACancel(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Ralph("run", "--no-land", r.Plan("- A ´run: touch a´\n- B ´run: true´ [approval]")).Want(3)
+	r.Ralph("cancel").Want(0)
+	r.Ralph("land").Want(0, "1 landed")
 }

@@ -65,8 +65,13 @@ func TestGateAsAPrePushHook(t *testing.T) {
 	r.Write(".git/hooks/pre-push", "#!/bin/sh\nPATH="+strings.TrimSuffix(testkit.Binary(), "/ralph")+":$PATH\n"+hook)
 	r.Config(`gate = "test ! -e broken"`)
 	r.Sh(`git clone -q --bare --single-branch . ../remote; git remote add origin ../remote; git fetch -q origin`)
-	r.Sh(`git push -q origin feat/1; if git push -q origin feat/3; then exit 1; fi; git push -q origin :feat/1 feat/2`)
+	branches(r, "settings", "mkdir .ralph; touch .ralph/squad.toml")
+	r.Sh(`git push -q origin settings; git push -q origin :settings; git push -q origin feat/1; if git push -q origin feat/3; then exit 1; fi; git push -q origin :feat/1 feat/2`)
 	testkit.Equal(t, "the remote", r.Sh(`git -C ../remote for-each-ref --format='%(refname:short)' | xargs`), "feat/2 main")
+	testkit.Equal(t, "`land` is suggested", strings.Contains(r.Ralph("status").Stdout, "squad land"), false)
+	r.Ralph("clean").Want(0)
+	testkit.Equal(t, "our branches", r.Git("branch", "--list", "ralph/*"), "")
+	r.Ralph("gate", "settings").Want(1, "protected")
 }
 
 func TestGateFix(t *testing.T) {

@@ -73,11 +73,12 @@ var kinds = []kind{
 		git config gpg.format ssh; git config user.signingKey ~/key; git config gpg.ssh.allowedSignersFile ~/signers; git config commit.gpgSign true`},
 	{name: "identity by folder", after: `test "$(git log -1 --format=%ae)" = work@example.com`,
 		make: clone + `git config -f ~/work user.email work@example.com; git config --global "includeIf.gitdir:$PWD/.path" ~/work`},
+	{name: "a split index", make: clone + "git config core.splitIndex true; git update-index --split-index"},
 	{name: "odd paths", make: `git clone -q $ORIGIN "it's \$é [x] y"`, dir: "it's $é [x] y", env: []string{"RALPH_HOME=ROOT/my state?#%"}},
 	{name: "started by a hook", make: clone + "cp .git/index ../index; cp ../index ../before", after: "cmp ../index ../before",
 		env: []string{"GIT_DIR=ROOT/repo/.git", "GIT_WORK_TREE=ROOT/repo", "GIT_INDEX_FILE=ROOT/index", "GIT_PREFIX=src/"}},
 	{name: "strong opinions", make: clone + `for pair in color.ui=always diff.noprefix=true diff.external=false merge.ff=false merge.autoStash=true \
-		merge.verifySignatures=true branch.main.mergeOptions=--squash merge.conflictStyle=diff3 rerere.enabled=true core.splitIndex=true feature.manyFiles=true \
+		merge.verifySignatures=true branch.main.mergeOptions=--squash merge.conflictStyle=diff3 rerere.enabled=true feature.manyFiles=true \
 		core.fileMode=false log.showSignature=true status.showUntrackedFiles=no core.pager=false core.abbrev=4 core.logAllRefUpdates=always \
 		submodule.recurse=true safe.bareRepository=explicit user.useConfigOnly=true; do git config --global "${pair%=*}" "${pair#*=}"; done`},
 }

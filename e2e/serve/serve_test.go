@@ -223,3 +223,15 @@ func TestKills(t *testing.T) {
 		t.Error("no failpoint was reached")
 	}
 }
+
+func TestATaskLearnsWhatTheOperatorDid(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	s := serve(r, "", "--allow-commands")
+	id := s.send(message("1", "", "Sign ´run: touch signed´ [approval]"), a2a.TaskStateInputRequired).ID
+	r.Ralph("approve", "1.1").Want(0)
+	r.Await("the task's end", func() bool {
+		task, err := s.GetTask(t.Context(), &a2a.GetTaskRequest{ID: id})
+		return err == nil && task.Status.State == a2a.TaskStateCompleted
+	})
+}

@@ -86,6 +86,7 @@ func TestDoctor(t *testing.T) {
 		"a fall-back":    {config: `provider = ["gemini", "claude"]`, want: "warning gemini"},
 		"a missing copy": {config: `copy = [".env"]`, want: "warning config", fix: ".env"},
 		"chosen, absent": {config: `provider = "gemini"`, want: "problem gemini", fix: "npm install", exit: 2},
+		"not committed":  {config: `providers.mine.command = ["./agent"]`, want: "warning mine", fix: "commit it"},
 		"a bad config":   {config: `gaet = "x"`, want: "problem config", fix: "squad.toml:1", exit: 2},
 		"no repository":  {make: "rm -rf .git", want: "problem repository", fix: "git init", exit: 2},
 		"no identity":    {make: "git config --global --remove-section user; git config user.useConfigOnly true", want: "problem repository", fix: "user.name", exit: 2},
@@ -121,7 +122,7 @@ func TestDraftSendsErrorsBackAndRunsNothing(t *testing.T) {
 	r := testkit.New(t, "plan.md", "Mine\n")
 	r.Config(`gate = "touch $SCRATCH/ran"` + "\n" + `setup = "touch $SCRATCH/ran"`)
 	r.Write(r.Note("1"), "<plan>\n- Add a. `acept: test -f a`\n</plan>", r.Note("2"), "```markdown\n- Add a.\n```",
-		r.Note("3"), "Here it is:\n- an aside\n<plan>\n# Goal\n- Add a. `run: touch a $SCRATCH/ran` `accept: test -f a`\n</plan>\nGood luck.")
+		r.Note("3"), "Here it is:\n- an aside\n<plan>\n# Goal\n```markdown\nA sample\n```\n- Add a. `run: touch a $SCRATCH/ran` `accept: test -f a`\n</plan>\nGood luck.")
 	r.Agent("agent", `echo "$PROMPT" >$SCRATCH/prompt$RALPH_ATTEMPT; test -s README.md || exit; touch stray 2>/dev/null
 		echo 'RALPH_USAGE: {"cost_usd": 0.25}'; cat $SCRATCH/$RALPH_ATTEMPT`)
 	r.Ralph("draft", "Add", "the file a").Want(0, "Wrote plan-2.md; cost $0.75", "accept: test -f a")
@@ -136,5 +137,10 @@ func TestDraftSendsErrorsBackAndRunsNothing(t *testing.T) {
 	r.Ralph("draft", "Again", "-o", "plan.md").Want(2, "plan.md exists")
 	r.Ralph("draft", "Again", "--attempts=2").Want(1, "no valid plan after 2 attempts", "The last try is in plan-3.md")
 	r.Ralph("draft", "Again", "--budget=0.2").Want(1, "the budget of $0.20 is spent")
+	testkit.Equal(t, "on stdout", r.Ralph("draft", "Again", "-o", "-").Want(0).Stdout, r.Read("plan-2.md"))
+	r.Write(r.Note("1"), "RALPH_QUESTION: Which file?", r.Note("2"), "")
+	r.Ralph("draft", "Again").Want(1, "asks: Which file?")
+	r.Write(r.Note("1"), "")
+	r.Ralph("draft", "Again", "--attempts=1").Want(1, "the answer is empty")
 	r.Ralph("run", "plan-2.md", "--json").Want(0).JSON().Outcomes("landed")
 }

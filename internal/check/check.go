@@ -7,10 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -34,12 +31,17 @@ type Checker struct {
 
 	mu    sync.Mutex
 	known map[key]*knowledge
+	// askers holds the first purpose that each command was run for.
+	askers map[string]string
+	// mentioned is whether any file of the repository names a step's variables.
+	mentioned *bool
 	// light holds the commands that may run in a row, until a row has burnt us.
 	light map[string]bool
 	burnt bool
 }
 
-type key struct{ tree, command, step string }
+// key has a purpose only where the result may depend on that.
+type key struct{ tree, command, purpose string }
 
 type knowledge struct {
 	// Its holder runs the command, so that another can reuse the result.
@@ -138,7 +140,11 @@ func (s *Session) try(ctx context.Context, commit string, suite Suite) (*Failure
 	}
 	known := make([]*knowledge, len(suite.Commands))
 	for i, command := range suite.Commands {
-		known[i] = s.Checker.knowledge(key{tree: tree, command: command})
+		k := key{tree: tree, command: command}
+		if s.Checker.mayDiffer(command, identity(purpose), commit) {
+			k.purpose = identity(purpose)
+		}
+		known[i] = s.Checker.knowledge(k)
 	}
 	if openAfter(known, suite.Commands, -1) {
 		if s.row == nil {
@@ -148,7 +154,7 @@ func (s *Session) try(ctx context.Context, commit string, suite Suite) (*Failure
 		}
 		for i, command := range suite.Commands {
 			if readsStep(command, s.Slot.Dir()) {
-				known[i] = s.Checker.knowledge(key{tree, command, "step " + purpose.Step})
+				known[i] = s.Checker.knowledge(key{tree, command, identity(purpose)})
 			}
 		}
 	}
@@ -255,24 +261,4 @@ func openAfter(known []*knowledge, commands []string, at int) bool {
 		}
 	}
 	return false
-}
-
-// readsStep reports whether a command, or a script that it names, mentions the
-// step's id. One step's pass then says nothing of another's.
-func readsStep(command, dir string) bool {
-	const variable, maxScript = "RALPH_STEP", 256 << 10
-	words := strings.FieldsFunc(command, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()'\"", r) })
-	if slices.Contains(words, "make") {
-		words = append(words, "Makefile")
-	}
-	return strings.Contains(command, variable) || slices.ContainsFunc(words, func(path string) bool {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(dir, path)
-		}
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxScript {
-			return false
-		}
-		script, _ := os.ReadFile(path) // what cannot be read is no script
-		return strings.Contains(string(script), variable)
-	})
 }

@@ -22,6 +22,8 @@ type Submission struct {
 	LeftOut []string
 	Gate    []string
 	Protect []string
+	// Reporting is set for a person's branch that is only reported on. It may change our settings.
+	Reporting bool
 }
 
 // Batch is a merged tree and the steps that it would complete.
@@ -63,5 +65,5 @@ func Gaps(steps []plan.Step, gate []string) []string {
 	if len(open) == 0 || len(gate) > 0 || slices.ContainsFunc(open, func(s plan.Step) bool { return len(s.Accept)+len(s.AcceptFiles) > 0 }) {
 		return nil
 	}
-	return []string{"the plan has no checks and there is no gate, so nothing will be verified: add `accept:` to its steps, or pass --gate"}
+	return []string{"the plan has no checks and there is no gate, so nothing will be verified but that each worker succeeds: add `accept:` to its steps, or pass --gate"}
 }

@@ -115,7 +115,11 @@ func (a *app) root() *cobra.Command {
 	root.PersistentFlags().StringArrayVarP(&dirs, "directory", "C", nil, "run as if started in `DIR`")
 	_ = root.MarkPersistentFlagDirname("directory") // the flag exists
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(a.squad())
+	commands := a.squad()
+	for _, command := range commands.Commands() {
+		commands.SuggestFor = append(commands.SuggestFor, command.Name())
+	}
+	root.AddCommand(commands)
 	return root
 }
 

@@ -88,7 +88,7 @@ func (a *app) demo(ctx context.Context, opts squad.Options) error {
 	if a.json {
 		err = a.writeJSON(status)
 	} else {
-		a.printf("\n%s", summary{Status: status})
+		a.printf("\n%s", summary{Status: status, bare: true})
 	}
 	expected := []squad.Outcome{squad.OutcomeLanded, squad.OutcomeLanded, squad.OutcomeFailed}
 	if !slices.EqualFunc(status.Steps, expected, func(step squad.StepStatus, want squad.Outcome) bool { return step.Outcome == want }) {

@@ -27,7 +27,7 @@ first, since its commands will run with your rights.`,
   ralph squad draft "Split the parser package" -o split.md --provider codex`,
 		Args: arguments(1, -1),
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "", "write the plan to the new `FILE` (default: plan.md, or the next free name)")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write the plan to the new `FILE`, or - for stdout (default: plan.md, or the next free name)")
 	settings := settingsFlags(cmd)
 	for _, idle := range []string{"jobs", "check-jobs", "no-land", "fanout", "check-timeout", "strict", "allow-red-base"} {
 		cmd.Flags().Lookup(idle).Hidden = true
@@ -40,7 +40,9 @@ first, since its commands will run with your rights.`,
 		if err != nil {
 			return err
 		}
-		if _, err := os.Lstat(output); err == nil {
+		if output == "-" && a.json {
+			return usageError(cmd, errors.New("stdout holds one thing: pass -o - or --json, not both"))
+		} else if _, err := os.Lstat(output); err == nil && output != "-" {
 			return fmt.Errorf("%s exists, and a draft replaces nothing: name a new file", output)
 		}
 		return a.draft(cmd.Context(), strings.Join(args, " "), cfg, output)
@@ -49,22 +51,32 @@ first, since its commands will run with your rights.`,
 }
 
 func (a *app) draft(ctx context.Context, goal string, cfg squad.Config, output string) error {
-	sq, err := squad.Open(squad.Options{OnEvent: a.printEvent})
+	narrator := *a
+	if output == "-" {
+		narrator.stdout = a.stderr
+	}
+	sq, err := squad.Open(squad.Options{OnEvent: narrator.printEvent})
 	if err != nil {
 		return err
 	}
 	defer sq.Close()
 	draft, flaw := sq.Draft(ctx, goal, cfg)
-	if draft.Text == "" {
+	switch {
+	case draft.Attempts == 0 || ctx.Err() != nil && draft.Plan == nil:
 		return flaw
+	case draft.Text == "":
+		return &exit{exitFailed, flaw}
+	case output == "-":
+		if a.printf("%s", draft.Text); flaw != nil {
+			return &exit{exitFailed, flaw}
+		}
+		return nil
 	}
 	path, err := saveDraft(output, draft.Text)
 	switch {
 	case err != nil:
 		fmt.Fprint(a.stderr, text.Safe(draft.Text)) // it has been paid for
 		return &exit{exitFailed, errors.Join(flaw, err)}
-	case ctx.Err() != nil:
-		return flaw
 	case flaw != nil:
 		return &exit{exitFailed, fmt.Errorf("%w\nThe last try is in %s: mend it, and check it with `ralph squad plan`", flaw, path)}
 	case a.json:

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -43,8 +44,10 @@ Running it again leaves out the items that have landed and not changed since.`,
 	f.BoolVar(&printOnly, "print", false, "print the plan, and run no step")
 	completeWords(cmd, "order", "parallel", "serial")
 	start := a.startFlags(cmd)
-	cmd.MarkFlagsMutuallyExclusive("print", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if printOnly && a.json {
+			return usageError(cmd, errors.New("--print writes Markdown: for JSON, pipe that to `ralph squad plan - --json`"))
+		}
 		repo, err := worktree.Open("")
 		if err != nil {
 			return err

@@ -21,6 +21,7 @@ type proof struct {
 	State    store.State `json:"state"`
 	Verified bool        `json:"verified"`
 	Attempt  int         `json:"attempt"`
+	Reason   string      `json:"reason,omitempty"`
 	a2a.Evidence
 	Checks []checkResult `json:"checks"`
 }
@@ -69,7 +70,7 @@ func (r *records) proof(task store.Task) (proof, error) {
 	if err != nil {
 		return proof{}, err
 	}
-	p := proof{Step: task.ID, State: task.State, Verified: task.Verified, Attempt: stored.Attempt, Checks: []checkResult{}}
+	p := proof{Step: task.ID, State: task.State, Verified: task.Verified, Attempt: stored.Attempt, Reason: task.Reason, Checks: []checkResult{}}
 	var message a2a.Message
 	if err := json.Unmarshal([]byte(stored.Body), &message); err != nil {
 		return p, fmt.Errorf("read the evidence of step %s: %w", task.ID, err)
@@ -93,7 +94,10 @@ func (p proof) describe(all bool) string {
 	} else if p.State == store.Completed {
 		out.WriteString(", judged and not verified")
 	}
-	fmt.Fprintf(&out, ".\n\nIn attempt %d, %s exited %d and said:\n", p.Attempt, text.Line(p.Ran, 200), p.ExitCode)
+	if out.WriteString(".\n"); p.Reason != "" {
+		out.WriteString(indented("  ", p.Reason))
+	}
+	fmt.Fprintf(&out, "\nIn attempt %d, %s exited %d and said:\n", p.Attempt, text.Line(p.Ran, 200), p.ExitCode)
 	if strings.TrimSpace(p.Output) == "" {
 		p.Output = "(nothing)"
 	}

@@ -40,7 +40,7 @@ func (a *app) initialize() error {
 	configFile, planFile := fromHere(config.RepoFile(repo.Top)), fromHere(filepath.Join(repo.Top, "plan.md"))
 	about := ", with no gate: put your test command in it"
 	if len(s.Gate) > 0 {
-		about = " for " + strings.Join(s.Kinds, " and ") + ", with the gate: " + strings.Join(s.Gate, "; ")
+		about = " for " + strings.Join(s.Kinds, " and ") + ", with the gate `" + strings.Join(s.Gate, "`, `") + "`"
 	}
 	for _, file := range [][3]string{{configFile, s.Config, about}, {planFile, s.Plan, ", a first plan"}} {
 		switch err := create(file[0], file[1]); {
@@ -58,7 +58,7 @@ func (a *app) initialize() error {
 
 // fromHere returns a path as the user would type it.
 func fromHere(path string) string {
-	here, err := realPath(".")
+	here, err := existingPath(".")
 	if relative, relErr := filepath.Rel(here, path); err == nil && relErr == nil {
 		return relative
 	}

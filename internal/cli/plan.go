@@ -17,6 +17,7 @@ import (
 	"github.com/ralph-squad/ralph/internal/text"
 	"github.com/ralph-squad/ralph/squad"
 	"github.com/ralph-squad/ralph/squad/plan"
+	"github.com/ralph-squad/ralph/squad/provider"
 )
 
 func (a *app) planCommand() *cobra.Command {
@@ -53,6 +54,11 @@ func (a *app) planCommand() *cobra.Command {
 			return err
 		}
 		warnings := slices.Concat(p.Warnings(), check.Gaps(p.Steps, cfg.Gate))
+		for _, step := range p.Steps {
+			if _, err := provider.New(step.Provider, cfg.Providers[step.Provider]); step.Provider != "" && err != nil {
+				warnings = append(warnings, fmt.Sprintf("step %s (line %d): %v", step.ID, step.Line, err))
+			}
+		}
 		switch {
 		case a.json:
 			err = a.writeJSON(planJSON(p, warnings))
@@ -97,7 +103,7 @@ func (a *app) readPlan(ctx context.Context, path string, opts plan.Options) (p *
 		if info, err := file.Stat(); err == nil && info.IsDir() {
 			return nil, "", fmt.Errorf("%s is a folder: name the plan file in it", path)
 		} else if err == nil && info.Mode().IsRegular() {
-			if source, err = realPath(path); err != nil {
+			if source, err = existingPath(path); err != nil {
 				return nil, "", err
 			}
 		}
@@ -121,7 +127,7 @@ func (a *app) readPlan(ctx context.Context, path string, opts plan.Options) (p *
 	return p, source, err
 }
 
-func realPath(path string) (string, error) {
+func existingPath(path string) (string, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return "", err

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -26,6 +28,9 @@ checks and cost. The exit code is 0 whatever state the run is in.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if junit && html {
 				return usageError(cmd, errors.New("a report has one format: pass --junit or --html, not both"))
+			}
+			if extension := strings.ToLower(filepath.Ext(output)); !junit && !html {
+				junit, html = extension == ".xml", extension == ".html"
 			}
 			told, err := loadReport(optional(args))
 			if err != nil {
@@ -51,7 +56,7 @@ checks and cost. The exit code is 0 whatever state the run is in.`,
 	}
 	cmd.Flags().BoolVar(&junit, "junit", false, "write JUnit XML, with a test case for each step")
 	cmd.Flags().BoolVar(&html, "html", false, "write one self-contained page")
-	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE` in place of stdout")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE` in place of stdout; .html and .xml choose the format")
 	return cmd
 }
 

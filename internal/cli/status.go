@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"text/tabwriter"
 
@@ -40,7 +41,7 @@ The exit code is 0 whatever state the run is in.`,
 				if a.json {
 					return a.writeJSON(status)
 				}
-				a.printf("%s", summary{status, len(args) > 0, owesPullRequest(status)}.String())
+				a.printf("%s", summarize(status, len(args) > 0))
 				return nil
 			})
 		},
@@ -71,7 +72,7 @@ func (a *app) listCommand() *cobra.Command {
 				fmt.Fprintln(table, "RUN\tSTATE\tTARGET\tSTEPS\tCOST\tPLAN")
 				for _, run := range runs {
 					fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", run.Run, run.State, text.Line(run.Target, 30),
-						report.Tally(run.Steps), report.Cost(run.Spending), text.Line(run.Title, 50))
+						report.Tally(run.Steps), report.Cost(run.Spending), text.Line(cmp.Or(run.Title, run.Steps[0].Title), 50))
 				}
 				return table.Flush()
 			})

@@ -3,10 +3,14 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ralph-squad/ralph/internal/config"
 	"github.com/ralph-squad/ralph/squad"
 )
 
@@ -25,6 +29,7 @@ submitted is not done again, and nothing lands twice.`,
 		ValidArgsFunction: completeRuns,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			override(cmd.Flags().Changed("budget"), &limits.Budget, &budget)
+			a.noticeEdits(optional(args))
 			return a.drive(cmd.Context(), func(ctx context.Context, sq *squad.Squad) (*squad.Status, error) {
 				return sq.Resume(ctx, optional(args), limits)
 			})
@@ -58,8 +63,10 @@ func (a *app) steer(cmd *cobra.Command, act action) error {
 	case status.State == squad.RunRunning && !a.json:
 		fmt.Fprintf(a.stdout, "Run %s has taken that in. Follow it with `ralph squad watch`.\n", status.Run)
 		return nil
-	case cmd.Name() == "cancel":
+	case cmd.Name() == "cancel", status.State == squad.RunCanceled && status.Reason == "":
 		return a.show(status) // it did as it was told
+	case status.State == squad.RunCanceled:
+		return &exit{exitWaiting, a.show(status)}
 	}
 	return a.conclude(status, err)
 }
@@ -72,6 +79,7 @@ func (a *app) retryCommand() *cobra.Command {
 		Example: "  ralph squad retry 1.2 1.3",
 		Args:    arguments(1, -1),
 	}, func(ctx context.Context, sq *squad.Squad, run string, args []string) (*squad.Status, error) {
+		a.noticeEdits(run)
 		return sq.Retry(ctx, run, args...)
 	})
 }
@@ -127,4 +135,19 @@ it. No worker is started.`,
 	}
 	a.driveFlags(cmd)
 	return cmd
+}
+
+// noticeEdits warns of an edit that a run will not see, since it has its own copy.
+func (a *app) noticeEdits(run string) {
+	r, err := openRecords(run)
+	if err != nil {
+		return // the command itself says why
+	}
+	defer r.close()
+	for _, file := range []string{r.run.Source, config.RepoFile(r.repo.Top), config.UserFile()} {
+		if info, err := os.Stat(file); err == nil && filepath.IsAbs(file) && info.ModTime().After(r.run.Created.Add(time.Millisecond)) {
+			a.warn(fmt.Sprintf("%s has changed, but run %s keeps the plan and settings that it began with. "+
+				"To take the change, run the plan again: what has landed is kept", fromHere(file), r.run.ID))
+		}
+	}
 }

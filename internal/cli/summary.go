@@ -25,7 +25,7 @@ func (a *app) show(status *squad.Status) error {
 		return a.writeJSON(status)
 	}
 	if !status.UpToDate {
-		a.printf("\n%s", summary{status, a.namesRun(status), owesPullRequest(status)}.String())
+		a.printf("\n%s", summarize(status, a.namesRun(status)))
 	}
 	return nil
 }
@@ -48,6 +48,19 @@ type summary struct {
 	*squad.Status
 	// named is set if commands must name the run, and owing if its pull request is yet to come.
 	named, owing bool
+	// bare leaves all commands out, and landless only `land`, for a target that is no local branch.
+	bare, landless bool
+}
+
+func summarize(status *squad.Status, named bool) summary {
+	s := summary{Status: status, named: named, owing: owesPullRequest(status)}
+	if s.has(squad.OutcomeReady) && s.Reason == "" {
+		if repo, err := worktree.Open(""); err == nil {
+			commit, err := repo.Branch(s.Target)
+			s.landless = commit == "" && err == nil
+		}
+	}
+	return s
 }
 
 func (s summary) String() string {
@@ -74,6 +87,9 @@ func (s summary) String() string {
 	out.WriteString(s.whereabouts())
 	for _, command := range s.next() {
 		out.WriteString(indented("  > ", command))
+	}
+	if s.State == squad.RunFailed && !s.bare {
+		out.WriteString("To change the plan or a setting, run it again: what has landed is kept.\n")
 	}
 	return out.String()
 }
@@ -151,7 +167,7 @@ func (s summary) nextFor(step squad.StepStatus) []string {
 		return strings.Join(slices.Concat(words, []string{text.Quote(step.ID)}, rest), " ")
 	}
 	switch {
-	case s.State == squad.RunReplaced:
+	case s.State == squad.RunReplaced || s.bare:
 	case step.Question != "":
 		return []string{about("answer", "'YOUR ANSWER'")}
 	case step.State == squad.StateInputRequired:
@@ -179,11 +195,13 @@ func (s summary) next() []string {
 	case s.State == squad.RunReplaced:
 	case s.State == squad.RunRunning:
 		return about("watch")
+	case slices.ContainsFunc(s.Steps, func(step squad.StepStatus) bool { return strings.Contains(step.Reason, "resume --budget") }):
+		return []string{about("resume")[0] + " --budget USD"}
 	case s.State == squad.RunInterrupted || stalled:
 		return about("resume")
 	case s.owing && s.State != squad.RunWaiting:
 		return about("resume")
-	case s.has(squad.OutcomeReady) && s.PullRequest == "" && !s.owing:
+	case s.has(squad.OutcomeReady) && s.PullRequest == "" && !s.owing && !s.landless:
 		return about("land")
 	}
 	return nil

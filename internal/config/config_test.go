@@ -32,7 +32,7 @@ cache = ["node_modules"]
 contain = false
 writable = ["~/.cache/bazel"]
 jobs = 7
-check_jobs = 999
+check_jobs = 199
 attempts = 2
 timeout = "1h 30m"
 check_timeout = "90s"
@@ -61,7 +61,7 @@ var everyValue = squad.Config{
 	Provider: []string{"mine", "claude"}, Review: "codex", OnQuestion: squad.Decide, Fanout: squad.FanoutWorkers, FanoutSize: 5,
 	Gate: []string{"go build ./...", "echo café"}, Protect: []string{".ci/**"}, Strict: true,
 	Copy: []string{".env"}, Setup: []string{"npm ci"}, SetupInputs: []string{"package-lock.json"},
-	Cache: []string{"node_modules"}, Writable: []string{"~/.cache/bazel"}, Jobs: 7, CheckJobs: 999, Attempts: 2,
+	Cache: []string{"node_modules"}, Writable: []string{"~/.cache/bazel"}, Jobs: 7, CheckJobs: 199, Attempts: 2,
 	Timeout: 90 * time.Minute, CheckTimeout: 90 * time.Second, RateLimitWait: 2 * time.Hour, Budget: 12,
 	Into: "next", NoLand: true, CommitTemplate: "{{.Title}}\n\n{{range .Files}}{{.}}{{end}}",
 	Providers: map[string]provider.Config{"mine": {
@@ -135,7 +135,7 @@ func TestErrors(t *testing.T) {
 		"[providers.a]\ncommand = []":                 `:2: "providers.a.command" names no program`,
 		"[providers.a]\ncommand = 'x'\nargs = ['-v']": "has args that its command would drop",
 		"[providers.codex]\nenv = {A = 1}":            "must be text",
-		"jobs = 0":                                    "from 1 to 10000",
+		"jobs = 0":                                    "from 1 to 256",
 		"jobs = '4'":                                  "without quotes",
 		"strict = 'yes'":                              "true or false",
 		"fanout = 'all'":                              `one of "auto", "native", "workers"`,

@@ -83,11 +83,11 @@ func enum[T ~string](dst *T, choices ...T) setter {
 	}
 }
 
-func count(dst *int) setter {
+func count(dst *int, most int64) setter {
 	return func(v value) error {
 		n, ok := v.data.(int64)
-		if !ok || n < 1 || n > 10000 {
-			return v.errorf("must be a whole number from 1 to 10000, without quotes")
+		if !ok || n < 1 || n > most {
+			return v.errorf("must be a whole number from 1 to %d, without quotes", most)
 		}
 		*dst = int(n)
 		return nil

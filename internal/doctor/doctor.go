@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -41,6 +42,9 @@ type examination struct {
 	// repo is nil if there is none.
 	repo *worktree.Repo
 	cfg  squad.Config
+	// base is the commit that a run would start from, and copies is what it would be given.
+	base   string
+	copies []string
 }
 
 // Examine looks at git, the current folder's repository, the config, the store
@@ -109,7 +113,11 @@ func (e *examination) repository() {
 		return
 	}
 	e.note(subject, OK, "a run starts from %s (%s), and can commit as you", target, worktree.Short(base))
-	if _, unmatched, err := repo.Copies(e.cfg.Copy); e.passes("config", err) && len(unmatched) > 0 {
+	if repo.HasUncommitted() {
+		e.note(subject, Warning, "workers do not see your uncommitted changes: commit those that they need")
+	}
+	copies, unmatched, err := repo.Copies(e.cfg.Copy)
+	if e.base, e.copies = base, copies; e.passes("config", err) && len(unmatched) > 0 {
 		e.note("config", Warning, "no file matches %s in `copy`: make it, or take it out", text.List(unmatched, 5))
 	}
 }
@@ -152,13 +160,13 @@ func (e *examination) agents() {
 			names = append(names, name)
 		}
 	}
-	usable := func(name string) bool { return provider.Check(name, e.cfg.Providers[name]) == nil }
+	usable := func(name string) bool { return e.check(name) == nil }
 	for _, name := range names {
-		err := provider.Check(name, e.cfg.Providers[name])
+		err := e.check(name)
 		switch loggedIn, fix := provider.LoginHint(name, e.cfg.Providers[name]); {
 		case err != nil && (name == e.cfg.Review || slices.Contains(e.cfg.Provider, name) && !slices.ContainsFunc(e.cfg.Provider, usable)):
 			e.note(name, Problem, "%v", err)
-		case err != nil && slices.Contains(e.cfg.Provider, name):
+		case err != nil && (slices.Contains(e.cfg.Provider, name) || len(e.cfg.Providers[name].Command) > 0):
 			e.note(name, Warning, "%v", err)
 		case err != nil:
 			e.note(name, Absent, "%v", err)
@@ -173,4 +181,16 @@ func (e *examination) agents() {
 	if !slices.ContainsFunc(names, usable) {
 		e.note("agents", Warning, "none is installed, so only `run:` steps, `each --run` and `gate` work: install one of those above")
 	}
+}
+
+// check reports whether a provider's program is there, also one that each worktree must hold.
+func (e *examination) check(name string) error {
+	cfg := e.cfg.Providers[name]
+	if len(cfg.Command) > 0 && e.base != "" && strings.Contains(cfg.Command[0], "/") && !path.IsAbs(cfg.Command[0]) {
+		program := path.Clean(cfg.Command[0])
+		if held, _ := e.repo.HasPath(e.base, program); !held && !slices.Contains(e.copies, program) {
+			return fmt.Errorf("no worktree would hold %s: commit it, name it in `copy`, or give its absolute path", cfg.Command[0])
+		}
+	}
+	return provider.Check(name, cfg)
 }

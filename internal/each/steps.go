@@ -69,7 +69,7 @@ func (b *builder) heading(whom string) string {
 	first, _, _ := strings.Cut(strings.TrimSpace(cmp.Or(b.Title, b.Prompt, b.Run)), "\n")
 	line := cut(strings.TrimSpace(first))
 	// A command is often too long for its end to show.
-	if filled := line.fill(whom); line.namesItem() && (b.Title != "" || b.Run == "" || len(filled) <= 72) {
+	if filled := line.fill(whom); line.namesItem() && (b.Title != "" || b.Run == "" || len(filled) <= 72 && !strings.Contains(whom, " ")) {
 		return filled
 	}
 	return whom + ": " + line.fill("{}")

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ralph-squad/ralph/internal/store"
 	"github.com/ralph-squad/ralph/internal/text"
 	"github.com/ralph-squad/ralph/internal/worktree"
 )
@@ -40,7 +41,9 @@ func (r *Report) Markdown() string {
 		fill(&out, min(out.Len()+2000, endOfOpening), "check", "\nPassed on that commit:\n\n", passed, func(command string) string { return "- " + code(command) + "\n" })
 	}
 	open := slices.DeleteFunc(slices.Clone(r.steps), func(s step) bool { return s.Complete() || s.Reason == "" })
-	done := slices.DeleteFunc(slices.Clone(r.steps), func(s step) bool { return !s.Complete() || s.Attempts == 0 })
+	done := slices.DeleteFunc(slices.Clone(r.steps), func(s step) bool {
+		return !s.Complete() || s.Attempts == 0 || len(s.Checks)+len(s.FilesChanged)+len(strings.TrimSpace(s.Account)) == 0
+	})
 	fill(&out, endOfProblems, "step", "\n### Not complete\n", open, problem)
 	fill(&out, endOfTable, "step", "\n### Steps\n\n| Step | Title | Outcome | Attempts | Files | Time | Cost |\n|---|---|---|--:|--:|--:|--:|\n", r.steps, row)
 	fill(&out, endOfDetails, "step", "\n### Evidence\n", done, details)
@@ -81,7 +84,13 @@ func details(s step) string {
 	var out strings.Builder
 	// Markdown's escapes mean nothing in a summary, but entities do.
 	fmt.Fprintf(&out, "\n<details><summary>%s</summary>\n\n", escape(text.Line(s.ID+" "+s.Title, 120), func(r rune) string { return fmt.Sprintf("&#%d;", r) }))
-	checks := s.lastChecks()
+	// A check runs again for each later merge.
+	seen := map[string]bool{}
+	checks := slices.DeleteFunc(s.lastChecks(), func(c store.Check) bool {
+		line := c.Command + Verdict(c)
+		defer func() { seen[line] = true }()
+		return seen[line]
+	})
 	for _, c := range checks[:min(len(checks), few)] {
 		fmt.Fprintf(&out, "- %s %s\n", code(c.Command), Verdict(c))
 	}

@@ -73,6 +73,13 @@ func (s *Server) vet(r store.Request, m *a2a.Message, said string) (repeat bool,
 	}
 	switch latest := history[latestTurn(history)]; {
 	case latest.ID == m.ID:
+		var stored a2a.Message
+		if err := json.Unmarshal([]byte(latest.Body), &stored); err != nil {
+			return false, err
+		}
+		if before, _ := textOf(&stored); before != said { // it was readable then
+			return false, refuse(a2a.ErrInvalidParams, "task %s has had another message with the id %.100q: give each message an id of its own", r.ID, m.ID)
+		}
 		return true, nil
 	case slices.ContainsFunc(history, func(old store.Message) bool { return old.ID == m.ID }):
 		return false, refuse(a2a.ErrInvalidParams, "task %s has had the message %.100q, and has moved on since", r.ID, m.ID)

@@ -5,11 +5,9 @@ package server
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -17,6 +15,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/ralph-squad/ralph/internal/lock"
+	"github.com/ralph-squad/ralph/internal/progress"
 	"github.com/ralph-squad/ralph/internal/store"
 	"github.com/ralph-squad/ralph/squad"
 )
@@ -75,7 +74,7 @@ var errClosed = a2a.NewError(a2a.ErrServerError, "the server is shutting down: i
 
 // Start takes over the repository's tasks, and goes on with those under way.
 func Start(opts Options) (*Server, error) {
-	held, err := lock.Try(filepath.Join(opts.DB.Home(), "serve", fmt.Sprintf("%.8x.lock", sha256.Sum256([]byte(opts.Repo)))))
+	held, err := lock.Try(opts.DB.NamedLock("serve", opts.Repo))
 	if errors.Is(err, lock.ErrHeld) {
 		return nil, errors.New("this repository is being served already: stop that `ralph squad serve` first")
 	} else if err != nil {
@@ -89,7 +88,32 @@ func Start(opts Options) (*Server, error) {
 		s.Close()
 		return nil, err
 	}
+	s.busy.Go(func() {
+		for progress.Sleep(s.ctx, 2*time.Second) {
+			_ = s.exclusively(s.catchUp) // the next look tries again
+		}
+	})
 	return s, nil
+}
+
+// catchUp replies anew to the tasks whose wait the operator has ended from a
+// terminal. Their feeds stay fenced.
+func (s *Server) catchUp() error {
+	open, err := s.DB.OpenRequests(s.Repo)
+	for _, r := range open {
+		if r.State != store.InputRequired || r.Canceling {
+			continue
+		}
+		run, err := s.DB.Run(r.ID)
+		if _, waits := s.awaited(r); err != nil || waits || !run.Ended.After(r.Updated) || s.DB.Live(r.ID) {
+			continue
+		}
+		r.State, r.Step, r.Updated = store.Working, "", time.Now()
+		if err := s.takeOver(r, store.Message{Run: r.Feed().Run, Kind: store.KindStarted, State: r.State}); err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 func (s *Server) recover() error {
@@ -112,10 +136,14 @@ func (s *Server) recover() error {
 }
 
 // takeOver gives a request a new owner, with its fence and slots as they are.
-func (s *Server) takeOver(r store.Request) error {
+func (s *Server) takeOver(r store.Request, news ...store.Message) error {
 	r.Owner++
 	if err := s.DB.Write(func(tx *store.Tx) error {
-		return errors.Join(tx.SaveRequest(r, r.Owner-1), tx.PassFeed(r.Feed()))
+		err := errors.Join(tx.SaveRequest(r, r.Owner-1), tx.PassFeed(r.Feed()))
+		for _, m := range news {
+			err = errors.Join(err, tx.Log(m))
+		}
+		return err
 	}); err != nil {
 		return err
 	}

@@ -57,8 +57,8 @@ func TestSimultaneousDuplicatesStartOneWorker(t *testing.T) {
 			senders.Wait()
 		}
 		flood("1", "", "Work")
-		// Work is built from the stored message, whatever a repeat says.
-		id := r.send("1", "", "Something else")
+		r.refused(r.try(message("1", "", "Something else")), a2a.ErrInvalidParams, "an id of its own")
+		id := r.send("1", "", "Work")
 		r.end(store.RunWaiting)
 		flood("2", id, "This")
 		r.equal(r.called(), "run Work, answer This")

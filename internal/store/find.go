@@ -53,6 +53,9 @@ func (s *Store) FindTask(run, id string) (Task, error) {
 	if err != nil {
 		return task, err
 	}
+	if _, err := s.Run(id); err == nil {
+		return task, fmt.Errorf("%s is a run, not a step: name it with --run", id)
+	}
 	if near := text.Nearest(id, ids); near != "" {
 		return task, fmt.Errorf("run %s has no step %q: did you mean %q?", run, id, near)
 	}

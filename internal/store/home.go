@@ -54,6 +54,11 @@ func (s *Store) RunDir(run string) string { return filepath.Join(s.home, "runs",
 // LockPath returns the file that the process driving a run keeps locked.
 func (s *Store) LockPath(run string) string { return filepath.Join(s.RunDir(run), "lock") }
 
+// NamedLock returns a lock file for a purpose, the same for the same names.
+func (s *Store) NamedLock(purpose string, names ...string) string {
+	return filepath.Join(s.home, "locks", fmt.Sprintf("%s-%.8x.lock", purpose, sha256.Sum256(fmt.Appendf(nil, "%q", names))))
+}
+
 // Live reports whether some process is driving the run.
 func (s *Store) Live(run string) bool { return lock.Held(s.LockPath(run)) }
 

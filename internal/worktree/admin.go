@@ -152,12 +152,16 @@ func replaceFile(path string, content []byte) error {
 			return err
 		}
 	}
-	temp, err := os.CreateTemp(filepath.Dir(path), ".ralph-*")
+	// A slot has one writer, and a fixed name lets the next clear what a kill has left.
+	temp, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if errors.Is(err, fs.ErrExist) && removeAll(path+".new") == nil {
+		temp, err = os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	}
 	if err != nil {
 		return err
 	}
 	_, err = temp.Write(content)
-	if err = errors.Join(err, temp.Chmod(0o644), temp.Close()); err == nil {
+	if err = errors.Join(err, temp.Close()); err == nil {
 		err = swapIn(temp.Name(), path)
 	}
 	if err != nil {

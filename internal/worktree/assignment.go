@@ -27,6 +27,10 @@ type Assignment struct {
 	Start string `json:"start"`
 	// Skip holds the globs of what is in the slot but is no work.
 	Skip []string `json:"skip,omitempty"`
+
+	// Snapshot notes these before it clears away the signs of them.
+	Head  string `json:"head,omitempty"`
+	Fault string `json:"fault,omitempty"`
 }
 
 // Assign hands the slot to a worker. From here on, only Snapshot may change it.
@@ -41,6 +45,10 @@ func (s *Slot) Assign(a Assignment) error {
 			return !furniture
 		})
 	}
+	return s.note(a)
+}
+
+func (s *Slot) note(a Assignment) error {
 	content, err := json.Marshal(a)
 	if err == nil {
 		err = replaceFile(s.file("assignment"), content)

@@ -54,3 +54,5 @@ func (s *Slot) reconvert(changes []change, restore []string) ([]string, error) {
 	})
 	return restore, failure
 }
+
+func (c change) isAttributes() bool { return path.Base(c.path) == attributesFile }

@@ -180,5 +180,5 @@ func listing(dir string) map[string]string {
 }
 
 func (f *fixture) landing(to string) Landing {
-	return Landing{Branch: "main", From: f.base, To: to, Witness: filepath.Join(f.home, "witness")}
+	return Landing{Branch: "main", From: f.base, To: to, Witness: filepath.Join(f.home, "witness"), Turn: filepath.Join(f.home, "turn")}
 }

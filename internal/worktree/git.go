@@ -1,6 +1,6 @@
 // Package worktree holds all of git: the pool of worktrees, snapshots, diffs,
-// merges and landing. The git CLI writes objects, refs and indexes; go-git
-// reads objects by hash. The package knows nothing of the store.
+// merges and landing. The git CLI writes files, refs and indexes; go-git reads
+// objects by hash, and writes the plainest ones. The package knows nothing of the store.
 package worktree
 
 import (
@@ -24,10 +24,12 @@ import (
 // gitTimeout is the most that any one git command may take.
 const gitTimeout = 30 * time.Minute
 
-// always keeps our git from running hooks, maintenance or a file monitor.
+// always keeps our git from running hooks, maintenance or a file monitor, and has
+// it wait for a lock on refs that another git holds.
 var always = []string{
 	"-c", "core.hooksPath=/dev/null", "-c", "maintenance.auto=false", "-c", "gc.auto=0",
 	"-c", "core.fsmonitor=false", "-c", "submodule.recurse=false", "-c", "core.quotePath=false",
+	"-c", "reftable.lockTimeout=30000", "-c", "core.packedRefsTimeout=30000", "-c", "core.filesRefLockTimeout=1000",
 }
 
 // call is one git command.

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"github.com/ralph-squad/ralph/internal/lock"
 )
 
 // ErrMoved is returned by Land when the branch is no longer where it was.
@@ -28,12 +30,26 @@ type Landing struct {
 	// Witness is a file of ours that exists exactly while git is changing the
 	// user's checkout. If it is found later, git stopped half way.
 	Witness string
+	// Turn is a lock that all runs in the repository share. Git writes a checkout
+	// before it moves the branch, so two landings at once would mix their files.
+	Turn string
+}
+
+func (l Landing) takeTurn() (*lock.Lock, error) {
+	ctx, cancel := context.WithTimeoutCause(context.Background(), gitTimeout, fmt.Errorf("another run has held %s for too long", l.Turn))
+	defer cancel()
+	return lock.Wait(ctx, l.Turn)
 }
 
 // Land moves a branch forward, if it is still at From. Where the branch is
 // checked out, that checkout is fast-forwarded, but only if no file of the
 // user's is in the way.
 func (r *Repo) Land(l Landing) error {
+	turn, err := l.takeTurn()
+	if err != nil {
+		return err
+	}
+	defer turn.Release()
 	if err := r.expect(l); err != nil || l.From == l.To {
 		return err
 	}
@@ -63,10 +79,10 @@ func (r *Repo) Land(l Landing) error {
 		return readErr
 	case now != l.From && r.IsAncestor(l.To, now):
 		return nil
-	case now != l.From:
-		return ErrMoved
 	case exists(l.Witness):
 		// The checkout is half changed, and must be repaired before anything else.
+	case now != l.From:
+		return ErrMoved
 	case errors.As(err, &refusal):
 		return &Blocked{"git refuses to move " + l.Branch + ": " + firstParagraph(refusal.stderr) + refusal.hint}
 	case err == nil:
@@ -163,6 +179,7 @@ func (r *Repo) fastForward(dir string, l Landing) error {
 				"--no-verify-signatures", l.To},
 		})
 		// A full disk or a broken filter stops git half way, and it undoes nothing.
+		killed := exists(l.Witness)
 		if failed := l.Witness + ".failed"; err != nil && exists(failed) {
 			if slices.Equal(before, stampsOf(dir, changes)) {
 				err = errors.Join(err, os.Remove(failed))
@@ -171,7 +188,7 @@ func (r *Repo) fastForward(dir string, l Landing) error {
 			}
 		}
 		if exists(l.Witness) {
-			return errors.Join(err, r.RepairLanding(l))
+			return errors.Join(err, r.repair(l, killed))
 		}
 		if err == nil || try == 5 || !strings.Contains(err.Error(), "index.lock") {
 			return err

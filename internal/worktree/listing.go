@@ -58,6 +58,26 @@ func (r *Repo) ReadFiles(ctx context.Context, files []File, visit func(File, *io
 	return nil
 }
 
+// MayMention is false only if no text file of a commit holds any of the words.
+// Plans and other Markdown are left out.
+func (r *Repo) MayMention(commit string, words []string) bool {
+	args := []string{"grep", "--quiet", "-I", "--fixed-strings", "--no-recurse-submodules"}
+	for _, word := range words {
+		args = append(args, "-e", word)
+	}
+	_, err := r.git(append(args, commit, "--", ":!*.md")...)
+	return !exitedWith(err, 1)
+}
+
+// HasUncommitted reports whether tracked files in the user's checkout differ from its HEAD.
+func (r *Repo) HasUncommitted() bool {
+	if r.Top == "" {
+		return false
+	}
+	out, _ := r.gitIn(r.Top, "status", "--porcelain", "--untracked-files=no", "--ignore-submodules") // it is only for a hint
+	return out != ""
+}
+
 // MatchBranches returns the local or the remote-tracking branches that match a
 // pattern as `git branch --list` reads it, sorted by name.
 func (r *Repo) MatchBranches(pattern string, remote bool) ([]string, error) {

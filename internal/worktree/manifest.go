@@ -4,8 +4,10 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -36,6 +38,20 @@ func stampOf(st *unix.Stat_t) stamp {
 }
 
 func (s stamp) kind() uint32 { return s.Mode & unix.S_IFMT }
+
+// usualMode returns the permissions of a new folder. Asking for the umask would
+// change it for a moment, under other goroutines.
+var usualMode = sync.OnceValue(func() uint32 {
+	dir, err := os.MkdirTemp("", "ralph-")
+	if err != nil {
+		return 0o755
+	}
+	defer os.RemoveAll(dir)
+	if probe := filepath.Join(dir, "probe"); os.Mkdir(probe, 0o777) == nil {
+		return lstamp(probe).Mode & 0o777
+	}
+	return 0o755
+})
 
 // node is an entry of a manifest. A zero Stamp makes it count as changed.
 type node struct {
@@ -94,7 +110,9 @@ func (m *manifest) scan() (drift, error) {
 // scanFolder compares the folder name, under the descriptor parent, with n. A
 // nil n is an unrecorded folder.
 func (m *manifest) scanFolder(parent int, name, prefix string, n *node, now stamp, d *drift) error {
-	if now.Mode&0o700 != 0o700 {
+	if n != nil && n.Origin == fromTree && now.Mode&0o777 != usualMode() {
+		_ = unix.Fchmodat(parent, name, now.Mode&0o7000|usualMode(), 0) // git keeps no folder's mode
+	} else if now.Mode&0o700 != 0o700 {
 		_ = unix.Fchmodat(parent, name, now.Mode&0o7777|0o700, 0) // if this fails, so does the open
 	}
 	fd, err := unix.Openat(parent, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)

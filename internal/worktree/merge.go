@@ -63,9 +63,12 @@ type Merged struct {
 	Conflicts []string
 }
 
-// Merge merges two commits without touching any file. It is a slot's method
+// Merge merges two commits without a checkout of the result. It is a slot's method
 // because git takes merge drivers and attributes from the checkout it runs in.
 func (s *Slot) Merge(ctx context.Context, ours, theirs string) (Merged, error) {
+	if err := s.takeAttributes(ctx, ours); err != nil {
+		return Merged{}, err
+	}
 	out, err := s.git(ctx, "", "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
 	fields := splitNUL(out)
 	// Exit 1 is a conflict only if a tree comes with it.
@@ -82,6 +85,16 @@ func (s *Slot) Merge(ctx context.Context, ours, theirs string) (Merged, error) {
 		merged.Conflicts = []string{"."}
 	}
 	return merged, nil
+}
+
+// takeAttributes checks a commit out, unless the slot is known to have its attributes.
+func (s *Slot) takeAttributes(ctx context.Context, commit string) error {
+	if !s.used && s.commit != "" {
+		if changes, err := s.repo.changes(s.commit, commit); err != nil || !slices.ContainsFunc(changes, change.isAttributes) {
+			return err
+		}
+	}
+	return s.checkOut(ctx, commit)
 }
 
 func (r *Repo) related(a, b string) bool {

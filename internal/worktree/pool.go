@@ -310,7 +310,10 @@ func (p *Pool) Remove() (removed int, err error) {
 		delete(p.held, number)
 		existed := exists(s.dir)
 		if err = s.open(); err == nil {
-			err = errors.Join(s.unregister(), removeAll(s.dir), removeAll(s.file("index")), removeAll(s.file("stuck")))
+			err = errors.Join(s.unregister(), removeAll(s.dir))
+			for _, kind := range []string{"index", "index.lock", "stuck", "state.new", "assignment.new"} {
+				err = errors.Join(err, removeAll(s.file(kind)))
+			}
 		}
 		s.unlock()
 		if failures = append(failures, err); existed && !exists(s.dir) {

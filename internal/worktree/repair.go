@@ -22,6 +22,16 @@ const lockWindow = 2 * time.Minute
 // user's checkout, so that Land can be tried again. A file that matches neither
 // side may be a later edit: it stays, and blocks the next try.
 func (r *Repo) RepairLanding(l Landing) error {
+	turn, err := l.takeTurn()
+	if err != nil {
+		return err
+	}
+	defer turn.Release()
+	return r.repair(l, true)
+}
+
+// repair also clears git's locks if it was killed.
+func (r *Repo) repair(l Landing, killed bool) error {
 	witness, err := os.Stat(l.Witness)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -33,14 +43,14 @@ func (r *Repo) RepairLanding(l Landing) error {
 		return err
 	}
 	if len(checkouts) == 1 {
-		if err := r.repairCheckout(checkouts[0], l, witness.ModTime()); err != nil {
+		if err := r.repairCheckout(checkouts[0], l, witness.ModTime(), killed); err != nil {
 			return err
 		}
 	}
 	return os.Remove(l.Witness)
 }
 
-func (r *Repo) repairCheckout(dir string, l Landing, began time.Time) error {
+func (r *Repo) repairCheckout(dir string, l Landing, began time.Time, killed bool) error {
 	admin, err := r.gitIn(dir, "rev-parse", "--absolute-git-dir")
 	if err != nil {
 		return err
@@ -50,23 +60,24 @@ func (r *Repo) repairCheckout(dir string, l Landing, began time.Time) error {
 		filepath.Join(r.Common, heads, l.Branch), filepath.Join(r.Common, "reftable", "tables.list"),
 	} {
 		info, err := os.Stat(path + ".lock")
-		if err == nil && !info.ModTime().Before(began) && info.ModTime().Before(began.Add(lockWindow)) {
+		if killed && err == nil && !info.ModTime().Before(began) && info.ModTime().Before(began.Add(lockWindow)) {
 			if err := os.Remove(path + ".lock"); err != nil {
 				return err
 			}
 		}
 	}
-	if err := r.expect(l); errors.Is(err, ErrMoved) {
-		return nil // the files were all written before the branch moved
-	} else if err != nil {
+	// The files are all written before the branch moves. But it may have been
+	// the user's commit that moved it.
+	now, err := r.Branch(l.Branch)
+	if err != nil || now == "" || now != l.From && r.IsAncestor(l.To, now) {
 		return err
 	}
-	return r.rollBack(dir, l, began)
+	return r.rollBack(dir, l, now, began)
 }
 
-// rollBack returns to From each changed path that is missing, or that has been
+// rollBack returns to head each changed path that is missing, or that has been
 // written since began as To has it.
-func (r *Repo) rollBack(dir string, l Landing, began time.Time) error {
+func (r *Repo) rollBack(dir string, l Landing, head string, began time.Time) error {
 	forward, err := r.changes(l.From, l.To)
 	if err != nil {
 		return err
@@ -95,7 +106,7 @@ func (r *Repo) rollBack(dir string, l Landing, began time.Time) error {
 		}
 		paths = append(paths, c.path)
 	}
-	return r.restore(dir, l.From, paths)
+	return r.restore(dir, head, paths)
 }
 
 // restore stages paths as a commit has them, and writes those that are missing,

@@ -266,7 +266,7 @@ func (s *Slot) write(ctx context.Context, commit string, changes []change, resto
 	gone, whole := map[string]bool{}, s.commit == "" || len(changes) > fewPaths
 	wanted := slices.Clone(restore)
 	for _, c := range changes {
-		if whole = whole || c.mode == filemode.Submodule || filepath.Base(c.path) == ".gitattributes"; whole {
+		if whole = whole || c.mode == filemode.Submodule || c.isAttributes(); whole {
 			break
 		}
 		if c.mode == filemode.Empty {
@@ -323,9 +323,13 @@ func (s *Slot) Tidy(ctx context.Context) (left bool, err error) {
 	return true, nil
 }
 
-// Brush undoes what a command did outside the worktree's files, without a scan.
+// Brush undoes what a command did to git's state, without a scan. It fails if
+// the command left temporary files.
 func (s *Slot) Brush() error {
-	return errors.Join(s.restoreAdmin(s.commit), emptyFolder(s.seat.temp), s.publishIndex())
+	if temps, err := os.ReadDir(s.seat.temp); err != nil || len(temps) > 0 {
+		return fmt.Errorf("%s is not an empty folder", s.seat.temp)
+	}
+	return errors.Join(s.restoreAdmin(s.commit), s.publishIndex())
 }
 
 // Untouched reports whether no file has been changed, and none has come or gone

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -37,6 +38,12 @@ func (s *Slot) Snapshot() (Snapshot, error) {
 	if err != nil {
 		return snap, err
 	}
+	if snap.Head, snap.Fault = cmp.Or(snap.Head, task.Head), cmp.Or(snap.Fault, task.Fault); snap.Head != task.Head || snap.Fault != task.Fault {
+		task.Head, task.Fault = snap.Head, snap.Fault
+		if err := s.note(*task); err != nil {
+			return snap, err
+		}
+	}
 	if !isFolder(s.dir) {
 		snap.Fault, snap.Commit, s.commit = "the worker deleted its worktree", task.Start, ""
 		return snap, s.discharge(snap.Commit)
@@ -72,6 +79,11 @@ func (s *Slot) Snapshot() (Snapshot, error) {
 	if snap.Fault == "" && s.undoesHistory(snap) {
 		snap.Fault = fmt.Sprintf("the worker checked out %s, and so undid later commits", Short(snap.Head))
 	}
+	if snap.Fault != "" {
+		if snap.Commit, err = s.repo.Draft(tree, task.Message+faultMark+snap.Fault, task.Parents...); err != nil {
+			return snap, err
+		}
+	}
 	if err := s.discharge(snap.Commit); err != nil {
 		return snap, err
 	}
@@ -80,6 +92,16 @@ func (s *Slot) Snapshot() (Snapshot, error) {
 		s.commit = ""
 	}
 	return snap, nil
+}
+
+// faultMark keeps a Fault with its commit, for the driver that follows a crash.
+const faultMark = "\n\nRalph-Fault: "
+
+// FaultOf returns the Fault of the Snapshot that made a commit.
+func (r *Repo) FaultOf(commit string) (string, error) {
+	content, err := r.git("cat-file", "commit", commit)
+	_, fault, _ := strings.Cut(content, faultMark)
+	return fault, err
 }
 
 // inspect looks at what the worker did with git, and gives the commits that it
@@ -149,6 +171,11 @@ func (s *Slot) cleanBack(ctx context.Context, snap *Snapshot, w work) error {
 	for _, path := range w.deleted {
 		s.files.forget(path)
 	}
+	for _, e := range w.rest.extra {
+		if e.now.kind() == unix.S_IFDIR && e.now.Mode&0o777 != usualMode() {
+			_ = os.Chmod(filepath.Join(s.dir, e.path), os.FileMode(usualMode())) // it is gone unless it holds work
+		}
+	}
 	stored := map[string]change{}
 	for _, c := range changes {
 		stored[c.path] = c
@@ -195,11 +222,11 @@ func sameBlob(path string, c change) bool {
 		hash = sha256.New()
 	}
 	fmt.Fprintf(hash, "blob %d\x00", st.Size)
-	switch mode := st.Mode & (unix.S_IFMT | 0o700); {
+	switch mode, usual := stampOf(&st).Mode, usualMode(); {
 	case c.mode == filemode.Symlink && mode&unix.S_IFMT == unix.S_IFLNK:
 		target, _ := os.Readlink(path) // no blob of a link is empty
 		hash.Write([]byte(target))
-	case c.mode == filemode.Regular && mode == unix.S_IFREG|0o600, c.mode == filemode.Executable && mode == unix.S_IFREG|0o700:
+	case c.mode == filemode.Regular && mode == unix.S_IFREG|usual&0o666, c.mode == filemode.Executable && mode == unix.S_IFREG|usual:
 		file, err := os.Open(path)
 		if err != nil {
 			return false

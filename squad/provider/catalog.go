@@ -57,7 +57,7 @@ func Check(name string, cfg Config) error {
 		return &Error{Kind: Unusable, Message: err.Error()}
 	}
 	binary := p.Capabilities().Binary
-	if !filepath.IsAbs(binary) && strings.ContainsRune(binary, filepath.Separator) {
+	if inWorktree(binary) {
 		return nil
 	}
 	if _, err := exec.LookPath(binary); err != nil {
@@ -79,6 +79,10 @@ func LoginHint(name string, cfg Config) (found bool, fix string) {
 	return found, a.login
 }
 
+func inWorktree(program string) bool {
+	return !filepath.IsAbs(program) && strings.ContainsRune(program, filepath.Separator)
+}
+
 // isStartError reports whether a program is missing or cannot be executed.
 func isStartError(err error) bool {
 	var lookup *exec.Error
@@ -88,6 +92,10 @@ func isStartError(err error) bool {
 func cannotStart(name string, cfg Config, cause error) *Error {
 	if errors.Is(cause, fs.ErrPermission) {
 		return &Error{Kind: Unusable, Message: fmt.Sprintf("provider %s: %v: make it executable with chmod +x", name, cause)}
+	}
+	if len(cfg.Command) > 0 && inWorktree(cfg.Command[0]) {
+		return &Error{Kind: Unusable, Message: fmt.Sprintf("provider %s: cannot find the program %q in the worktree: "+
+			"commit it, name it in `copy`, or give its absolute path under [providers.%[1]s], and run the plan again", name, cfg.Command[0])}
 	}
 	if len(cfg.Command) > 0 {
 		return &Error{Kind: Unusable, Message: fmt.Sprintf(
