@@ -224,7 +224,7 @@ func (h *history) outdatedSince(run store.Run, job Job) func(*step) bool {
 func (h *history) inherit(now, then *step, run string, landed func(store.Task) bool) {
 	switch {
 	case now.Done || then.Done:
-	case then.is(store.Completed) && landed(then.task) && !(slices.Equal(now.Accept, then.Accept) && slices.Equal(now.AcceptFiles, then.AcceptFiles)):
+	case then.is(store.Completed) && landed(then.task) && (!slices.Equal(now.Accept, then.Accept) || !slices.Equal(now.AcceptFiles, then.AcceptFiles)):
 		// Its new checks decide whether the work that has landed will do.
 		now.notes = notes{Work: work{h.base, h.base}, Submitted: then.notes.Submitted, Approved: true, Ready: &readyWork{From: "run " + run}}
 	case then.notes.Carried != nil && !then.is(store.Completed):

@@ -88,12 +88,23 @@ func Start(opts Options) (*Server, error) {
 		s.Close()
 		return nil, err
 	}
-	s.busy.Go(func() {
-		for progress.Sleep(s.ctx, 2*time.Second) {
+	s.busy.Go(s.watchOperator)
+	return s, nil
+}
+
+// watchOperator calls catchUp now and then, for as long as any task waits.
+func (s *Server) watchOperator() {
+	for s.ctx.Err() == nil {
+		changed := s.news.wait()
+		if _, waiting, err := s.DB.Requests(s.Repo, store.RequestFilter{State: store.InputRequired}); waiting == 0 && err == nil {
+			select {
+			case <-changed:
+			case <-s.ctx.Done():
+			}
+		} else if progress.Sleep(s.ctx, 2*time.Second) {
 			_ = s.exclusively(s.catchUp) // the next look tries again
 		}
-	})
-	return s, nil
+	}
 }
 
 // catchUp replies anew to the tasks whose wait the operator has ended from a
