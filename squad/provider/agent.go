@@ -5,18 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ralph-squad/ralph/internal/contain"
 )
 
 // adapter is all that differs between one agent CLI and the next.
 type adapter struct {
-	caps Capabilities
+	caps  Capabilities
 	// npm is the package that installs the agent, and login says how to log in.
 	npm, login string
 	// keys are variables that hold credentials; loggedIn looks for stored ones.
@@ -33,6 +35,8 @@ type adapter struct {
 	parser func(s *stream) func(line []byte)
 	// conclude, if set, adds what the agent tells only once it has exited.
 	conclude func(c *call, s *stream, code int)
+	// clash, if set, matches the error of a start that only met another's.
+	clash *regexp.Regexp
 }
 
 // call is one start of an agent's program.
@@ -144,14 +148,31 @@ func (a *agent) Work(ctx context.Context, req Request) (Result, error) {
 	if req.Access != Edit || req.Resume.Dir != req.Dir || !sessionID.MatchString(req.Resume.ID) {
 		req.Resume = Session{}
 	}
-	res, begun, err := a.invoke(ctx, req)
+	res, begun, err := a.start(ctx, req)
 	var failure *Error
 	if req.Resume.ID != "" && !begun && ctx.Err() == nil && errors.As(err, &failure) && failure.Kind == Failed {
 		req.emit(Event{Text: "ralph: the conversation cannot be continued; starting a new one\n"})
 		req.Resume = Session{}
-		res, _, err = a.invoke(ctx, req)
+		res, _, err = a.start(ctx, req)
 	}
 	return res, err
+}
+
+// start is invoke, again and again while the program clashes with another before
+// it has done anything.
+func (a *agent) start(ctx context.Context, req Request) (res Result, begun bool, err error) {
+	for pause := 100 * time.Millisecond; ; pause *= 2 {
+		res, begun, err = a.invoke(ctx, req)
+		if err == nil || begun || a.clash == nil || pause > 10*time.Second || !a.clash.MatchString(err.Error()) {
+			return res, begun, err
+		}
+		req.emit(Event{Text: "ralph: another " + a.caps.Name + " was starting too; starting again\n"})
+		select {
+		case <-ctx.Done():
+			return res, begun, context.Cause(ctx)
+		case <-time.After(pause + rand.N(pause)):
+		}
+	}
 }
 
 // invoke runs the program once, and reports whether a conversation got under way.

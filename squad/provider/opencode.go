@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -30,6 +31,8 @@ var opencode = adapter{
 			filepath.Join(env.dir("XDG_CONFIG_HOME", ".config"), "opencode"),
 		}
 	},
+	// All of a user's opencodes share one SQLite file, and do not wait for it.
+	clash:   regexp.MustCompile(`database is locked|SQLITE_BUSY|Failed (query|to run the query)`),
 	prepare: prepareOpencode,
 	parser:  func(s *stream) func([]byte) { return (&opencodeParser{stream: s}).read },
 }
