@@ -18,7 +18,7 @@ import (
 
 // adapter is all that differs between one agent CLI and the next.
 type adapter struct {
-	caps  Capabilities
+	caps Capabilities
 	// npm is the package that installs the agent, and login says how to log in.
 	npm, login string
 	// keys are variables that hold credentials; loggedIn looks for stored ones.
