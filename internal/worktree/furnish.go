@@ -146,6 +146,7 @@ func (s *Slot) furnish(ctx context.Context) error {
 		if err := f.RunSetup(ctx, s, s.commit); err != nil {
 			return err
 		}
+		s.resume()
 		found, err := s.files.scan()
 		if err != nil {
 			return err

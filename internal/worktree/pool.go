@@ -42,6 +42,9 @@ type Pool struct {
 	released chan struct{}
 	// fillTime is how long a new worktree takes to check out.
 	fillTime time.Duration
+	// saturated is set if the last slot to come back had mostly been waiting for
+	// our own work, and there are more slots than cores to do that.
+	saturated bool
 }
 
 // Pool returns the repository's pool under the state folder home.
@@ -117,6 +120,7 @@ func (p *Pool) acquire(ctx context.Context, commit string, prefer int) (*Slot, e
 		s.Release()
 		return nil, err
 	}
+	defer func() { s.leased, s.commands = time.Now(), 0 }()
 	if s.commit == "" {
 		began := time.Now()
 		if err := s.checkOut(ctx, commit); err != nil {
@@ -138,16 +142,19 @@ func (p *Pool) learnFillTime(took time.Duration) {
 
 // take returns a free slot, or locks a fresh one and a turn at filling it. In
 // a large repository a new worktree costs more than a short wait for a used
-// one, so it first waits for half of what the new one would take.
+// one, so it first waits for half of what the new one would take. While
+// the pool is saturated a new one would not help, and the wait starts again.
 func (p *Pool) take(ctx context.Context, prefer int) (s *Slot, fresh bool, err error) {
-	p.mu.Lock()
-	patience := time.After(p.fillTime / 2)
-	p.mu.Unlock()
+	var patience <-chan time.Time
 	var turn chan<- struct{}
+	var released chan struct{}
 	for {
 		p.mu.Lock()
 		s, err := p.takeReady(prefer)
-		released := p.released
+		if released == nil || p.saturated && released != p.released {
+			patience, turn = time.After(p.fillTime/2), nil
+		}
+		released = p.released
 		p.mu.Unlock()
 		if s != nil || err != nil {
 			return s, false, err
@@ -231,11 +238,12 @@ func (s *Slot) open() (err error) {
 // Release returns the slot to the pool. One that holds unsaved work is kept
 // out of it, for the next process to rescue.
 func (s *Slot) Release() {
+	s.resume()
 	p := s.pool
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if s.assigned == nil && !exists(s.file("assignment")) {
-		p.free = append(p.free, s)
+		p.free, p.saturated = append(p.free, s), len(p.held) > runtime.NumCPU() && 3*s.commands < time.Since(s.leased)
 		close(p.released)
 		p.released = make(chan struct{})
 	}

@@ -45,6 +45,10 @@ type Slot struct {
 	indexChanged bool
 	published    stamp
 	assigned     *Assignment
+	// commands is how much of the time since leased has gone to commands, and
+	// inUse is when the latest of them began.
+	leased, inUse time.Time
+	commands      time.Duration
 }
 
 // Place is what a command needs in order to run in a slot.
@@ -71,10 +75,17 @@ func (s *Slot) Dir() string { return s.dir }
 // counts as changed.
 func (s *Slot) Use() Place {
 	s.settle()
-	s.used = true
+	s.used, s.inUse = true, time.Now()
 	return Place{
 		Dir: s.dir, Temp: s.seat.temp, Number: s.number, Port: s.seat.port, Lock: s.lock.File(), Marker: s.marker(),
 		Writable: []string{s.dir, s.seat.temp, s.admin, filepath.Join(s.repo.Common, "objects"), filepath.Join(s.repo.Common, "lfs")},
+	}
+}
+
+// resume notes that the slot is back from a command.
+func (s *Slot) resume() {
+	if !s.inUse.IsZero() {
+		s.commands, s.inUse = s.commands+time.Since(s.inUse), time.Time{}
 	}
 }
 
@@ -307,6 +318,7 @@ func pathsOf(changes []change) []string {
 // Tidy undoes what a check did to the tracked files, and leaves what it built
 // for the command that follows it. It reports whether the check left anything.
 func (s *Slot) Tidy(ctx context.Context) (left bool, err error) {
+	s.resume()
 	commit := s.commit
 	found, err := s.files.scan()
 	if err != nil {
@@ -326,6 +338,7 @@ func (s *Slot) Tidy(ctx context.Context) (left bool, err error) {
 // Brush undoes what a command did to git's state, without a scan. It fails if
 // the command left temporary files.
 func (s *Slot) Brush() error {
+	s.resume()
 	if temps, err := os.ReadDir(s.seat.temp); err != nil || len(temps) > 0 {
 		return fmt.Errorf("%s is not an empty folder", s.seat.temp)
 	}

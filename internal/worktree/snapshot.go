@@ -33,6 +33,7 @@ type Snapshot struct {
 // whatever the worker did with git, and then cleans the slot back to that
 // commit. The worker's processes must have ended.
 func (s *Slot) Snapshot() (Snapshot, error) {
+	s.resume()
 	ctx, task := context.Background(), s.assigned
 	snap, err := s.inspect(task.Branch)
 	if err != nil {
