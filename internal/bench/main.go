@@ -18,7 +18,7 @@ func main() {
 	flag.StringVar(&b.ralph, "ralph", "", "the ralph binary")
 	flag.StringVar(&b.ralphy, "ralphy", "", "the ralphy binary, or none")
 	flag.StringVar(&b.largeSource, "large", "", "the folder to make the large repository from")
-	flag.IntVar(&b.rounds, "rounds", 5, "runs of each contender")
+	flag.IntVar(&b.rounds, "rounds", 3, "runs of each contender")
 	flag.Parse()
 	if err := b.run(flag.Args()); err != nil {
 		log.Fatal("bench: ", err)
