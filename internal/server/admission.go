@@ -83,7 +83,7 @@ func (s *Server) vet(r store.Request, m *a2a.Message, said string) (repeat bool,
 		return true, nil
 	case slices.ContainsFunc(history, func(old store.Message) bool { return old.ID == m.ID }):
 		return false, refuse(a2a.ErrInvalidParams, "task %s has had the message %.100q, and has moved on since", r.ID, m.ID)
-	case r.Ended():
+	case r.State.Terminal():
 		return false, refuse(a2a.ErrUnsupportedOperation, "task %s is %s, and takes no more messages: send one without a taskId", r.ID, r.State)
 	case r.Canceling:
 		return false, refuse(a2a.ErrUnsupportedOperation, "task %s is being canceled", r.ID)
@@ -157,7 +157,7 @@ func (s *Server) accept(r store.Request, m *a2a.Message, webhook *a2a.PushConfig
 func (s *Server) CancelTask(ctx context.Context, req *a2a.CancelTaskRequest) (*a2a.Task, error) {
 	var r store.Request
 	err := s.exclusively(func() (err error) {
-		if r, err = s.request(req.ID); err != nil || r.Ended() {
+		if r, err = s.request(req.ID); err != nil || r.State.Terminal() {
 			return err
 		}
 		r.Canceling = true

@@ -68,7 +68,7 @@ func (s *Server) CreateTaskPushConfig(_ context.Context, config *a2a.PushConfig)
 		if err != nil {
 			return err
 		}
-		if err = s.DB.Write(func(tx *store.Tx) (err error) { w.Seq, err = tx.AddWebhook(w); return err }); err == nil && !r.Ended() {
+		if err = s.DB.Write(func(tx *store.Tx) (err error) { w.Seq, err = tx.AddWebhook(w); return err }); err == nil && !r.State.Terminal() {
 			s.busy.Go(func() { s.push(w) })
 		}
 		return err

@@ -148,7 +148,7 @@ func (s *Server) SubscribeToTask(ctx context.Context, req *a2a.SubscribeToTaskRe
 		r, err := s.request(req.ID)
 		if err != nil {
 			return r, nil, err
-		} else if r.Ended() {
+		} else if r.State.Terminal() {
 			return r, nil, refuse(a2a.ErrUnsupportedOperation, "task %s is %s, so nothing more will come: get it instead", r.ID, r.State)
 		}
 		history, err := s.DB.History(r, 0)

@@ -32,9 +32,6 @@ type Request struct {
 	Updated   time.Time
 }
 
-// Ended reports whether the request is in a terminal state.
-func (r Request) Ended() bool { return r.State.Terminal() }
-
 // Feed returns the feed of the request's owner. Its Run names the request's history.
 func (r Request) Feed() Feed { return Feed{Run: "a2a:" + r.ID, Owner: r.Owner} }
 

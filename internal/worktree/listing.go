@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
 
 // File is a file or symlink in a commit.
@@ -13,12 +15,11 @@ type File struct{ Path, Blob string }
 
 // Files lists what a commit holds, without its submodules.
 func (r *Repo) Files(commit string) ([]File, error) {
-	out, err := r.git("ls-tree", "-r", "-z", "--full-tree", commit)
+	entries, err := r.listTree(r.Common, commit)
 	var files []File
-	for _, entry := range splitNUL(out) {
-		about, path, _ := strings.Cut(entry, "\t")
-		if fields := strings.Fields(about); len(fields) == 3 && fields[1] == "blob" {
-			files = append(files, File{Path: path, Blob: fields[2]})
+	for _, entry := range entries {
+		if entry.mode != filemode.Submodule {
+			files = append(files, File{Path: entry.path, Blob: entry.blob})
 		}
 	}
 	return files, err
