@@ -27,6 +27,9 @@ type Furnishing struct {
 	SetupInputs []string
 	// Cache holds the globs of untracked paths that are never cleaned away.
 	Cache []string
+	// Scripts holds the files that set-up and the gate name. A change to one
+	// drops the clean room's caches.
+	Scripts []string
 }
 
 // fingerprint changes when a slot furnished earlier must be furnished again.
@@ -133,6 +136,7 @@ func (s *Slot) furnish(ctx context.Context) error {
 		return nil
 	}
 	f := &s.pool.furnishing
+	s.editedBySetup = nil
 	for _, path := range f.Copies {
 		if s.files.find(path) != nil {
 			continue // this commit tracks it
@@ -144,6 +148,7 @@ func (s *Slot) furnish(ctx context.Context) error {
 	}
 	if len(f.Setup) > 0 {
 		if err := f.RunSetup(ctx, s, s.commit); err != nil {
+			s.cachesUnknown = true
 			return err
 		}
 		s.resume()
@@ -152,6 +157,14 @@ func (s *Slot) furnish(ctx context.Context) error {
 			return err
 		}
 		s.adopt(found, fromSetup)
+		if s.pool.isCleanRoom() {
+			s.editedBySetup = s.editedFiles(ctx, found)
+		}
+		// In a fresh clone, checks see what set-up did to tracked files. The
+		// next Reset puts those files back, and so must run set-up again.
+		if len(s.editedBySetup) > 0 {
+			return nil
+		}
 		s.furnished = true // or the restore would clear away what set-up made
 		if err := s.restoreTracked(ctx, found); err != nil {
 			return err

@@ -59,17 +59,6 @@ func (r *Repo) ReadFiles(ctx context.Context, files []File, visit func(File, *io
 	return nil
 }
 
-// MayMention is false only if no text file of a commit holds any of the words.
-// Plans and other Markdown are left out.
-func (r *Repo) MayMention(commit string, words []string) bool {
-	args := []string{"grep", "--quiet", "-I", "--fixed-strings", "--no-recurse-submodules"}
-	for _, word := range words {
-		args = append(args, "-e", word)
-	}
-	_, err := r.git(append(args, commit, "--", ":!*.md")...)
-	return !exitedWith(err, 1)
-}
-
 // HasUncommitted reports whether tracked files in the user's checkout differ from its HEAD.
 func (r *Repo) HasUncommitted() bool {
 	if r.Top == "" {

@@ -26,6 +26,10 @@ type Pool struct {
 	repo *Repo
 	home string
 	dir  string
+	// prefix starts the folder name of each slot. It is empty for workers.
+	prefix string
+	// workers is set in the clean room, and learns from it what a checkout takes.
+	workers *Pool
 	// tag tells this pool's worktrees from those of another state folder.
 	tag          string
 	furnishing   Furnishing
@@ -48,7 +52,9 @@ type Pool struct {
 }
 
 // Pool returns the repository's pool under the state folder home.
-func (r *Repo) Pool(home string, f Furnishing) *Pool {
+func (r *Repo) Pool(home string, f Furnishing) *Pool { return r.newPool(home, "", f) }
+
+func (r *Repo) newPool(home, prefix string, f Furnishing) *Pool {
 	tag := fmt.Sprintf("%.4x", sha256.Sum256([]byte(home+"\x00"+r.Common)))
 	name := strings.TrimSuffix(filepath.Base(strings.TrimSuffix(r.Common, "/.git")), ".git")
 	// Build tools stumble over odd characters in a path.
@@ -59,7 +65,7 @@ func (r *Repo) Pool(home string, f Furnishing) *Pool {
 		return '_'
 	}, name)
 	p := &Pool{
-		repo: r, home: home, dir: filepath.Join(home, "worktrees", name+"-"+tag), tag: tag,
+		repo: r, home: home, dir: filepath.Join(home, "worktrees", name+"-"+tag), tag: tag, prefix: prefix,
 		furnishing: f, fingerprint: f.fingerprint(r.Top), copiesBySize: map[int64][]string{},
 		filling: make(chan struct{}, max(2, runtime.NumCPU()/2)), held: map[int]*Slot{}, released: make(chan struct{}),
 	}
@@ -80,6 +86,11 @@ func (p *Pool) numbers(kind string) (numbers []int) {
 	entries, _ := os.ReadDir(p.dir) // a pool that was never used has no folder
 	for _, entry := range entries {
 		name, ok := strings.CutSuffix(entry.Name(), "."+kind)
+		if kind != "lock" { // both pools share the locks
+			var own bool
+			name, own = strings.CutPrefix(name, p.prefix)
+			ok = ok && own
+		}
 		if number, err := strconv.Atoi(name); ok && err == nil {
 			numbers = append(numbers, number)
 		}
@@ -88,11 +99,15 @@ func (p *Pool) numbers(kind string) (numbers []int) {
 	return numbers
 }
 
+func (p *Pool) slotDir(prefix string, number int) string {
+	return filepath.Join(p.dir, prefix+strconv.Itoa(number))
+}
+
 func (p *Pool) slot(number int) *Slot {
-	dir := filepath.Join(p.dir, strconv.Itoa(number))
+	dir := p.slotDir(p.prefix, number)
 	return &Slot{
 		pool: p, repo: p.repo, number: number, dir: dir,
-		admin: filepath.Join(p.repo.Common, "worktrees", fmt.Sprintf("ralph-%s-%d", p.tag, number)),
+		admin: filepath.Join(p.repo.Common, "worktrees", fmt.Sprintf("ralph-%s-%s%d", p.tag, p.prefix, number)),
 		files: manifest{dir: dir, cache: p.furnishing.Cache, cached: map[string]bool{}},
 	}
 }
@@ -133,6 +148,9 @@ func (p *Pool) acquire(ctx context.Context, commit string, prefer int) (*Slot, e
 }
 
 func (p *Pool) learnFillTime(took time.Duration) {
+	if p.workers != nil {
+		p.workers.learnFillTime(took)
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.fillTime == 0 || took > 0 && took < p.fillTime {
@@ -169,7 +187,9 @@ func (p *Pool) take(ctx context.Context, prefer int) (s *Slot, fresh bool, err e
 			p.mu.Lock()
 			defer p.mu.Unlock()
 			for number := 1; s == nil && err == nil; number++ {
-				s, err = p.tryLock(number)
+				if !p.takenByOtherPool(number) || exists(p.slotDir(p.prefix, number)) {
+					s, err = p.tryLock(number)
+				}
 			}
 			if err != nil {
 				<-p.filling
@@ -206,7 +226,7 @@ func (p *Pool) tryLock(number int) (*Slot, error) {
 	}
 	s := p.slot(number)
 	var err error
-	if s.lock, err = lock.Try(s.file("lock")); errors.Is(err, lock.ErrHeld) {
+	if s.lock, err = lock.Try(s.lockFile()); errors.Is(err, lock.ErrHeld) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -284,7 +304,7 @@ func (p *Pool) Rescue(ctx context.Context, run string) error {
 				break
 			}
 			wait, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
-			s.lock, err = lock.Wait(wait, s.file("lock"))
+			s.lock, err = lock.Wait(wait, s.lockFile())
 			cancel()
 			if err != nil && (ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded)) {
 				return err
@@ -303,9 +323,15 @@ func (p *Pool) Rescue(ctx context.Context, run string) error {
 	return nil
 }
 
-// Remove deletes the slots that no process is using, after saving any work in
-// them, and returns how many there were.
+// Remove deletes the slots that no process is using, those of the clean room
+// too, after saving any work in them. It returns how many there were.
 func (p *Pool) Remove() (removed int, err error) {
+	removed, err = p.removeOwn()
+	inRoom, roomErr := p.CleanRoom(Furnishing{}).removeOwn()
+	return removed + inRoom, errors.Join(err, roomErr)
+}
+
+func (p *Pool) removeOwn() (removed int, err error) {
 	var failures []error
 	for _, number := range p.numbers("lock") {
 		s, err := p.tryLock(number)

@@ -34,17 +34,6 @@ func TestPoolsRecycleSlotsAndNeverShareOne(t *testing.T) {
 	f.equal("an unchanged file", lstamp(s.dir+"/a"), untouched)
 }
 
-func TestTidyLeavesWhatACheckBuilt(t *testing.T) {
-	f := newFixture(t, seed)
-	defer f.catch()
-	s := f.acquire(f.base)
-	f.sh(s.Use().Dir, "cat a; git status")
-	f.equal("left", must(s.Tidy(t.Context())), false)
-	f.sh(s.Use().Dir, "echo x | tee b built")
-	f.equal("left", must(s.Tidy(t.Context())), true)
-	f.equal("files", f.sh(s.Use().Dir, "cat b built"), "b\nx")
-}
-
 func TestUnsavedWorkIsNeverReset(t *testing.T) {
 	f := newFixture(t, seed)
 	defer f.catch()
@@ -138,7 +127,7 @@ func TestFurnishing(t *testing.T) {
 
 	f.equal("a cache", f.changed(f.work(s, f.base, "touch cache/kept").Commit), "")
 	f.sh(s.Use().Dir, "rm cache/kept; rmdir cache; touch built")
-	must(s.Tidy(t.Context()))
+	s.Traces(t.Context())
 	f.sh(s.Use().Dir, "cat .env deps/pkg/b built")
 	f.work(s, f.base, "echo x >b")
 	refusal = errors.New("set-up failed")

@@ -21,7 +21,7 @@ import (
 var inSlot = []string{
 	"-c", "core.sparseCheckout=false", "-c", "index.sparse=false", "-c", "core.splitIndex=false",
 	"-c", "core.untrackedCache=false", "-c", "core.ignoreStat=false", "-c", "core.safecrlf=false",
-	"-c", "core.bare=false", "-c", "merge.renames=true",
+	"-c", "core.bare=false", "-c", "merge.renames=true", "-c", "diff.autoRefreshIndex=true",
 }
 
 // Slot is a detached worktree at a stable path outside the user's checkout.
@@ -41,10 +41,14 @@ type Slot struct {
 	// used is set when a command may have run since the last scan.
 	used bool
 	// furnished is set while the copies and what set-up made are in place.
-	furnished    bool
-	indexChanged bool
-	published    stamp
-	assigned     *Assignment
+	furnished bool
+	// editedBySetup holds the tracked files that set-up has changed in the clean room.
+	editedBySetup []string
+	// cachesUnknown is set when the caches come from other settings, or from a set-up that failed.
+	cachesUnknown bool
+	indexChanged  bool
+	published     stamp
+	assigned      *Assignment
 	// commands is how much of the time since leased has gone to commands, and
 	// inUse is when the latest of them began.
 	leased, inUse time.Time
@@ -94,7 +98,7 @@ func (s *Slot) marker() string { return "RALPH_WORKTREE=" + s.dir }
 // settle waits until the file system's clock has passed every recorded stamp,
 // so that no later write can leave a stamp the same.
 func (s *Slot) settle() {
-	probe := s.file("lock")
+	probe := s.lockFile()
 	for deadline := time.Now().Add(3 * time.Second); lstamp(probe).Ctime <= s.files.newest && time.Now().Before(deadline); {
 		if os.Chmod(probe, 0o600) != nil || lstamp(probe).Ctime <= s.files.newest {
 			time.Sleep(time.Millisecond)
@@ -104,6 +108,9 @@ func (s *Slot) settle() {
 
 // file returns the path of one of our own files about the slot.
 func (s *Slot) file(kind string) string { return s.dir + "." + kind }
+
+// lockFile returns the lock on the slot's number, which both pools share.
+func (s *Slot) lockFile() string { return s.pool.slotDir("", s.number) + ".lock" }
 
 // git runs a command in the slot with our own index. Naming the git folder and
 // the work tree keeps it here even if a worker has deleted the .git file.
@@ -141,6 +148,13 @@ func (s *Slot) checkOut(ctx context.Context, commit string) (err error) {
 			s.commit = ""
 		}
 	}()
+	outdated, err := s.cachesOutdated(commit)
+	if err != nil {
+		return err
+	}
+	if outdated {
+		defer s.exposeCaches()()
+	}
 	if s.commit == "" {
 		if err := s.startOver(commit); err != nil {
 			return err
@@ -313,44 +327,6 @@ func pathsOf(changes []change) []string {
 		paths[i] = c.path
 	}
 	return paths
-}
-
-// Tidy undoes what a check did to the tracked files, and leaves what it built
-// for the command that follows it. It reports whether the check left anything.
-func (s *Slot) Tidy(ctx context.Context) (left bool, err error) {
-	s.resume()
-	commit := s.commit
-	found, err := s.files.scan()
-	if err != nil {
-		return true, s.Reset(ctx, commit)
-	}
-	temps, _ := os.ReadDir(s.seat.temp) // a folder that is gone holds nothing
-	if found.empty() && len(temps) == 0 {
-		s.used = false
-		return false, errors.Join(s.restoreAdmin(s.commit), s.publishIndex())
-	}
-	if s.restoreTracked(ctx, found) != nil {
-		return true, s.Reset(ctx, commit)
-	}
-	return true, nil
-}
-
-// Brush undoes what a command did to git's state, without a scan. It fails if
-// the command left temporary files.
-func (s *Slot) Brush() error {
-	s.resume()
-	if temps, err := os.ReadDir(s.seat.temp); err != nil || len(temps) > 0 {
-		return fmt.Errorf("%s is not an empty folder", s.seat.temp)
-	}
-	return errors.Join(s.restoreAdmin(s.commit), s.publishIndex())
-}
-
-// Untouched reports whether no file has been changed, and none has come or gone
-// even for a moment, since it was last asked.
-func (s *Slot) Untouched() bool {
-	found, err := s.files.scan()
-	s.used = err != nil || !found.empty()
-	return !s.used && !found.stirred
 }
 
 // restoreTracked writes again the tracked files that a scan found changed.

@@ -80,9 +80,9 @@ func TestSlotRecoversFromAnyCommand(t *testing.T) {
 			defer f.catch()
 			checkout, s := listing(f.top), f.acquire(f.base)
 			f.sh(s.Use().Dir, w.script)
-			must(s.Tidy(t.Context()))
-			f.equal("tracked files", f.sh(s.Use().Dir, "git rev-parse HEAD; git status --porcelain -uno; cat b dir/c"), f.base+"\nb\nc")
+			s.Traces(t.Context())
 			f.ok(s.Reset(t.Context(), f.base))
+			f.equal("tracked files", f.sh(s.Use().Dir, "git rev-parse HEAD; git status --porcelain -uno; cat b dir/c"), f.base+"\nb\nc")
 			f.wantExactly(s, f.base, "")
 			f.equal("the checkout", listing(f.top), checkout)
 		})
@@ -124,7 +124,7 @@ func randomEdits(f *fixture) {
 		from, check, work := commits[random.IntN(len(commits))], script(), script()
 		f.sh(s.Use().Dir, check)
 		if random.IntN(2) == 0 {
-			must(s.Tidy(t.Context()))
+			s.Traces(t.Context())
 		}
 		f.ok(s.Reset(t.Context(), from))
 		f.wantExactly(s, from, "")

@@ -15,14 +15,15 @@ const stateVersion = 1
 // savedSlot is what the next process needs in order to recycle a slot. It
 // exists only while no process has the slot, so a crash leaves none.
 type savedSlot struct {
-	Version     int
-	Commit      string
-	Fingerprint string
-	Furnished   bool
-	FillTime    time.Duration
-	Newest      int64
-	Root        *node
-	Cached      map[string]bool
+	Version       int
+	Commit        string
+	Fingerprint   string
+	Furnished     bool
+	FillTime      time.Duration
+	Newest        int64
+	Root          *node
+	Cached        map[string]bool
+	CachesUnknown bool
 }
 
 func (s *Slot) save() error {
@@ -30,7 +31,7 @@ func (s *Slot) save() error {
 		return nil
 	}
 	var encoded bytes.Buffer
-	state := savedSlot{stateVersion, s.commit, s.pool.fingerprint, s.furnished, s.pool.fillTime, s.files.newest, s.files.root, s.files.cached}
+	state := savedSlot{stateVersion, s.commit, s.pool.fingerprint, s.furnished, s.pool.fillTime, s.files.newest, s.files.root, s.files.cached, s.cachesUnknown}
 	if err := gob.NewEncoder(&encoded).Encode(state); err != nil {
 		return err
 	}
@@ -52,16 +53,13 @@ func (s *Slot) load() bool {
 	}
 	s.commit, s.furnished, s.used, s.indexChanged = state.Commit, state.Furnished, true, true
 	s.files.root, s.files.newest = state.Root, state.Newest
+	s.cachesUnknown = state.CachesUnknown
 	maps.Copy(s.files.cached, state.Cached)
 	if state.Fingerprint != s.pool.fingerprint {
 		// What was a cache may no longer be one, so every folder is read again.
-		s.furnished, s.files.root.Stamp = false, stamp{}
-		s.files.root.walk("", func(_ string, n *node) bool {
-			if n.Folder {
-				n.Stamp = stamp{}
-			}
-			return true
-		})
+		s.furnished = false
+		s.cachesUnknown = true
+		s.files.rereadFolders()
 	}
 	s.pool.learnFillTime(state.FillTime)
 	return true

@@ -1,0 +1,55 @@
+package worktree
+
+import (
+	"context"
+	"testing"
+)
+
+func TestTracesNameOnlyFilesWithNewContent(t *testing.T) {
+	f := newFixture(t, seed)
+	defer f.catch()
+	s := f.acquire(f.base)
+	f.sh(s.Use().Dir, "cat a; git status")
+	f.equal("left by reading", s.Traces(t.Context()).Left, false)
+	f.sh(s.Use().Dir, "cp a same; cat same >a; echo x | tee b built; rm dir/c")
+	f.equal("traces", s.Traces(t.Context()), Traces{Left: true, Edited: []string{"b", "dir/c"}})
+	f.equal("files", f.sh(s.Use().Dir, "cat b built"), "x\nx")
+}
+
+func TestTheCleanRoomDropsCachesThatAChangeMayHaveOutdated(t *testing.T) {
+	t.Parallel()
+	noSetup := func(context.Context, *Slot, string) error { return nil }
+	anyInput := Furnishing{Setup: []string{"install"}, RunSetup: noSetup}
+	oneInput := Furnishing{Setup: []string{"install"}, RunSetup: noSetup, SetupInputs: []string{"a", "new"}}
+	for name, c := range map[string]struct {
+		furnishing Furnishing
+		change     string
+		kept       bool
+	}{
+		"an edited source":             {Furnishing{}, "echo x >b", true},
+		"a deleted source":             {Furnishing{}, "rm b", false},
+		"a build file":                 {Furnishing{}, "echo x >dir/Makefile", false},
+		"a script of the gate":         {Furnishing{Scripts: []string{"b"}}, "echo x >b", false},
+		"an edit, with no inputs":      {anyInput, "echo x >b", false},
+		"a new file, with no inputs":   {anyInput, "echo x >new", true},
+		"an edited input":              {oneInput, "echo x >a", false},
+		"a new input":                  {oneInput, "echo x >new", false},
+		"an edit of what is not input": {oneInput, "echo x >b", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, seed+"\necho cache >>.git/info/exclude")
+			defer f.catch()
+			worker := f.acquire(f.base)
+			changed := f.work(worker, f.base, c.change).Commit
+			c.furnishing.Cache = []string{"cache"}
+			room := f.pool.CleanRoom(c.furnishing)
+			defer room.Close()
+			s := must(room.Acquire(t.Context(), f.base, 0))
+			f.equal("a number of its own", s.Number() != worker.Number(), true)
+			f.ok(s.Reset(t.Context(), f.base))
+			f.sh(s.Use().Dir, "mkdir -p cache/deep; touch cache/deep/built")
+			f.ok(s.Reset(t.Context(), changed))
+			f.equal("the cache is kept", exists(s.dir+"/cache"), c.kept)
+		})
+	}
+}
