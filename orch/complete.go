@@ -19,6 +19,9 @@ func VerifyAndComplete(ctx context.Context, db *store.Store, s *check.Session, b
 	}
 	s.Red = nil
 	failure, err := s.Try(ctx, b.Run.Tip, slices.Concat(suites, b.Binding)...)
+	if failure == nil && err == nil && b.HasSetup && !slices.ContainsFunc(suites, func(s check.Suite) bool { return len(s.Commands) > 0 }) {
+		failure, err = s.SetUp(ctx, b.Run.Tip)
+	}
 	if failure != nil || err != nil {
 		return store.Run{}, failure, err
 	}

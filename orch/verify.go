@@ -34,7 +34,11 @@ func Verify(ctx context.Context, s *check.Session, sub check.Submission) (*check
 			Advice:  "End by saying what you did.",
 		}, nil
 	}
-	failure, err := s.Try(ctx, sub.Task.Snapshot, check.Acceptance(sub.Step, sub.Task), check.Suite{Commands: sub.Gate})
+	suites := []check.Suite{check.Acceptance(sub.Step, sub.Task)}
+	if !sub.GateLeftOut {
+		suites = append(suites, check.Suite{Commands: sub.Gate})
+	}
+	failure, err := s.Try(ctx, sub.Task.Snapshot, suites...)
 	if failure != nil && len(sub.LeftOut) > 0 {
 		failure.Summary += "; ignored files are not part of the work: " + text.List(sub.LeftOut, 3)
 		failure.Advice = "Checks run on what git commits, so they do not see files that git ignores."

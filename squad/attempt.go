@@ -312,7 +312,7 @@ func (w *workshop) verify(a *attempt, markers []worktree.Marker) error {
 	session := w.session(a.slot, a.log, store.StageStep, a.purpose())
 	failure, err := orch.Verify(a.ctx, session, check.Submission{
 		Step: a.step, Task: a.task, Output: a.notes.Submitted.Output, LeftOut: a.notes.Submitted.LeftOut,
-		Markers: markers, Conflicted: a.notes.Conflicted, Gate: a.gate, Protect: w.cfg.Protect,
+		Markers: markers, Conflicted: a.notes.Conflicted, Gate: a.gate, GateLeftOut: a.notes.GateLeft, Protect: w.cfg.Protect,
 		Reporting: w.cfg.onlyReports(a.step),
 	})
 	a.checks, a.failure = session.Results, failure

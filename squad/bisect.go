@@ -53,8 +53,7 @@ func search(low, high int, failure *check.Failure, try func(int) (*check.Failure
 // stillRed reports whether a failure is that of a gate command which has not
 // passed since the run began.
 func (m *merge) stillRed(failure *check.Failure) bool {
-	commands := failure.Suite.Commands
-	return failure.Suite.Owner == "" && len(commands) > 0 && slices.Contains(m.run.Red, commands[len(commands)-1])
+	return failure.Suite.Owner == "" && slices.Contains(m.run.Red, failure.Command)
 }
 
 // accuse words the failure for the step at the top of the stack. For a branch,
@@ -65,6 +64,9 @@ func (m *merge) accuse(ctx context.Context, base string, stack []layer, failure 
 	if m.stillRed(failure) {
 		accusation.Summary = "with every step merged, " + failure.Summary
 		return &accusation, nil
+	}
+	if alone, err := m.failsAlone(ctx, top(base, below), culprit, failure); alone != nil || err != nil {
+		return alone, err
 	}
 	with := "the other work"
 	if owner := failure.Suite.Owner; owner != "" && owner != culprit.step.ID {
@@ -87,4 +89,29 @@ func (m *merge) accuse(ctx context.Context, base string, stack []layer, failure 
 	accusation.Summary = fmt.Sprintf("it passes alone, but not merged with %s: %s", with, failure.Summary)
 	accusation.Advice = "The folder now holds that work too. Make the two fit together."
 	return &accusation, nil
+}
+
+// failsAlone returns how a step fails in the clean room with no other work
+// beside it, or nil. Below is the commit that it has just failed on top of.
+func (m *merge) failsAlone(ctx context.Context, below string, culprit layer, failure *check.Failure) (*check.Failure, error) {
+	owner := failure.Suite.Owner
+	if owner != "" && owner != culprit.step.ID {
+		return nil, nil
+	}
+	if below != culprit.task.Base {
+		var err error
+		failure, err = m.session.Recheck(ctx, culprit.task.Snapshot, failure)
+		if failure == nil || err != nil {
+			return nil, err
+		}
+	}
+	alone := *failure
+	neverRan := owner == "" && (m.gateLeft[culprit.step.ID] || failure.Command == "")
+	if neverRan {
+		alone.Advice = "That was in a fresh checkout. If it passes in your folder, the work relies on something that is not committed."
+		return &alone, nil
+	}
+	alone.Summary = "it passes in its own worktree but not in a fresh checkout, so it relies on something that it did not commit: " + failure.Summary
+	alone.Advice = "Look for a dependency that is installed but not declared, a file that git ignores, or old build output in a cache."
+	return &alone, nil
 }

@@ -39,6 +39,8 @@ type Config struct {
 	SetupInputs []string `json:"setup_inputs,omitempty"`
 	// Cache holds untracked paths that a worktree keeps between steps.
 	Cache []string `json:"cache,omitempty"`
+	// CleanRoom says what the worktrees that check merged trees keep. Empty means warm.
+	CleanRoom CleanRoom `json:"clean_room,omitempty"`
 	// Contain limits where workers and checks may write, if the system can.
 	Contain bool `json:"contain"`
 	// Writable holds further places that workers and checks may write.
@@ -84,6 +86,17 @@ const (
 	FanoutNative Fanout = "native"
 	// FanoutWorkers gives each step an invocation of its own.
 	FanoutWorkers Fanout = "workers"
+)
+
+// CleanRoom says whether the clean room keeps its caches from check to check.
+type CleanRoom string
+
+// The kinds of clean room.
+const (
+	// CleanRoomWarm keeps the caches until a change may have outdated them.
+	CleanRoomWarm CleanRoom = "warm"
+	// CleanRoomCold keeps none, and runs set-up anew for every tree.
+	CleanRoomCold CleanRoom = "cold"
 )
 
 // OnQuestion says what an agent is told to do when it is unsure.

@@ -27,6 +27,8 @@ type merge struct {
 	run    store.Run
 	// done holds the completed steps, and fresh those to be completed.
 	done, fresh []*candidate
+	// gateLeft holds the steps whose gate was left to the clean room.
+	gateLeft map[string]bool
 	// last is set when the batch ends the run, so that no red gate is excused.
 	last bool
 	// more is set when the run has steps left, which would gain from a newer tip.
@@ -57,6 +59,9 @@ func (m *merge) do(ctx context.Context) (err error) {
 		if m.session != nil {
 			m.session.Slot.Release()
 			err = errors.Join(err, w.db.Write(func(tx *store.Tx) error { return tx.AddChecks(m.session.Results) }))
+			if warning := w.editedWarning(m.session); warning != "" {
+				err = errors.Join(err, w.say(store.KindWarning, "%s", warning))
+			}
 		}
 	}()
 	for moves := 0; ; moves++ {
@@ -154,7 +159,7 @@ func (m *merge) build(ctx context.Context, target string) (obstacle string, err 
 
 func (m *merge) occupy(ctx context.Context, base string) error {
 	if m.session == nil {
-		slot, err := m.driver.pool.Acquire(ctx, base, 1)
+		slot, err := m.driver.room.Acquire(ctx, base, 0)
 		if err != nil {
 			return err
 		}
@@ -174,7 +179,7 @@ func (m *merge) unlanded() []*candidate {
 // complete offers a stack to the orchestrator. If it passes, it is the run's tip.
 func (m *merge) complete(ctx context.Context, target, base string, stack []layer, last bool) (*check.Failure, error) {
 	w := m.driver.workshop
-	b := check.Batch{Run: m.run, Gate: check.Suite{Commands: w.cfg.Gate, Excused: m.run.Red}}
+	b := check.Batch{Run: m.run, Gate: check.Suite{Commands: w.cfg.Gate, Excused: m.run.Red}, HasSetup: len(w.cfg.Setup) > 0}
 	b.Run.Landed, b.Run.Tip = target, top(base, stack)
 	if b.Run.Tip == m.run.Tip && len(stack) == 0 {
 		return nil, nil

@@ -63,6 +63,7 @@ func (c Config) validate() error {
 		{min(c.StallTimeout, c.RateLimitWait, c.ProgressInterval) >= 0, "a length of time cannot be negative"},
 		{c.Budget >= 0 && c.Budget < 1e12, "budget must be dollars, zero or more"},
 		{slices.Contains([]Fanout{FanoutAuto, FanoutNative, FanoutWorkers}, c.Fanout), "fanout must be auto, native or workers"},
+		{slices.Contains([]CleanRoom{"", CleanRoomWarm, CleanRoomCold}, c.CleanRoom), "clean_room must be warm or cold"},
 		{c.OnQuestion == Ask || c.OnQuestion == Decide, "on_question must be ask or decide"},
 		{!slices.ContainsFunc(c.Gate, func(command string) bool { return strings.TrimSpace(command) == "" }),
 			"a gate command is empty, and would pass anything: give a command, or leave it out"},
@@ -129,13 +130,13 @@ func (s *Squad) chooseAgents(cfg *Config, steps graph) (chosen bool, err error) 
 	return chosen, nil
 }
 
-// preflight prepares a first worktree and checks the base in it, so that a
+// preflight prepares the clean room and checks the base in it, so that a
 // repository that cannot be worked on is refused before any worker starts.
 func (d *driver) preflight(ctx context.Context) error {
 	if err := d.checkIdentity(); err != nil {
 		return err
 	}
-	slot, err := d.pool.Acquire(ctx, d.run.Base, 0)
+	slot, err := d.room.Acquire(ctx, d.run.Base, 0)
 	if err != nil {
 		return err
 	}
@@ -178,6 +179,9 @@ func (d *driver) preflight(ctx context.Context) error {
 		}
 	}
 	d.baseChecks = session.Results
+	if warning := d.editedWarning(session); warning != "" {
+		d.warnings = append(d.warnings, warning)
+	}
 	var open []plan.Step
 	for _, s := range d.where(func(s *step) bool { return !s.given() }) {
 		open = append(open, s.Step)

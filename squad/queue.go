@@ -71,6 +71,10 @@ func (d *driver) flush() {
 	}
 	m.last = len(m.done)+len(m.fresh) == len(d.steps)
 	m.catchUp = q.opening
+	m.gateLeft = map[string]bool{}
+	for _, s := range q.merging {
+		m.gateLeft[s.ID] = s.notes.GateLeft
+	}
 	m.more = slices.ContainsFunc(d.steps, func(s *step) bool { return !s.task.State.Terminal() })
 	began := time.Now()
 	d.spawn(func() error {

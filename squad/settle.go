@@ -69,6 +69,8 @@ func (d *driver) saved(s *step, a *attempt, patch string) error {
 		return d.record(s, "", "", end)
 	}
 	sub := a.notes.Submitted
+	s.notes.GateLeft = d.mergesAlone(s)
+	a.notes.GateLeft = s.notes.GateLeft
 	if err := d.suspectWorker(s, a); err != nil {
 		return err
 	}
@@ -86,6 +88,18 @@ func (d *driver) saved(s *step, a *attempt, patch string) error {
 	message := s.message(store.KindEvidence, "the worker ended, with "+text.Count(len(s.task.Files), "file")+" changed")
 	message.ID, message.Body = evidence.ID, string(body)
 	return d.record(s, "", "", end, func(tx *store.Tx) error { return tx.Log(message) })
+}
+
+// mergesAlone reports whether a step will be the only one on a tree that is its
+// own. The gate would then run twice on that tree, so only the clean room runs it.
+func (d *driver) mergesAlone(s *step) bool {
+	if len(d.cfg.Gate) == 0 || d.cfg.Review != "" || len(d.pending) > 0 || s.task.Base != d.run.Tip {
+		return false
+	}
+	if slices.ContainsFunc(d.steps, func(other *step) bool { return other != s && other.is(store.Working) }) {
+		return false
+	}
+	return !check.NamesStep(d.cfg.Gate, d.repo.Top)
 }
 
 // keepPartial decides what becomes of work that was cut short. An agent that
@@ -143,6 +157,9 @@ func (d *driver) settle(s *step, a *attempt) error {
 		s.task.Phase = store.PhaseReviewing
 	}
 	news := "has no check to pass"
+	if s.notes.GateLeft {
+		news = "goes to the gate"
+	}
 	if len(a.checks) > 0 {
 		news = "passed " + text.Count(len(a.checks), "check") + " by itself"
 	}

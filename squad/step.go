@@ -43,6 +43,9 @@ type notes struct {
 	// Solo keeps the step out of a native fan-out.
 	Solo bool `json:"solo,omitempty"`
 
+	// GateLeft is set when the latest attempt's gate was left to the clean room.
+	GateLeft bool `json:"gate_left,omitempty"`
+
 	// Work is what the next attempt starts from.
 	Work work `json:"work,omitzero"`
 	// Saved is the branch of an interrupted attempt that Work leaves out.

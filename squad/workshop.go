@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ralph-squad/ralph/internal/check"
 	"github.com/ralph-squad/ralph/internal/joblog"
@@ -17,18 +18,22 @@ import (
 	"github.com/ralph-squad/ralph/internal/runner"
 	"github.com/ralph-squad/ralph/internal/secret"
 	"github.com/ralph-squad/ralph/internal/store"
+	"github.com/ralph-squad/ralph/internal/text"
 	"github.com/ralph-squad/ralph/internal/worktree"
 )
 
 // workshop is what the jobs of a run share. None of it changes while they run.
 type workshop struct {
-	id      string
-	cfg     Config
-	db      *store.Store
-	repo    *worktree.Repo
-	pool    *worktree.Pool
-	runner  *runner.Runner
-	checker *check.Checker
+	id   string
+	cfg  Config
+	db   *store.Store
+	repo *worktree.Repo
+	// pool holds the workers' worktrees, and room those of the clean room.
+	pool, room *worktree.Pool
+	// warnedOf holds the tracked files that the user knows checks to change.
+	warnedOf sync.Map
+	runner   *runner.Runner
+	checker  *check.Checker
 	// log holds set-up, and the checks on the base and on merged trees.
 	log *joblog.Log
 	// checks holds a token for each worktree that is being checked, and
@@ -66,12 +71,19 @@ func (s *Squad) newWorkshop(id string, cfg Config) (*workshop, error) {
 	if w.log, err = w.runner.OpenLog(s.db.MergeLogPath(id)); err != nil {
 		return nil, err
 	}
-	w.pool = repo.Pool(s.db.Home(), worktree.Furnishing{
+	furnishing := worktree.Furnishing{
 		Copies: copies, Setup: cfg.Setup, SetupInputs: cfg.SetupInputs, Cache: cfg.Cache,
 		RunSetup: func(ctx context.Context, slot *worktree.Slot, commit string) error {
 			return w.checker.Setup(ctx, slot, commit, cfg.Setup, w.log)
 		},
-	})
+		Scripts: check.NamedPaths(slices.Concat(cfg.Setup, cfg.Gate)),
+	}
+	w.pool = repo.Pool(s.db.Home(), furnishing)
+	if cfg.CleanRoom == CleanRoomCold {
+		furnishing.Cache = nil
+		furnishing.SetupInputs = nil
+	}
+	w.room = w.pool.CleanRoom(furnishing)
 	if !w.runner.Contained() {
 		w.watch = newCheckoutWatch(repo)
 	}
@@ -80,7 +92,7 @@ func (s *Squad) newWorkshop(id string, cfg Config) (*workshop, error) {
 
 func (w *workshop) close() error {
 	w.updates.Close(updateGrace)
-	return errors.Join(w.pool.Close(), w.log.Close())
+	return errors.Join(w.pool.Close(), w.room.Close(), w.log.Close())
 }
 
 // secrets finds what must not show in logs and evidence.
@@ -139,6 +151,21 @@ func (w *workshop) contain() error {
 // session returns a series of checks in a slot.
 func (w *workshop) session(slot *worktree.Slot, log *joblog.Log, stage store.Stage, p runner.Purpose) *check.Session {
 	return &check.Session{Checker: w.checker, Slot: slot, Log: log, Stage: stage, For: p}
+}
+
+// editedWarning names, once, the tracked files that passing checks have changed.
+func (w *workshop) editedWarning(session *check.Session) string {
+	var files []string
+	for _, file := range session.Edited {
+		if _, warned := w.warnedOf.LoadOrStore(file, true); !warned {
+			files = append(files, file)
+		}
+	}
+	if len(files) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("checks that passed changed tracked files, and those changes do not land: %s. "+
+		"To refuse such work, end the suite with `git diff --exit-code`", text.List(files, 10))
 }
 
 // say logs an event of the whole run.

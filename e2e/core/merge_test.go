@@ -134,11 +134,10 @@ func TestBisectionIsLogarithmic(t *testing.T) {
 	}
 }
 
-func TestTheSameCommandRunsOnceOnATree(t *testing.T) {
+func TestTheCleanRoomRunsASuiteOnceOnACommit(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
-	const count = "echo >>$SCRATCH/checks"
-	r.Ralph("run", "--gate", count, r.Plan("- One ´run: touch a´ ´accept: "+count+"´\n- Nothing ´run: true´ ´accept: "+count+"´\n")).Want(0)
+	r.Ralph("run", "--gate", "echo >>$SCRATCH/checks", r.Plan("1. One ´run: touch a´\n2. Nothing ´run: true´\n")).Want(0)
 	testkit.Equal(t, "runs, on the base and on the one new tree", r.Count("checks"), 2)
 }
 

@@ -119,7 +119,7 @@ func TestChecksSeeOnlyTheCommit(t *testing.T) {
 - Builds, then uses it ´run: touch a´ ´accept: touch built´ ´accept: test -e built´
 - Leans on a sibling's build ´run: touch a´ ´accept: test -e built´
 - Its check edits a file ´run: touch b´ ´accept: echo new >data´
-- One check makes the next pass ´run: touch c´ ´accept: echo new >data´ ´accept: grep new data´
+- One check makes the next fail ´run: touch c´ ´accept: echo new >data´ ´accept: grep old data´
 - Leaves a file in TMPDIR ´run: touch d "$TMPDIR/x"´ ´accept: test -e "$TMPDIR/x"´
 `)).Want(1).JSON().Outcomes("landed failed landed failed failed")
 	testkit.Equal(t, "files", r.Git("ls-files"), "README.md\na\nb\ndata")

@@ -19,9 +19,10 @@ type Failure struct {
 	Output string
 	// Advice is for the worker that tries next.
 	Advice string
-	// Suite is the least that must run to see the failure again. It is empty
-	// for a failure of set-up.
-	Suite Suite
+	// Suite is the suite that failed, at Command. Both are empty for a failure
+	// of set-up.
+	Suite   Suite
+	Command string
 }
 
 func (f *Failure) Error() string { return f.Brief() }
@@ -41,12 +42,12 @@ func (f *Failure) Full() string {
 	return strings.TrimSpace(full + "\n\n" + f.Advice)
 }
 
-func (c *Checker) failure(suite Suite, result runner.Result) *Failure {
+func (c *Checker) failure(suite Suite, command string, result runner.Result) *Failure {
 	kind := "check"
 	if suite.Owner == "" {
 		kind = "gate"
 	}
-	return &Failure{Suite: suite, Output: result.Output, Summary: c.describe(kind, suite.Commands[len(suite.Commands)-1], result)}
+	return &Failure{Suite: suite, Command: command, Output: result.Output, Summary: c.describe(kind, command, result)}
 }
 
 func (c *Checker) describe(kind, command string, result runner.Result) string {

@@ -21,7 +21,9 @@ type Submission struct {
 	// LeftOut holds the files that the worker made and git ignores.
 	LeftOut []string
 	Gate    []string
-	Protect []string
+	// GateLeftOut is set when the gate is left to the clean room.
+	GateLeftOut bool
+	Protect     []string
 	// Reporting is set for a person's branch that is only reported on. It may change our settings.
 	Reporting bool
 }
@@ -34,6 +36,8 @@ type Batch struct {
 	// Binding holds the acceptance of the completed steps that still binds.
 	Binding []Suite
 	Gate    Suite
+	// HasSetup is set when set-up must succeed on the tree, with or without checks.
+	HasSetup bool
 	// Stale is asked once the checks have passed. Its error completes nothing.
 	Stale func() error
 }

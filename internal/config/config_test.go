@@ -29,6 +29,7 @@ copy = ".env"
 setup = ["npm ci"]
 setup_inputs = ["package-lock.json"]
 cache = ["node_modules"]
+clean_room = "cold"
 contain = false
 writable = ["~/.cache/bazel"]
 jobs = 7
@@ -61,7 +62,7 @@ var everyValue = squad.Config{
 	Provider: []string{"mine", "claude"}, Review: "codex", OnQuestion: squad.Decide, Fanout: squad.FanoutWorkers, FanoutSize: 5,
 	Gate: []string{"go build ./...", "echo café"}, Protect: []string{".ci/**"}, Strict: true,
 	Copy: []string{".env"}, Setup: []string{"npm ci"}, SetupInputs: []string{"package-lock.json"},
-	Cache: []string{"node_modules"}, Writable: []string{"~/.cache/bazel"}, Jobs: 7, CheckJobs: 199, Attempts: 2,
+	Cache: []string{"node_modules"}, CleanRoom: squad.CleanRoomCold, Writable: []string{"~/.cache/bazel"}, Jobs: 7, CheckJobs: 199, Attempts: 2,
 	Timeout: 90 * time.Minute, CheckTimeout: 90 * time.Second, RateLimitWait: 2 * time.Hour, Budget: 12,
 	Into: "next", NoLand: true, CommitTemplate: "{{.Title}}\n\n{{range .Files}}{{.}}{{end}}",
 	Providers: map[string]provider.Config{"mine": {

@@ -31,6 +31,7 @@ func topKeys(c *squad.Config) keys {
 		"setup":           list(&c.Setup, notBlank),
 		"setup_inputs":    list(&c.SetupInputs, glob.Check),
 		"cache":           list(&c.Cache, glob.Check),
+		"clean_room":      enum(&c.CleanRoom, squad.CleanRoomWarm, squad.CleanRoomCold),
 		"contain":         boolean(&c.Contain),
 		"writable":        list(&c.Writable, notBlank),
 		"jobs":            count(&c.Jobs, 256),
