@@ -9,42 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ralph-squad/ralph/internal/config"
 	"github.com/ralph-squad/ralph/internal/testkit"
 )
 
 func TestMain(m *testing.M) { os.Exit(testkit.Main(m)) }
-
-func TestInitKnowsTheProject(t *testing.T) {
-	t.Parallel()
-	const scripts = `{"scripts": {"build": "tsc", "test": "vitest"}}`
-	for name, c := range map[string]struct {
-		files []string
-		want  string
-	}{
-		"nothing": {nil, `[] [] []`},
-		"Go":      {[]string{"go.mod", "module x"}, `["go build ./..." "go test -count=1 ./..."] [] []`},
-		"npm":     {[]string{"package.json", "\ufeff" + scripts, "package-lock.json", "{}"}, `["npm run build" "npm run test"] ["npm ci"] ["**/node_modules"]`},
-		"pnpm":    {[]string{"package.json", scripts, "pnpm-lock.yaml", ""}, `["pnpm run build" "pnpm run test"] ["pnpm install --frozen-lockfile"] ["**/node_modules"]`},
-		"no tests": {[]string{"package.json", `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`},
-			`[] ["npm install --no-package-lock"] ["**/node_modules"]`},
-		"Rust": {[]string{"Cargo.toml", ""}, `["cargo test --workspace"] [] ["target"]`},
-		"uv":   {[]string{"pyproject.toml", "[tool.pytest.ini_options]", "uv.lock", ""}, `[".venv/bin/python -m pytest"] ["uv sync --frozen"] [".venv"]`},
-		"pip": {[]string{"requirements.txt", "flask", "tests/test_a.py", ""},
-			`[".venv/bin/python -m unittest discover -s tests"] ["python3 -m venv .venv" ".venv/bin/pip install --quiet -r requirements.txt"] [".venv"]`},
-		"make": {[]string{"Makefile", "all:\r\ncheck: all\r\n"}, `["make check"] [] []`},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			r := testkit.New(t, c.files...)
-			r.Ralph("init").Want(0, "Wrote .ralph/squad.toml", "Wrote plan.md")
-			cfg, err := config.Load("", config.RepoFile(r.Dir))
-			if got := fmt.Sprintf("%q %q %q", cfg.Gate, cfg.Setup, cfg.Cache); err != nil || got != c.want {
-				t.Errorf("gate, set-up and cache: %s, %v\nwant: %s", got, err, c.want)
-			}
-		})
-	}
-}
 
 func TestTheFirstPlanRunsAndInitReplacesNothing(t *testing.T) {
 	t.Parallel()

@@ -19,8 +19,9 @@ func (a *app) initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "init",
 		Short: "Write a config for this repository, and a first plan",
-		Long: `Write .ralph/squad.toml, with a gate, set-up and cache for the Go, Node, Rust or
-Python project at the top of the repository, and a first plan in plan.md.
+		Long: `Write .ralph/squad.toml, with a gate, set-up and cache for the project at the top
+of the repository, and a first plan in plan.md. It knows Go, Node (npm, pnpm,
+Yarn, Bun), Python (pip, uv, Poetry), Rust, Gradle, Maven and make.
 A file that exists is left as it is.`,
 		Example: "  ralph squad init",
 		Args:    arguments(0, 0),
@@ -36,8 +37,13 @@ func (a *app) initialize() error {
 	if repo.Top == "" {
 		return errors.New("a bare repository has no place for a config: run this in one of its worktrees")
 	}
-	s := starter.For(os.DirFS(repo.Top))
-	configFile, planFile := fromHere(config.RepoFile(repo.Top)), fromHere(filepath.Join(repo.Top, "plan.md"))
+	committed, err := committedPaths(repo)
+	if err != nil {
+		return err
+	}
+	s := starter.For(os.DirFS(repo.Top), committed)
+	configFile := fromHere(config.RepoFile(repo.Top))
+	planFile := fromHere(filepath.Join(repo.Top, "plan.md"))
 	about := ", with no gate: put your test command in it"
 	if len(s.Gate) > 0 {
 		about = " for " + strings.Join(s.Kinds, " and ") + ", with the gate `" + strings.Join(s.Gate, "`, `") + "`"
@@ -54,6 +60,20 @@ func (a *app) initialize() error {
 	}
 	a.printf("\nNext:\n  > ralph squad doctor\n  > ralph squad plan %s\n  > ralph squad run %[1]s\n", text.Quote(planFile))
 	return nil
+}
+
+// committedPaths returns the paths in the checkout's commit, if it has one.
+func committedPaths(repo *worktree.Repo) ([]string, error) {
+	head, err := repo.Resolve("HEAD")
+	if err != nil || head == "" {
+		return nil, err
+	}
+	files, err := repo.Files(head)
+	paths := make([]string, len(files))
+	for i, file := range files {
+		paths[i] = file.Path
+	}
+	return paths, err
 }
 
 // fromHere returns a path as the user would type it.
