@@ -147,7 +147,7 @@ func (d *driver) preflight(ctx context.Context) error {
 	}
 	if err := slot.Reset(ctx, d.run.Base); err != nil {
 		if failure, ok := errors.AsType[*check.Failure](err); ok {
-			return fmt.Errorf("cannot prepare a worktree of %s: %w\nMend `setup` in the config%s", base, failure, d.writeHint(failure))
+			return fmt.Errorf("cannot prepare a worktree of %s: %w\nMend `setup` in the config%s", base, failure, d.runner.Hint(failure.Output))
 		}
 		return err
 	}
@@ -162,7 +162,7 @@ func (d *driver) preflight(ctx context.Context) error {
 	}
 	if failure != nil {
 		return fmt.Errorf("the gate is already red on %s: %w\nMend it first, or pass --allow-red-base if the plan is there to mend it%s",
-			base, failure, d.writeHint(failure))
+			base, failure, d.runner.Hint(failure.Output))
 	}
 	if d.run.Red = session.Red; len(session.Red) > 0 {
 		d.warnings = append(d.warnings, fmt.Sprintf("the gate is red on %s: nothing lands until it passes (%s)", base, text.List(session.Red, 3)))
@@ -214,14 +214,6 @@ func (c Config) onlyReports(step plan.Step) bool {
 
 func (g graph) onlyReports(cfg Config) bool {
 	return !slices.ContainsFunc(g.steps, func(s *step) bool { return !cfg.onlyReports(s.Step) })
-}
-
-// writeHint points to containment where a command seems to have run into it.
-func (w *workshop) writeHint(failure *check.Failure) string {
-	if w.runner.Contained() && strings.Contains(strings.ToLower(failure.Output), "permission denied") {
-		return "\nCommands may write only their worktree, $TMPDIR and tool caches: `writable` in the config adds places"
-	}
-	return ""
 }
 
 func greeting(run store.Run, cfg Config, steps graph, chosen bool) string {

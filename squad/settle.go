@@ -189,7 +189,7 @@ func (d *driver) ask(s *step, question string) error {
 // sendBack returns a step to its worker with the reason, or gives it up when
 // it has no attempt left. A free failure uses up none.
 func (d *driver) sendBack(s *step, failure *check.Failure, free bool, also ...func(*store.Tx) error) error {
-	reason := failure.Brief() + d.writeHint(failure)
+	reason := failure.Brief() + d.runner.Hint(failure.Output)
 	if sub := s.notes.Submitted; sub != nil && len(sub.Denied) > 0 {
 		reason += "\nThe agent was not allowed: " + text.List(sub.Denied, 3)
 	}

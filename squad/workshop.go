@@ -62,11 +62,18 @@ func (s *Squad) newWorkshop(id string, cfg Config) (*workshop, error) {
 		w.warnings = append(w.warnings, fmt.Sprintf("copy: no file matches %q", pattern))
 	}
 	w.runner = runner.New(id, w.secrets(copies))
-	if cfg.Contain {
-		if err := w.contain(); err != nil {
-			return nil, err
-		}
+	warnings, err := w.runner.Prepare(runner.Settings{
+		Repo:     repo,
+		StateDir: s.db.Home(),
+		Contain:  cfg.Contain,
+		Writable: cfg.Writable,
+		Setup:    cfg.Setup,
+		Copies:   copies,
+	})
+	if err != nil {
+		return nil, err
 	}
+	w.warnings = append(w.warnings, warnings...)
 	w.checker = &check.Checker{Run: id, Repo: repo, Runner: w.runner, Timeout: cfg.CheckTimeout}
 	if w.log, err = w.runner.OpenLog(s.db.MergeLogPath(id)); err != nil {
 		return nil, err
@@ -116,36 +123,6 @@ func (w *workshop) secrets(copies []string) *secret.Masker {
 		}
 	}
 	return secret.New(env, files)
-}
-
-// contain keeps commands out of the user's checkouts, the git folder and our state.
-func (w *workshop) contain() error {
-	checkouts, err := w.repo.Checkouts()
-	if err != nil {
-		return err
-	}
-	guard := []string{w.repo.Common, w.db.Home()}
-	for _, checkout := range checkouts {
-		guard = append(guard, checkout.Dir)
-	}
-	home, _ := os.UserHomeDir() // without one, "~" names nothing
-	var granted []string
-	for _, path := range w.cfg.Writable {
-		if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || rest[0] == '/') {
-			path = home + rest
-		} else if !filepath.IsAbs(path) {
-			path = filepath.Join(w.repo.Top, path)
-		}
-		// Only what exists can be granted.
-		if _, err := os.Stat(path); err != nil && !w.repo.Contains(path) {
-			if err := os.MkdirAll(path, 0o777); err != nil {
-				w.warnings = append(w.warnings, fmt.Sprintf("writable: %v", err))
-			}
-		}
-		granted = append(granted, path)
-	}
-	w.runner.Contain(granted, guard)
-	return nil
 }
 
 // session returns a series of checks in a slot.

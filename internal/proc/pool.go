@@ -40,7 +40,7 @@ func dispatch(ctx context.Context, req request, files []*os.File) (reply, error)
 		if fresh {
 			var err error
 			if h, err = spawn(); err != nil {
-				return reply{exit: -1}, fmt.Errorf("start a supervising process: %w", err)
+				return reply{exit: NeverStarted}, fmt.Errorf("start a supervising process: %w", err)
 			}
 		}
 		rep, delivered, err := h.exchange(ctx, req, files)
@@ -57,7 +57,7 @@ func (h *handle) exchange(ctx context.Context, req request, files []*os.File) (r
 	if err := send(h.conn, req, files); err != nil {
 		detach()
 		h.retire()
-		return reply{exit: -1}, false, fmt.Errorf("reach its supervising process: %w", err)
+		return reply{exit: NeverStarted}, false, fmt.Errorf("reach its supervising process: %w", err)
 	}
 	rep, err = readReply(h.conn)
 	undisturbed := detach()

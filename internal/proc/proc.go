@@ -38,3 +38,6 @@ type Spec struct {
 	// killed, so that locks on them last as long. The command does not get them.
 	Hold []*os.File
 }
+
+// NeverStarted is the exit code that Run returns for a command that did not start.
+const NeverStarted = -1

@@ -18,7 +18,7 @@ import (
 )
 
 // Run runs a command without a terminal and returns its exit code: 128 plus
-// the signal if one killed it, or -1 if it never started. A code other than 0
+// the signal if one killed it, or NeverStarted. A code other than 0
 // is not an error. When Run returns, every process that the command started is
 // dead, and its output has been written.
 //
@@ -27,15 +27,15 @@ import (
 // gives an error that matches [exec.ErrNotFound] or [fs.ErrPermission].
 func Run(ctx context.Context, spec Spec) (exit int, err error) {
 	if ctx.Err() != nil {
-		return -1, context.Cause(ctx)
+		return NeverStarted, context.Cause(ctx)
 	}
 	req, err := prepare(spec)
 	if err != nil {
-		return -1, err
+		return NeverStarted, err
 	}
 	streams, err := connect(spec)
 	if err != nil {
-		return -1, fmt.Errorf("run %s: %w", spec.Args[0], err)
+		return NeverStarted, fmt.Errorf("run %s: %w", spec.Args[0], err)
 	}
 	files := streams.child[:]
 	for _, file := range spec.Hold {

@@ -125,7 +125,7 @@ func readReply(conn io.Reader) (reply, error) {
 	_, err := io.ReadFull(conn, b[:])
 	r := reply{outcome: outcome(b[0]), exit: int(b[1]), errno: syscall.Errno(b[2])}
 	if err != nil || r.errno != 0 {
-		r.exit = -1
+		r.exit = NeverStarted
 	}
 	return r, err
 }

@@ -5,26 +5,19 @@ package runner
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/ralph-squad/ralph/internal/contain"
 	"github.com/ralph-squad/ralph/internal/joblog"
 	"github.com/ralph-squad/ralph/internal/proc"
 	"github.com/ralph-squad/ralph/internal/secret"
-	"github.com/ralph-squad/ralph/internal/text"
 	"github.com/ralph-squad/ralph/internal/worktree"
 )
-
-// maxOutput is how much of the end of a shell command's output is kept in memory.
-const maxOutput = 32 << 10
 
 // withheld names the variables that a child never inherits.
 var withheld = []string{"RALPH_A2A_TOKEN", "RALPH_FANOUT", "RALPH_ANSWER", "RALPH_CONTAINED", "RALPH_WRITABLE"}
@@ -48,14 +41,26 @@ func New(run string, masker *secret.Masker) *Runner {
 	return &Runner{run: run, env: env, masker: masker}
 }
 
-// Contain limits commands to their worktree, the tool caches and the places in
-// granted, if the system can. A cache never opens a folder in guard; a grant,
-// being the user's own word, does.
-func (r *Runner) Contain(granted, guard []string) {
-	if contain.Available() == nil {
-		r.guard = guard
-		r.shared = slices.Concat(contain.Carve(contain.Defaults(r.env), guard), contain.Carve(granted, nil), []string{os.DevNull})
+// Settings is what a Runner must know of a run's repository and config.
+type Settings struct {
+	Repo *worktree.Repo
+	// StateDir holds our database, logs and worktrees.
+	StateDir string
+	// Contain and Writable are the config's keys of those names.
+	Contain  bool
+	Writable []string
+	// Setup holds the set-up commands, and Copies the files that worktrees are given.
+	Setup  []string
+	Copies []string
+}
+
+// Prepare fits the environment and the limits on writing to a repository. Call
+// it once, before any command runs. An error is a reason to refuse the run.
+func (r *Runner) Prepare(settings Settings) (warnings []string, err error) {
+	if settings.Contain && contain.Available() == nil {
+		return r.contain(settings)
 	}
+	return nil, nil
 }
 
 // Contained reports whether writes are limited.
@@ -146,45 +151,3 @@ func (s Site) Exec(ctx context.Context, spec proc.Spec) (int, error) {
 	return exit, cmp.Or(err, stdout.Close(), stderr.Close())
 }
 
-// Result is how a shell command ended.
-type Result struct {
-	ExitCode int
-	TimedOut bool
-	// Output is the end of what the command printed, with secrets masked.
-	Output string
-}
-
-var errTimeout = errors.New("out of time")
-
-// Shell runs a command with /bin/sh for at most limit, and copies its output to
-// log. An error means that the command could not be run, or that ctx ended it.
-func (s Site) Shell(ctx context.Context, command string, limit time.Duration, log *joblog.Log) (Result, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, errTimeout)
-	defer cancel()
-	log.Printf("$ %s", command)
-	tail := text.NewTailBuffer(maxOutput + s.runner.masker.Longest())
-	output := io.MultiWriter(log, tail)
-	exit, err := s.Exec(ctx, proc.Spec{Args: []string{"/bin/sh", "-c", command}, Stdout: output, Stderr: output})
-	result := Result{ExitCode: exit, TimedOut: errors.Is(err, errTimeout), Output: text.Tail(s.runner.Mask(tail.String()), maxOutput)}
-	if result.Output != "" && !strings.HasSuffix(result.Output, "\n") {
-		log.Printf("")
-	}
-	if result.TimedOut {
-		err = nil
-	}
-	if err == nil && !result.Passed() {
-		log.Printf("[%s]", result.Ending(limit))
-	}
-	return result, err
-}
-
-// Passed reports whether the command ran to its end and succeeded.
-func (r Result) Passed() bool { return r.ExitCode == 0 && !r.TimedOut }
-
-// Ending says how the command ended, as the end of a sentence.
-func (r Result) Ending(limit time.Duration) string {
-	if r.TimedOut {
-		return fmt.Sprintf("timed out after %s", limit)
-	}
-	return fmt.Sprintf("exited %d", r.ExitCode)
-}

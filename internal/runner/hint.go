@@ -1,0 +1,25 @@
+package runner
+
+import "regexp"
+
+// What programs print when containment stops them. They print the same for
+// other causes, so a match only adds a hint.
+var (
+	deniedWrite     = regexp.MustCompile(`(?i)permission denied|permissiondenied|access ?(is )?denied|\bEACCES\b|os error 13\b`)
+	deniedPrivilege = regexp.MustCompile(`(?i)uid_map|gid_map|setgroups|no new privileges|no usable sandbox|` +
+		`\b(unshare|bwrap|mount|newuidmap|fusermount3?): .*(not permitted|denied|must be superuser)`)
+)
+
+// Hint returns lines to add to the reason for a failure, if the command's
+// output suggests that the way we run commands is the cause. Each line starts
+// with a line break.
+func (r *Runner) Hint(output string) string {
+	switch {
+	case r.Contained() && deniedPrivilege.MatchString(output):
+		return "\nContainment denies user namespaces, mounts and sudo: `contain = false` in the config lifts it"
+	case r.Contained() && deniedWrite.MatchString(output):
+		return "\nContainment may have denied this. Commands may write only their worktree, $TMPDIR and tool caches: " +
+			"`writable` in the config adds places, and `contain = false` lifts the limit"
+	}
+	return ""
+}
