@@ -140,8 +140,8 @@ func TestContainment(t *testing.T) {
 	needContainment(t)
 	r := testkit.New(t)
 	r.Git("worktree", "add", "--quiet", "../linked")
-	r.Env = append(r.Env, "CHECKOUT="+r.Dir)
 	r.Write(r.Note("probe"), `#!/bin/sh
+CHECKOUT=`+r.Dir+`
 for dir in . "$TMPDIR" ~/.cache ~ "$CHECKOUT" "$CHECKOUT/../linked" "$CHECKOUT/.git" "$CHECKOUT/.git/refs/heads" "$RALPH_HOME" "$(cat "$SCRATCH/started")"; do
 	if touch "$dir/probe" 2>/dev/null; then printf 'yes '; rm "$dir/probe"; else printf 'no '; fi
 done >>"$SCRATCH/found"
@@ -156,6 +156,6 @@ func TestAChangedCheckoutIsReported(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
 	r.Config("contain = false")
-	r.Env = append(r.Env, "CHECKOUT="+r.Dir)
-	r.Ralph("run", r.Plan("- Stray ´run: touch a; echo >>$CHECKOUT/README.md; touch $CHECKOUT/stray´")).Want(0, "your checkout changed", "README.md", "stray")
+	plan := r.Plan("- Stray ´run: touch a; cd " + r.Dir + "; echo >>README.md; touch stray´")
+	r.Ralph("run", plan).Want(0, "your checkout changed", "README.md", "stray")
 }

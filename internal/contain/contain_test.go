@@ -40,10 +40,10 @@ func TestCarve(t *testing.T) {
 }
 
 func TestDefaultsCoverCachesAndNothingBroad(t *testing.T) {
-	home := folder(t, "mkdir -p bin .cache/tools/bin .cache/pip; : >bin/go; chmod +x bin/go")
+	home := folder(t, "mkdir -p bin .cache/tools/bin .cache/pip; : >bin/cargo; chmod +x bin/cargo")
 	paths := Defaults([]string{
 		"HOME=" + home, "PATH=" + home + "/bin:" + home + "/.cache/tools/bin", "GOCACHE=" + home, "GOTMPDIR=/tmp", "DENO_DIR=/", "CCACHE_DIR=.",
-	})
+	}, "go")
 	for path, want := range map[string]bool{
 		"/dev/null": true, home + "/go/pkg/mod": true, home + "/.cache/pip/x": true,
 		home + "/.profile": false, home + "/go/bin/x": false, home + "/.cache/tools/bin/x": false, "/tmp/x": false,
@@ -53,6 +53,30 @@ func TestDefaultsCoverCachesAndNothingBroad(t *testing.T) {
 		}
 	}
 	if _, err := os.Stat(filepath.Join(home, ".cargo")); err == nil {
-		t.Error("a cache was made for a tool that is not installed")
+		t.Error("a cache was made for a tool that is not used")
+	}
+}
+
+func TestTempsNeverOpenAGuardedFolder(t *testing.T) {
+	temp := resolve("/tmp")
+	if !slices.Contains(Temps([]string{"/home/user/repo", "/tmpfs/repo"}), temp) {
+		t.Error("/tmp is closed, though it holds nothing of ours")
+	}
+	if slices.Contains(Temps([]string{"/home/user/repo", "/tmp/a/state"}), temp) {
+		t.Error("/tmp is open, though it holds our state")
+	}
+}
+
+func TestPnpmStoreIsTheUsersOwn(t *testing.T) {
+	for script, want := range map[string]string{
+		":":                              "/.local/share/pnpm/store",
+		"echo 'store-dir = ~/a' >.npmrc": "/a",
+		"mkdir -p .config/pnpm; echo 'store-dir=${HOME}/b' >.config/pnpm/rc":         "/b",
+		`mkdir -p .config/pnpm; echo "storeDir: '$PWD/c'" >.config/pnpm/config.yaml`: "/c",
+	} {
+		home := folder(t, script)
+		if got := PnpmStore([]string{"HOME=" + home}); got != home+want {
+			t.Errorf("%s: got %s", script, got)
+		}
 	}
 }

@@ -15,25 +15,27 @@ var devices = []string{
 
 // A cache is where some tools write as they build.
 type cache struct {
-	tools   string // any of these on PATH has missing paths created; "" always does
+	// tools names the tools whose use has missing paths created. With "" they always are.
+	tools   string
 	folders []string
 	files   []string
 }
 
 // Defaults returns what any build in the environment env needs to write:
 // devices such as /dev/null, and the caches of common tools. It creates the
-// missing caches of tools that are on PATH, since a contained tool could not.
+// missing caches of the tools in used, since a contained tool could not.
 // Whatever the variables say, the result never covers the whole home folder,
 // /tmp or a folder on PATH.
-func Defaults(env []string) []string {
+func Defaults(env []string, used ...string) []string {
 	vars := variables{}
 	vars.read(env)
 	bins := slices.DeleteFunc(filepath.SplitList(vars["PATH"]), func(dir string) bool { return !filepath.IsAbs(dir) })
-	broad := resolveAll([]string{vars["HOME"], "/tmp", "/var/tmp"})
+	broad := resolveAll(append([]string{vars["HOME"]}, sharedTemps...))
+	isUsed := func(tool string) bool { return slices.Contains(used, tool) }
 
 	paths := slices.Clone(devices)
 	for _, c := range caches(vars) {
-		create := c.tools == "" || installed(c.tools, bins)
+		create := c.tools == "" || slices.ContainsFunc(strings.Fields(c.tools), isUsed)
 		for i, path := range slices.Concat(c.folders, c.files) {
 			if !filepath.IsAbs(path) {
 				continue
@@ -51,6 +53,17 @@ func Defaults(env []string) []string {
 	return slices.DeleteFunc(Carve(paths, bins), func(path string) bool {
 		_, err := os.Stat(path)
 		return err != nil
+	})
+}
+
+// sharedTemps are the folders that some programs use whatever TMPDIR says.
+var sharedTemps = []string{"/tmp", "/var/tmp"}
+
+// Temps returns the system's temporary folders, but for any that holds a folder in guard.
+func Temps(guard []string) []string {
+	guarded := resolveAll(guard)
+	return slices.DeleteFunc(resolveAll(sharedTemps), func(temp string) bool {
+		return slices.ContainsFunc(guarded, func(dir string) bool { return covers(temp, dir) })
 	})
 }
 
@@ -78,11 +91,10 @@ func caches(v variables) []cache {
 		{tools: "go", folders: []string{
 			golang["GOCACHE"], golang["GOMODCACHE"], golang["GOTMPDIR"], under(gopath, "pkg"), under(config, "go/telemetry"),
 		}},
-		{tools: "golangci-lint", folders: v.all("GOLANGCI_LINT_CACHE")},
+		{tools: "go", folders: v.all("GOLANGCI_LINT_CACHE")},
 		{tools: "npm", folders: append(v.all("npm_config_cache", "NPM_CONFIG_CACHE"), under(home, ".npm"))},
-		{tools: "corepack", folders: v.all("COREPACK_HOME")},
-		{tools: "pnpm", folders: append(v.all("npm_config_store_dir", "pnpm_config_store_dir"),
-			under(v.path("PNPM_HOME", data, "pnpm"), "store"), under(state, "pnpm"))},
+		{tools: "npm pnpm yarn", folders: v.all("COREPACK_HOME")},
+		{tools: "pnpm", folders: append(pnpmLocks(v), pnpmStore(v), under(state, "pnpm"))},
 		{tools: "yarn", folders: []string{
 			v["YARN_CACHE_FOLDER"], v.path("YARN_GLOBAL_FOLDER", home, ".yarn/berry"), under(data, "yarn/berry"),
 		}},
@@ -90,21 +102,20 @@ func caches(v variables) []cache {
 		{tools: "deno", folders: v.all("DENO_DIR")},
 		{
 			tools:   "cargo",
-			folders: append(each(cargo, "registry", "git"), v.all("CARGO_TARGET_DIR", "SCCACHE_DIR")...),
+			folders: append(each(cargo, "registry", "git"), v["SCCACHE_DIR"]),
 			files:   each(cargo, ".package-cache", ".package-cache-mutate", ".global-cache"),
 		},
-		{tools: "rustup", folders: each(v.path("RUSTUP_HOME", home, ".rustup"), "tmp", "downloads")},
-		{tools: "python3 python uv", folders: v.all("PIP_CACHE_DIR", "UV_CACHE_DIR", "POETRY_CACHE_DIR", "PRE_COMMIT_HOME")},
+		{tools: "cargo", folders: each(v.path("RUSTUP_HOME", home, ".rustup"), "tmp", "downloads")},
+		{tools: "python", folders: v.all("PIP_CACHE_DIR", "UV_CACHE_DIR", "POETRY_CACHE_DIR", "PRE_COMMIT_HOME")},
 		{tools: "uv", folders: []string{v.path("UV_PYTHON_INSTALL_DIR", data, "uv/python")}},
-		// Projects bring their own mvnw and gradlew, which need only java.
-		{tools: "mvn java", folders: each(v.path("MAVEN_USER_HOME", home, ".m2"), "repository", "wrapper")},
-		{tools: "gradle java", folders: each(v.path("GRADLE_USER_HOME", home, ".gradle"),
-			"caches", "daemon", "wrapper", "native", "jdks", "workers", "notifications", ".tmp")},
+		{tools: "maven", folders: each(v.path("MAVEN_USER_HOME", home, ".m2"), "repository", "wrapper")},
+		{tools: "gradle", folders: each(v.path("GRADLE_USER_HOME", home, ".gradle"),
+			"caches", "wrapper", "native", "jdks", "workers", "notifications", "build-scan-data", "kotlin-profile", ".tmp")},
 		{tools: "sbt", folders: each(home, ".ivy2", ".sbt/boot")},
-		{tools: "dotnet nuget", folders: []string{
+		{tools: "dotnet", folders: []string{
 			v.path("NUGET_PACKAGES", home, ".nuget/packages"), v["NUGET_HTTP_CACHE_PATH"], under(data, "NuGet"),
 		}},
-		{tools: "ccache", folders: v.all("CCACHE_DIR")},
+		{tools: "c", folders: v.all("CCACHE_DIR")},
 		{tools: "bundle", folders: []string{v.path("BUNDLE_USER_CACHE", home, ".bundle/cache")}},
 		{tools: "composer", folders: v.all("COMPOSER_CACHE_DIR")},
 		{tools: "mix", folders: []string{under(v.path("HEX_HOME", home, ".hex"), "packages")}},
@@ -145,17 +156,6 @@ func each(dir string, rels ...string) []string {
 		paths = append(paths, under(dir, rel))
 	}
 	return paths
-}
-
-func installed(tools string, bins []string) bool {
-	for tool := range strings.FieldsSeq(tools) {
-		for _, dir := range bins {
-			if info, err := os.Stat(filepath.Join(dir, tool)); err == nil && !info.IsDir() && info.Mode()&0o111 != 0 {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // ensure creates a missing folder or file. What we cannot create, the tool

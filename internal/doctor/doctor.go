@@ -12,6 +12,7 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/config"
 	"github.com/ralph-squad/ralph/internal/contain"
+	"github.com/ralph-squad/ralph/internal/environ"
 	"github.com/ralph-squad/ralph/internal/store"
 	"github.com/ralph-squad/ralph/internal/text"
 	"github.com/ralph-squad/ralph/internal/worktree"
@@ -62,6 +63,7 @@ func Examine() []Finding {
 	if e.repo != nil {
 		e.repository()
 	}
+	e.environment()
 	e.store()
 	e.containment()
 	e.agents()
@@ -119,6 +121,25 @@ func (e *examination) repository() {
 	copies, unmatched, err := repo.Copies(e.cfg.Copy)
 	if e.base, e.copies = base, copies; e.passes("config", err) && len(unmatched) > 0 {
 		e.note("config", Warning, "no file matches %s in `copy`: make it, or take it out", text.List(unmatched, 5))
+	}
+}
+
+// environment says what leads from this shell into a checkout, and what a run does about it.
+func (e *examination) environment() {
+	const subject = "environment"
+	if e.base == "" {
+		return
+	}
+	own, err := environ.Inspect(e.repo, worktree.Environ(), e.cfg.Setup, e.copies)
+	if !e.passes(subject, err) {
+		return
+	}
+	if repointed := own.Repointed(); len(repointed) > 0 {
+		e.note(subject, OK, "pointed at each worktree, instead of your checkout or a shared folder: %s",
+			text.List(repointed, 10))
+	}
+	for _, warning := range own.Warnings() {
+		e.note(subject, Warning, "%s", warning)
 	}
 }
 

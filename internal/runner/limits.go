@@ -6,24 +6,63 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ralph-squad/ralph/internal/contain"
+	"github.com/ralph-squad/ralph/internal/environ"
 )
 
-// contain keeps commands out of the user's checkouts, the git folder and our
-// state. A cache never opens one of those; a grant, being the user's own word, does.
-func (r *Runner) contain(settings Settings) (warnings []string, err error) {
-	checkouts, err := settings.Repo.Checkouts()
-	if err != nil {
-		return nil, err
-	}
-	r.guard = []string{settings.Repo.Common, settings.StateDir}
-	for _, checkout := range checkouts {
-		r.guard = append(r.guard, checkout.Dir)
+// limits says where the commands of a run may write, besides their own worktree.
+type limits struct {
+	env []string
+	// guard holds the user's checkouts, the git folder and our state. A cache
+	// never opens one of those; a grant, being the user's own word, does.
+	guard []string
+	// fixed holds what does not depend on the tools in use.
+	fixed     []string
+	temps     []string
+	pnpmStore string
+
+	mu sync.Mutex
+	// caches holds the caches for each set of tools that was asked about.
+	caches map[string][]string
+}
+
+func newLimits(settings Settings, env []string, own *environ.Environment) (l *limits, warnings []string) {
+	l = &limits{
+		env:       env,
+		guard:     append([]string{settings.Repo.Common, settings.StateDir}, own.Checkouts()...),
+		pnpmStore: contain.PnpmStore(env),
+		caches:    map[string][]string{},
 	}
 	granted, warnings := grants(settings)
-	r.shared = slices.Concat(contain.Carve(contain.Defaults(r.env), r.guard), granted, []string{os.DevNull})
-	return warnings, nil
+	l.temps = contain.Temps(l.guard)
+	l.fixed = slices.Concat(granted, l.temps, []string{os.DevNull})
+	return l, warnings
+}
+
+// shared returns what every command may write. It creates the missing caches of the tools.
+func (l *limits) shared(tools []string) []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	key := strings.Join(tools, " ")
+	caches, known := l.caches[key]
+	if !known {
+		caches = contain.Carve(contain.Defaults(l.env, tools...), l.guard)
+		l.caches[key] = caches
+	}
+	return slices.Concat(caches, l.fixed)
+}
+
+// variables returns the settings without which the tools would run into the limits.
+func (l *limits) variables(temp string, tools []string) []string {
+	// uvx locks the folder of the user's installed tools even to run another.
+	vars := []string{"UV_TOOL_DIR=" + filepath.Join(temp, "uv-tools")}
+	if slices.Contains(tools, "pnpm") && l.pnpmStore != "" {
+		// Left to choose, pnpm fails to write a probe beside its store, and makes a store in the worktree.
+		vars = append(vars, "npm_config_store_dir="+l.pnpmStore, "pnpm_config_store_dir="+l.pnpmStore)
+	}
+	return vars
 }
 
 // grants returns the places that `writable` names. It creates the missing

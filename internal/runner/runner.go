@@ -7,12 +7,14 @@ import (
 	"context"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/ralph-squad/ralph/internal/contain"
+	"github.com/ralph-squad/ralph/internal/environ"
 	"github.com/ralph-squad/ralph/internal/joblog"
 	"github.com/ralph-squad/ralph/internal/proc"
 	"github.com/ralph-squad/ralph/internal/secret"
@@ -25,11 +27,13 @@ var withheld = []string{"RALPH_A2A_TOKEN", "RALPH_FANOUT", "RALPH_ANSWER", "RALP
 // Runner runs the commands of one run. It is safe for concurrent use.
 type Runner struct {
 	run    string
-	env    []string
 	masker *secret.Masker
-	// shared holds what every command may write. Nil means no containment.
-	shared []string
-	guard  []string
+	// env is the user's environment, for commands that run in no worktree.
+	env []string
+	// own makes the environment of a worktree. It is nil until Prepare.
+	own *environ.Environment
+	// limits is nil without containment.
+	limits *limits
 }
 
 // New returns a Runner whose commands may write anywhere.
@@ -57,14 +61,18 @@ type Settings struct {
 // Prepare fits the environment and the limits on writing to a repository. Call
 // it once, before any command runs. An error is a reason to refuse the run.
 func (r *Runner) Prepare(settings Settings) (warnings []string, err error) {
-	if settings.Contain && contain.Available() == nil {
-		return r.contain(settings)
+	r.own, err = environ.Inspect(settings.Repo, r.env, settings.Setup, settings.Copies)
+	if err != nil {
+		return nil, err
 	}
-	return nil, nil
+	if settings.Contain && contain.Available() == nil {
+		r.limits, warnings = newLimits(settings, r.env, r.own)
+	}
+	return append(warnings, r.own.Warnings()...), nil
 }
 
 // Contained reports whether writes are limited.
-func (r *Runner) Contained() bool { return r.shared != nil }
+func (r *Runner) Contained() bool { return r.limits != nil }
 
 // Mask hides the run's secrets in s.
 func (r *Runner) Mask(s string) string { return r.masker.Mask(s) }
@@ -90,18 +98,23 @@ type Site struct {
 	// Env holds the variables that commands get besides the user's.
 	Env []string
 
-	runner   *Runner
+	runner *Runner
+	// worktree is nil for a folder that is no worktree.
+	worktree *environ.Worktree
+	// writable holds the places of the site itself.
 	writable []string
 	locks    []*os.File
 }
 
 // Site returns the slots as a place to run commands in.
 func (r *Runner) Site(p Purpose, slots ...*worktree.Slot) Site {
-	site := Site{runner: r, writable: slices.Clone(r.shared)}
+	site := Site{runner: r}
 	for i, slot := range slots {
 		place := slot.Use()
 		if i == 0 {
-			site.Dir, site.Temp = place.Dir, place.Temp
+			site.Dir = place.Dir
+			site.Temp = place.Temp
+			site.worktree = &environ.Worktree{Dir: place.Dir, Temp: place.Temp, Port: place.Port}
 			site.Env = append([]string{
 				"RALPH_RUN=" + r.run, "RALPH_STEP=" + p.Step, "RALPH_ATTEMPT=" + strconv.Itoa(p.Attempt), "RALPH_BASE=" + p.Base,
 				"RALPH_SLOT=" + strconv.Itoa(place.Number), "RALPH_PORT=" + strconv.Itoa(place.Port),
@@ -111,14 +124,15 @@ func (r *Runner) Site(p Purpose, slots ...*worktree.Slot) Site {
 		if p.ReadOnly {
 			place.Writable = []string{place.Temp}
 		}
-		site.writable, site.locks = append(site.writable, place.Writable...), append(site.locks, place.Lock)
+		site.writable = append(site.writable, place.Writable...)
+		site.locks = append(site.locks, place.Lock)
 	}
 	return site
 }
 
 // Scratch returns a folder that is no worktree as a place to run commands in.
 func (r *Runner) Scratch(dir string) Site {
-	return Site{Dir: dir, Temp: dir, Env: []string{"TMPDIR=" + dir}, runner: r, writable: append(slices.Clone(r.shared), dir)}
+	return Site{Dir: dir, Temp: dir, Env: []string{"TMPDIR=" + dir}, runner: r, writable: []string{dir}}
 }
 
 // AgentEnv is Env with what an agent needs to fit its own sandbox into ours.
@@ -126,21 +140,61 @@ func (s Site) AgentEnv() []string {
 	if !s.runner.Contained() {
 		return s.Env
 	}
-	return append(slices.Clone(s.Env), "RALPH_CONTAINED=1", "RALPH_WRITABLE="+strings.Join(s.writable, string(filepath.ListSeparator)))
+	writable := slices.Concat(s.runner.limits.shared(s.tools("")), s.writable)
+	list := strings.Join(writable, string(filepath.ListSeparator))
+	return append(slices.Clone(s.Env), "RALPH_CONTAINED=1", "RALPH_WRITABLE="+list)
+}
+
+// tools returns the tools that the command may use here.
+func (s Site) tools(command string) []string {
+	if s.worktree == nil || s.runner.own == nil {
+		return nil
+	}
+	return s.runner.own.Tools(s.Dir, command)
 }
 
 // Exec runs a program as proc.Run does. The Env and Writable of spec are added
 // to the site's own.
 func (s Site) Exec(ctx context.Context, spec proc.Spec) (int, error) {
-	spec.Dir, spec.Hold, spec.Env = s.Dir, s.locks, slices.Concat(s.runner.env, s.Env, spec.Env)
-	switch {
-	case !s.runner.Contained():
-		spec.Writable = nil
-	case len(spec.Writable) == 0:
-		spec.Writable = s.writable
-	default:
-		spec.Writable = slices.Concat(s.writable, contain.Carve(spec.Writable, s.runner.guard))
+	spec.Args = s.runner.usersProgram(spec)
+	return s.exec(ctx, spec, "")
+}
+
+// usersProgram returns the arguments with the program that the user's own PATH
+// finds. An agent that is installed in the checkout is in no worktree.
+func (r *Runner) usersProgram(spec proc.Spec) []string {
+	setsPath := slices.ContainsFunc(spec.Env, func(entry string) bool { return strings.HasPrefix(entry, "PATH=") })
+	if r.own == nil || setsPath || len(spec.Args) == 0 || strings.Contains(spec.Args[0], "/") {
+		return spec.Args
 	}
+	program, err := exec.LookPath(spec.Args[0])
+	if err != nil || !r.own.InCheckout(program) {
+		return spec.Args
+	}
+	return append([]string{program}, spec.Args[1:]...)
+}
+
+// exec is Exec. If spec runs a shell, command is what that shell is given.
+func (s Site) exec(ctx context.Context, spec proc.Spec, command string) (int, error) {
+	tools := s.tools(command)
+	env := s.runner.env
+	if s.worktree != nil && s.runner.own != nil {
+		var err error
+		env, err = s.runner.own.For(*s.worktree, command, tools)
+		if err != nil {
+			return proc.NeverStarted, err
+		}
+	}
+	spec.Dir = s.Dir
+	spec.Hold = s.locks
+	if limits := s.runner.limits; limits != nil {
+		env = slices.Concat(env, limits.variables(s.Temp, tools))
+		spec.Writable = slices.Concat(limits.shared(tools), s.writable, contain.Carve(spec.Writable, limits.guard))
+	} else {
+		spec.Writable = nil
+	}
+	spec.Env = slices.Concat(env, s.Env, spec.Env)
+
 	stdout := s.runner.masker.Unsplit(cmp.Or(spec.Stdout, io.Discard))
 	stderr := stdout
 	if spec.Stderr != spec.Stdout {
@@ -150,4 +204,3 @@ func (s Site) Exec(ctx context.Context, spec proc.Spec) (int, error) {
 	exit, err := proc.Run(ctx, spec)
 	return exit, cmp.Or(err, stdout.Close(), stderr.Close())
 }
-

@@ -98,5 +98,5 @@ func (s Site) runShell(ctx context.Context, command string, output io.Writer) (i
 		}
 		spec.Args = []string{"/bin/sh", script.Name()}
 	}
-	return s.Exec(ctx, spec)
+	return s.exec(ctx, spec, command)
 }

@@ -35,3 +35,12 @@ func Environ() []string {
 	}
 	return append(env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", count), "GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=true")
 }
+
+// TrackedPaths returns the files of the commit that the user has checked out,
+// sorted. There are none if that is a branch without a commit.
+func (r *Repo) TrackedPaths() []string {
+	out, _ := r.gitIn(r.start(), "ls-tree", "-r", "-z", "--name-only", "--full-tree", "HEAD")
+	paths := splitNUL(out)
+	slices.Sort(paths)
+	return paths
+}

@@ -26,11 +26,44 @@ const gitTimeout = 30 * time.Minute
 
 // always keeps our git from running hooks, maintenance or a file monitor, and has
 // it wait for a lock on refs that another git holds.
-var always = []string{
+var always = append([]string{
 	"-c", "core.hooksPath=/dev/null", "-c", "maintenance.auto=false", "-c", "gc.auto=0",
 	"-c", "core.fsmonitor=false", "-c", "submodule.recurse=false", "-c", "core.quotePath=false",
 	"-c", "reftable.lockTimeout=30000", "-c", "core.packedRefsTimeout=30000", "-c", "core.filesRefLockTimeout=1000",
+}, noConfiguredHooks()...)
+
+// noConfiguredHooks turns off the hooks of hook.NAME.command, which
+// core.hooksPath does not reach, for each event that our commands can raise.
+func noConfiguredHooks() []string {
+	var options []string
+	for _, event := range []string{
+		"reference-transaction", "post-index-change", "post-checkout", "post-merge", "post-rewrite", "pre-auto-gc",
+		"pre-commit", "pre-merge-commit", "prepare-commit-msg", "commit-msg", "post-commit", "pre-push", "pre-rebase",
+	} {
+		options = append(options, "-c", "hook."+event+".enabled=false")
+	}
+	return options
 }
+
+// hookKeys matches the config keys that define a hook.
+const hookKeys = `^hook\..+\.command$`
+
+// takeHooks removes the hooks from settings, and returns the options that turn
+// them off by name. Git 2.54 cannot yet turn off an event.
+func takeHooks(settings map[string]string) []string {
+	var options []string
+	for key := range settings {
+		if strings.HasPrefix(key, "hook.") {
+			// Unlike -c, this option takes a name with "=" in it.
+			options = append(options, "--config-env="+strings.TrimSuffix(key, "command")+"enabled="+falseVariable)
+			delete(settings, key)
+		}
+	}
+	return options
+}
+
+// falseVariable holds "false" in the environment of our git.
+const falseVariable = "RALPH_GIT_FALSE"
 
 // call is one git command.
 type call struct {
@@ -72,9 +105,10 @@ func exitedWith(err error, code int) bool {
 func (r *Repo) run(ctx context.Context, c call) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
-	argv := slices.Concat(c.wrapper, []string{r.binary}, always, c.options, c.args)
+	argv := slices.Concat(c.wrapper, []string{r.binary}, always, r.hooksOff, c.options, c.args)
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env = c.dir, slices.Concat(r.env, c.env)
+	cmd.Dir = c.dir
+	cmd.Env = slices.Concat(r.env, c.env, []string{falseVariable + "=false"})
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	// On SIGTERM git removes its lock files.
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }

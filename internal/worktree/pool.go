@@ -345,7 +345,7 @@ func (p *Pool) removeOwn() (removed int, err error) {
 		existed := exists(s.dir)
 		if err = s.open(); err == nil {
 			err = errors.Join(s.unregister(), removeAll(s.dir))
-			for _, kind := range []string{"index", "index.lock", "stuck", "state.new", "assignment.new"} {
+			for _, kind := range []string{"index", "index.lock", "stuck", "state.new", "assignment.new", "tools"} {
 				err = errors.Join(err, removeAll(s.file(kind)))
 			}
 		}

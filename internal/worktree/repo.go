@@ -28,6 +28,8 @@ type Repo struct {
 	binary string
 	env    []string
 	sign   bool
+	// hooksOff holds the options that turn off each hook of the config.
+	hooksOff []string
 	// converts is set if settings outside the commits may alter checked-out files.
 	converts bool
 	// plain is set if no setting changes how git writes objects.
@@ -105,7 +107,7 @@ func (r *Repo) ForRun(run string) (*Repo, error) {
 	if _, err := marked.Version(); err != nil {
 		return nil, err
 	}
-	out, err := r.gitIn(r.start(), "config", "-z", "--type=bool-or-str", "--get-regexp", `^(core\.autocrlf|commit\.gpgsign)$|`+writingKeys)
+	out, err := r.gitIn(r.start(), "config", "-z", "--type=bool-or-str", "--get-regexp", `^(core\.autocrlf|commit\.gpgsign)$|`+hookKeys+"|"+writingKeys)
 	if err != nil && !exitedWith(err, 1) {
 		return nil, err
 	}
@@ -114,6 +116,7 @@ func (r *Repo) ForRun(run string) (*Repo, error) {
 		key, value, _ := strings.Cut(entry, "\n")
 		settings[key] = value
 	}
+	marked.hooksOff = takeHooks(settings)
 	marked.converts = settings["core.autocrlf"] == "true" || exists(filepath.Join(r.Common, "info", "attributes"))
 	marked.sign = settings["commit.gpgsign"] == "true"
 	delete(settings, "core.autocrlf")

@@ -60,6 +60,10 @@ func prepareClaude(c *call) error {
 		c.add("--tools", "", "--strict-mcp-config", "--no-session-persistence", "--safe-mode")
 		c.option("--system-prompt", "Answer in plain text.")
 	}
+	if c.Access == Edit && c.variable("RALPH_CONTAINED") == "1" {
+		// Its own sandbox is built from mounts, which Landlock forbids, so no command would start.
+		c.option("--settings", `{"sandbox":{"enabled":false}}`)
+	}
 	for _, dir := range c.reach() {
 		c.add("--add-dir=" + dir)
 	}

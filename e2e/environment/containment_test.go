@@ -1,0 +1,59 @@
+package environment
+
+import (
+	"fmt"
+	"os/exec"
+	"testing"
+
+	"github.com/ralph-squad/ralph/internal/contain"
+	"github.com/ralph-squad/ralph/internal/testkit"
+)
+
+func contained(t *testing.T, files ...string) *testkit.Repo {
+	if err := contain.Available(); err != nil {
+		t.Skip(err)
+	}
+	return testkit.New(t, files...)
+}
+
+func TestFoldersAreMadeOnlyForToolsInUse(t *testing.T) {
+	t.Parallel()
+	r := contained(t, "service/go.mod", "")
+	plan := r.Plan("- Bring in Maven ´run: touch pom.xml´ ´accept: touch ~/.m2/repository/a ~/go/pkg/a´")
+	r.Ralph("run", plan).Want(0)
+	testkit.Equal(t, "the home folder", r.Sh("ls -A ~ | xargs"), ".cache .config .gitconfig .m2 go")
+}
+
+func TestInstallersUseTheUsersStoreWithoutHardLinks(t *testing.T) {
+	t.Parallel()
+	r := contained(t, "package.json", `{"packageManager": "pnpm@10.0.0"}`)
+	r.Env = append(r.Env, "XDG_RUNTIME_DIR="+r.Sh("echo ~/run"))
+	seen := seenByCheck(r, `$npm_config_store_dir $npm_config_package_import_method $UV_LINK_MODE $UV_TOOL_DIR `+
+		`$(touch $npm_config_store_dir/a ~/run/pnpm-store-operation-locks-$(id -u)/a && echo writable)`)
+	testkit.Equal(t, "the settings", seen, r.Sh("echo ~")+"/.local/share/pnpm/store clone-or-copy copy T/uv-tools writable")
+}
+
+func TestADenialNamesTheSetting(t *testing.T) {
+	t.Parallel()
+	r := contained(t)
+	r.Ralph("run", r.Plan("- Write ´run: touch ~/a´"), "--attempts=1").Want(1, "Containment may have denied this", "`writable`")
+	if exec.Command("unshare", "-Ur", "true").Run() == nil {
+		r.Ralph("run", r.Plan("- Unshare ´run: unshare -Ur true´"), "--attempts=1").Want(1, "user namespaces", "`contain = false`")
+	}
+}
+
+func TestConfiguredHooksDoNotRun(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	for _, event := range []string{"reference-transaction", "post-index-change", "post-checkout", "post-merge"} {
+		r.Git("config", "--add", "hook.mine.event", event)
+	}
+	r.Git("config", "hook.mine.command", fmt.Sprintf("echo >>%s", r.Note("hooks")))
+	r.Git("branch", "probe")
+	before := r.Count("hooks")
+	if before == 0 {
+		t.Skip("this git has no hooks in its config")
+	}
+	r.Ralph("run", r.Plan("- Work ´run: touch a´")).Want(0)
+	testkit.Equal(t, "the hooks that ran", r.Count("hooks")-before, 0)
+}
