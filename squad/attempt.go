@@ -179,7 +179,7 @@ func (w *workshop) prepare(a *attempt) (err error) {
 
 func (w *workshop) openLog(a *attempt) (err error) {
 	if a.log == nil {
-		a.log, err = w.runner.OpenLog(w.db.LogPath(w.id, a.step.ID, a.task.Attempt))
+		a.log, err = w.runner.OpenLog(w.db.LogPath(a.task, a.task.Attempt))
 	}
 	return err
 }

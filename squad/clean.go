@@ -86,7 +86,15 @@ func (s *Squad) cleanRun(id string, branches map[string]string, checkouts []work
 		if err != nil {
 			return nil, err
 		}
-		maps.DeleteFunc(branches, func(name, commit string) bool { return !spent(name, commit) })
+		for name, commit := range branches {
+			isSpent, err := spent(name, commit)
+			if err != nil {
+				return nil, err
+			}
+			if !isSpent {
+				delete(branches, name)
+			}
+		}
 	case unfinished:
 		run.State = store.RunCanceled
 		if err := s.db.Write(func(tx *store.Tx) error { return tx.SaveRun(run) }); err != nil {
@@ -98,8 +106,8 @@ func (s *Squad) cleanRun(id string, branches map[string]string, checkouts []work
 
 // spentBranches returns a test of whether a branch of the run holds nothing
 // that the target lacks, or only earlier attempts at what it has.
-func (s *Squad) spentBranches(run store.Run) (func(name, commit string) bool, error) {
-	tasks, err := s.db.Tasks(run.ID)
+func (s *Squad) spentBranches(run store.Run) (func(name, commit string) (bool, error), error) {
+	steps, err := s.loadGraph(run)
 	if err != nil {
 		return nil, err
 	}
@@ -114,28 +122,38 @@ func (s *Squad) spentBranches(run store.Run) (func(name, commit string) bool, er
 	// A report on branches against a remote's can never land, and holds no work of its own.
 	if local, err := s.repo.Branch(run.Target); err == nil && local == "" {
 		var cfg Config
-		if steps, err := s.loadGraph(run); err == nil && json.Unmarshal([]byte(run.Config), &cfg) == nil && steps.onlyReports(cfg) {
-			return func(string, string) bool { return true }, nil
+		if json.Unmarshal([]byte(run.Config), &cfg) == nil && steps.onlyReports(cfg) {
+			return func(string, string) (bool, error) { return true, nil }, nil
 		}
 	}
-	landed := (&history{squad: s, base: target}).landedIn(run)
+	if target == "" {
+		return func(string, string) (bool, error) { return false, nil }, nil
+	}
+	found, err := traceWork(s.repo, run, candidates(steps.steps), target)
+	if err != nil {
+		return nil, err
+	}
 	settled := map[string]bool{}
-	for _, task := range tasks {
-		settled[task.ID] = task.State == store.Completed && (task.Commit == "" || landed(task))
+	for _, step := range steps.steps {
+		settled[step.ID] = step.is(store.Completed) && (step.task.Commit == "" || found.holds(step.ID))
 	}
 	byBranch := map[string]store.Attempt{}
 	for _, attempt := range attempts {
 		byBranch[attempt.Branch] = attempt
 	}
-	return func(name, commit string) bool {
-		if attempt, ok := byBranch[strings.TrimSuffix(name, "-commits")]; ok && attempt.Branch != name {
-			return settled[attempt.Task]
-		} else if ok && attempt.Snapshot == commit {
+	return func(name, commit string) (bool, error) {
+		attempt, known := byBranch[strings.TrimSuffix(name, "-commits")]
+		switch {
+		case known && attempt.Branch != name:
+			return settled[attempt.Task], nil
+		case known && attempt.Snapshot == commit:
 			if settled[attempt.Task] {
-				return true
+				return true, nil
 			}
 			changed, err := s.repo.ChangedPaths(attempt.Base, commit)
-			return err == nil && len(changed) == 0
+			return err == nil && len(changed) == 0, nil
+		case commit == run.Tip && found.whole:
+			return true, nil
 		}
 		return s.repo.IsAncestor(commit, target)
 	}, nil

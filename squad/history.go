@@ -2,7 +2,6 @@ package squad
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +9,8 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/lock"
 	"github.com/ralph-squad/ralph/internal/store"
+	"github.com/ralph-squad/ralph/internal/text"
+	"github.com/ralph-squad/ralph/internal/worktree"
 	"github.com/ralph-squad/ralph/squad/plan"
 )
 
@@ -23,6 +24,10 @@ type history struct {
 	base  string
 	runs  []store.Run
 	lock  *lock.Lock
+	// rewritten is set once landed work is found in other commits than were stored.
+	rewritten bool
+	// warnings are for the new run to give.
+	warnings []string
 }
 
 func (s *Squad) history(run store.Run) (*history, error) {
@@ -30,13 +35,12 @@ func (s *Squad) history(run store.Run) (*history, error) {
 	if run.Source == "" {
 		return h, nil
 	}
-	held, lockErr := lock.Try(s.db.NamedLock("plan", run.Repo, run.Source, run.Target))
+	held, lockErr := lock.Try(s.planLockPath(run))
 	if lockErr != nil && !errors.Is(lockErr, lock.ErrHeld) {
 		return nil, lockErr
 	}
 	h.lock = held
-	runs, err := s.db.Runs(run.Repo)
-	runs = slices.DeleteFunc(runs, func(r store.Run) bool { return r.Source != run.Source || r.Target != run.Target })
+	runs, err := s.runsOfPlan(run)
 	h.runs = runs[:min(len(runs), maxHistory)]
 	if err == nil && (lockErr != nil || len(runs) > 0 && s.db.Live(runs[0].ID)) {
 		err = errors.New("this plan is running already: follow it with `ralph squad watch`, or end it with `ralph squad cancel`")
@@ -53,16 +57,36 @@ func (s *Squad) history(run store.Run) (*history, error) {
 
 func (h *history) close() { h.lock.Release() }
 
-// unfinished returns the latest run if the job is the same run again.
-func (h *history) unfinished(job Job) (id string, ok bool) {
-	if len(h.runs) == 0 || job.ID != "" {
-		return "", false
+// unfinished returns the latest run if the job is the same run again, and the
+// target is still one that it can go on with. Otherwise it returns "".
+func (h *history) unfinished(job Job) (string, error) {
+	if len(h.runs) == 0 || job.ID != "" || len(job.Redo) > 0 {
+		return "", nil
 	}
 	last := h.runs[0]
-	if !slices.Contains([]store.RunState{store.RunRunning, store.RunInterrupted, store.RunWaiting}, last.State) {
-		return "", false
+	open := []store.RunState{store.RunRunning, store.RunInterrupted, store.RunWaiting}
+	if !slices.Contains(open, last.State) || !h.same(last, job) {
+		return "", nil
 	}
-	return last.ID, h.same(last, job)
+	steps, err := h.squad.loadGraph(last)
+	if err != nil {
+		return "", err
+	}
+	found, err := traceWork(h.squad.repo, last, candidates(steps.steps), h.base)
+	if err != nil {
+		return "", err
+	}
+	for _, s := range steps.steps {
+		fate, committed := found.fates[s.ID]
+		ready := s.task.Outcome == store.OutcomeReady
+		copied := ready && fate.Holder != "" && fate.Holder != s.task.Commit
+		lost := committed && !ready && fate.Holder == ""
+		known := cmp.Or(s.notes.Carried, &carried{})
+		if copied || lost || fate.RevertedBy != known.RevertedBy {
+			return "", nil
+		}
+	}
+	return last.ID, nil
 }
 
 // same reports whether a run had the job's plan and settings, limits apart.
@@ -85,48 +109,50 @@ func encodesTo[T any](value T, want string) bool {
 	return err == nil && string(encoded) == want
 }
 
-// fingerprints identifies steps from run to run by what they ask for, since an
-// edit to the plan shifts their ids or mends their checks. Equal steps are told apart by their order.
-func fingerprints(g graph) map[[sha256.Size]byte]*step {
-	prints := map[[sha256.Size]byte]*step{}
-	twins := map[string]int{}
-	for _, s := range g.steps {
-		what := fmt.Sprintf("%q %q %q", s.Title, s.Body, s.Run)
-		twins[what]++
-		prints[sha256.Sum256(fmt.Append(nil, what, twins[what]))] = s
-	}
-	return prints
-}
-
 // carry marks the steps that earlier runs have landed, and hands the others
 // any work that was submitted for them. If nothing is left to do, it returns
 // the status of the latest run.
 func (h *history) carry(steps graph, job Job) (*Status, error) {
-	open := fingerprints(steps)
+	decided := map[*step]bool{}
+	for _, id := range job.Redo {
+		decided[steps.byID[id]] = true
+	}
 	for _, run := range h.runs {
-		if len(open) == 0 {
+		if len(decided) == len(steps.steps) {
 			break
 		}
 		earlier, err := h.squad.loadGraph(run)
 		if err != nil {
 			return nil, err
 		}
+		same, byOrder := matchSteps(earlier, steps)
 		// A new title on a finished plan is a new job in an old file.
-		if run.Title != job.Plan.Title && run.State == store.RunFinished && !h.onlyRetitled(earlier, steps) {
+		if run.Title != job.Plan.Title && run.State == store.RunFinished && len(same) < len(earlier.steps) {
 			break
 		}
-		landed, outdated := h.landedIn(run), h.outdatedSince(run, job)
-		orphaned := orphans(run, earlier, steps)
-		for print, then := range fingerprints(earlier) {
-			if now := open[print]; now != nil {
-				delete(open, print)
-				if !outdated(now) && !orphaned[then] {
-					h.inherit(now, then, run.ID, landed)
-				}
+		found, err := traceWork(h.squad.repo, run, candidates(earlier.steps), h.base)
+		if err != nil {
+			return nil, err
+		}
+		outdated := h.outdatedSince(run, job)
+		orphaned := orphans(run, earlier, steps, same)
+		for _, then := range earlier.steps {
+			now := same[then]
+			if now == nil || decided[now] {
+				continue
+			}
+			decided[now] = true
+			if outdated(now) || orphaned[then] {
+				continue
+			}
+			h.inherit(now, then, run, found)
+			if byOrder[then] && now.notes.Carried != nil {
+				h.warn("step %s is taken for step %s of run %s by its place alone, as others have the same text: "+
+					"if it is new, run the plan with --redo %s", now.ID, then.ID, run.ID, text.Quote(now.ID))
 			}
 		}
 	}
-	if len(h.runs) == 0 || h.runs[0].State != store.RunFinished {
+	if len(h.runs) == 0 || h.runs[0].State != store.RunFinished || h.rewritten || len(job.Redo) > 0 {
 		return nil, nil
 	}
 	allGiven := !slices.ContainsFunc(steps.steps, func(s *step) bool { return !s.given() })
@@ -139,27 +165,41 @@ func (h *history) carry(steps graph, job Job) (*Status, error) {
 		return nil, err
 	}
 	status.UpToDate = true
+	status.Reverted = idsOf(steps.where(func(s *step) bool {
+		return s.notes.Carried != nil && s.notes.Carried.RevertedBy != ""
+	}))
+	for _, warning := range h.warnings {
+		if !slices.Contains(status.Warnings, warning) {
+			status.Warnings = append(status.Warnings, warning)
+		}
+	}
 	return status, nil
+}
+
+func (h *history) warn(format string, args ...any) {
+	h.warnings = append(h.warnings, fmt.Sprintf(format, args...))
 }
 
 // orphans returns the steps of a finished run that followed work which the plan
 // has since replaced. A closing step, such as one that formats, is then due again.
-func orphans(run store.Run, earlier, steps graph) map[*step]bool {
+func orphans(run store.Run, earlier, steps graph, same map[*step]*step) map[*step]bool {
 	orphaned := map[*step]bool{}
 	if run.State != store.RunFinished {
 		return orphaned
 	}
-	was, is := fingerprints(earlier), fingerprints(steps)
-	gone, fresh := map[*step]bool{}, map[*step]bool{}
-	for print, s := range was {
-		gone[s] = is[print] == nil
+	gone := map[*step]bool{}
+	fresh := map[*step]bool{}
+	for _, now := range steps.steps {
+		fresh[now] = true
 	}
-	for print, s := range is {
-		fresh[s] = was[print] == nil
+	for _, then := range earlier.steps {
+		gone[then] = same[then] == nil
+		delete(fresh, same[then])
 	}
-	followsGone, followsFresh := earlier.following(gone), steps.following(fresh)
-	for print, s := range was {
-		orphaned[s] = is[print] != nil && followsGone(s) && followsFresh(is[print])
+	followsGone := earlier.following(gone)
+	followsFresh := steps.following(fresh)
+	for then, now := range same {
+		orphaned[then] = followsGone(then) && followsFresh(now)
 	}
 	return orphaned
 }
@@ -176,29 +216,9 @@ func (g graph) following(marked map[*step]bool) (follows func(*step) bool) {
 	return follows
 }
 
-func (h *history) onlyRetitled(earlier, steps graph) bool {
-	now := fingerprints(steps)
-	for print := range fingerprints(earlier) {
-		if now[print] == nil {
-			return false
-		}
-	}
-	return true
-}
-
 func (h *history) hasBranch(run store.Run) bool {
 	commit, err := h.squad.repo.Branch(run.Branch)
 	return err == nil && commit == run.Tip
-}
-
-// landedIn returns a test of whether the target holds a completed task of a run.
-func (h *history) landedIn(run store.Run) func(store.Task) bool {
-	repo := h.squad.repo
-	all := repo.IsAncestor(run.Tip, h.base)
-	some := all || repo.IsAncestor(run.Landed, h.base)
-	return func(task store.Task) bool {
-		return all || some && task.Outcome == store.OutcomeLanded || task.Commit != "" && repo.IsAncestor(task.Commit, h.base)
-	}
 }
 
 // outdatedSince returns a test of whether the job wants a step done anew, for
@@ -221,58 +241,70 @@ func (h *history) outdatedSince(run store.Run, job Job) func(*step) bool {
 }
 
 // inherit gives a step what became of it in an earlier run.
-func (h *history) inherit(now, then *step, run string, landed func(store.Task) bool) {
+func (h *history) inherit(now, then *step, run store.Run, found tracedWork) {
+	fate := found.fates[then.ID]
+	landed := (then.is(store.Completed) || then.notes.Carried != nil) && found.holds(then.ID)
+	newChecks := !slices.Equal(now.Accept, then.Accept) || !slices.Equal(now.AcceptFiles, then.AcceptFiles)
+	from := "run " + run.ID
 	switch {
 	case now.Done || then.Done:
-	case then.is(store.Completed) && landed(then.task) && (!slices.Equal(now.Accept, then.Accept) || !slices.Equal(now.AcceptFiles, then.AcceptFiles)):
+	case landed && newChecks && fate.RevertedBy == "":
 		// Its new checks decide whether the work that has landed will do.
-		now.notes = notes{Work: work{h.base, h.base}, Submitted: then.notes.Submitted, Approved: true, Ready: &readyWork{From: "run " + run}}
+		now.notes = notes{Work: work{h.base, h.base}, Submitted: then.notes.Submitted, Approved: true}
+		now.notes.Ready = &readyWork{From: from}
+	case landed:
+		h.carryLanded(now, then, run, fate)
+	case fate.Suspect != "":
+		now.askToRunAgain(fmt.Sprintf("it was done in run %s, and commit %s of %s may hold that work in another form",
+			run.ID, worktree.Short(fate.Suspect), run.Target))
+	case then.notes.Unsure != "" && then.is(store.InputRequired):
+		now.askToRunAgain(then.notes.Unsure)
 	case then.notes.Carried != nil && !then.is(store.Completed):
-		if commit := then.notes.Carried.Commit; commit == "" || h.squad.repo.IsAncestor(commit, h.base) {
-			now.notes, now.task.Files = then.notes, then.task.Files
-			now.notes.Carried.Waived = false
-		}
-	case then.is(store.Completed) && landed(then.task):
-		origin := cmp.Or(then.notes.Carried, &carried{Run: run})
-		now.notes = notes{Work: then.notes.Work, Submitted: then.notes.Submitted,
-			Carried: &carried{Run: origin.Run, Commit: then.task.Commit, Verified: then.task.Verified}}
-		now.task.Files, now.task.Base, now.task.Snapshot = then.task.Files, then.task.Base, then.task.Snapshot
 	case then.is(store.Completed) && then.task.Commit != "", then.awaitsVerdict(), then.notes.Ready != nil:
-		now.notes = notes{Work: then.notes.Work, Submitted: then.notes.Submitted, Approved: then.notes.Approved,
-			Ready: cmp.Or(then.notes.Ready, &readyWork{From: "run " + run, IfPresent: then.task.Outcome == store.OutcomeLanded})}
+		hadLanded := then.task.Outcome == store.OutcomeLanded || then.notes.Carried != nil
+		now.notes = notes{Work: then.notes.Work, Submitted: then.notes.Submitted, Approved: then.notes.Approved}
+		now.notes.Ready = cmp.Or(then.notes.Ready, &readyWork{From: from, IfPresent: hadLanded})
 	default:
 		now.notes.Answers = then.notes.Answers
 	}
+}
+
+// carryLanded marks a step as done by an earlier run.
+func (h *history) carryLanded(now, then *step, run store.Run, fate worktree.Fate) {
+	origin := carried{Run: run.ID, Step: then.ID, Commit: then.task.Commit, Verified: then.task.Verified}
+	if then.notes.Carried != nil {
+		origin = *then.notes.Carried
+	}
+	if fate.Holder != cmp.Or(origin.Copy, origin.Commit) {
+		h.rewritten = true
+	}
+	origin.Copy = ""
+	if fate.Holder != origin.Commit {
+		origin.Copy = fate.Holder
+	}
+	origin.RevertedBy = fate.RevertedBy
+	origin.Waived = false
+	now.notes = notes{Work: then.notes.Work, Submitted: then.notes.Submitted, Carried: &origin}
+	now.task.Files = then.task.Files
+	now.task.Base = then.task.Base
+	now.task.Snapshot = then.task.Snapshot
+	if origin.RevertedBy != "" {
+		h.warn("step %s landed in run %s and was reverted by %s: to run it again, run the plan with --redo %s",
+			now.ID, origin.Run, worktree.Short(origin.RevertedBy), text.Quote(now.ID))
+	}
+}
+
+// askToRunAgain has the step wait for a person, where git cannot show whether
+// its work is on the target.
+func (s *step) askToRunAgain(why string) {
+	s.notes.Unsure = why
+	s.set(store.InputRequired, store.OutcomeWaiting, why+": approve it to run it again, or tick it in the plan")
 }
 
 // awaitsVerdict reports whether the step's worker has submitted work that has
 // been neither completed nor refused.
 func (s *step) awaitsVerdict() bool {
 	return s.is(store.Working) && s.task.Phase != store.PhaseWorking && s.task.Phase != store.PhaseSaving
-}
-
-// replace retires the latest run if the new one takes over steps that it has
-// not landed, so that resuming it cannot land them twice.
-func (h *history) replace(tx *store.Tx, steps graph, by string) error {
-	if len(h.runs) == 0 {
-		return nil
-	}
-	last := h.runs[0]
-	if last.State == store.RunFinished && last.Tip == last.Landed {
-		return nil
-	}
-	earlier, err := h.squad.loadGraph(last)
-	if err != nil {
-		return err
-	}
-	now := fingerprints(steps)
-	for print := range fingerprints(earlier) {
-		if now[print] != nil {
-			last.State, last.Hold = store.RunReplaced, "run "+by+" has taken the plan over"
-			return tx.SaveRun(last)
-		}
-	}
-	return nil
 }
 
 // loadGraph reads the steps of a stored run.

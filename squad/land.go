@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/ralph-squad/ralph/internal/store"
 	"github.com/ralph-squad/ralph/internal/text"
@@ -31,33 +32,59 @@ func (m *merge) follow() (string, error) {
 			m.run.Target, text.Quote(m.run.Target), worktree.Short(m.run.Landed))
 	case target == m.avoid.commit:
 		m.run.Hold = m.avoid.reason
-	case m.run.Tip != m.run.Landed && w.repo.IsAncestor(m.run.Tip, target):
+	default:
+		return m.followMoved(target)
+	}
+	return m.run.Landed, nil
+}
+
+// followMoved is follow for a target that someone else has moved. The run goes
+// on top of it if it still holds all that has landed, in whatever commits.
+func (m *merge) followMoved(target string) (string, error) {
+	w := m.driver.workshop
+	keepsLanded, holdsTip, err := m.inspect(target)
+	if err != nil {
+		return "", err
+	}
+	from := worktree.Short(m.run.Landed)
+	switch {
+	case holdsTip && m.run.Tip != m.run.Landed:
 		// We landed it just before a crash, or the user has merged it.
 		if err := m.markLanded(); err != nil {
 			return "", err
 		}
 		return m.follow()
-	case w.repo.IsAncestor(m.run.Landed, target) || m.catchUp && m.keepsLanded(target):
-		if !m.more && m.run.Tip == m.run.Landed {
-			return target, nil
-		}
-		return target, w.say(store.KindWarning, "something else has moved %s from %s to %s: the run's work is checked again on top of that",
-			m.run.Target, worktree.Short(m.run.Landed), worktree.Short(target))
-	default:
-		m.run.Hold = fmt.Sprintf("%s was rewritten from %s to %s during the run: look at what happened to it. "+
-			"If steps that had landed are gone, run the plan again", m.run.Target, worktree.Short(m.run.Landed), worktree.Short(target))
+	case !keepsLanded:
+		m.run.Hold = fmt.Sprintf("%s was rewritten from %s to %s during the run, and steps that had landed are gone: "+
+			"put them back, or run the plan again", m.run.Target, from, worktree.Short(target))
+		return m.run.Landed, nil
+	case !m.more && m.run.Tip == m.run.Landed:
+		return target, nil
 	}
-	return m.run.Landed, nil
+	return target, w.say(store.KindWarning,
+		"something else has moved %s from %s to %s: the run's work is checked again on top of that",
+		m.run.Target, from, worktree.Short(target))
 }
 
-// keepsLanded reports whether a rewritten target still holds all that the run landed.
-func (m *merge) keepsLanded(target string) bool {
-	for _, c := range m.done {
-		if c.task.Outcome == store.OutcomeLanded && !m.driver.repo.IsAncestor(c.task.Commit, target) {
-			return false
+// inspect reports whether a commit of the target holds the work that has landed,
+// and whether it holds the work that is ready as well.
+func (m *merge) inspect(target string) (keepsLanded, holdsTip bool, err error) {
+	repo := m.driver.repo
+	holdsTip, err = repo.IsAncestor(m.run.Tip, target)
+	if err != nil || holdsTip {
+		return holdsTip, holdsTip, err
+	}
+	found, err := traceWork(repo, m.run, slices.Concat(m.done, m.fresh), target)
+	if err != nil {
+		return false, false, err
+	}
+	keepsLanded = true
+	for _, c := range slices.Concat(m.done, m.fresh) {
+		if c.task.Commit != "" && c.task.Outcome != store.OutcomeReady && !found.holds(c.step.ID) {
+			keepsLanded = false
 		}
 	}
-	return true
+	return keepsLanded, found.whole && len(m.unlanded()) > 0, nil
 }
 
 // stale returns ErrMoved if a stack built for this commit of the target could

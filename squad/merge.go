@@ -32,12 +32,10 @@ type merge struct {
 	// last is set when the batch ends the run, so that no red gate is excused.
 	last bool
 	// more is set when the run has steps left, which would gain from a newer tip.
-	more bool
-	// catchUp is set for the first merge of a resumed run.
-	catchUp bool
-	noLand  bool
-	frozen  string
-	avoid   impasse
+	more   bool
+	noLand bool
+	frozen string
+	avoid  impasse
 
 	session *check.Session
 	layers  map[[2]string]layer

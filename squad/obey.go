@@ -39,12 +39,14 @@ func (d *driver) obey() (closed bool, err error) {
 }
 
 // vet returns the steps that an order names, or why it cannot be carried out.
+// A refusal is final, so none rests on a read that may fail.
 func (d *driver) vet(order store.Order) (steps []*step, refusal error) {
 	for _, id := range order.Tasks {
-		if _, err := d.db.FindTask(d.id, id); err != nil {
-			return nil, err
+		s := d.byID[id]
+		if s == nil {
+			return nil, d.db.UnknownTask(d.id, id, idsOf(d.steps))
 		}
-		if s := d.byID[id]; !slices.Contains(steps, s) {
+		if !slices.Contains(steps, s) {
 			steps = append(steps, s)
 		}
 	}
@@ -53,7 +55,7 @@ func (d *driver) vet(order store.Order) (steps []*step, refusal error) {
 		switch blocker := slices.IndexFunc(s.needs, func(need *step) bool { return need.lost() && !slices.Contains(steps, need) }); {
 		case order.Verb == store.VerbAnswer && s.task.Question == "":
 			problem = "has no open question"
-		case order.Verb == store.VerbApprove && (!s.Approval || s.notes.Approved || s.task.State.Terminal()):
+		case order.Verb == store.VerbApprove && !s.awaitsApproval():
 			problem = "does not wait for approval"
 		case order.Verb == store.VerbRetry && !s.lost():
 			problem = "has not failed"
@@ -81,6 +83,10 @@ func (d *driver) vet(order store.Order) (steps []*step, refusal error) {
 	return steps, nil
 }
 
+func (s *step) awaitsApproval() bool {
+	return !s.task.State.Terminal() && (s.notes.Unsure != "" || s.Approval && !s.notes.Approved)
+}
+
 // execute carries out an order that has been vetted, unless it must wait.
 func (d *driver) execute(order store.Order, steps []*step) (done bool, err error) {
 	switch {
@@ -100,6 +106,7 @@ func (d *driver) execute(order store.Order, steps []*step) (done bool, err error
 			err = d.reopenStep(s, "was answered: "+text.Line(d.runner.Mask(order.Text), 200))
 		case store.VerbApprove:
 			s.notes.Approved = true
+			s.notes.Unsure = ""
 			err = d.reopenStep(s, "was approved")
 		case store.VerbRetry:
 			err = d.retry(s)

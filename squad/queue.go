@@ -70,7 +70,6 @@ func (d *driver) flush() {
 		fresh: candidates(q.merging),
 	}
 	m.last = len(m.done)+len(m.fresh) == len(d.steps)
-	m.catchUp = q.opening
 	m.gateLeft = map[string]bool{}
 	for _, s := range q.merging {
 		m.gateLeft[s.ID] = s.notes.GateLeft

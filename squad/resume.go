@@ -26,14 +26,34 @@ func (s *Squad) Resume(ctx context.Context, run string, limits Limits) (*Status,
 	if err != nil {
 		return nil, err
 	}
-	held, err := lock.Try(s.db.LockPath(record.ID))
+	if s.db.Live(record.ID) {
+		return nil, runningAlready(record.ID)
+	}
+	if record.State != store.RunFinished {
+		plan, err := s.lockPlan(ctx, record)
+		if err != nil {
+			return nil, err
+		}
+		defer plan.Release()
+	}
+	return s.resume(ctx, record.ID, limits)
+}
+
+func runningAlready(run string) error {
+	return fmt.Errorf("run %s is running already: follow it with `ralph squad watch`", run)
+}
+
+// resume is Resume for a caller that holds the lock of the run's plan.
+func (s *Squad) resume(ctx context.Context, id string, limits Limits) (*Status, error) {
+	held, err := lock.Try(s.db.LockPath(id))
 	if errors.Is(err, lock.ErrHeld) {
-		return nil, fmt.Errorf("run %s is running already: follow it with `ralph squad watch`", record.ID)
+		return nil, runningAlready(id)
 	} else if err != nil {
 		return nil, err
 	}
 	defer held.Release()
-	if record, err = s.db.Run(record.ID); err != nil {
+	record, err := s.db.Run(id)
+	if err != nil {
 		return nil, err
 	}
 	switch record.State {
@@ -68,6 +88,11 @@ func (s *Squad) reopen(ctx context.Context, run store.Run, limits Limits, held *
 	steps, err := s.loadGraph(run)
 	if err != nil {
 		return nil, err
+	}
+	if errand != store.VerbCancel {
+		if err := s.refuseIfTakenOver(run, steps); err != nil {
+			return nil, err
+		}
 	}
 	d, err := s.newDriver(run, cfg, steps, held)
 	if err != nil {
@@ -138,7 +163,12 @@ func (d *driver) recoverLanding() error {
 		return err
 	}
 	target, err := d.repo.Branch(d.run.Target)
-	if d.run.Landing = ""; err != nil || target == "" || !d.repo.IsAncestor(d.run.Tip, target) {
+	d.run.Landing = ""
+	if err != nil || target == "" {
+		return err
+	}
+	arrived, err := d.repo.IsAncestor(d.run.Tip, target)
+	if err != nil || !arrived {
 		return err
 	}
 	ready := d.where(func(s *step) bool { return s.task.Outcome == store.OutcomeReady })

@@ -115,11 +115,19 @@ func (d *driver) keepPartial(s *step) {
 
 // suspectWorker notices a worker that has put its own commit on the target.
 func (d *driver) suspectWorker(s *step, a *attempt) error {
-	if a.head == "" || d.repo.IsAncestor(a.head, d.run.Tip) {
+	if a.head == "" {
 		return nil
 	}
+	verified, err := d.repo.IsAncestor(a.head, d.run.Tip)
+	if err != nil || verified {
+		return err
+	}
 	target, err := d.repo.Branch(d.run.Target)
-	if err != nil || target == "" || !d.repo.IsAncestor(a.head, target) {
+	if err != nil || target == "" {
+		return err
+	}
+	onTarget, err := d.repo.IsAncestor(a.head, target)
+	if err != nil || !onTarget {
 		return err
 	}
 	a.notes.Submitted.Error = fmt.Sprintf("the worker moved %s itself", d.run.Target)

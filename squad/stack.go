@@ -1,6 +1,7 @@
 package squad
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -143,8 +144,14 @@ func (m *merge) layer(ctx context.Context, below string, c *candidate) (layer, e
 		return l, nil
 	}
 	parents := []string{below}
-	if c.source != "" && !w.repo.IsAncestor(c.source, below) {
-		parents = append(parents, c.source)
+	if c.source != "" {
+		included, err := w.repo.IsAncestor(c.source, below)
+		if err != nil {
+			return l, err
+		}
+		if !included {
+			parents = append(parents, c.source)
+		}
 	}
 	if tree, err := w.repo.Tree(below); err != nil || tree == merged.Tree && len(parents) == 1 {
 		return l, err
@@ -170,8 +177,16 @@ func (l layer) finished(gate []string, now time.Time) *candidate {
 	case c.step.Done:
 		task.Verified, task.Reason = false, "it is ticked in the plan"
 	case c.given:
-		task.Commit, task.Verified, task.Reason = c.carried.Commit, c.carried.Verified, "it was done in run "+c.carried.Run
-		if task.Commit != "" {
+		task.Commit = cmp.Or(c.carried.Copy, c.carried.Commit)
+		task.Verified = c.carried.Verified
+		task.Reason = "it was done in run " + c.carried.Run
+		switch {
+		case c.carried.RevertedBy != "":
+			task.Reason += ", and reverted by " + worktree.Short(c.carried.RevertedBy)
+		case c.carried.Copy != "":
+			task.Reason += ", and is now in " + worktree.Short(c.carried.Copy)
+		}
+		if task.Commit != "" && c.carried.Copy == "" {
 			task.Outcome = store.OutcomeLanded
 		}
 	case l.changed:

@@ -15,6 +15,7 @@ import (
 	"github.com/ralph-squad/ralph/internal/glob"
 	"github.com/ralph-squad/ralph/internal/lock"
 	"github.com/ralph-squad/ralph/internal/store"
+	"github.com/ralph-squad/ralph/internal/text"
 	"github.com/ralph-squad/ralph/squad/plan"
 )
 
@@ -28,6 +29,9 @@ type Job struct {
 	Source string
 	// Again runs every step, whatever earlier runs have done.
 	Again bool
+	// Redo holds the ids of steps to run whatever earlier runs have done, such
+	// as one that was reverted.
+	Redo []string
 	// Outdated, if set, is asked of each step that an earlier run has done, with
 	// the files that have changed on the target since. True runs the step again.
 	Outdated func(step plan.Step, changed []string) bool
@@ -62,11 +66,24 @@ func (s *Squad) Run(ctx context.Context, job Job) (*Status, error) {
 	}
 	defer past.close()
 	if !job.Again {
-		if unfinished, ok := past.unfinished(job); ok {
-			return s.Resume(ctx, unfinished, Limits{Budget: &job.Config.Budget, Jobs: job.Config.Jobs, CheckJobs: job.Config.CheckJobs})
+		unfinished, err := past.unfinished(job)
+		if err != nil {
+			return nil, err
+		}
+		if unfinished != "" {
+			limits := Limits{Budget: &job.Config.Budget, Jobs: job.Config.Jobs, CheckJobs: job.Config.CheckJobs}
+			return s.resume(ctx, unfinished, limits)
 		}
 	}
 	steps := newGraph(run.ID, job.Plan)
+	for id, alias := range store.Aliases(idsOf(steps.steps)) {
+		steps.byID[id].task.Alias = alias
+	}
+	for _, id := range job.Redo {
+		if steps.byID[id] == nil {
+			return nil, fmt.Errorf("--redo: the plan has no step %q: its steps are %s", id, text.List(idsOf(steps.steps), 10))
+		}
+	}
 	if !job.Again {
 		if status, err := past.carry(steps, job); status != nil || err != nil {
 			return status, err
@@ -125,6 +142,7 @@ func (s *Squad) begin(ctx context.Context, run store.Run, job Job, steps graph, 
 	if err := d.preflight(ctx); err != nil {
 		return nil, err
 	}
+	d.warnings = append(d.warnings, past.warnings...)
 	config, err := json.Marshal(job.Config)
 	if err != nil {
 		return nil, err

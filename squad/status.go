@@ -27,6 +27,9 @@ type Status struct {
 	PullRequest string `json:"pull_request,omitempty"`
 	// UpToDate is set by Run when this earlier run had done all of the plan.
 	UpToDate bool `json:"up_to_date,omitempty"`
+	// Reverted is set with UpToDate. It holds the steps whose work has been
+	// reverted since, which Job.Redo runs again.
+	Reverted []string `json:"reverted,omitempty"`
 	Spending
 	Started time.Time    `json:"started"`
 	Ended   time.Time    `json:"ended,omitzero"`

@@ -90,6 +90,18 @@ func (s *Squad) carryOut(ctx context.Context, order store.Order, held *lock.Lock
 	if err != nil {
 		return nil, err
 	}
+	if order.Verb != store.VerbCancel {
+		plan, err := s.lockPlan(ctx, record)
+		if err != nil {
+			return nil, s.withdraw(order, err)
+		}
+		defer plan.Release()
+		// The lock's last holder may have replaced the run.
+		record, err = s.db.Run(order.Run)
+		if err != nil {
+			return nil, s.withdraw(order, err)
+		}
+	}
 	var errand store.Verb
 	if order.Verb == store.VerbCancel || order.Verb == store.VerbLand {
 		errand = order.Verb

@@ -35,6 +35,8 @@ type step struct {
 // notes is what the scheduler keeps about a step besides its task. It is stored
 // as JSON, so its field names are a format.
 type notes struct {
+	// Alias is the task's, which has no column of its own.
+	Alias string `json:"alias,omitempty"`
 	// Failures counts the attempts that used up one of Config.Attempts.
 	Failures int `json:"failures,omitempty"`
 	// Turn is the place in the list of providers after the last that failed the step.
@@ -67,6 +69,9 @@ type notes struct {
 	Ready *readyWork `json:"ready,omitempty"`
 	// Carried is set for a step that an earlier run has landed.
 	Carried *carried `json:"carried,omitempty"`
+	// Unsure says why the step waits to be told to run again: an earlier run
+	// landed it, and the target may or may not still hold that work.
+	Unsure string `json:"unsure,omitempty"`
 }
 
 // work is a change: the commit Snapshot, made on Base.
@@ -93,6 +98,12 @@ type carried struct {
 	Run      string `json:"run"`
 	Commit   string `json:"commit,omitempty"`
 	Verified bool   `json:"verified,omitempty"`
+	// Step is the step's id in Run.
+	Step string `json:"step,omitempty"`
+	// Copy is the commit that holds the work since the user has rewritten Commit.
+	Copy string `json:"copy,omitempty"`
+	// RevertedBy is the commit that has taken the work out again, if any.
+	RevertedBy string `json:"reverted_by,omitempty"`
 	// Waived is set when the step's checks already failed on the run's base.
 	Waived bool `json:"waived,omitempty"`
 }
@@ -105,7 +116,9 @@ func (s *step) is(state store.State) bool { return s.task.State == state }
 // stored returns the task with the notes in it.
 func (s *step) stored() store.Task {
 	task := s.task
-	encoded, _ := json.Marshal(s.notes) // notes hold only plain data
+	kept := s.notes
+	kept.Alias = task.Alias
+	encoded, _ := json.Marshal(kept) // notes hold only plain data
 	task.Notes = string(encoded)
 	return task
 }
@@ -140,6 +153,7 @@ func (g graph) restore(tasks []store.Task) error {
 			return fmt.Errorf("read step %s of run %s: %w", task.ID, task.Run, err)
 		}
 		s.task, s.task.Notes = task, ""
+		s.task.Alias = s.notes.Alias
 	}
 	return nil
 }

@@ -156,5 +156,5 @@ func (w *workshop) say(kind store.Kind, format string, args ...any) error {
 func branchPrefix(run string) string { return "ralph/" + run + "/" }
 
 func attemptBranch(task store.Task) string {
-	return fmt.Sprintf("%s%s-try-%d", branchPrefix(task.Run), store.Slug(task.ID), task.Attempt)
+	return fmt.Sprintf("%s%s-try-%d", branchPrefix(task.Run), task.Slug(), task.Attempt)
 }

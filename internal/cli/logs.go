@@ -71,7 +71,7 @@ func (a *app) printLogs(ctx context.Context, r *records, task store.Task, only i
 		if only == 0 && (task.Attempt > 1 || follow) {
 			a.printf("== attempt %d ==\n", n)
 		}
-		if err := a.copyLog(ctx, r.db.LogPath(r.run.ID, task.ID, n), func() bool { return growing(n) }); err != nil {
+		if err := a.copyLog(ctx, r.db.LogPath(task, n), func() bool { return growing(n) }); err != nil {
 			return err
 		}
 	}

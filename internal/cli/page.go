@@ -20,7 +20,7 @@ func readPage(run string, page live.Page, step string) (content string, _ error)
 		case task.Attempt == 0:
 			content = fmt.Sprintf("Step %s has not run here: it is %s. %s", task.ID, task.Outcome, task.Reason)
 		case page == live.Log:
-			content, err = joblog.Tail(r.db.LogPath(run, step, task.Attempt), maxPage)
+			content, err = joblog.Tail(r.db.LogPath(task, task.Attempt), maxPage)
 		case page == live.Checks:
 			var p proof
 			if p, err = r.proof(task); err == nil {

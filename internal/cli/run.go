@@ -44,11 +44,13 @@ run twice, unless you pass --again.`,
 type starting struct {
 	*settings
 	again, pr bool
+	redo      []string
 }
 
 func (a *app) startFlags(cmd *cobra.Command) *starting {
 	s := &starting{settings: settingsFlags(cmd)}
 	cmd.Flags().BoolVar(&s.again, "again", false, "start over, whatever earlier runs have landed")
+	cmd.Flags().StringArrayVar(&s.redo, "redo", nil, "run `STEP` again although it has landed, as after a revert (repeatable)")
 	cmd.Flags().BoolVar(&s.pr, "pr", false, "leave the target alone, push the run's branch and open a pull request with gh")
 	a.driveFlags(cmd)
 	return s
@@ -57,6 +59,7 @@ func (a *app) startFlags(cmd *cobra.Command) *starting {
 // start runs a job.
 func (a *app) start(ctx context.Context, flags *starting, job squad.Job) error {
 	job.Again = flags.again
+	job.Redo = flags.redo
 	if flags.pr {
 		if err := a.wishPullRequest(ctx, &job.Config); err != nil {
 			return err

@@ -16,7 +16,7 @@ import (
 // show prints a run: as JSON, or as a summary for a person.
 func (a *app) show(status *squad.Status) error {
 	if status.UpToDate {
-		fmt.Fprintf(a.narration(), "Nothing to do: run %s has already finished this plan. To start over, run it with --again.\n", status.Run)
+		fmt.Fprintln(a.narration(), alreadyFinished(status))
 		if status.PullRequest != "" {
 			fmt.Fprintln(a.narration(), "Pull request:", text.Safe(status.PullRequest))
 		}
@@ -28,6 +28,19 @@ func (a *app) show(status *squad.Status) error {
 		a.printf("\n%s", summarize(status, a.namesRun(status)))
 	}
 	return nil
+}
+
+// alreadyFinished says why a plan has not run, and how to make it.
+func alreadyFinished(status *squad.Status) string {
+	if len(status.Reverted) == 0 {
+		return "Nothing to do: run " + status.Run + " has already finished this plan. To start over, run it with --again."
+	}
+	lines := []string{"Run " + status.Run + " has already finished this plan."}
+	for _, id := range status.Reverted {
+		lines = append(lines, fmt.Sprintf("Step %s was reverted since. To run it again, run the plan with --redo %s",
+			id, text.Quote(id)))
+	}
+	return text.Safe(strings.Join(lines, "\n"))
 }
 
 // namesRun reports whether the commands to suggest must name the run.

@@ -3,6 +3,7 @@ package commitmsg
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"text/template"
 
@@ -50,11 +51,30 @@ func New(shape string, f Fields) string {
 	for i, line := range lines {
 		// A step's text must not pass for our trailers, or hide them behind the
 		// line at which git takes a message to end.
-		if strings.HasPrefix(strings.ToLower(line), "ralph-") || strings.HasPrefix(line, "---") {
-			lines[i] = " " + line
+		bare := strings.TrimLeft(line, " ")
+		if strings.HasPrefix(strings.ToLower(bare), "ralph-") || strings.HasPrefix(line, "---") {
+			lines[i] = " " + bare
 		}
 	}
-	return fmt.Sprintf("%s\n\nRalph-Run: %s\nRalph-Step: %s", strings.Join(lines, "\n"), f.Run, text.Line(f.ID, 500))
+	return strings.Join(lines, "\n") + "\n\n" + Trailers(f.Run, f.ID)
+}
+
+// Trailers returns the lines that mark the commit of a step.
+func Trailers(run, step string) string {
+	return fmt.Sprintf("Ralph-Run: %s\nRalph-Step: %s", run, text.Line(step, 500))
+}
+
+// trailers also matches the indented ones that `git merge --squash` writes.
+var trailers = regexp.MustCompile(`(?m)^(?: {4})*Ralph-Run: (.+)\n(?: {4})*Ralph-Step: (.+)$`)
+
+// FindTrailers returns the trailers of each step that a message names, as
+// Trailers writes them. A squashed commit names several.
+func FindTrailers(message string) []string {
+	var found []string
+	for _, match := range trailers.FindAllStringSubmatch(message, -1) {
+		found = append(found, Trailers(match[1], match[2]))
+	}
+	return found
 }
 
 func defaultMessage(f Fields) string {

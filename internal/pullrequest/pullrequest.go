@@ -48,11 +48,15 @@ func (d Desk) Check(ctx context.Context, target string) (warnings []string, err 
 		warnings = append(warnings, fmt.Sprintf("the pull request may fail, since %v", err))
 	}
 	local, err := d.Repo.Resolve(target)
+	pushed := true
+	if local != "" && remote.Tracked != "" {
+		pushed, err = d.Repo.IsAncestor(local, remote.Tracked)
+	}
 	switch {
-	case local == "":
+	case err != nil, local == "":
 	case remote.Tracked == "":
 		warnings = append(warnings, fmt.Sprintf("%s is not known to have a branch %s, which the pull request needs: push it before the run ends", remote.Home, remote.Base))
-	case !d.Repo.IsAncestor(local, remote.Tracked):
+	case !pushed:
 		warnings = append(warnings, fmt.Sprintf("%s has commits that %s/%s lacks, and the pull request will hold them too", target, remote.Home, remote.Base))
 	}
 	return warnings, err

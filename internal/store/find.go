@@ -45,7 +45,9 @@ func (s *Store) FindRun(repo, name string) (Run, error) {
 
 // FindTask returns a task of a run, or an error that suggests the nearest id.
 func (s *Store) FindTask(run, id string) (Task, error) {
-	task, err := one(s, (*Task).fields, "SELECT "+taskColumns+" FROM tasks WHERE run = ? AND id = ?", run, id)
+	const alias = "coalesce(nullif(notes, '') ->> '$.alias', '')"
+	fields := func(k *Task) []any { return append(k.fields(), &k.Alias) }
+	task, err := one(s, fields, "SELECT "+taskColumns+", "+alias+" FROM tasks WHERE run = ? AND id = ?", run, id)
 	if task.Run = run; !errors.Is(err, ErrNotFound) {
 		return task, err
 	}
@@ -53,11 +55,16 @@ func (s *Store) FindTask(run, id string) (Task, error) {
 	if err != nil {
 		return task, err
 	}
+	return task, s.UnknownTask(run, id, ids)
+}
+
+// UnknownTask explains that id is none of a run's ids, and suggests the nearest.
+func (s *Store) UnknownTask(run, id string, ids []string) error {
 	if _, err := s.Run(id); err == nil {
-		return task, fmt.Errorf("%s is a run, not a step: name it with --run", id)
+		return fmt.Errorf("%s is a run, not a step: name it with --run", id)
 	}
 	if near := text.Nearest(id, ids); near != "" {
-		return task, fmt.Errorf("run %s has no step %q: did you mean %q?", run, id, near)
+		return fmt.Errorf("run %s has no step %q: did you mean %q?", run, id, near)
 	}
-	return task, fmt.Errorf("run %s has no step %q: its steps are %s", run, id, text.List(ids, 10))
+	return fmt.Errorf("run %s has no step %q: its steps are %s", run, id, text.List(ids, 10))
 }

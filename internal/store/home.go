@@ -63,12 +63,30 @@ func (s *Store) NamedLock(purpose string, names ...string) string {
 func (s *Store) Live(run string) bool { return lock.Held(s.LockPath(run)) }
 
 // LogPath returns the log of one attempt: its worker, then its checks.
-func (s *Store) LogPath(run, task string, attempt int) string {
-	return filepath.Join(s.RunDir(run), fmt.Sprintf("%s.%d.log", Slug(task), attempt))
+func (s *Store) LogPath(task Task, attempt int) string {
+	return filepath.Join(s.RunDir(task.Run), fmt.Sprintf("%s.%d.log", task.Slug(), attempt))
 }
 
 // MergeLogPath returns the log of the checks on the base and on merged trees.
 func (s *Store) MergeLogPath(run string) string { return filepath.Join(s.RunDir(run), "merge.log") }
+
+// Slug returns the task's part in the names of its branches and logs.
+func (k Task) Slug() string { return cmp.Or(k.Alias, Slug(k.ID)) }
+
+// Aliases returns another name for each id that differs from an earlier one
+// only by case. On macOS the two would share a branch and a log.
+func Aliases(ids []string) map[string]string {
+	aliases := map[string]string{}
+	taken := map[string]bool{}
+	for _, id := range ids {
+		folded := strings.ToLower(Slug(id))
+		if taken[folded] {
+			aliases[id] = fmt.Sprintf("%s-%.4x", Slug(id), sha256.Sum256([]byte(id)))
+		}
+		taken[folded] = true
+	}
+	return aliases
+}
 
 // Slug returns a form of id that is safe as a file name and as part of a ref
 // name. Plain ids stay as they are; others gain a hash that keeps them apart.

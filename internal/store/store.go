@@ -135,8 +135,10 @@ func (s *Store) WriteDurably(fn func(*Tx) error) error {
 }
 
 func (s *Store) finish(tx *sql.Tx, fn func(*Tx) error) error {
+	// Deferred, so that a panic in fn does not keep the database locked. After
+	// a commit it does nothing, and a failed rollback commits nothing.
+	defer func() { _ = tx.Rollback() }()
 	if err := fn(&Tx{store: s, tx: tx}); err != nil {
-		_ = tx.Rollback() // the cause matters, and a failed rollback commits nothing
 		return s.explain(err)
 	}
 	failpoint.Reach("before a store write")

@@ -60,6 +60,9 @@ var ErrStale = errors.New("the attempt is no longer current")
 // Task is the state of one step in one run.
 type Task struct {
 	Run, ID, Title, Group string
+	// Alias, if set, stands for ID in the names of the task's branches and logs.
+	// It is stored in Notes, as "alias".
+	Alias string
 
 	State   State
 	Outcome Outcome

@@ -62,7 +62,11 @@ func (r *Repo) Land(l Landing) error {
 	}
 	switch len(checkouts) {
 	case 0:
-		if !r.IsAncestor(l.From, l.To) {
+		forward, ancestryErr := r.IsAncestor(l.From, l.To)
+		if ancestryErr != nil {
+			return ancestryErr
+		}
+		if !forward {
 			return fmt.Errorf("moving %s to %s would drop commits", l.Branch, Short(l.To))
 		}
 		_, err = r.git("update-ref", "-m", "ralph: land", heads+l.Branch, l.To, l.From)
@@ -73,11 +77,15 @@ func (r *Repo) Land(l Landing) error {
 	}
 	// Git's exit code does not say where the branch is.
 	now, readErr := r.Branch(l.Branch)
+	arrived := false
+	if readErr == nil && now != "" && now != l.From {
+		arrived, readErr = r.IsAncestor(l.To, now)
+	}
 	var refusal *gitError
 	switch {
 	case readErr != nil:
 		return readErr
-	case now != l.From && r.IsAncestor(l.To, now):
+	case arrived:
 		return nil
 	case exists(l.Witness):
 		// The checkout is half changed, and must be repaired before anything else.

@@ -92,8 +92,14 @@ func (r *Repo) Push(ctx context.Context, remote, branch, commit, replace string)
 		}
 	}
 	args := []string{"push", "--quiet", "--no-follow-tags", "--recurse-submodules=no"}
-	if replace != "" && !r.IsAncestor(replace, commit) {
-		args = append(args, "--force-with-lease="+heads+branch+":"+replace)
+	if replace != "" {
+		forward, err := r.IsAncestor(replace, commit)
+		if err != nil {
+			return err
+		}
+		if !forward {
+			args = append(args, "--force-with-lease="+heads+branch+":"+replace)
+		}
 	}
 	err := push(append(args, "--", remote, commit+":"+heads+branch)...)
 	if err != nil && replace != "" && strings.Contains(err.Error(), "[rejected]") {

@@ -76,7 +76,14 @@ func (r *Repo) MoveBranch(name, from, to string) (saved string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if found != "" && !r.IsAncestor(found, to) {
+	if found == "" {
+		return "", r.SetBranch(name, to)
+	}
+	kept, err := r.IsAncestor(found, to)
+	if err != nil {
+		return "", err
+	}
+	if !kept {
 		saved = name + "-" + Short(found)
 		if err := r.SetBranch(saved, found); err != nil {
 			return "", err
@@ -112,13 +119,21 @@ func (r *Repo) UnlockBranches(prefix string) error {
 	})
 }
 
-// IsAncestor reports whether the history of descendant holds commit.
-func (r *Repo) IsAncestor(commit, descendant string) bool {
+// IsAncestor reports whether the history of descendant holds commit. No history
+// holds a commit that git has dropped, or has never had.
+func (r *Repo) IsAncestor(commit, descendant string) (bool, error) {
 	if commit == descendant {
-		return true
+		return true, nil
 	}
 	_, err := r.git("merge-base", "--is-ancestor", commit, descendant)
-	return err == nil
+	if err == nil || exitedWith(err, 1) {
+		return err == nil, nil
+	}
+	_, lookupErr := r.git("cat-file", "-e", commit)
+	if exitedWith(lookupErr, 1) {
+		return false, nil
+	}
+	return false, err
 }
 
 func (r *Repo) usesReftable() bool { return exists(filepath.Join(r.Common, "reftable")) }

@@ -69,7 +69,11 @@ func (r *Repo) repairCheckout(dir string, l Landing, began time.Time, killed boo
 	// The files are all written before the branch moves. But it may have been
 	// the user's commit that moved it.
 	now, err := r.Branch(l.Branch)
-	if err != nil || now == "" || now != l.From && r.IsAncestor(l.To, now) {
+	if err != nil || now == "" {
+		return err
+	}
+	arrived, err := r.IsAncestor(l.To, now)
+	if err != nil || arrived && now != l.From {
 		return err
 	}
 	return r.rollBack(dir, l, now, began)
