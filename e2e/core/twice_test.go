@@ -168,17 +168,18 @@ func TestStepsWithTheSameTextAreToldApart(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
 	const step = "- Add tests. ´run: echo $RALPH_STEP >>$SCRATCH/runs; echo x >>list´\n"
-	for _, c := range []struct{ headings, runs string }{
-		{"api", "1.1"},
-		{"db,api", "1.1"},
-		{"storage,api", ""},
-		{"cli,storage,The API", "1.1"},
+	for _, c := range []struct{ headings, runs, says string }{
+		{"api", "1.1", ""},
+		{"db,api", "1.1", ""},
+		{"storage,api", "", "Nothing to do"},
+		{"cli,db,The API", "1.1", ""},
+		{"cli,db,web,docs", "4.1", "--redo 3.1"},
 	} {
 		var plan strings.Builder
 		for heading := range strings.SplitSeq(c.headings, ",") {
 			plan.WriteString("## " + heading + "\n" + step)
 		}
-		r.Ralph("run", r.Plan(plan.String())).Want(0)
+		r.Ralph("run", r.Plan(plan.String())).Want(0, c.says)
 		testkit.Equal(t, "under "+c.headings, runs(r), c.runs)
 	}
 }
