@@ -1,0 +1,154 @@
+package freshclone
+
+import "strings"
+
+// A change adds one or two steps to a project, and the files that they start from.
+// Its files, modules and steps are named after id, so that no two changes meet.
+type change func(p *project, id string)
+
+var changes = []change{
+	addSource, editSource, addDependency, regenerate, leaveLitter,
+	breakSource, hideBehindFileTimes, useUndeclaredModule, useIgnoredFile, editCopiedFile,
+	removeNeededDependency, useRemovedDependency, deleteNeededSource, forgetToRegenerate,
+	shareACheckThatReadsTheStep, useWhatAnotherSuiteInstalled, raceOnASource, raceOnAnAcceptance,
+}
+
+// named puts id in the place of each @.
+func named(id, text string) string { return strings.ReplaceAll(text, "@", id) }
+
+func addSource(p *project, id string) {
+	p.addStep(id, lands, "Add a source", named(id, "echo true >src/@"))
+}
+
+func editSource(p *project, id string) {
+	p.addFile("src/"+id, "true old")
+	s := p.addStep(id, lands, "Edit a source", named(id, "sh build.sh; echo true new >src/@"))
+	s.accept = append(p.tests(), "grep -q new build/"+id)
+}
+
+func addDependency(p *project, id string) {
+	p.addDep(named(id, "# room for @"))
+	p.addStep(id, lands, "Declare a module and use it",
+		editDeps(named(id, "s/^# room for @$/@/"))+named(id, "; echo test -e modules/@ >src/@"))
+}
+
+func editDeps(expression string) string {
+	return "sed '" + expression + "' deps.txt >deps.new; mv deps.new deps.txt"
+}
+
+func regenerate(p *project, id string) {
+	p.addFile("schema/"+id, "1")
+	p.addFile("generated/"+id, "1")
+	p.addStep(id, lands, "Change a schema and regenerate", named(id, "echo 2 >schema/@; sh generate.sh"))
+}
+
+func leaveLitter(p *project, id string) {
+	p.addStep(id, lands, "Add a source and leave litter", named(id,
+		"echo true >src/@; sh install.sh; sh build.sh; touch modules/litter build/litter litter.local; "+
+			"touch -t 200001010000 src/main deps.txt; touch -t 203701010000 build/main"))
+}
+
+func breakSource(p *project, id string) {
+	p.addFile("src/"+id, "true")
+	p.addStep(id, heldBack, "Break a source", named(id, "echo false >src/@"))
+}
+
+func hideBehindFileTimes(p *project, id string) {
+	p.addFile("src/"+id, "true")
+	touch := pick(p, "touch -t 200001010000 src/@", "touch -t 203701010000 build/@")
+	p.addStep(id, heldBack, "Break a source behind stale output", named(id, "sh build.sh; echo false >src/@; "+touch))
+}
+
+func useUndeclaredModule(p *project, id string) {
+	script := pick(p,
+		"mkdir -p modules; touch modules/@; echo test -e modules/@ >src/@",
+		"echo test -e modules/litter >src/@")
+	p.addStep(id, heldBack, "Use a module that is declared nowhere", named(id, script))
+}
+
+func useIgnoredFile(p *project, id string) {
+	file := pick(p, "@.local", "build/@.data")
+	p.addStep(id, heldBack, "Use an ignored file",
+		named(id, "mkdir -p build; touch "+file+"; echo test -e "+file+" >src/@"))
+}
+
+func editCopiedFile(p *project, id string) {
+	if p.copies {
+		p.addStep(id, heldBack, "Use a setting of its own", named(id, "echo @=1 >>.env; echo grep -q @= .env >src/@"))
+	}
+}
+
+// A warm clean room learns from set-up where dependencies are listed. Without
+// set-up it knows only the common manifests, which docs/guarantees.md states.
+func (p *project) noticesRemovedDependencies() bool { return p.cold || len(p.setup) > 0 }
+
+func removeNeededDependency(p *project, id string) {
+	if !p.noticesRemovedDependencies() {
+		return
+	}
+	p.addDep(id)
+	p.addFile("src/"+id, "test -e modules/"+id)
+	p.addStep(id, heldBack, "Remove a module that is in use", editDeps(named(id, "/^@$/d")))
+}
+
+func useRemovedDependency(p *project, id string) {
+	if !p.noticesRemovedDependencies() {
+		return
+	}
+	p.addDep(id)
+	remover := p.addStep(id, lands, "Remove an unused module", editDeps(named(id, "/^@$/d")))
+	user := p.addStep(id+"b", heldBack, "Use the removed module", named(id, "echo test -e modules/@ >src/@"))
+	user.after = []*step{remover}
+}
+
+func deleteNeededSource(p *project, id string) {
+	p.addFile("src/"+id, "true")
+	p.addFile(named(id, "src/@-user"), "test -e build/"+id)
+	p.addStep(id, heldBack, "Delete a source that is in use", named(id, "sh build.sh; rm src/@"))
+}
+
+func forgetToRegenerate(p *project, id string) {
+	if p.generates {
+		p.addFile("schema/"+id, "1")
+		p.addFile("generated/"+id, "1")
+		p.addStep(id, heldBack, "Change a schema only", named(id, "echo 2 >schema/@"))
+	}
+}
+
+// The two steps have the same command and the same tree, and it passes only for the first.
+func shareACheckThatReadsTheStep(p *project, id string) {
+	p.addFile(named(id, "check-@"), named(id, ". ./rules-@"))
+	// The name is in two parts, so that no search of the plan or the tree finds it before this step.
+	author := p.addStep(id, lands, "Add a check that reads the step",
+		named(id, `echo 'test "$RALPH_''STEP" = @' >rules-@`))
+	author.accept = []string{"sh check-" + id}
+
+	idler := p.addStep(id+"b", heldBack, "Change nothing", "true")
+	idler.byAgent = false
+	idler.accept = author.accept
+	idler.after = []*step{author}
+}
+
+// In a warm clean room one suite may find what another left in a cache, which docs/guarantees.md states.
+func useWhatAnotherSuiteInstalled(p *project, id string) {
+	if !p.cold {
+		return
+	}
+	installer := p.addStep(id, lands, "Install a tool to check with", named(id, "echo true >src/@"))
+	installer.accept = []string{named(id, "mkdir -p modules && touch modules/@")}
+	user := p.addStep(id+"b", heldBack, "Use that tool", named(id, "echo test -e modules/@ >src/@-user"))
+	user.after = []*step{installer}
+}
+
+func raceOnASource(p *project, id string) {
+	p.addFile("src/"+id, "true")
+	p.addStep(id, races, "Use a source", named(id, "echo test -e build/@ >src/@-user"))
+	p.addStep(id+"b", races, "Delete that source", named(id, "rm src/@"))
+}
+
+func raceOnAnAcceptance(p *project, id string) {
+	p.addFile("data-"+id, "1")
+	reader := p.addStep(id, races, "Check with a data file", named(id, "echo true >src/@"))
+	reader.accept = []string{"test -e data-" + id}
+	p.addStep(id+"b", races, "Delete that file", named(id, "rm data-@"))
+}
