@@ -30,7 +30,7 @@ func (o *outline) usesKeys(foreign bool) bool {
 		switch {
 		case m.key == keyFence, m.isCheck() && (m.value != "" || m.slip != "" || !m.followed):
 			return true
-		case m.inSentence() || m.tight || m.value == "":
+		case m.inSentence() || m.quoted || m.tight || m.value == "":
 		case m.slip != "":
 			// A plain checklist may well quote a field named "path".
 			if !foreign && !m.isField() && !strings.HasPrefix(m.slip, "`path:") {
@@ -79,9 +79,10 @@ func (o *outline) judge(keyed bool) {
 		case m.isName():
 			m.live = !m.followed && !m.isField() && (!m.led || m.slip == "" && agentName.MatchString(m.value))
 		case m.slip != "" || m.tight || m.value == "":
-			m.live = !m.inSentence()
+			m.live = !m.inSentence() && !m.quoted
 		default:
-			m.live = true
+			m.live = !m.quoted
+			m.demoted = m.quoted
 		}
 	}
 }

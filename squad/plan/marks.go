@@ -45,6 +45,9 @@ type mark struct {
 	// followed is set when the sentence goes on after the mark, and led when the
 	// word before it introduces a quotation.
 	followed, led bool
+	// quoted is set when the mark is one of a sentence's words, and demoted when
+	// that alone keeps it from counting.
+	quoted, demoted bool
 	// live is set when the mark counts, used once it has been applied, and cut
 	// when it is left out of the text.
 	live, used, cut bool
@@ -105,6 +108,7 @@ func (o *outline) scanText(at extent) {
 		i += n
 	}
 	o.place(o.marks[first:], at)
+	o.findQuoted(o.marks[first:], at)
 }
 
 func backticks(s string) int { return len(s) - len(strings.TrimLeft(s, "`")) }

@@ -261,6 +261,9 @@ func (b *builder) checkLeftovers() error {
 	for _, m := range b.marks {
 		line := b.line(m.from)
 		switch {
+		case m.used && m.isCheck() && m.quoted:
+			b.warn(line, "%s is read as a check, though it stands in a sentence; move it to the end, or drop its colon",
+				clip(oneLine(b.src[m.from:m.to])))
 		case m.used || m.key == keyComment:
 		case m.hint != "":
 			if b.format == FormatRalph {
@@ -270,7 +273,7 @@ func (b *builder) checkLeftovers() error {
 			return fault(line, "move it into a step; in a plan that has checkboxes, only they are steps", "`%s` applies to no step", m.key)
 		case m.key == keyApproval:
 			b.warn(line, "[approval] holds a step only at the end of a line of the step")
-		case b.format == FormatRalph && m.value != "" && !m.isField() && !m.tight && (m.slip == "" || !m.inSentence()):
+		case m.demoted, b.format == FormatRalph && m.value != "" && !m.isField() && !m.tight && (m.slip == "" || !m.inSentence()):
 			b.warn(line, "%s is read as quoted code, not as a key; keys go after the end of a step's sentence", clip(oneLine(b.src[m.from:m.to])))
 		}
 	}
