@@ -4,8 +4,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"regexp"
-	"strings"
 
 	"github.com/ralph-squad/ralph/internal/check"
 	"github.com/ralph-squad/ralph/internal/store"
@@ -15,9 +13,6 @@ import (
 
 // maxReviewedPatch is how much of a patch goes into a reviewer's prompt.
 const maxReviewedPatch = 100 << 10
-
-// verdictLine matches a reviewer's verdict, with or without our mark.
-var verdictLine = regexp.MustCompile("(?m)^[ \t*`#]*(?:RALPH_REVIEW|(?i:verdict))?[ \t*`:]*(APPROVE|REJECT)(?:E?D)?\\b")
 
 // startReview has a second agent read verified work. It can only refuse it.
 func (d *driver) startReview(s *step, reviewer *agent) {
@@ -63,17 +58,17 @@ func (w *workshop) review(a *attempt, reviewer *agent) (undecided string, err er
 			return "", nil
 		}
 		output := w.runner.Mask(result.Output)
-		verdicts := verdictLine.FindAllStringSubmatch(output, -1)
+		decision := readVerdict(output)
 		switch {
 		case err != nil:
 			undecided = text.Line(w.runner.Mask(err.Error()), 300)
-		case len(verdicts) == 0:
+		case decision == noVerdict:
 			undecided = "it must end with a line RALPH_REVIEW: APPROVE or RALPH_REVIEW: REJECT"
-		case verdicts[len(verdicts)-1][1] == "APPROVE":
+		case decision == approved:
 			return "", nil
 		default:
 			return "", &check.Failure{Summary: fmt.Sprintf("the reviewer %s refused it", reviewer.name),
-				Output: strings.TrimSpace(verdictLine.ReplaceAllString(output, ""))}
+				Output: reviewReasons(output)}
 		}
 	}
 	return undecided, nil
