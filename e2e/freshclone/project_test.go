@@ -88,7 +88,8 @@ type step struct {
 func newProject(seed uint64, mayBeCold bool) *project {
 	p := &project{random: rand.New(rand.NewPCG(seed, 0)), files: slices.Clone(tools)}
 	p.cold = p.oneIn(3) && mayBeCold
-	p.cache = pick(p, nil, []string{"modules"}, []string{"build"}, []string{"modules", "build"}, []string{"modules", "build"})
+	both := []string{"modules", "build"}
+	p.cache = pick(p, nil, []string{"modules"}, []string{"build"}, both, both)
 	p.copies = p.oneIn(2)
 	p.generates = p.oneIn(2)
 	if !p.oneIn(4) {
