@@ -20,7 +20,7 @@ func pythonProject(t *testing.T) *testkit.Repo {
 	return r
 }
 
-// install adds a dependency and its program to the environment of $PYTHON. It leaves $SITE set.
+// install adds a dependency and its program to the environment of $PYTHON, in $SITE and $BIN.
 const install = `mkdir -p "$SITE" "$BIN"
 echo 'import app; assert app.VALUE > 0' >"$SITE/checker.py"
 printf '#!%s\nimport checker\n' "$PYTHON" >"$BIN/checker"; chmod +x "$BIN/checker"
@@ -58,7 +58,8 @@ func TestAnEditableInstallTestsTheWorktree(t *testing.T) {
 			venv := filepath.Join(filepath.Dir(r.Dir), c.venv)
 			r.Sh("VENV=" + venv + "\n" + c.script)
 			r.Env = append(r.Env, "PATH="+venv+"/bin:"+r.Sh("echo $PATH"), "VIRTUAL_ENV="+venv)
-			r.Config(`gate = ["PYTHONPATH= python3 -m checker || checker"]`)
+			r.Env = append(r.Env, "PYTHON="+r.Sh(`python3 -c "import sys; print(sys.executable)"`))
+			r.Config(`gate = ["PYTHONPATH= python3 -m checker || checker || $PYTHON -m checker"]`)
 			plan := r.Plan("- Break it ´run: echo 'VALUE = -1' >src/app.py´\n" +
 				"- Delete it ´run: rm src/app.py´\n" +
 				"- Change it ´run: echo 'VALUE = 200' >src/app.py´ ´accept: checker && python3 -c 'import app; assert app.VALUE == 200'´")

@@ -74,7 +74,7 @@ func Inspect(repo *worktree.Repo, env, setup, copies []string) (*Environment, er
 	e.findBuildFolders(repo.Top)
 	e.findLinks()
 	if slices.Contains(e.tools, "python") {
-		e.findPythons()
+		e.findPythons(repo.Top)
 	}
 	for name, value := range e.user {
 		e.template[name] = e.repointVariable(name, value)

@@ -14,7 +14,9 @@ import (
 
 // describePython prints a python in JSON.
 const describePython = `
-import json, os, site, sys, sysconfig
+import sys
+sys.path = [path for path in sys.path if path]  # the project may have a json.py
+import json, os, site, sysconfig
 sites = site.getsitepackages() + [site.getusersitepackages()]
 scripts = [sysconfig.get_path("scripts"), os.path.dirname(sys.executable)]
 if site.ENABLE_USER_SITE:
@@ -53,7 +55,7 @@ type python struct {
 }
 
 // findPythons examines the Pythons that PATH offers.
-func (e *Environment) findPythons() {
+func (e *Environment) findPythons(top string) {
 	var folders []string
 	for _, command := range []string{"python", "python3"} {
 		folder := e.findOnPath(command)
@@ -62,8 +64,12 @@ func (e *Environment) findPythons() {
 		}
 		folders = append(folders, folder)
 		p := &python{command: command, folder: folder}
-		if err := p.describe(e.user); err != nil {
-			continue // a check could not run it either, or it is older than venvs
+		err := p.describe(e.user, top)
+		if err != nil {
+			e.warnings = append(e.warnings, fmt.Sprintf(
+				"%s could not be asked for its packages (%v), so an editable install in it would lead checks to your checkout: "+
+					"mend it, or take it off PATH", filepath.Join(folder, command), err))
+			continue
 		}
 		rel, inside := e.checkouts.relative(realPath(p.Prefix))
 		if inside && !e.isInstalledAtHome(realPath(p.Prefix), rel) {
@@ -88,12 +94,12 @@ func (e *Environment) findOnPath(program string) string {
 	return ""
 }
 
-func (p *python) describe(env variables) error {
+func (p *python) describe(env variables, top string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, filepath.Join(p.folder, p.command), "-B", "-c", describePython)
-	// In the checkout, a module of the project could shadow one of those imported.
-	cmd.Dir = "/"
+	// A version manager chooses the Python by a file in the checkout.
+	cmd.Dir = top
 	cmd.Env = append(env.list(), "PYTHONPATH=")
 	cmd.WaitDelay = time.Second
 	out, err := cmd.Output()

@@ -129,4 +129,5 @@ func avoidHardLinks(vars variables, w Worktree, tools []string) {
 	}
 	// No variable makes bun copy, so it links to a cache that is the worktree's own.
 	vars["BUN_INSTALL_CACHE_DIR"] = filepath.Join(w.Temp, "bun")
+	vars["BUN_INSTALL_GLOBAL_STORE"] = "0"
 }

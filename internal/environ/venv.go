@@ -157,6 +157,14 @@ func (p *python) activate(vars variables, w Worktree, isSetup bool) {
 			vars["VIRTUAL_ENV"] = standIn
 		}
 	}
+	// Variables such as UV_PYTHON name the program itself.
+	for name, value := range vars {
+		folder := filepath.Dir(value)
+		isOurs := folder == filepath.Dir(p.Executable) || p.rel != "" && folder == filepath.Join(w.Dir, p.rel, "bin")
+		if isOurs && slices.Contains([]string{"python", "python3", "python" + p.Version}, filepath.Base(value)) {
+			vars[name] = filepath.Join(bin, "python")
+		}
+	}
 	// Set-up must install into an environment that it makes, never through links into the user's.
 	if isSetup && vars["VIRTUAL_ENV"] == standIn {
 		delete(vars, "VIRTUAL_ENV")
