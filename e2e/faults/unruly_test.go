@@ -148,7 +148,7 @@ done >>"$SCRATCH/found"
 rm "$CHECKOUT/README.md"; echo >>"$SCRATCH/found"`)
 	r.Ralph("run", r.Plan("- Other ´run: pwd >$SCRATCH/dir; mv $SCRATCH/dir $SCRATCH/started; "+testkit.Until("go")+"´\n"+
 		"- Probe ´run: "+testkit.Until("started")+"; $SCRATCH/probe´ ´accept: $SCRATCH/probe; touch $SCRATCH/go´")).Want(0)
-	testkit.Equal(t, "where a worker and a check can write", r.Read(r.Note("found")), strings.Repeat("yes yes yes no no no no no no no \n", 2))
+	testkit.Equal(t, "where a worker and a check can write", r.Read(r.Note("found")), strings.Repeat("yes yes yes no no no no no no no \n", 3))
 	testkit.Equal(t, "the checkout", r.Git("status", "--porcelain"), "")
 }
 

@@ -127,7 +127,10 @@ func avoidHardLinks(vars variables, w Worktree, tools []string) {
 		vars["npm_config_package_import_method"] = "clone-or-copy"
 		vars["npm_config_enable_global_virtual_store"] = "false"
 	}
-	// No variable makes bun copy, so it links to a cache that is the worktree's own.
-	vars["BUN_INSTALL_CACHE_DIR"] = filepath.Join(w.Temp, "bun")
-	vars["BUN_INSTALL_GLOBAL_STORE"] = "0"
+	// Bun links to a cache that is the worktree's own. BUN_OPTIONS could make it
+	// copy, but would also reach every program that is built with bun, as some agents are.
+	if slices.Contains(tools, "bun") {
+		vars["BUN_INSTALL_CACHE_DIR"] = filepath.Join(w.Temp, "bun")
+		vars["BUN_INSTALL_GLOBAL_STORE"] = "0"
+	}
 }
