@@ -15,7 +15,7 @@ type Event struct {
 	// Step is empty for an event of the whole run.
 	Step    string `json:"step,omitempty"`
 	Attempt int    `json:"attempt,omitempty"`
-	// Kind is, for a step: started, receipt, update, evidence, verified, retry,
+	// Kind is, for a step: started, receipt, update, evidence, fix, verified, retry,
 	// question, waiting, steered, completed, failed or skipped. For the run it
 	// is: run, merge, landed or warning. More kinds may be added.
 	Kind string `json:"kind"`

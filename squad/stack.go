@@ -21,6 +21,8 @@ type candidate struct {
 	task store.Task
 	// source is the commit of a branch that is merged with its history.
 	source string
+	// fixed is set if an agent has worked on that branch.
+	fixed bool
 	// given is set for a step that was done before the run: ticked, or carried.
 	given   bool
 	carried carried
@@ -30,6 +32,7 @@ func candidates(steps []*step) []*candidate {
 	all := make([]*candidate, len(steps))
 	for i, s := range steps {
 		all[i] = &candidate{step: s.Step, task: s.task, source: s.notes.Source, given: s.given()}
+		all[i].fixed = s.notes.Source != "" && s.notes.Ready == nil
 		if s.notes.Carried != nil {
 			all[i].carried = *s.notes.Carried
 			all[i].task.Commit = s.notes.Carried.Commit
@@ -126,13 +129,7 @@ func (m *merge) layer(ctx context.Context, below string, c *candidate) (layer, e
 	if c.given || len(c.task.Files) == 0 && c.source == "" {
 		return l, nil
 	}
-	var merged worktree.Merged
-	var err error
-	if below == c.task.Base {
-		merged.Tree, err = w.repo.Tree(c.task.Snapshot)
-	} else {
-		merged, err = apply(ctx, m.session.Slot, below, work{c.task.Base, c.task.Snapshot}, c.source != "")
-	}
+	merged, err := m.mergeWork(ctx, below, c)
 	switch {
 	case errors.Is(err, worktree.ErrUnmergeable):
 		l.refusal = &refusal{failure: &check.Failure{Summary: err.Error()}}
@@ -156,13 +153,40 @@ func (m *merge) layer(ctx context.Context, below string, c *candidate) (layer, e
 	if tree, err := w.repo.Tree(below); err != nil || tree == merged.Tree && len(parents) == 1 {
 		return l, err
 	}
-	message := commitmsg.New(w.cfg.CommitTemplate, commitmsg.Fields{
-		ID: c.step.ID, Title: c.step.Title, Body: c.step.Body, Group: c.step.Group, Plan: m.run.Title, Run: w.id,
-		Checks: slices.Concat(c.step.Accept, w.cfg.Gate), Files: c.task.Files,
-	})
 	l.changed = true
-	l.commit, err = w.repo.Commit(merged.Tree, w.runner.Mask(message), parents...)
+	if c.fixed && len(parents) > 1 {
+		l.commit, err = m.commitFixed(ctx, c, below, merged.Tree)
+	} else {
+		l.commit, err = w.repo.Commit(merged.Tree, m.commitMessage(c, c.step.Title, c.task.Files), parents...)
+	}
 	return l, err
+}
+
+// mergeWork returns the tree of a commit with a step's work on top.
+func (m *merge) mergeWork(ctx context.Context, below string, c *candidate) (worktree.Merged, error) {
+	repo := m.driver.repo
+	if below == c.task.Base {
+		tree, err := repo.Tree(c.task.Snapshot)
+		return worktree.Merged{Tree: tree}, err
+	}
+	withHistory := false
+	if c.source != "" {
+		// If the target was rewritten, merging the old base would bring back what the user took out.
+		var err error
+		withHistory, err = repo.IsAncestor(c.task.Base, below)
+		if err != nil {
+			return worktree.Merged{}, err
+		}
+	}
+	return apply(ctx, m.session.Slot, below, work{c.task.Base, c.task.Snapshot}, withHistory)
+}
+
+func (m *merge) commitMessage(c *candidate, title string, files []string) string {
+	w := m.driver.workshop
+	return w.runner.Mask(commitmsg.New(w.cfg.CommitTemplate, commitmsg.Fields{
+		ID: c.step.ID, Title: title, Body: c.step.Body, Group: c.step.Group, Plan: m.run.Title, Run: w.id,
+		Checks: slices.Concat(c.step.Accept, w.cfg.Gate), Files: files,
+	}))
 }
 
 // finished returns the candidate as it is to be stored if its stack passes.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/store"
 	"github.com/ralph-squad/ralph/internal/text"
+	"github.com/ralph-squad/ralph/internal/worktree"
 )
 
 func (a *app) diffCommand() *cobra.Command {
@@ -24,6 +25,16 @@ func (a *app) diffCommand() *cobra.Command {
 			if to == "" {
 				fmt.Fprintf(a.stderr, "Step %s has no saved work: it is %s.\n", text.Safe(task.ID), task.Outcome)
 				return nil
+			}
+			fix, fixed, err := r.db.FixIn(task.Run, task.ID, task.Commit)
+			if err != nil {
+				return err
+			}
+			if fixed {
+				from += "^" // the merge of the branch lies below the fix
+				// As a comment, which `git apply` skips: the patch below includes it.
+				a.printf("# The agent's fix to the branch, commit %s:\n%s\n",
+					worktree.Short(fix.Commit), indented("# ", fix.Diff))
 			}
 			if !isTerminal(a.stdout) {
 				return r.repo.WriteExactDiff(a.stdout, from, to)

@@ -23,6 +23,8 @@ type proof struct {
 	Attempt  int         `json:"attempt"`
 	Reason   string      `json:"reason,omitempty"`
 	a2a.Evidence
+	// Fix is what an agent changed in a branch that it was given to mend.
+	Fix    store.Fix     `json:"fix,omitzero"`
 	Checks []checkResult `json:"checks"`
 }
 
@@ -78,6 +80,10 @@ func (r *records) proof(task store.Task) (proof, error) {
 	if p.Evidence, err = a2a.EvidenceFromMessage(&message); err != nil {
 		return p, err
 	}
+	p.Fix, _, err = r.db.FixIn(task.Run, task.ID, task.Commit)
+	if err != nil {
+		return p, err
+	}
 	checks, err := r.db.Checks(r.run.ID, task.ID)
 	for _, c := range slices.DeleteFunc(checks, func(c store.Check) bool { return c.Attempt != stored.Attempt }) {
 		p.Checks = append(p.Checks, checkResult{c.Command, c.Stage, c.Commit, c.Passed(), c.ExitCode, c.TimedOut, c.Output})
@@ -104,6 +110,13 @@ func (p proof) describe(all bool) string {
 	fmt.Fprintf(&out, "%s\nGit shows %s changed.\n", indented("  | ", p.Output), text.Count(len(p.FilesChanged), "file"))
 	for _, file := range p.FilesChanged {
 		fmt.Fprintf(&out, "  %s\n", text.Line(file, 300))
+	}
+	if p.Fix.Commit != "" {
+		fmt.Fprintf(&out, "\nThe agent's fix, commit %s, changes %s of the merged branch.\n",
+			worktree.Short(p.Fix.Commit), text.Count(len(p.Fix.Files), "file"))
+		for _, file := range p.Fix.Files {
+			fmt.Fprintf(&out, "  %s\n", text.Line(file, 300))
+		}
 	}
 	fmt.Fprintf(&out, "\nRalph ran %s.\n", text.Count(len(p.Checks), "check"))
 	for _, c := range p.Checks {

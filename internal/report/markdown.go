@@ -42,7 +42,7 @@ func (r *Report) Markdown() string {
 	}
 	open := slices.DeleteFunc(slices.Clone(r.steps), func(s step) bool { return s.Complete() || s.Reason == "" })
 	done := slices.DeleteFunc(slices.Clone(r.steps), func(s step) bool {
-		return !s.Complete() || s.Attempts == 0 || len(s.Checks)+len(s.FilesChanged)+len(strings.TrimSpace(s.Account)) == 0
+		return !s.Complete() || s.Attempts == 0 || len(s.Checks)+len(s.Fix.Files)+len(s.FilesChanged)+len(strings.TrimSpace(s.Account)) == 0
 	})
 	fill(&out, endOfProblems, "step", "\n### Not complete\n", open, problem)
 	fill(&out, endOfTable, "step", "\n### Steps\n\n| Step | Title | Outcome | Attempts | Files | Time | Cost |\n|---|---|---|--:|--:|--:|--:|\n", r.steps, row)
@@ -99,6 +99,10 @@ func details(s step) string {
 	}
 	if len(s.FilesChanged) > 0 {
 		fmt.Fprintf(&out, "- changed %s\n", code(text.List(s.FilesChanged, few)))
+	}
+	if s.Fix.Commit != "" {
+		fmt.Fprintf(&out, "- the agent's fix %s changed %s\n",
+			code(worktree.Short(s.Fix.Commit)), code(text.List(s.Fix.Files, few)))
 	}
 	if account := strings.TrimSpace(s.Account); account != "" {
 		fmt.Fprintf(&out, "\nThe worker said:\n\n%s", fence(text.Tail(account, 800)))

@@ -37,6 +37,8 @@ type step struct {
 	Account, Diff string
 	Omitted       bool
 	Tries         []store.Attempt
+	// Fix is what an agent changed in a branch that it was given to mend.
+	Fix store.Fix
 	// Checks holds those of every attempt, in order.
 	Checks []store.Check
 }
@@ -68,7 +70,11 @@ func Load(db *store.Store, status *squad.Status, masker *secret.Masker) (*Report
 				return nil, fmt.Errorf("read the evidence of step %s: %w", s.ID, err)
 			}
 			s.Account, s.Diff = evidence.Output, evidence.Diff
-			room -= len(s.Account) + len(s.Diff)
+			s.Fix, _, err = db.FixIn(status.Run, s.ID, s.Commit)
+			if err != nil {
+				return nil, err
+			}
+			room -= len(s.Account) + len(s.Diff) + len(s.Fix.Diff)
 		}
 		r.steps[i] = s
 	}
@@ -115,6 +121,8 @@ func (r *Report) scrub(masker *secret.Masker) {
 		s := &r.steps[i]
 		clean(&s.ID, &s.Title, &s.Group, &s.Reason, &s.Question, &s.Account, &s.Diff)
 		cleanList(&s.FilesChanged)
+		clean(&s.Fix.Diff)
+		cleanList(&s.Fix.Files)
 		cleanChecks(s.Checks)
 		for j := range s.Tries {
 			clean(&s.Tries[j].Reason)

@@ -13,6 +13,7 @@ type Kind string
 const (
 	KindStarted   Kind = "started"
 	KindEvidence  Kind = "evidence"
+	KindFix       Kind = "fix"
 	KindVerified  Kind = "verified"
 	KindRetry     Kind = "retry"
 	KindQuestion  Kind = "question"
