@@ -41,6 +41,7 @@ func (m *merge) commitFixed(ctx context.Context, c *candidate, below, fixed stri
 		return "", err
 	}
 	fix.Diff = w.runner.Mask(patch.Text)
-	news := fmt.Sprintf("the agent's fix is commit %s, and changes %s", worktree.Short(fix.Commit), text.List(fix.Files, 5))
+	news := fmt.Sprintf("the agent's fix is commit %s, and changes %s",
+		worktree.Short(fix.Commit), text.List(fix.Files, 5))
 	return fix.Commit, w.db.Write(func(tx *store.Tx) error { return tx.LogFix(c.task, fix, news) })
 }

@@ -81,7 +81,8 @@ func (s *Squad) Run(ctx context.Context, job Job) (*Status, error) {
 	}
 	for _, id := range job.Redo {
 		if steps.byID[id] == nil {
-			return nil, fmt.Errorf("--redo: the plan has no step %q: its steps are %s", id, text.List(idsOf(steps.steps), 10))
+			known := text.List(idsOf(steps.steps), 10)
+			return nil, fmt.Errorf("--redo: the plan has no step %q: its steps are %s", id, known)
 		}
 	}
 	if !job.Again {

@@ -50,7 +50,7 @@ type starting struct {
 func (a *app) startFlags(cmd *cobra.Command) *starting {
 	s := &starting{settings: settingsFlags(cmd)}
 	cmd.Flags().BoolVar(&s.again, "again", false, "start over, whatever earlier runs have landed")
-	cmd.Flags().StringArrayVar(&s.redo, "redo", nil, "run `STEP` again although it has landed, as after a revert (repeatable)")
+	cmd.Flags().StringArrayVar(&s.redo, "redo", nil, "run `STEP` again although it has landed (repeats)")
 	cmd.Flags().BoolVar(&s.pr, "pr", false, "leave the target alone, push the run's branch and open a pull request with gh")
 	a.driveFlags(cmd)
 	return s

@@ -33,7 +33,8 @@ func (a *app) show(status *squad.Status) error {
 // alreadyFinished says why a plan has not run, and how to make it.
 func alreadyFinished(status *squad.Status) string {
 	if len(status.Reverted) == 0 {
-		return "Nothing to do: run " + status.Run + " has already finished this plan. To start over, run it with --again."
+		return "Nothing to do: run " + status.Run + " has already finished this plan. " +
+			"To start over, run it with --again."
 	}
 	lines := []string{"Run " + status.Run + " has already finished this plan."}
 	for _, id := range status.Reverted {
