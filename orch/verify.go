@@ -22,6 +22,9 @@ import (
 // left-over conflict markers, its acceptance and the gate. It returns why the
 // work is refused, or nil. Passing completes nothing.
 func Verify(ctx context.Context, s *check.Session, sub check.Submission) (*check.Failure, error) {
+	if failure, err := unfitFiles(s.Checker.Repo, sub); failure != nil || err != nil {
+		return failure, err
+	}
 	if failure := outOfScope(sub); failure != nil {
 		return failure, nil
 	}

@@ -215,7 +215,11 @@ func (w *workshop) startingPoint(a *attempt) (string, error) {
 		return "", err
 	}
 	a.conflicts = merged.Conflicts
-	return w.repo.Draft(merged.Tree, a.draftMessage(), a.parents()...)
+	tree, err := a.slot.NoteConflicts(a.ctx, merged)
+	if err != nil {
+		return "", err
+	}
+	return w.repo.Draft(tree, a.draftMessage(), a.parents()...)
 }
 
 // apply merges a change into onto. For a branch, git finds the merge base.

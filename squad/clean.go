@@ -19,6 +19,9 @@ type Cleaned struct {
 	// Kept holds the branches with work that has not landed, of a run that may
 	// go on, or that are checked out.
 	Kept []string `json:"kept"`
+	// Saved holds the branches with what a person changed in an idle worktree.
+	// Clean never removes them.
+	Saved []string `json:"saved,omitempty"`
 }
 
 // Clean removes the worktrees that no run is using, and the branches of runs
@@ -34,6 +37,11 @@ func (s *Squad) Clean(force bool) (Cleaned, error) {
 	branches, err := s.repo.Branches("ralph/")
 	if err != nil {
 		return cleaned, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(branches)) {
+		if strings.HasPrefix(name, worktree.SavedPrefix) {
+			cleaned.Saved = append(cleaned.Saved, name)
+		}
 	}
 	checkouts, err := s.repo.Checkouts()
 	if err != nil {

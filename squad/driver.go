@@ -82,6 +82,9 @@ func (d *driver) drive(ctx context.Context) (*Status, error) {
 	d.loop()
 	interrupted := d.ctx.Err() != nil
 	err = errors.Join(d.group.Wait(), d.fault)
+	for _, notice := range append(d.pool.TakeNotices(), d.room.TakeNotices()...) {
+		err = errors.Join(err, d.say(store.KindWarning, "%s", notice))
+	}
 	err = errors.Join(err, d.close(), d.conclude(interrupted))
 	d.lock.Release()
 	stop()

@@ -81,6 +81,12 @@ func (w *workshop) stepPrompt(a *attempt) string {
 		d.section("Conflicts to resolve", "Other work has landed meanwhile, and these files conflict with it. "+
 			"Keep what both sides meant, and leave no conflict marker.\n\n"+bullets(a.conflicts))
 	}
+	if notes := a.slot.ConflictNotes(); len(notes) > 0 {
+		d.section("Conflicts that have no markers", "Git could not mark these conflicts, so each has a note in the folder. "+
+			"Make its paths hold what both sides meant; `git show COMMIT:PATH` prints a side's version. "+
+			"Move or delete any file whose name ends in ~ and a commit id. "+
+			"If the paths are right as they are, delete the note to say so.\n\n"+bullets(notes))
+	}
 	if a.notes.Saved != "" {
 		d.section("An interrupted attempt", "What it had done is on the branch "+a.notes.Saved+", if that helps.")
 	}

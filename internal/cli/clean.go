@@ -27,6 +27,9 @@ Live runs, logs and the record of runs are never touched.`,
 					return a.writeJSON(cleaned)
 				}
 				a.printf("Removed %s and %s.\n", text.Count(cleaned.Worktrees, "worktree"), text.Count(len(cleaned.Branches), "branch"))
+				for _, branch := range cleaned.Saved {
+					a.printf("Files that were changed in an idle worktree are saved on the branch %s.\n", branch)
+				}
 				if len(cleaned.Kept) == 0 {
 					return nil
 				}

@@ -121,6 +121,7 @@ func (r *Runner) Site(p Purpose, slots ...*worktree.Slot) Site {
 				"TMPDIR=" + place.Temp, place.Marker,
 			}, p.Env...)
 		}
+		site.Env = append(site.Env, place.Env...)
 		if p.ReadOnly {
 			place.Writable = []string{place.Temp}
 		}

@@ -78,6 +78,7 @@ func (s *Slot) restoreAdmin(commit string) error {
 	if !isFolder(s.dir) {
 		return fmt.Errorf("%s has been deleted", s.dir)
 	}
+	s.unblock()
 	entries, err := os.ReadDir(s.admin)
 	if err != nil || !isFolder(s.admin) || s.repo.usesReftable() {
 		return s.register(commit)
@@ -100,6 +101,12 @@ func (s *Slot) restoreAdmin(commit string) error {
 		return err
 	}
 	return s.SetHead(commit)
+}
+
+// unblock undoes what would keep git from starting in the slot.
+func (s *Slot) unblock() {
+	openFolder(s.dir)
+	unblockGitFolder(s.admin)
 }
 
 // SetHead detaches the slot's HEAD at a commit, and leaves its files and index.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
@@ -27,6 +28,8 @@ type Assignment struct {
 	Start string `json:"start"`
 	// Skip holds the globs of what is in the slot but is no work.
 	Skip []string `json:"skip,omitempty"`
+	// Cache holds the globs of the caches.
+	Cache []string `json:"cache,omitempty"`
 
 	// Snapshot notes these before it clears away the signs of them.
 	Head  string `json:"head,omitempty"`
@@ -35,7 +38,9 @@ type Assignment struct {
 
 // Assign hands the slot to a worker. From here on, only Snapshot may change it.
 func (s *Slot) Assign(a Assignment) error {
-	a.Start, a.Skip = s.commit, append([]string(nil), s.files.cache...)
+	a.Start = s.commit
+	a.Cache = s.files.cache
+	a.Skip = nil
 	if s.pool.furnishes() {
 		s.files.root.walk("", func(path string, n *node) bool {
 			furniture := (n.Origin == fromCopy || n.Origin == fromSetup) && (!n.Folder || len(n.Children) > 100)
@@ -104,12 +109,18 @@ func (s *Slot) rescue() error {
 		return err
 	}
 	cache := s.files.cache
-	defer func() { s.files.cache, s.commit = cache, "" }()
-	s.files.root, s.files.cache = &node{Folder: true}, a.Skip
+	defer func() {
+		s.files.cache = cache
+		s.files.skip = nil
+		s.commit = ""
+	}()
+	s.files.root = &node{Folder: true}
+	s.files.cache = a.Cache
+	s.files.skip = slices.Clone(a.Skip)
 	s.assigned, s.commit, s.head = a, a.Start, a.Parents[0]
 	for _, file := range files {
 		if file.mode == filemode.Submodule {
-			s.files.cache = append(s.files.cache, glob.Escape(file.path))
+			s.files.skip = append(s.files.skip, glob.Escape(file.path))
 		} else {
 			s.files.expect(file.path, fromTree)
 		}

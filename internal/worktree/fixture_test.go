@@ -156,7 +156,7 @@ func (f *fixture) wantExactly(s *Slot, commit, furnish string) {
 	if got, want := listing(s.dir), listing(fresh); !maps.Equal(got, want) {
 		f.Errorf("the slot holds\n%q, and a checkout\n%q", got, want)
 	}
-	found := must(s.files.scan())
+	found := must(s.scan())
 	f.equal("drift", found, drift{stirred: found.stirred})
 	f.equal("git in the slot", f.sh(s.dir, "git rev-parse HEAD; git symbolic-ref -q HEAD || git status --porcelain -uno"), commit)
 }

@@ -141,7 +141,11 @@ func (s *Slot) furnish(ctx context.Context) error {
 		if s.files.find(path) != nil {
 			continue // this commit tracks it
 		}
-		if err := s.copyIn(path); err != nil {
+		err := s.copyIn(path)
+		if err != nil && s.tracksFileAbove(path) {
+			continue // this commit has no place for it
+		}
+		if err != nil {
 			return fmt.Errorf("copy %s into the worktree: %w", path, err)
 		}
 		s.files.record(path, fromCopy)
@@ -152,7 +156,7 @@ func (s *Slot) furnish(ctx context.Context) error {
 			return err
 		}
 		s.resume()
-		found, err := s.files.scan()
+		found, err := s.scan()
 		if err != nil {
 			return err
 		}
@@ -172,6 +176,17 @@ func (s *Slot) furnish(ctx context.Context) error {
 	}
 	s.furnished, s.used = true, false
 	return nil
+}
+
+// tracksFileAbove reports whether the slot's commit has a file or a link in the
+// place of one of a path's folders.
+func (s *Slot) tracksFileAbove(path string) bool {
+	for folder := filepath.Dir(path); folder != "."; folder = filepath.Dir(folder) {
+		if n := s.files.find(folder); n != nil && n.Origin == fromTree && !n.Folder {
+			return true
+		}
+	}
+	return false
 }
 
 // adopt records the untracked entries that a scan found as belonging there.

@@ -244,9 +244,3 @@ func (r *Repo) refuseIfDeleted(dir string, l Landing, changes []change) error {
 	}
 	return err
 }
-
-// readLine returns the trimmed content of a small file, or "" if it has none.
-func readLine(path string) string {
-	content, _ := os.ReadFile(path)
-	return strings.TrimSpace(string(content))
-}

@@ -82,6 +82,9 @@ func TestRepairLanding(t *testing.T) {
 		"before the branch":     {"git read-tree -m -u main ralph/run/1; touch .git/HEAD.lock .git/refs/heads/main.lock", ""},
 		"sparse":                {"git sparse-checkout set none; git read-tree -m -u main ralph/run/1", ""},
 		"and then edited":       {"echo mine >a", "M a"},
+		"and then staged":       {"echo mine >a; git add a; rm a", "MD a"},
+		"and then a new file":   {"echo mine >new; git add new; rm new", "AD new"},
+		"and then removed":      {"git rm -q a", "D  a"},
 		"beside an older edit":  {": >a; touch -t 202001010000 a", "M a"},
 		"beside an older stage": {"echo mine >a; git add a; echo x >a; touch -t 202001010000 a", "MM a"},
 	} {

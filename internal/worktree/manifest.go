@@ -3,7 +3,6 @@ package worktree
 import (
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -71,7 +70,9 @@ type manifest struct {
 	root *node
 	// cache holds the globs of the unrecorded paths that may stay.
 	cache []string
-	// cached holds the paths that scans have found those globs to match.
+	// skip holds the globs of further unrecorded paths that a rescue passes over.
+	skip []string
+	// cached holds the paths that scans have found to be caches.
 	cached map[string]bool
 	// newest is the latest Ctime recorded.
 	newest int64
@@ -85,6 +86,8 @@ type entry struct {
 	now    stamp
 	// sealed marks a folder that we may not read.
 	sealed bool
+	// tracked marks a file of the slot's commit.
+	tracked bool
 }
 
 // drift is how a worktree differs from its manifest.
@@ -92,6 +95,9 @@ type drift struct {
 	changed, missing []entry
 	// extra holds unrecorded entries, each folder before what it holds.
 	extra []entry
+	// mixed holds the unrecorded entries of cache folders with tracked files.
+	// Slot.scan finds out which of them are extra.
+	mixed []entry
 	// stirred is set if any folder has been written, even if it ended as it began.
 	stirred bool
 }
@@ -136,24 +142,29 @@ func (m *manifest) scanFolder(parent int, name, prefix string, n *node, now stam
 			err = nil
 		case err != nil:
 			err = &fs.PathError{Op: "lstat", Path: filepath.Join(m.dir, prefix, name), Err: err}
+		case m.removeBlocker(prefix+name, found):
+			d.lose(prefix+name, child)
 		case child.Folder != (found.kind() == unix.S_IFDIR):
 			d.lose(prefix+name, child)
 			err = m.scanExtra(fd, prefix, name, child.Origin, found, d)
 		case child.Folder:
 			err = m.scanFolder(fd, name, prefix+name+"/", child, found, d)
 		case found != child.Stamp:
-			d.changed = append(d.changed, entry{path: prefix + name, origin: child.Origin, was: child.Stamp, now: found})
+			d.changed = append(d.changed, entry{
+				path: prefix + name, origin: child.Origin, was: child.Stamp, now: found, tracked: child.Origin == fromTree,
+			})
 		}
 		if err != nil {
 			return err
 		}
 	}
-	// A folder whose stamp is the same has gained no entry.
-	if now == n.Stamp {
+	// A folder whose stamp is the same has gained no entry. In a mixed one, an
+	// old entry may have ceased to be ignored.
+	if now == n.Stamp && !m.isMixed(prefix, n) {
 		return nil
 	}
 	before := len(d.extra)
-	d.stirred = true
+	d.stirred = d.stirred || now != n.Stamp
 	err = m.scanUnrecorded(fd, prefix, n, d)
 	if err == nil && len(d.extra) == before {
 		m.restamp(n, now)
@@ -166,22 +177,29 @@ func (m *manifest) scanUnrecorded(fd int, prefix string, n *node, d *drift) erro
 	if err != nil {
 		return &fs.PathError{Op: "read", Path: filepath.Join(m.dir, prefix), Err: err}
 	}
+	mixed := m.isMixed(prefix, n)
 	for _, name := range names {
 		// Git itself rewrites these .git entries, and they are looked after apart.
 		ownGit := name == ".git" && (prefix == "" || n.Head != "")
-		if n.Children[name] != nil || ownGit {
-			continue
-		}
-		if glob.Match(m.cache, prefix+name) {
-			m.cached[prefix+name] = true
+		file := prefix + name
+		if n.Children[name] != nil || ownGit || glob.Match(m.skip, file) {
 			continue
 		}
 		var st unix.Stat_t
 		if err := unix.Fstatat(fd, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
-			return &fs.PathError{Op: "lstat", Path: filepath.Join(m.dir, prefix, name), Err: err}
+			return &fs.PathError{Op: "lstat", Path: filepath.Join(m.dir, file), Err: err}
 		}
-		if err := m.scanExtra(fd, prefix, name, n.Origin, stampOf(&st), d); err != nil {
-			return err
+		now := stampOf(&st)
+		switch {
+		case m.removeBlocker(file, now):
+		case mixed:
+			d.mixed = append(d.mixed, entry{path: file, now: now})
+		case glob.Match(m.cache, file) && m.mayBeCache(file, now):
+			m.cached[file] = true
+		default:
+			if err := m.scanExtra(fd, prefix, name, n.Origin, now, d); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -276,13 +294,6 @@ func (m *manifest) record(path string, from origin) {
 
 func (m *manifest) headOf(submodule string) string {
 	return readLine(filepath.Join(m.dir, submodule, ".git", "HEAD"))
-}
-
-// lostCache reports, once, that a cache has been deleted.
-func (m *manifest) lostCache() bool {
-	before := len(m.cached)
-	maps.DeleteFunc(m.cached, func(path string, _ bool) bool { return !exists(filepath.Join(m.dir, path)) })
-	return len(m.cached) < before
 }
 
 // forget drops an entry, and removes the folders that this leaves empty, as a

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -58,9 +59,15 @@ func (r *Repo) commitTree(sign bool, tree, message string, parents []string) (st
 
 // Merged is the result of a merge.
 type Merged struct {
-	// Tree holds conflict markers in the files named by Conflicts.
+	// Tree holds conflict markers in those files of Conflicts that git can mark.
+	// Slot.NoteConflicts shows the others.
 	Tree      string
 	Conflicts []string
+
+	// The rest is what git merged, and what it said.
+	ours, theirs string
+	sides        map[string]sides
+	messages     []string
 }
 
 // Merge merges two commits without a checkout of the result. It is a slot's method
@@ -69,7 +76,7 @@ func (s *Slot) Merge(ctx context.Context, ours, theirs string) (Merged, error) {
 	if err := s.takeAttributes(ctx, ours); err != nil {
 		return Merged{}, err
 	}
-	out, err := s.git(ctx, "", "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
+	out, err := s.git(ctx, "", "merge-tree", "--write-tree", "-z", ours, theirs)
 	fields := splitNUL(out)
 	// Exit 1 is a conflict only if a tree comes with it.
 	if len(fields) == 0 || err != nil && !exitedWith(err, 1) {
@@ -79,8 +86,13 @@ func (s *Slot) Merge(ctx context.Context, ours, theirs string) (Merged, error) {
 		}
 		return Merged{}, fmt.Errorf("merge %s and %s: %w", Short(ours), Short(theirs), err)
 	}
-	merged := Merged{Tree: fields[0], Conflicts: slices.Compact(fields[1:])}
-	if err != nil && len(merged.Conflicts) == 0 {
+	if err == nil {
+		return Merged{Tree: fields[0]}, nil
+	}
+	merged := Merged{Tree: fields[0], ours: ours, theirs: theirs}
+	merged.sides, merged.messages = readConflicts(fields[1:])
+	merged.Conflicts = slices.Sorted(maps.Keys(merged.sides))
+	if len(merged.Conflicts) == 0 {
 		// Some conflicts over renamed folders name no file.
 		merged.Conflicts = []string{"."}
 	}

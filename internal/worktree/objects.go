@@ -120,13 +120,23 @@ func (r *Repo) changes(from, to string) ([]change, error) {
 		return changes, nil
 	}
 	out, err := r.git("diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none", old, now)
-	changes = nil
+	return parseRawDiff(out), err
+}
+
+// parseRawDiff reads what a git command prints with --raw -z --no-renames.
+func parseRawDiff(out string) []change {
+	var changes []change
 	for record := range slices.Chunk(splitNUL(out), 2) {
 		if fields := strings.Fields(record[0]); len(fields) == 5 && len(record) == 2 {
 			changes = append(changes, change{record[1], parseMode(fields[1]), fields[3]})
 		}
 	}
-	return changes, err
+	return changes
+}
+
+// sameAs reports whether two changes leave a path the same.
+func (c change) sameAs(other change) bool {
+	return c.mode == other.mode && (c.mode == filemode.Empty || c.blob == other.blob)
 }
 
 // listTree returns every file of a commit of the repository at dir.

@@ -3,6 +3,7 @@ package worktree
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -14,6 +15,10 @@ const (
 	maxPatch = 256 << 10
 	// maxPatchLine is the most of one line that is looked at.
 	maxPatchLine = 16 << 10
+	// maxMarkers is the most markers that are kept of a patch, or of a large file.
+	maxMarkers = 1000
+
+	markerCharacters = "<=|>"
 )
 
 // Patch is the difference between two commits.
@@ -32,28 +37,51 @@ type Marker struct {
 }
 
 // WriteDiff writes the whole patch between two commits.
-func (r *Repo) WriteDiff(w io.Writer, from, to string) error { return r.diff(w, from, to) }
+func (r *Repo) WriteDiff(w io.Writer, from, to string) error { return r.diff(w, from, to, nil) }
 
 // WriteExactDiff is WriteDiff with binary files in full, as `git apply` needs them.
 func (r *Repo) WriteExactDiff(w io.Writer, from, to string) error {
-	return r.diff(w, from, to, "--binary")
+	return r.diff(w, from, to, nil, "--binary")
 }
 
-func (r *Repo) diff(w io.Writer, from, to string, options ...string) error {
+// diff writes a patch of all paths but the excluded. Without --text, git shows
+// a very large file as binary, which spares it gigabytes of memory.
+func (r *Repo) diff(w io.Writer, from, to string, excluded []string, options ...string) error {
+	args := slices.Concat([]string{"diff-tree", "-r", "-p", "-M", "--no-color", "--no-ext-diff", "--no-textconv",
+		"--src-prefix=a/", "--dst-prefix=b/"}, options, []string{from, to, "--"})
+	for _, path := range excluded {
+		args = append(args, ":(top,exclude,literal)"+path)
+	}
 	_, err := r.run(context.Background(), call{
-		dir: r.Common, options: []string{"--git-dir", r.Common}, stdout: w,
-		args: slices.Concat([]string{"diff-tree", "-r", "-p", "-M", "--no-color", "--no-ext-diff", "--no-textconv",
-			"--src-prefix=a/", "--dst-prefix=b/"}, options, []string{from, to}),
+		dir:     r.Common,
+		options: []string{"-c", "core.bigFileThreshold=32m", "--git-dir", r.Common},
+		args:    args,
+		stdout:  w,
 	})
 	return err
 }
 
 // Patch compares two commits in flat memory. Every file is compared as text,
 // since an attribute could otherwise hide a change; a file's lines are left
-// out from its first NUL on.
+// out from its first NUL on. A large file is only named, and searched for markers.
 func (r *Repo) Patch(from, to string) (Patch, error) {
+	large, err := r.largeFiles(from, to)
+	if err != nil {
+		return Patch{}, err
+	}
 	var reader patchReader
-	err := r.diff(&reader, from, to, "--text")
+	var excluded []string
+	for _, file := range large {
+		markers, err := r.addedMarkers(file)
+		if err != nil {
+			return Patch{}, err
+		}
+		reader.markers = append(reader.markers, markers...)
+		reader.take(fmt.Sprintf("diff --git %q %q", "a/"+file.path, "b/"+file.path))
+		reader.take("The file is too large to show")
+		excluded = append(excluded, file.path)
+	}
+	err = r.diff(&reader, from, to, excluded, "--text")
 	return Patch{Text: reader.text.String(), Markers: reader.markers}, err
 }
 
@@ -99,7 +127,7 @@ func (p *patchReader) take(line string) {
 	case strings.Contains(line, "\x00"):
 		p.binary, line = true, "Binary content differs"
 	case strings.HasPrefix(line, "+"):
-		if added := strings.TrimSuffix(line[1:], "\r"); isMarker(added) && len(p.markers) < 1000 {
+		if added := strings.TrimSuffix(line[1:], "\r"); isMarker(added) && len(p.markers) < maxMarkers {
 			p.markers = append(p.markers, Marker{p.path, p.line, added})
 		}
 		p.line++
@@ -112,7 +140,7 @@ func (p *patchReader) take(line string) {
 }
 
 func isMarker(line string) bool {
-	if line == "" || !strings.Contains("<=|>", line[:1]) {
+	if line == "" || !strings.Contains(markerCharacters, line[:1]) {
 		return false
 	}
 	rest := strings.TrimLeft(line, line[:1])

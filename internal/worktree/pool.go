@@ -49,6 +49,8 @@ type Pool struct {
 	// saturated is set if the last slot to come back had mostly been waiting for
 	// our own work, and there are more slots than cores to do that.
 	saturated bool
+	// notices holds what TakeNotices has yet to return.
+	notices []string
 }
 
 // Pool returns the repository's pool under the state folder home.
@@ -132,10 +134,11 @@ func (p *Pool) acquire(ctx context.Context, commit string, prefer int) (*Slot, e
 		defer func() { <-p.filling }()
 	}
 	if err := s.open(); err != nil {
-		s.Release()
+		if !errors.Is(err, errUnsaved) {
+			s.Release()
+		}
 		return nil, err
 	}
-	defer func() { s.leased, s.commands = time.Now(), 0 }()
 	if s.commit == "" {
 		began := time.Now()
 		if err := s.checkOut(ctx, commit); err != nil {
@@ -144,6 +147,8 @@ func (p *Pool) acquire(ctx context.Context, commit string, prefer int) (*Slot, e
 		}
 		p.learnFillTime(time.Since(began))
 	}
+	s.leased = time.Now()
+	s.commands = 0
 	return s, nil
 }
 
@@ -240,15 +245,19 @@ var errUnsaved = errors.New("cannot save the work")
 // open takes a slot over from whichever process had it last.
 func (s *Slot) open() (err error) {
 	if s.seat.lock != nil {
-		return nil
+		return s.wake()
 	}
 	if s.seat, err = takeSeat(s.pool.home); err != nil {
 		return err
 	}
+	idle := s.readIdle()
 	if s.load() || !exists(s.dir) && !exists(s.file("assignment")) {
-		return nil
+		return s.saveIdleChanges(idle)
 	}
 	proc.Sweep(s.marker())
+	if !exists(s.file("assignment")) {
+		return s.saveIdleChanges(idle)
+	}
 	if err := s.rescue(); err != nil {
 		return fmt.Errorf("%w in %s: %w. Copy what you need, and then delete that folder and %s", errUnsaved, s.dir, err, s.file("assignment"))
 	}
@@ -259,6 +268,7 @@ func (s *Slot) open() (err error) {
 // out of it, for the next process to rescue.
 func (s *Slot) Release() {
 	s.resume()
+	s.markIdle()
 	p := s.pool
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -313,6 +323,7 @@ func (p *Pool) Rescue(ctx context.Context, run string) error {
 		if s.lock != nil {
 			err := s.open()
 			if err == nil {
+				s.markIdle()
 				err = s.save()
 			}
 			if s.unlock(); err != nil {
@@ -345,7 +356,7 @@ func (p *Pool) removeOwn() (removed int, err error) {
 		existed := exists(s.dir)
 		if err = s.open(); err == nil {
 			err = errors.Join(s.unregister(), removeAll(s.dir))
-			for _, kind := range []string{"index", "index.lock", "stuck", "state.new", "assignment.new", "tools"} {
+			for _, kind := range []string{"index", "index.lock", "scratch", "stuck", "state.new", "assignment.new", "tools"} {
 				err = errors.Join(err, removeAll(s.file(kind)))
 			}
 		}

@@ -37,8 +37,11 @@ func discard(path string) error {
 
 // emptyFolder makes path an empty private folder.
 func emptyFolder(path string) error {
-	if entries, err := os.ReadDir(path); err == nil && len(entries) == 0 {
-		return nil
+	if isFolder(path) {
+		openFolder(path)
+		if entries, err := os.ReadDir(path); err == nil && len(entries) == 0 {
+			return nil
+		}
 	}
 	if err := discard(path); err != nil {
 		return err

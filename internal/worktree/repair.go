@@ -80,7 +80,7 @@ func (r *Repo) repairCheckout(dir string, l Landing, began time.Time, killed boo
 }
 
 // rollBack returns to head each changed path that is missing, or that has been
-// written since began as To has it.
+// written since began as To has it. A path that the user has staged stays as it is.
 func (r *Repo) rollBack(dir string, l Landing, head string, began time.Time) error {
 	forward, err := r.changes(l.From, l.To)
 	if err != nil {
@@ -94,8 +94,15 @@ func (r *Repo) rollBack(dir string, l Landing, head string, began time.Time) err
 	for _, c := range backward {
 		before[c.path] = c
 	}
+	staged, err := r.stagedIn(dir, head)
+	if err != nil {
+		return err
+	}
 	var paths []string
 	for _, c := range forward {
+		if now, differs := staged[c.path]; differs && !now.sameAs(c) {
+			continue
+		}
 		old, path := before[c.path], filepath.Join(dir, c.path)
 		if c.mode == filemode.Submodule || old.mode == filemode.Submodule {
 			continue
@@ -111,6 +118,16 @@ func (r *Repo) rollBack(dir string, l Landing, head string, began time.Time) err
 		paths = append(paths, c.path)
 	}
 	return r.restore(dir, head, paths)
+}
+
+// stagedIn returns the entries of a checkout's index that differ from a commit.
+func (r *Repo) stagedIn(dir, commit string) (map[string]change, error) {
+	out, err := r.gitIn(dir, "diff-index", "--cached", "--raw", "-z", "--no-renames", "--no-abbrev", commit, "--")
+	staged := map[string]change{}
+	for _, c := range parseRawDiff(out) {
+		staged[c.path] = c
+	}
+	return staged, err
 }
 
 // restore stages paths as a commit has them, and writes those that are missing,

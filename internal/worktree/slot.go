@@ -67,6 +67,8 @@ type Place struct {
 	Lock *os.File
 	// Marker, in a command's environment, lets its leftovers be found after a crash.
 	Marker string
+	// Env holds further variables for a command.
+	Env []string
 }
 
 // Number identifies the slot within its pool, counted from 1.
@@ -78,10 +80,12 @@ func (s *Slot) Dir() string { return s.dir }
 // Use returns the slot as a place to run a command in. From here on the slot
 // counts as changed.
 func (s *Slot) Use() Place {
+	env := s.hideStash()
 	s.settle()
 	s.used, s.inUse = true, time.Now()
 	return Place{
 		Dir: s.dir, Temp: s.seat.temp, Number: s.number, Port: s.seat.port, Lock: s.lock.File(), Marker: s.marker(),
+		Env:      env,
 		Writable: []string{s.dir, s.seat.temp, s.admin, filepath.Join(s.repo.Common, "objects"), filepath.Join(s.repo.Common, "lfs")},
 	}
 }
@@ -99,10 +103,20 @@ func (s *Slot) marker() string { return "RALPH_WORKTREE=" + s.dir }
 // so that no later write can leave a stamp the same.
 func (s *Slot) settle() {
 	probe := s.lockFile()
-	for deadline := time.Now().Add(3 * time.Second); lstamp(probe).Ctime <= s.files.newest && time.Now().Before(deadline); {
-		if os.Chmod(probe, 0o600) != nil || lstamp(probe).Ctime <= s.files.newest {
-			time.Sleep(time.Millisecond)
+	if lstamp(probe).Ctime > s.files.newest {
+		return
+	}
+	for deadline := time.Now().Add(3 * time.Second); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		if os.Chmod(probe, 0o600) != nil {
+			continue
 		}
+		now := lstamp(probe).Ctime
+		if now > s.files.newest {
+			return
+		}
+		// A stamp from the future means that the clock has been set back. No
+		// write can repeat such a stamp now, so only this moment has to pass.
+		s.files.newest = now
 	}
 }
 
@@ -181,7 +195,7 @@ func (s *Slot) clean(commit string) (restore []string, err error) {
 	if err := errors.Join(s.restoreAdmin(commit), emptyFolder(s.seat.temp)); err != nil {
 		return nil, err
 	}
-	found, err := s.files.scan()
+	found, err := s.scan()
 	if err != nil {
 		return nil, err
 	}
@@ -276,7 +290,10 @@ func (s *Slot) move(ctx context.Context, commit string, restore []string) error 
 			s.files.record(c.path, fromTree)
 		}
 	}
-	return s.populate(ctx, submodules)
+	if err := s.populate(ctx, submodules); err != nil {
+		return err
+	}
+	return s.sweepFormerCache(changes)
 }
 
 // write has git bring the files and our index to commit. Reading a whole tree
@@ -285,6 +302,9 @@ func (s *Slot) write(ctx context.Context, commit string, changes []change, resto
 	const fewPaths, largeIndex = 1000, 64 << 10
 	if s.commit != "" && len(changes)+len(restore) == 0 {
 		return nil
+	}
+	if len(s.files.cache) > 0 {
+		s.files.unblockFolders(slices.Concat(restore, pathsOf(changes)))
 	}
 	s.indexChanged = true
 	var entries strings.Builder

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,54 +35,35 @@ type Snapshot struct {
 // commit. The worker's processes must have ended.
 func (s *Slot) Snapshot() (Snapshot, error) {
 	s.resume()
-	ctx, task := context.Background(), s.assigned
+	s.unblock()
+	task := s.assigned
 	snap, err := s.inspect(task.Branch)
 	if err != nil {
 		return snap, err
 	}
-	if snap.Head, snap.Fault = cmp.Or(snap.Head, task.Head), cmp.Or(snap.Fault, task.Fault); snap.Head != task.Head || snap.Fault != task.Fault {
-		task.Head, task.Fault = snap.Head, snap.Fault
+	snap.Head = cmp.Or(snap.Head, task.Head)
+	snap.Fault = cmp.Or(snap.Fault, task.Fault)
+	if snap.Head != task.Head || snap.Fault != task.Fault {
+		task.Head = snap.Head
+		task.Fault = snap.Fault
 		if err := s.note(*task); err != nil {
 			return snap, err
 		}
 	}
 	if !isFolder(s.dir) {
-		snap.Fault, snap.Commit, s.commit = "the worker deleted its worktree", task.Start, ""
-		return snap, s.discharge(snap.Commit)
+		return s.abandon(snap, task, "the worker deleted its worktree")
 	}
-	if err := s.restoreAdmin(s.head); err != nil {
-		return snap, err
-	}
-	found, err := s.files.scan()
+	ctx := context.Background()
+	work, err := s.store(ctx, &snap)
 	if err != nil {
-		return snap, err
+		return s.setAside(snap, task, err)
 	}
-	work, err := s.sortOut(ctx, found)
-	if err != nil {
-		return snap, err
-	}
-	snap.LeftOut = work.leftOut
-	if edited := s.editedSubmodules(found); len(edited) > 0 {
-		if snap.Fault, err = s.saveSubmodules(ctx, edited, found); err != nil {
-			return snap, err
-		}
-	}
-	tree, err := s.writeTree(ctx, work)
-	if refusal, ok := errors.AsType[*gitError](err); ok {
-		snap.Fault = "git cannot store a file as its attributes ask: " + refusal.stderr
-		tree, err = s.writeRawTree(ctx, work)
-	}
-	if err != nil {
-		return snap, err
-	}
-	if snap.Commit, err = s.repo.Draft(tree, task.Message, task.Parents...); err != nil {
+	if snap.Commit, err = s.draft(task, work, snap.Fault); err != nil {
 		return snap, err
 	}
 	if snap.Fault == "" && s.undoesHistory(snap) {
 		snap.Fault = fmt.Sprintf("the worker checked out %s, and so undid later commits", Short(snap.Head))
-	}
-	if snap.Fault != "" {
-		if snap.Commit, err = s.repo.Draft(tree, task.Message+faultMark+snap.Fault, task.Parents...); err != nil {
+		if snap.Commit, err = s.draft(task, work, snap.Fault); err != nil {
 			return snap, err
 		}
 	}
@@ -89,20 +71,74 @@ func (s *Slot) Snapshot() (Snapshot, error) {
 		return snap, err
 	}
 	// The work is safe. A slot that cannot be cleaned is rebuilt by its next Reset.
-	if s.cleanBack(ctx, &snap, work) != nil {
-		s.commit = ""
+	err = s.cleanBack(ctx, &snap, work)
+	if err == nil {
+		return snap, nil
 	}
-	return snap, nil
+	s.commit = ""
+	if _, gitRefused := errors.AsType[*gitError](err); !gitRefused || snap.Fault != "" {
+		return snap, nil
+	}
+	if snap.Fault = s.checkoutFault(ctx, task.Start, snap.Commit); snap.Fault == "" {
+		return snap, nil
+	}
+	if snap.Commit, err = s.draft(task, work, snap.Fault); err != nil {
+		return snap, err
+	}
+	return snap, s.repo.SetBranch(task.Branch, snap.Commit)
 }
 
-// faultMark keeps a Fault with its commit, for the driver that follows a crash.
-const faultMark = "\n\nRalph-Fault: "
-
-// FaultOf returns the Fault of the Snapshot that made a commit.
-func (r *Repo) FaultOf(commit string) (string, error) {
-	content, err := r.git("cat-file", "commit", commit)
-	_, fault, _ := strings.Cut(content, faultMark)
-	return fault, err
+// store writes what the worker left as a tree. It adds to snap what it left
+// out, and any fault that it finds.
+func (s *Slot) store(ctx context.Context, snap *Snapshot) (work, error) {
+	staged := s.readStaged(ctx)
+	stash := s.exposedStash(ctx)
+	if err := s.restoreAdmin(s.head); err != nil {
+		return work{}, err
+	}
+	found, err := s.scan()
+	if err != nil {
+		return work{}, err
+	}
+	w, err := s.sortOut(ctx, found)
+	if err != nil {
+		return w, err
+	}
+	if err := s.applyStaged(ctx, &w, staged); err != nil {
+		return w, err
+	}
+	if w.outwardLinks, err = s.dropOutwardLinks(&w); err != nil {
+		return w, err
+	}
+	snap.LeftOut = w.leftOut
+	if edited := s.editedSubmodules(found); len(edited) > 0 {
+		if snap.Fault, err = s.saveSubmodules(ctx, edited, found); err != nil {
+			return w, err
+		}
+	}
+	w.tree, err = s.writeTree(ctx, w)
+	if refusal, ok := errors.AsType[*gitError](err); ok {
+		snap.Fault = "git cannot store a file as its attributes ask: " + refusal.stderr
+		w.tree, err = s.writeRawTree(ctx, w)
+		return w, err
+	}
+	if err != nil {
+		return w, err
+	}
+	stashed, err := s.takenStash(stash, w.tree)
+	if err != nil {
+		return w, err
+	}
+	if stashed != "" {
+		snap.Fault = "the worker seems to have applied your stash, which changes " + stashed
+	}
+	resolved, err := s.resolvedNotes(w.tree)
+	if err != nil || len(resolved) == 0 {
+		return w, err
+	}
+	w.untrack(resolved)
+	w.tree, err = s.writeTree(ctx, work{deleted: slices.Collect(maps.Keys(pathSet(resolved)))})
+	return w, err
 }
 
 // inspect looks at what the worker did with git, and gives the commits that it

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,6 +21,12 @@ type work struct {
 	deleted []string
 	leftOut []string
 	rest    drift
+	// modes holds the written files whose mode is not the disk's, under "+x" and "-x".
+	modes map[string][]string
+	// outwardLinks holds the new links that were dropped for leaving the repository.
+	outwardLinks []string
+	// tree is set once the work is stored.
+	tree string
 }
 
 func (s *Slot) sortOut(ctx context.Context, found drift) (work, error) {
@@ -85,6 +92,7 @@ func (s *Slot) ignored(ctx context.Context, entries []entry) (map[string]bool, e
 	for i, e := range entries {
 		paths[i] = "./" + e.path // or a leading colon would be pathspec magic
 	}
+	s.files.unblockFolders(slices.Collect(maps.Keys(pathSet(entries))))
 	out, err := s.git(ctx, joinNUL(paths), "check-ignore", "--no-index", "-z", "--stdin")
 	if exitedWith(err, 1) {
 		return nil, nil
@@ -128,6 +136,11 @@ func (s *Slot) writeTree(ctx context.Context, w work) (string, error) {
 			}
 		}
 		if _, err := s.git(ctx, joinNUL(paths), "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
+			return "", err
+		}
+	}
+	for mode, paths := range w.modes {
+		if _, err := s.git(ctx, joinNUL(paths), "update-index", "--chmod="+mode, "-z", "--stdin"); err != nil {
 			return "", err
 		}
 	}

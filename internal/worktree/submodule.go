@@ -31,7 +31,7 @@ func (s *Slot) populate(ctx context.Context, paths []string) error {
 		s.files.expect(file.path, fromTree)
 		s.files.record(file.path, fromSubmodule)
 	}
-	found, err := s.files.scan()
+	found, err := s.scan()
 	for _, e := range found.extra {
 		if e.origin == fromSubmodule && !inGitFolder(e.path) {
 			s.files.record(e.path, fromSubmodule)
@@ -94,6 +94,7 @@ func (s *Slot) editedSubmodules(found drift) (edited []string) {
 		}
 		root := s.submoduleOf(e.path)
 		looked[root] = true
+		unblockGitFolder(filepath.Join(s.dir, root, ".git"))
 		status, err := s.repo.gitIn(filepath.Join(s.dir, root), "--git-dir=.git", "status", "--porcelain")
 		if err != nil || status != "" {
 			edited = append(edited, root)

@@ -21,7 +21,7 @@ type Traces struct {
 // that found nothing. It changes no file.
 func (s *Slot) Traces(ctx context.Context) Traces {
 	s.resume()
-	found, err := s.files.scan()
+	found, err := s.scan()
 	if err != nil {
 		return Traces{Left: true} // the next Reset starts from scratch
 	}

@@ -1,0 +1,123 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// All worktrees of a repository share one stash, so `git stash pop` in a slot
+// would take the user's. Each entry is therefore replaced, in that slot alone,
+// by a commit that is no stash: git refuses to apply or drop it.
+
+// replaceRefs is where a slot keeps its replacements, as git-replace(1) has them.
+const replaceRefs = "refs/worktree/replace/"
+
+// stashEntry is one line of `git stash list`.
+type stashEntry struct{ commit, subject string }
+
+// stashEntries lists the stash. Where there is none, it starts no git.
+func (r *Repo) stashEntries() []stashEntry {
+	if !r.usesReftable() && !exists(filepath.Join(r.Common, "logs", "refs", "stash")) {
+		return nil
+	}
+	out, _ := r.git("rev-list", "--walk-reflogs", "--pretty=oneline", "refs/stash", "--") // fails when there is none
+	var entries []stashEntry
+	for line := range strings.Lines(out) {
+		commit, subject, _ := strings.Cut(line, " ")
+		entries = append(entries, stashEntry{commit: commit, subject: subject})
+	}
+	return entries
+}
+
+// hideStash hides today's stash from the slot's commands, and returns the
+// variables that they need for that. Its replacements last until restoreAdmin.
+func (s *Slot) hideStash() []string {
+	entries := s.repo.stashEntries()
+	if len(entries) == 0 {
+		return nil
+	}
+	// After a failure here, takenStash is what keeps the stash from landing.
+	tree, err := s.repo.Tree(s.commit)
+	if err != nil {
+		return nil
+	}
+	standIn, err := s.repo.Draft(tree, "This stash entry belongs to another worktree")
+	if err != nil {
+		return nil
+	}
+	var commits []string
+	for _, entry := range entries {
+		commits = append(commits, entry.commit)
+	}
+	slices.Sort(commits)
+	var script strings.Builder
+	for _, commit := range slices.Compact(commits) {
+		fmt.Fprintf(&script, "update %s%s %s\n", replaceRefs, commit, standIn)
+	}
+	if _, err := s.git(context.Background(), script.String(), "update-ref", "--stdin"); err != nil {
+		return nil
+	}
+	return []string{"GIT_REPLACE_REF_BASE=" + replaceRefs}
+}
+
+// exposedStash is the part of the stash that a worker could have applied.
+type exposedStash struct {
+	commits []string
+	// merged is set if git has merged something into the worker's files.
+	merged bool
+}
+
+// exposedStash finds the entries that the user made while the worker ran. It
+// must be asked before restoreAdmin.
+func (s *Slot) exposedStash(ctx context.Context) exposedStash {
+	entries := s.repo.stashEntries()
+	if len(entries) == 0 {
+		return exposedStash{}
+	}
+	// Without an answer, every entry counts as exposed.
+	hidden, _ := s.git(ctx, "", "for-each-ref", "--format=%(refname)", replaceRefs)
+	var exposed exposedStash
+	for _, entry := range entries {
+		// A worker's HEAD is detached, so that is how git names its own entries.
+		if !strings.Contains(hidden, entry.commit) && !strings.Contains(entry.subject, " (no branch): ") {
+			exposed.commits = append(exposed.commits, entry.commit)
+		}
+	}
+	if len(exposed.commits) > 0 {
+		_, err := s.git(ctx, "", "rev-parse", "--quiet", "--verify", "AUTO_MERGE")
+		exposed.merged = err == nil
+	}
+	return exposed
+}
+
+// takenStash returns a file that a tree seems to have from the exposed stash,
+// or "". A wrong guess costs one attempt, since the next has that entry hidden.
+func (s *Slot) takenStash(exposed exposedStash, tree string) (string, error) {
+	if len(exposed.commits) == 0 {
+		return "", nil
+	}
+	changes, err := s.repo.changes(s.commit, tree)
+	if err != nil {
+		return "", err
+	}
+	made := map[string]change{}
+	for _, c := range changes {
+		made[c.path] = c
+	}
+	for _, commit := range exposed.commits {
+		stashed, err := s.repo.changes(commit+"^1", commit)
+		if err != nil {
+			return "", err
+		}
+		untracked, _ := s.repo.changes("", commit+"^3") // most entries have none
+		for _, c := range slices.Concat(stashed, untracked) {
+			if own, changed := made[c.path]; changed && (exposed.merged || own.sameAs(c)) {
+				return c.path, nil
+			}
+		}
+	}
+	return "", nil
+}
