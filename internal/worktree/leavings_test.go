@@ -59,6 +59,18 @@ func TestALinkInThePlaceOfACacheIsNeverWrittenThrough(t *testing.T) {
 	f.equal("the user's folder", listing(f.top+"/mine"), "map[]")
 }
 
+func TestSetupGetsPastACacheThatAWorkerDamaged(t *testing.T) {
+	f := newFixture(t, seed)
+	defer f.catch()
+	f.reopen(Furnishing{Cache: []string{"mods"}, Setup: []string{"install"},
+		RunSetup: func(_ context.Context, s *Slot, _ string) error {
+			return os.MkdirAll(s.Use().Dir+"/mods/pkg", 0o777)
+		}})
+	s := f.acquire(f.base)
+	f.work(s, f.base, "rmdir mods/pkg; touch mods/pkg; echo x >a")
+	f.equal("installed", isFolder(s.dir+"/mods/pkg"), true)
+}
+
 func TestTrackedFilesMoveAsTheyAre(t *testing.T) {
 	f := newFixture(t, seed+"echo gold >dir/g.log; ln -s /etc dir/abs; chmod +x dir/c; git add -f dir; git commit -qm more; git config core.fileMode false")
 	defer f.catch()

@@ -153,7 +153,23 @@ func (s *Slot) Reset(ctx context.Context, commit string) error {
 	if err != nil {
 		return fmt.Errorf("prepare the worktree %s: %w", s.dir, err)
 	}
+	hadCaches := len(s.files.cached) > 0
+	err = s.furnish(ctx)
+	if err == nil || !hadCaches || s.pool.isCleanRoom() || ctx.Err() != nil {
+		return err
+	}
+	// An earlier worker may have damaged a cache, for which no step is to fail.
+	if err := s.dropCaches(ctx, commit); err != nil {
+		return fmt.Errorf("prepare the worktree %s: %w", s.dir, err)
+	}
 	return s.furnish(ctx)
+}
+
+// dropCaches checks a commit out again, without the caches.
+func (s *Slot) dropCaches(ctx context.Context, commit string) error {
+	restore := s.exposeCaches()
+	defer restore()
+	return s.checkOut(ctx, commit)
 }
 
 func (s *Slot) checkOut(ctx context.Context, commit string) (err error) {
