@@ -30,15 +30,18 @@ func TestInstallersUseTheUsersStoreWithoutHardLinks(t *testing.T) {
 	r.Env = append(r.Env, "XDG_RUNTIME_DIR="+r.Sh("echo ~/run"))
 	seen := seenByCheck(r, `$npm_config_store_dir $npm_config_package_import_method $UV_LINK_MODE $UV_TOOL_DIR `+
 		`$(touch $npm_config_store_dir/a ~/run/pnpm-store-operation-locks-$(id -u)/a && echo writable)`)
-	testkit.Equal(t, "the settings", seen, r.Sh("echo ~")+"/.local/share/pnpm/store clone-or-copy copy T/uv-tools writable")
+	testkit.Equal(t, "the settings", seen,
+		r.Sh("echo ~")+"/.local/share/pnpm/store clone-or-copy copy T/uv-tools writable")
 }
 
 func TestADenialNamesTheSetting(t *testing.T) {
 	t.Parallel()
 	r := contained(t)
-	r.Ralph("run", r.Plan("- Write ´run: touch ~/a´"), "--attempts=1").Want(1, "Containment may have denied this", "`writable`")
+	r.Ralph("run", r.Plan("- Write ´run: touch ~/a´"), "--attempts=1").
+		Want(1, "Containment may have denied this", "`writable`")
 	if exec.Command("unshare", "-Ur", "true").Run() == nil {
-		r.Ralph("run", r.Plan("- Unshare ´run: unshare -Ur true´"), "--attempts=1").Want(1, "user namespaces", "`contain = false`")
+		r.Ralph("run", r.Plan("- Unshare ´run: unshare -Ur true´"), "--attempts=1").
+			Want(1, "user namespaces", "`contain = false`")
 	}
 }
 

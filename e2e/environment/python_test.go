@@ -62,7 +62,8 @@ func TestAnEditableInstallTestsTheWorktree(t *testing.T) {
 			r.Config(`gate = ["PYTHONPATH= python3 -m checker || checker || $PYTHON -m checker"]`)
 			plan := r.Plan("- Break it ´run: echo 'VALUE = -1' >src/app.py´\n" +
 				"- Delete it ´run: rm src/app.py´\n" +
-				"- Change it ´run: echo 'VALUE = 200' >src/app.py´ ´accept: checker && python3 -c 'import app; assert app.VALUE == 200'´")
+				"- Change it ´run: echo 'VALUE = 200' >src/app.py´ " +
+				"´accept: checker && python3 -c 'import app; assert app.VALUE == 200'´")
 			r.Ralph("run", plan, "--attempts=1", "--json").Want(1).JSON().Outcomes("failed failed landed")
 			testkit.Contains(t, "doctor", r.Ralph("doctor").Stdout, "the Python environment")
 			r.Ralph("clean").Want(0)
@@ -77,7 +78,8 @@ func TestTheWorktreesOwnVenvComesFirst(t *testing.T) {
 	r.Sh("VENV=$PWD/.venv\n" + inVenv + byPathFile)
 	r.Env = append(r.Env, "PATH="+r.Dir+"/.venv/bin:"+r.Sh("echo $PATH"), "VIRTUAL_ENV="+r.Dir+"/.venv")
 	r.Config(`setup = ["python -m venv --without-pip .venv"]` + "\n" + `cache = [".venv"]`)
-	testkit.Equal(t, "the check's Python", seenByCheck(r, `$VIRTUAL_ENV $(command -v python checker)`), "W/.venv W/.venv/bin/python")
+	testkit.Equal(t, "the check's Python",
+		seenByCheck(r, `$VIRTUAL_ENV $(command -v python checker)`), "W/.venv W/.venv/bin/python")
 }
 
 func TestACopiedVenvIsRefused(t *testing.T) {
@@ -87,4 +89,13 @@ func TestACopiedVenvIsRefused(t *testing.T) {
 	r.Config(`copy = [".venv"]`)
 	r.Ralph("run", r.Plan("- Work ´run: touch a´")).Want(2, "app.pth names your checkout", "`copy`")
 	r.Ralph("doctor").Want(2, "app.pth names your checkout")
+}
+
+func TestAVenvOfToolsWorksInARepositoryWithoutPython(t *testing.T) {
+	t.Parallel()
+	r := pythonProject(t)
+	r.Sh(`git rm -q src/app.py; git commit -qm "Leave Python"`)
+	r.Sh("VENV=$PWD/.venv\n" + inVenv + `echo 'VALUE = 1' >"$SITE/app.py"`)
+	r.Env = append(r.Env, "PATH="+r.Dir+"/.venv/bin:"+r.Sh("echo $PATH"))
+	r.Ralph("run", r.Plan("- Work ´run: touch a´ ´accept: checker´")).Want(0)
 }

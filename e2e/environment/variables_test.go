@@ -42,7 +42,9 @@ func TestProgramsOnPathAreTheWorktrees(t *testing.T) {
 	r.Sh(`mkdir ../global; ln -s ../repo/cli/linked ../global/linked`)
 	r.Env = append(r.Env, "PATH="+r.Dir+"/bin:"+r.Dir+"/../global:"+os.Getenv("PATH"))
 	r.Config(`gate = ["direct", "linked"]`)
-	plan := r.Plan("- A ´run: echo '; false' >>bin/direct´\n- B ´run: echo '; false' >>cli/linked´\n- C ´run: touch c´")
+	plan := r.Plan("- A ´run: echo '; false' >>bin/direct´\n" +
+		"- B ´run: echo '; false' >>cli/linked´\n" +
+		"- C ´run: touch c´")
 	r.Ralph("run", plan, "--attempts=1", "--json").Want(1).JSON().Outcomes("failed failed landed")
 }
 
@@ -63,7 +65,8 @@ func TestNoBuildFolderOrDaemonIsShared(t *testing.T) {
 	r.Write(r.Dir+"/../home/.cargo/config.toml", "[build]\ntarget-dir = '/shared/target'")
 	r.Env = append(r.Env, "UV_PROJECT_ENVIRONMENT=/shared/venv", "GRADLE_OPTS=-Xmx1g", "NX_DAEMON=true")
 
-	seen := seenByCheck(r, `$CARGO_TARGET_DIR $UV_PROJECT_ENVIRONMENT $NX_CACHE_DIRECTORY $NX_DAEMON $SCCACHE_SERVER_UDS $GRADLE_OPTS`)
+	seen := seenByCheck(r, `$CARGO_TARGET_DIR $UV_PROJECT_ENVIRONMENT $NX_CACHE_DIRECTORY `+
+		`$NX_DAEMON $SCCACHE_SERVER_UDS $GRADLE_OPTS`)
 	testkit.Contains(t, "the variables", seen,
 		`W/target W/.venv T/.nx/cache false T/sccache.sock -Xmx1g "-Dorg.gradle.daemon.registry.base=T/gradle-daemon"`)
 }

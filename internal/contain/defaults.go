@@ -110,7 +110,8 @@ func caches(v variables) []cache {
 		{tools: "uv", folders: []string{v.path("UV_PYTHON_INSTALL_DIR", data, "uv/python")}},
 		{tools: "maven", folders: each(v.path("MAVEN_USER_HOME", home, ".m2"), "repository", "wrapper")},
 		{tools: "gradle", folders: each(v.path("GRADLE_USER_HOME", home, ".gradle"),
-			"caches", "wrapper", "native", "jdks", "workers", "notifications", "build-scan-data", "kotlin-profile", ".tmp")},
+			"caches", "wrapper", "native", "jdks", "workers", "notifications", ".tmp",
+			"build-scan-data", "kotlin-profile")},
 		{tools: "sbt", folders: each(home, ".ivy2", ".sbt/boot")},
 		{tools: "dotnet", folders: []string{
 			v.path("NUGET_PACKAGES", home, ".nuget/packages"), v["NUGET_HTTP_CACHE_PATH"], under(data, "NuGet"),

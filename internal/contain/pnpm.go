@@ -22,7 +22,9 @@ func PnpmStore(env []string) string {
 func pnpmStore(v variables) string {
 	home := v["HOME"]
 	config := v.path("XDG_CONFIG_HOME", home, ".config")
-	store := cmp.Or(v.all("pnpm_config_store_dir", "PNPM_CONFIG_STORE_DIR", "npm_config_store_dir", "NPM_CONFIG_STORE_DIR")...)
+	store := cmp.Or(
+		v["pnpm_config_store_dir"], v["PNPM_CONFIG_STORE_DIR"],
+		v["npm_config_store_dir"], v["NPM_CONFIG_STORE_DIR"])
 	for _, file := range []string{under(config, "pnpm/config.yaml"), under(home, ".npmrc"), under(config, "pnpm/rc")} {
 		content, _ := os.ReadFile(file) // most users have none
 		match := storeSetting.FindSubmatch(content)

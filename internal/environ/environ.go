@@ -73,7 +73,8 @@ func Inspect(repo *worktree.Repo, env, setup, copies []string) (*Environment, er
 	e.tools = toolsFor(e.tracked, setup)
 	e.findBuildFolders(repo.Top)
 	e.findLinks()
-	if slices.Contains(e.tools, "python") {
+	// Starting a Python takes time, which most other repositories can save.
+	if slices.Contains(e.tools, "python") || e.user["VIRTUAL_ENV"] != "" || e.InCheckout(e.findOnPath("python")) {
 		e.findPythons(repo.Top)
 	}
 	for name, value := range e.user {
@@ -143,6 +144,9 @@ func (e *Environment) Checkouts() []string { return slices.Clone(e.checkouts.dir
 
 // InCheckout reports whether path, or what it links to, lies in a checkout.
 func (e *Environment) InCheckout(path string) bool {
+	if !filepath.IsAbs(path) {
+		return false
+	}
 	_, inside := e.checkouts.relative(path)
 	_, linked := e.checkouts.relative(realPath(path))
 	return inside || linked

@@ -67,7 +67,8 @@ func (e *Environment) findPythons(top string) {
 		err := p.describe(e.user, top)
 		if err != nil {
 			e.warnings = append(e.warnings, fmt.Sprintf(
-				"%s could not be asked for its packages (%v), so an editable install in it would lead checks to your checkout: "+
+				"%s could not be asked for its packages (%v), "+
+					"so an editable install in it would lead checks to your checkout: "+
 					"mend it, or take it off PATH", filepath.Join(folder, command), err))
 			continue
 		}
@@ -197,8 +198,10 @@ func (e *Environment) refuseCopiedInstalls(top string) error {
 		}
 		content := readSmallFile(filepath.Join(top, path))
 		if e.checkouts.replace(content, always) != content {
-			return fmt.Errorf("the copied file %s names your checkout, so checks would test its code and not a step's: "+
-				"take the environment out of `copy` and .worktreeinclude, and activate it or have `setup` make one", path)
+			return fmt.Errorf("the copied file %s names your checkout, "+
+				"so checks would test its code and not a step's: "+
+				"take the environment out of `copy` and .worktreeinclude, "+
+				"and activate it or have `setup` make one", path)
 		}
 	}
 	return nil

@@ -9,7 +9,7 @@ import (
 // What programs print when containment stops them. They print the same for
 // other causes, so a match only adds a hint.
 var (
-	deniedWrite     = regexp.MustCompile(`(?i)permission denied|permissiondenied|access ?(is )?denied|\bEACCES\b|os error 13\b`)
+	deniedWrite     = regexp.MustCompile(`(?i)permission ?denied|access ?(is )?denied|\bEACCES\b|os error 13\b`)
 	deniedPrivilege = regexp.MustCompile(`(?i)uid_map|gid_map|setgroups|no new privileges|no usable sandbox|` +
 		`\b(unshare|bwrap|mount|newuidmap|fusermount3?): .*(not permitted|denied|must be superuser)`)
 )

@@ -116,9 +116,14 @@ func (r *Runner) Site(p Purpose, slots ...*worktree.Slot) Site {
 			site.Temp = place.Temp
 			site.worktree = &environ.Worktree{Dir: place.Dir, Temp: place.Temp, Port: place.Port}
 			site.Env = append([]string{
-				"RALPH_RUN=" + r.run, "RALPH_STEP=" + p.Step, "RALPH_ATTEMPT=" + strconv.Itoa(p.Attempt), "RALPH_BASE=" + p.Base,
-				"RALPH_SLOT=" + strconv.Itoa(place.Number), "RALPH_PORT=" + strconv.Itoa(place.Port),
-				"TMPDIR=" + place.Temp, place.Marker,
+				"RALPH_RUN=" + r.run,
+				"RALPH_STEP=" + p.Step,
+				"RALPH_ATTEMPT=" + strconv.Itoa(p.Attempt),
+				"RALPH_BASE=" + p.Base,
+				"RALPH_SLOT=" + strconv.Itoa(place.Number),
+				"RALPH_PORT=" + strconv.Itoa(place.Port),
+				"TMPDIR=" + place.Temp,
+				place.Marker,
 			}, p.Env...)
 		}
 		site.Env = append(site.Env, place.Env...)
