@@ -22,8 +22,6 @@ type packageManager struct {
 	install       string
 	// runInMembers is the command, with %s for a script, that runs the script in a workspace's packages.
 	runInMembers string
-	// needsScriptInAll is set if runInMembers fails on a package that lacks the script.
-	needsScriptInAll bool
 	// settings holds the patterns of the other files that an install reads.
 	settings []string
 	cache    []string
@@ -46,13 +44,13 @@ var (
 		settings:      []string{"pnpm-workspace.yaml", ".pnpmfile.*"},
 	}
 	yarnClassic = packageManager{
-		program:          "yarn",
-		locks:            []string{"yarn.lock"},
-		installLocked:    "yarn install --frozen-lockfile",
-		install:          "yarn install --no-lockfile",
-		runInMembers:     "yarn workspaces run %s",
-		needsScriptInAll: true,
-		settings:         []string{".yarnrc"},
+		program:       "yarn",
+		locks:         []string{"yarn.lock"},
+		installLocked: "yarn install --frozen-lockfile",
+		install:       "yarn install --no-lockfile",
+		// Yarn's own command fails on a package that lacks the script.
+		runInMembers: npm.runInMembers,
+		settings:     []string{".yarnrc"},
 	}
 	yarnBerry = packageManager{
 		program:       "yarn",
@@ -244,7 +242,7 @@ func nodeGate(manager packageManager, root packageJSON, members []packageJSON) [
 		if script := root.checkScript(names); script != "" {
 			return manager.program + " run " + script
 		}
-		if script := sharedScript(manager, members, names); script != "" {
+		if script := sharedScript(members, names); script != "" {
 			return fmt.Sprintf(manager.runInMembers, script)
 		}
 		return ""
@@ -289,7 +287,7 @@ func (m packageJSON) runs(outer, inner string) bool {
 }
 
 // sharedScript returns the first of the named scripts that can be run as a check throughout a workspace, or "".
-func sharedScript(manager packageManager, members []packageJSON, names []string) string {
+func sharedScript(members []packageJSON, names []string) string {
 	for _, name := range names {
 		defined := 0
 		usable := 0
@@ -301,7 +299,7 @@ func sharedScript(manager packageManager, members []packageJSON, names []string)
 				usable++
 			}
 		}
-		if usable > 0 && usable == defined && (usable == len(members) || !manager.needsScriptInAll) {
+		if usable > 0 && usable == defined {
 			return name
 		}
 	}

@@ -1,0 +1,5 @@
+public class Greeter {
+    static String greet(String name) {
+        return "hello " + name;
+    }
+}

@@ -1,0 +1,2 @@
+echo 'const char *farewell(void) { return "bye"; }' >>greeting.c
+make test

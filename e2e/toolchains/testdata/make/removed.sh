@@ -1,0 +1,4 @@
+# Deletes a source file whose object file is still there.
+make test
+rm greeting.c
+make test

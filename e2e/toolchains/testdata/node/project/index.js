@@ -1,0 +1,3 @@
+const shout = require("shout");
+
+exports.greet = (name) => shout("hello " + name);

@@ -1,0 +1,4 @@
+const assert = require("node:assert");
+const greeter = require("./index.js");
+
+assert.equal(greeter.greet("you"), "HELLO YOU");

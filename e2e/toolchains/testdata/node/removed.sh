@@ -1,0 +1,2 @@
+# Removes a dependency that is still in use.
+$MANAGER remove shout

@@ -1,0 +1,2 @@
+# Breaks the package, whose good version is still in the user's checkout.
+echo 'greet = None' >>src/greeter/__init__.py

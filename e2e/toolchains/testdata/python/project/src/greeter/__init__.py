@@ -1,0 +1,5 @@
+from shout import shout
+
+
+def greet(name):
+    return shout("hello " + name)
