@@ -57,6 +57,17 @@ func TestDefaultsCoverCachesAndNothingBroad(t *testing.T) {
 	}
 }
 
+func TestPnpmMayDownloadItselfButNotReplaceTheUsersPrograms(t *testing.T) {
+	home := folder(t, ":")
+	paths := Defaults([]string{"HOME=" + home, "PNPM_HOME=" + home + "/pnpm", "XDG_RUNTIME_DIR=" + home}, "pnpm")
+	for path, want := range map[string]bool{"/pnpm/.tools/pnpm/10.0.0": true, "/pnpm/pnpm": false} {
+		got := slices.ContainsFunc(paths, func(dir string) bool { return covers(dir, home+path) })
+		if got != want {
+			t.Errorf("%s is writable: %v", path, got)
+		}
+	}
+}
+
 func TestTempsNeverOpenAGuardedFolder(t *testing.T) {
 	temp := resolve("/tmp")
 	if !slices.Contains(Temps([]string{"/home/user/repo", "/tmpfs/repo"}), temp) {

@@ -95,8 +95,11 @@ func caches(v variables) []cache {
 		{tools: "npm", folders: append(v.all("npm_config_cache", "NPM_CONFIG_CACHE"), under(home, ".npm"))},
 		{tools: "npm pnpm yarn", folders: v.all("COREPACK_HOME")},
 		{tools: "pnpm", folders: append(pnpmLocks(v), pnpmStore(v), under(state, "pnpm"))},
+		// pnpm downloads the version of itself that a project's "packageManager" names.
+		{tools: "pnpm", folders: each(v.path("PNPM_HOME", data, "pnpm"), ".tools")},
 		{tools: "yarn", folders: []string{
 			v["YARN_CACHE_FOLDER"], v.path("YARN_GLOBAL_FOLDER", home, ".yarn/berry"), under(data, "yarn/berry"),
+			yarnRootCache(v),
 		}},
 		{tools: "bun", folders: []string{v.path("BUN_INSTALL_CACHE_DIR", v.path("BUN_INSTALL", home, ".bun"), "install/cache")}},
 		{tools: "deno", folders: v.all("DENO_DIR")},
@@ -122,6 +125,14 @@ func caches(v variables) []cache {
 		{tools: "mix", folders: []string{under(v.path("HEX_HOME", home, ".hex"), "packages")}},
 		{tools: "zig", folders: v.all("ZIG_GLOBAL_CACHE_DIR")},
 	}
+}
+
+// yarnRootCache returns the cache that Yarn 1 takes in place of ~/.cache when it runs as root, or "".
+func yarnRootCache(v variables) string {
+	if os.Getuid() != 0 || v["XDG_CACHE_HOME"] != "" || v["YARN_CACHE_FOLDER"] != "" {
+		return ""
+	}
+	return "/usr/local/share/.cache/yarn"
 }
 
 type variables map[string]string
