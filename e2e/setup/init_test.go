@@ -93,7 +93,7 @@ var projects = map[string]project{
 			"p/a/package.json", `{"scripts": {"test": "a", "lint": "a"}}`,
 			"p/b/package.json", `{"scripts": {"test": "b"}}`,
 		},
-		gate:  "npm run lint --workspaces --if-present; npm run test --workspaces --if-present",
+		gate:  "npm run test --workspaces --if-present",
 		setup: "yarn install --frozen-lockfile",
 		cache: "**/node_modules",
 	},

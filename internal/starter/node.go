@@ -255,7 +255,11 @@ func nodeGate(manager packageManager, root packageJSON, members []packageJSON) [
 		return command(names)
 	}
 	types := unlessTestRunsIt(typeScripts)
-	lint := unlessTestRunsIt(lintScripts)
+	lint := ""
+	// A package's lint script that the top one never calls is often a template's leftover, and broken.
+	if root.checkScript(lintScripts) != "" {
+		lint = unlessTestRunsIt(lintScripts)
+	}
 	gate := []string{command(buildScripts), types, lint, command(testScripts)}
 	if root.runs(test, "build") {
 		// The other checks may need what is built.
