@@ -8,13 +8,13 @@ linters:
     depguard:
       rules:
         sql:
-          files: ["!**/internal/store/**", "!$test"]
+          files: ["!**/store/**", "!$test"]
           deny:
-            - {pkg: database/sql, desc: all SQL lives in internal/store}
+            - {pkg: database/sql, desc: all SQL lives in store}
         git:
-          files: ["!**/internal/worktree/**", "!$test"]
+          files: ["!**/worktree/**", "!$test"]
           deny:
-            - {pkg: github.com/go-git/go-git, desc: all of git lives in internal/worktree}
+            - {pkg: github.com/go-git/go-git, desc: all of git lives in worktree}
         a2a-server:
           files: ["!**/internal/server/**", "!$test"]
           deny:

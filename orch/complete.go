@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/ralph-squad/ralph/internal/check"
-	"github.com/ralph-squad/ralph/internal/store"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // VerifyAndComplete checks the tree at the batch's tip against the gate, the

@@ -1,9 +1,9 @@
 package orch
 
 import (
+	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/check"
-	"github.com/ralph-squad/ralph/internal/text"
-	"github.com/ralph-squad/ralph/internal/worktree"
+	"github.com/ralph-squad/ralph/worktree"
 )
 
 // unfitFiles refuses work with a conflict that git could not mark and the worker

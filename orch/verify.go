@@ -12,10 +12,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-squad/ralph/internal/base/glob"
+	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/check"
-	"github.com/ralph-squad/ralph/internal/glob"
-	"github.com/ralph-squad/ralph/internal/text"
-	"github.com/ralph-squad/ralph/internal/worktree"
+	"github.com/ralph-squad/ralph/worktree"
 )
 
 // Verify checks a submission in a worktree that holds its snapshot: its scope,

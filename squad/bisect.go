@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/ralph-squad/ralph/internal/check"
-	"github.com/ralph-squad/ralph/internal/store"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // bisect finds the lowest layer at which a failure of the whole stack shows,

@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ralph-squad/ralph/internal/proc"
-	"github.com/ralph-squad/ralph/internal/runner"
-	"github.com/ralph-squad/ralph/internal/store"
+	"github.com/ralph-squad/ralph/internal/sandbox/proc"
+	"github.com/ralph-squad/ralph/internal/sandbox/runner"
 	"github.com/ralph-squad/ralph/squad/provider"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // callWorker names the call that does a step's work, in the store's usage.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralph-squad/ralph/internal/lock"
-	"github.com/ralph-squad/ralph/internal/store"
-	"github.com/ralph-squad/ralph/internal/worktree"
+	"github.com/ralph-squad/ralph/internal/base/lock"
+	"github.com/ralph-squad/ralph/store"
+	"github.com/ralph-squad/ralph/worktree"
 )
 
 // Cleaned is what Clean has removed, and what it has kept.

@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ralph-squad/ralph/internal/lock"
-	"github.com/ralph-squad/ralph/internal/store"
-	"github.com/ralph-squad/ralph/internal/worktree"
+	"github.com/ralph-squad/ralph/internal/base/lock"
+	"github.com/ralph-squad/ralph/store"
+	"github.com/ralph-squad/ralph/worktree"
 )
 
 // pulse is how often the loop looks for orders and for pauses that have ended.

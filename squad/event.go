@@ -3,7 +3,7 @@ package squad
 import (
 	"time"
 
-	"github.com/ralph-squad/ralph/internal/store"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // Event is something that happened in a run.

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ralph-squad/ralph/internal/lock"
-	"github.com/ralph-squad/ralph/internal/store"
-	"github.com/ralph-squad/ralph/internal/text"
-	"github.com/ralph-squad/ralph/internal/worktree"
+	"github.com/ralph-squad/ralph/internal/base/lock"
+	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/squad/plan"
+	"github.com/ralph-squad/ralph/store"
+	"github.com/ralph-squad/ralph/worktree"
 )
 
 // maxHistory is how many earlier runs of a plan are searched for landed steps.

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/check"
-	"github.com/ralph-squad/ralph/internal/runner"
-	"github.com/ralph-squad/ralph/internal/store"
-	"github.com/ralph-squad/ralph/internal/text"
-	"github.com/ralph-squad/ralph/internal/worktree"
+	"github.com/ralph-squad/ralph/internal/sandbox/runner"
 	"github.com/ralph-squad/ralph/orch"
+	"github.com/ralph-squad/ralph/store"
+	"github.com/ralph-squad/ralph/worktree"
 )
 
 // maxMoves is how often one merge follows a target that keeps moving.

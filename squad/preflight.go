@@ -8,14 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-squad/ralph/internal/base/glob"
+	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/check"
-	"github.com/ralph-squad/ralph/internal/commitmsg"
-	"github.com/ralph-squad/ralph/internal/glob"
-	"github.com/ralph-squad/ralph/internal/runner"
-	"github.com/ralph-squad/ralph/internal/store"
-	"github.com/ralph-squad/ralph/internal/text"
-	"github.com/ralph-squad/ralph/internal/worktree"
+	"github.com/ralph-squad/ralph/internal/engine/commitmsg"
+	"github.com/ralph-squad/ralph/internal/sandbox/runner"
 	"github.com/ralph-squad/ralph/squad/plan"
+	"github.com/ralph-squad/ralph/store"
+	"github.com/ralph-squad/ralph/worktree"
 )
 
 // maxJobs is the most workers, or checks, that may run at once.

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ralph-squad/ralph/internal/progress"
-	"github.com/ralph-squad/ralph/internal/store"
-	"github.com/ralph-squad/ralph/internal/text"
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/progress"
 	"github.com/ralph-squad/ralph/squad/provider"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // updateGrace is how long a run that has ended waits for the cost of an update

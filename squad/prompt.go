@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralph-squad/ralph/internal/text"
+	"github.com/ralph-squad/ralph/internal/base/text"
 )
 
 // questionMark starts the line with which a worker asks a question.

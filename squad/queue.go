@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ralph-squad/ralph/internal/store"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // How long verified work waits for company: a batch that is large enough, and

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/ralph-squad/ralph/internal/lock"
-	"github.com/ralph-squad/ralph/internal/store"
+	"github.com/ralph-squad/ralph/internal/base/lock"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // Limits holds the settings that may change when a run is resumed. A zero

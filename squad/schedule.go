@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ralph-squad/ralph/internal/store"
-	"github.com/ralph-squad/ralph/internal/text"
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // The workers that are no agents.

@@ -6,9 +6,9 @@
 package squad
 
 import (
-	"github.com/ralph-squad/ralph/internal/store"
-	"github.com/ralph-squad/ralph/internal/worktree"
 	"github.com/ralph-squad/ralph/squad/provider"
+	"github.com/ralph-squad/ralph/store"
+	"github.com/ralph-squad/ralph/worktree"
 )
 
 // Options says where a Squad works. The zero value is the current folder's

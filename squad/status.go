@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/ralph-squad/ralph/internal/store"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // Status is a run as the store has it. Its text comes from plans and workers:

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ralph-squad/ralph/internal/lock"
-	"github.com/ralph-squad/ralph/internal/store"
+	"github.com/ralph-squad/ralph/internal/base/lock"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // Answer answers a step's question, and has the step dispatched again.

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ralph-squad/ralph/internal/store"
 	"github.com/ralph-squad/ralph/squad/plan"
 	"github.com/ralph-squad/ralph/squad/provider"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // step is a step of the plan with its state. Only the driver's loop touches it.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ralph-squad/ralph/internal/lock"
-	"github.com/ralph-squad/ralph/internal/store"
+	"github.com/ralph-squad/ralph/internal/base/lock"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // planLockWait is how long a run that has just ended gets to release its plan.

@@ -3,9 +3,9 @@ package squad
 import (
 	"cmp"
 
-	"github.com/ralph-squad/ralph/internal/commitmsg"
-	"github.com/ralph-squad/ralph/internal/store"
-	"github.com/ralph-squad/ralph/internal/worktree"
+	"github.com/ralph-squad/ralph/internal/engine/commitmsg"
+	"github.com/ralph-squad/ralph/store"
+	"github.com/ralph-squad/ralph/worktree"
 )
 
 // tracedWork is what a commit of the target holds of a run's work.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ralph-squad/ralph/internal/worktree"
+	"github.com/ralph-squad/ralph/worktree"
 )
 
 // checkoutWatch notices changes to the user's checkout where nothing keeps

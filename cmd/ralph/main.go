@@ -7,7 +7,7 @@ package main
 import (
 	"os"
 
-	"github.com/ralph-squad/ralph/internal/cli"
+	"github.com/ralph-squad/ralph/internal/ui/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }

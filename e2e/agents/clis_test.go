@@ -5,7 +5,7 @@ package agents
 import (
 	"strconv"
 
-	"github.com/ralph-squad/ralph/internal/mockmodel"
+	"github.com/ralph-squad/ralph/internal/dev/mockmodel"
 )
 
 type (

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ralph-squad/ralph/internal/contain"
-	"github.com/ralph-squad/ralph/internal/mockmodel"
-	"github.com/ralph-squad/ralph/internal/proc"
+	"github.com/ralph-squad/ralph/internal/dev/mockmodel"
+	"github.com/ralph-squad/ralph/internal/sandbox/contain"
+	"github.com/ralph-squad/ralph/internal/sandbox/proc"
 	"github.com/ralph-squad/ralph/squad/provider"
 )
 

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ralph-squad/ralph/internal/mockmodel"
+	"github.com/ralph-squad/ralph/internal/dev/mockmodel"
 )
 
 // The JSON of a run, as the manual promises it.

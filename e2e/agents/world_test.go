@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/ralph-squad/ralph/internal/mockmodel"
+	"github.com/ralph-squad/ralph/internal/dev/mockmodel"
 )
 
 // ralph is the binary under test.

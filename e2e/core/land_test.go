@@ -3,7 +3,7 @@ package core
 import (
 	"testing"
 
-	"github.com/ralph-squad/ralph/internal/testkit"
+	"github.com/ralph-squad/ralph/internal/dev/testkit"
 )
 
 var waitsForUser = `touch "$SCRATCH/started"; ` + testkit.Until("go")

@@ -5,8 +5,8 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/ralph-squad/ralph/internal/contain"
-	"github.com/ralph-squad/ralph/internal/testkit"
+	"github.com/ralph-squad/ralph/internal/dev/testkit"
+	"github.com/ralph-squad/ralph/internal/sandbox/contain"
 )
 
 func contained(t *testing.T, files ...string) *testkit.Repo {

@@ -5,7 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/ralph-squad/ralph/internal/testkit"
+	"github.com/ralph-squad/ralph/internal/dev/testkit"
 )
 
 func TestMain(m *testing.M) { os.Exit(testkit.Main(m)) }

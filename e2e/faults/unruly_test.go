@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ralph-squad/ralph/internal/contain"
-	"github.com/ralph-squad/ralph/internal/testkit"
+	"github.com/ralph-squad/ralph/internal/dev/testkit"
+	"github.com/ralph-squad/ralph/internal/sandbox/contain"
 )
 
 func needContainment(t *testing.T) {

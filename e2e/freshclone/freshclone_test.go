@@ -16,7 +16,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ralph-squad/ralph/internal/testkit"
+	"github.com/ralph-squad/ralph/internal/dev/testkit"
 	"github.com/ralph-squad/ralph/squad"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/term"
 
-	"github.com/ralph-squad/ralph/internal/testkit"
+	"github.com/ralph-squad/ralph/internal/dev/testkit"
 )
 
 func TestMain(m *testing.M) { os.Exit(testkit.Main(m)) }

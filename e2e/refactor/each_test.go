@@ -3,7 +3,7 @@ package refactor
 import (
 	"testing"
 
-	"github.com/ralph-squad/ralph/internal/testkit"
+	"github.com/ralph-squad/ralph/internal/dev/testkit"
 )
 
 func packages(t *testing.T) *testkit.Repo {

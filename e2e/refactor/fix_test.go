@@ -3,7 +3,7 @@ package refactor
 import (
 	"testing"
 
-	"github.com/ralph-squad/ralph/internal/testkit"
+	"github.com/ralph-squad/ralph/internal/dev/testkit"
 )
 
 func TestAnAgentsFixIsACommitOfItsOwn(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ralph-squad/ralph/internal/testkit"
+	"github.com/ralph-squad/ralph/internal/dev/testkit"
 )
 
 // doneOnce checks that the worker of each name ran once, and that its work is on main once.

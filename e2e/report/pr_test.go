@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ralph-squad/ralph/internal/testkit"
+	"github.com/ralph-squad/ralph/internal/dev/testkit"
 )
 
 // standIn keeps pull requests as folders. Unlike GitHub it would open a second

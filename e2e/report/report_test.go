@@ -14,7 +14,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
 
-	"github.com/ralph-squad/ralph/internal/testkit"
+	"github.com/ralph-squad/ralph/internal/dev/testkit"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ralph-squad/ralph/internal/testkit"
+	"github.com/ralph-squad/ralph/internal/dev/testkit"
 )
 
 var waits = `touch "$SCRATCH/started"; ` + testkit.Until("go")

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ralph-squad/ralph/internal/config"
-	"github.com/ralph-squad/ralph/internal/glob"
-	"github.com/ralph-squad/ralph/internal/testkit"
+	"github.com/ralph-squad/ralph/internal/base/glob"
+	"github.com/ralph-squad/ralph/internal/dev/testkit"
+	"github.com/ralph-squad/ralph/internal/project/config"
 )
 
 const (

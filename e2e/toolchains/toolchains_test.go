@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ralph-squad/ralph/internal/config"
-	"github.com/ralph-squad/ralph/internal/testkit"
+	"github.com/ralph-squad/ralph/internal/dev/testkit"
+	"github.com/ralph-squad/ralph/internal/project/config"
 )
 
 func TestMain(m *testing.M) { os.Exit(testkit.Main(m)) }

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/ralph-squad/ralph/internal/joblog"
-	"github.com/ralph-squad/ralph/internal/runner"
-	"github.com/ralph-squad/ralph/internal/text"
-	"github.com/ralph-squad/ralph/internal/worktree"
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/sandbox/joblog"
+	"github.com/ralph-squad/ralph/internal/sandbox/runner"
+	"github.com/ralph-squad/ralph/worktree"
 )
 
 // Failure says why work was not accepted.

@@ -3,9 +3,9 @@ package check
 import (
 	"slices"
 
-	"github.com/ralph-squad/ralph/internal/store"
-	"github.com/ralph-squad/ralph/internal/worktree"
 	"github.com/ralph-squad/ralph/squad/plan"
+	"github.com/ralph-squad/ralph/store"
+	"github.com/ralph-squad/ralph/worktree"
 )
 
 // Submission is one attempt's work, as git and the worker's exit describe it.

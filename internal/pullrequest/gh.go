@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ralph-squad/ralph/internal/proc"
-	"github.com/ralph-squad/ralph/internal/text"
-	"github.com/ralph-squad/ralph/internal/worktree"
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/sandbox/proc"
+	"github.com/ralph-squad/ralph/worktree"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/ralph-squad/ralph/internal/progress"
-	"github.com/ralph-squad/ralph/internal/store"
+	"github.com/ralph-squad/ralph/internal/engine/progress"
 	"github.com/ralph-squad/ralph/squad"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // owner takes a request from its caller's latest message to the reply.

@@ -16,8 +16,8 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/google/uuid"
 
-	"github.com/ralph-squad/ralph/internal/progress"
-	"github.com/ralph-squad/ralph/internal/store"
+	"github.com/ralph-squad/ralph/internal/engine/progress"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // maxWebhooks is the most that one task may have.

@@ -9,11 +9,11 @@ import (
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/ralph-squad/ralph/internal/report"
-	"github.com/ralph-squad/ralph/internal/store"
-	"github.com/ralph-squad/ralph/internal/text"
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/ui/report"
 	evidence "github.com/ralph-squad/ralph/orch/a2a"
 	"github.com/ralph-squad/ralph/squad"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // maxEvidence is how much output and diff one answer carries for all its steps.

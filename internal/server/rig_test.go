@@ -13,8 +13,8 @@ import (
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/ralph-squad/ralph/internal/store"
 	"github.com/ralph-squad/ralph/squad"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // rig is a server on a real database, under a fake clock. It is its own Engine,

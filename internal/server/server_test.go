@@ -14,7 +14,7 @@ import (
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/ralph-squad/ralph/internal/store"
+	"github.com/ralph-squad/ralph/store"
 )
 
 func TestARefusedMessageLeavesNoTrace(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ralph-squad/ralph/internal/progress"
-	"github.com/ralph-squad/ralph/internal/store"
+	"github.com/ralph-squad/ralph/internal/engine/progress"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // outbox wakes the streams at each delivery.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/ralph-squad/ralph/internal/glob"
-	"github.com/ralph-squad/ralph/internal/text"
+	"github.com/ralph-squad/ralph/internal/base/glob"
+	"github.com/ralph-squad/ralph/internal/base/text"
 )
 
 const (

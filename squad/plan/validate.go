@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/ralph-squad/ralph/internal/glob"
+	"github.com/ralph-squad/ralph/internal/base/glob"
 )
 
 const maxIDLength = 256

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralph-squad/ralph/internal/glob"
+	"github.com/ralph-squad/ralph/internal/base/glob"
 )
 
 // maxComparisons bounds the search for overlapping paths.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ralph-squad/ralph/internal/glob"
-	"github.com/ralph-squad/ralph/internal/text"
+	"github.com/ralph-squad/ralph/internal/base/glob"
+	"github.com/ralph-squad/ralph/internal/base/text"
 )
 
 var awkward = []string{

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ralph-squad/ralph/internal/contain"
+	"github.com/ralph-squad/ralph/internal/sandbox/contain"
 )
 
 // adapter is all that differs between one agent CLI and the next.

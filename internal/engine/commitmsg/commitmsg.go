@@ -1,0 +1,115 @@
+// Package commitmsg writes the message of a step's commit.
+package commitmsg
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"text/template"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+)
+
+// MaxSubject is the longest subject that reads well in `git log`.
+const MaxSubject = 72
+
+// Fields is what a template may use.
+type Fields struct {
+	ID, Title, Body, Group, Plan, Run string
+	Checks, Files                     []string
+}
+
+// Check says what is wrong with a template, if anything is.
+func Check(shape string) error {
+	word := strings.Repeat("x", 200)
+	_, err := fill(shape, Fields{word, word, word, word, word, word, []string{"true"}, []string{"file"}})
+	if err != nil {
+		cause, _, _ := strings.Cut(err.Error(), " in type ")
+		return fmt.Errorf("%s; use {{.ID}}, {{.Title}}, {{.Body}}, {{.Group}}, {{.Plan}}, {{.Run}}, {{.Checks}} and {{.Files}}", cause)
+	}
+	return nil
+}
+
+func fill(shape string, f Fields) (string, error) {
+	var filled strings.Builder
+	tmpl, err := template.New("commit_template").Funcs(template.FuncMap{"join": strings.Join}).Parse(shape)
+	if err == nil && shape != "" {
+		err = tmpl.Execute(&filled, f)
+	}
+	return filled.String(), err
+}
+
+// New returns the message with its trailers. A template that fails on this
+// step, as by taking the first of no checks, gives way to the usual message:
+// verified work is not held up over its wording.
+func New(shape string, f Fields) string {
+	message, err := fill(shape, f)
+	if err != nil || strings.TrimSpace(message) == "" {
+		message = defaultMessage(f)
+	}
+	lines := strings.Split(strings.TrimSpace(text.Safe(message)), "\n")
+	for i, line := range lines {
+		// A step's text must not pass for our trailers, or hide them behind the
+		// line at which git takes a message to end.
+		bare := strings.TrimLeft(line, " ")
+		if strings.HasPrefix(strings.ToLower(bare), "ralph-") || strings.HasPrefix(line, "---") {
+			lines[i] = " " + bare
+		}
+	}
+	return strings.Join(lines, "\n") + "\n\n" + Trailers(f.Run, f.ID)
+}
+
+// Trailers returns the lines that mark the commit of a step.
+func Trailers(run, step string) string {
+	return fmt.Sprintf("Ralph-Run: %s\nRalph-Step: %s", run, text.Line(step, 500))
+}
+
+// trailers also matches the indented ones that `git merge --squash` writes.
+var trailers = regexp.MustCompile(`(?m)^(?: {4})*Ralph-Run: (.+)\n(?: {4})*Ralph-Step: (.+)$`)
+
+// FindTrailers returns the trailers of each step that a message names, as
+// Trailers writes them. A squashed commit names several.
+func FindTrailers(message string) []string {
+	var found []string
+	for _, match := range trailers.FindAllStringSubmatch(message, -1) {
+		found = append(found, Trailers(match[1], match[2]))
+	}
+	return found
+}
+
+func defaultMessage(f Fields) string {
+	title := text.Line(f.Title, 2000)
+	subject := title
+	if first, _, cut := strings.Cut(title, ". "); cut && len(first) >= 15 && len(title) > MaxSubject {
+		subject = first
+	}
+	subject = text.Line(strings.TrimSuffix(subject, "."), MaxSubject)
+	paragraphs := []string{subject}
+	if subject != strings.TrimSuffix(title, ".") {
+		paragraphs = append(paragraphs, wrap(title))
+	}
+	if body := strings.TrimSpace(f.Body); body != "" {
+		paragraphs = append(paragraphs, text.Head(body, 2000))
+	}
+	if len(f.Checks) > 0 {
+		checks := "Checked with:"
+		for _, command := range f.Checks {
+			checks += "\n  " + text.Line(command, 300)
+		}
+		paragraphs = append(paragraphs, checks)
+	}
+	return strings.Join(paragraphs, "\n\n")
+}
+
+// wrap breaks one long line between words.
+func wrap(line string) string {
+	var lines []string
+	for word := range strings.FieldsSeq(line) {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+1+len(word) <= MaxSubject {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,90 @@
+// Package progress keeps long work visibly alive: a receipt at once, then an
+// update at a fixed cadence, until a fence. Local steps and A2A tasks share it.
+package progress
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/ralph-squad/ralph/store"
+)
+
+// Receipt returns the message that acknowledges work and names the cadence.
+func Receipt(interval time.Duration) store.Entry {
+	text := "Received. Periodic updates are off."
+	if interval > 0 {
+		text = fmt.Sprintf("Received. An update follows every %s.", spoken(interval))
+	}
+	return store.Entry{Kind: store.KindReceipt, ID: uuid.NewString(), Text: text}
+}
+
+// spoken drops the zeros that end "3m0s" and "1h0m0s".
+func spoken(d time.Duration) string {
+	s := d.String()
+	if d%time.Minute == 0 {
+		s = strings.TrimSuffix(s, "0s")
+	}
+	if d%time.Hour == 0 {
+		s = strings.TrimSuffix(s, "0m")
+	}
+	return s
+}
+
+// Outbox is the durable side of one owner's feed. Hold and Deliver return
+// store.ErrFenced once it may send no more. After any other error, the write
+// may or may not have happened.
+type Outbox interface {
+	Held() ([]store.Entry, error)
+	Hold(store.Entry) error
+	Deliver(store.Entry) error
+	Delivered(store.Entry) (bool, error)
+	Clear(store.Entry) error
+	// Previous returns the text of the last update in history, or "".
+	Previous() (string, error)
+	Fence() error
+}
+
+// Stored is an Outbox in the database.
+type Stored struct {
+	DB   *store.Store
+	Feed store.Feed
+}
+
+// Held returns what the slots hold.
+func (s Stored) Held() ([]store.Entry, error) { return s.DB.Held(s.Feed) }
+
+// Hold puts an entry in its slot.
+func (s Stored) Hold(e store.Entry) error {
+	return s.DB.Write(func(tx *store.Tx) error { return tx.Hold(s.Feed, e) })
+}
+
+// Deliver appends an entry to history.
+func (s Stored) Deliver(e store.Entry) error {
+	return s.DB.Write(func(tx *store.Tx) error { return tx.Deliver(s.Feed, e) })
+}
+
+// Delivered reports whether history holds an entry.
+func (s Stored) Delivered(e store.Entry) (bool, error) { return s.DB.Delivered(s.Feed, e) }
+
+// Clear takes an entry out of its slot.
+func (s Stored) Clear(e store.Entry) error {
+	return s.DB.Write(func(tx *store.Tx) error { return tx.Clear(s.Feed, e) })
+}
+
+// Previous returns the last update that was delivered.
+func (s Stored) Previous() (string, error) {
+	last, err := s.DB.LatestMessage(s.Feed.Run, s.Feed.Task, store.KindUpdate)
+	if errors.Is(err, store.ErrNotFound) {
+		err = nil
+	}
+	return last.Text, err
+}
+
+// Fence ends the feed.
+func (s Stored) Fence() error {
+	return s.DB.Write(func(tx *store.Tx) error { return tx.Fence(s.Feed) })
+}

@@ -1,0 +1,105 @@
+// Package gate makes the plan that merges branches which exist already.
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/squad"
+	"github.com/ralph-squad/ralph/squad/plan"
+	"github.com/ralph-squad/ralph/worktree"
+)
+
+// Job returns the job that verifies and merges the branches that args name, in
+// that order. With fix, an agent has cfg.Attempts tries at each that fails.
+func Job(repo *worktree.Repo, args []string, cfg squad.Config, fix bool) (job squad.Job, err error) {
+	target := strings.TrimPrefix(cfg.Into, "refs/heads/")
+	if target == "" {
+		if target, err = repo.CurrentBranch(); err != nil {
+			return job, err
+		}
+	}
+	var branches []string
+	for _, arg := range args {
+		named, err := expand(repo, arg, target)
+		if err != nil {
+			return job, err
+		}
+		for _, branch := range named {
+			if !slices.Contains(branches, branch) {
+				branches = append(branches, branch)
+			}
+		}
+	}
+	if len(cfg.Gate) == 0 {
+		return job, errors.New("there is no gate to verify the branches with: pass --gate CMD, or set `gate` in .ralph/squad.toml. " +
+			"`--gate true` looks only for conflicts")
+	}
+	// Verifying a branch as it is counts as its first attempt.
+	if !fix {
+		cfg.Attempts, cfg.Review = 1, ""
+	} else if cfg.Attempts > 0 {
+		cfg.Attempts++
+	}
+	p := &plan.Plan{Format: plan.FormatRalph, Title: "Merge " + text.List(branches, 3)}
+	for _, branch := range branches {
+		p.Steps = append(p.Steps, plan.Step{ID: branch, Title: "Merge " + branch, Branch: branch})
+	}
+	return squad.Job{Plan: p, Config: cfg}, nil
+}
+
+// expand returns the branches of a glob, or the one revision that arg is.
+func expand(repo *worktree.Repo, arg, target string) ([]string, error) {
+	if strings.ContainsAny(arg, "*?[") {
+		return match(repo, arg, target)
+	}
+	if arg != "" && strings.TrimPrefix(arg, "refs/heads/") == target {
+		return nil, fmt.Errorf("%s is the branch to merge into: name that with --into BRANCH, or leave it out", arg)
+	}
+	if commit, err := repo.Resolve(arg); commit != "" || err != nil {
+		return []string{arg}, err
+	}
+	local, err := repo.MatchBranches("*", false)
+	if err != nil {
+		return nil, err
+	}
+	remote, err := repo.MatchBranches("*", true)
+	if err != nil {
+		return nil, err
+	}
+	near := text.Nearest(arg, slices.Concat(local, remote))
+	if i := slices.IndexFunc(remote, func(name string) bool { return withoutRemote(name) == arg }); i >= 0 {
+		near = remote[i]
+	}
+	if near != "" {
+		return nil, fmt.Errorf("there is no branch %q: did you mean %q?", arg, near)
+	}
+	return nil, fmt.Errorf("there is no branch %q: `git branch --all` lists them, and `git fetch` brings a remote's", arg)
+}
+
+// match returns the local branches of a glob or, failing those, the
+// remote-tracking ones. The target and our own branches are left out.
+func match(repo *worktree.Repo, pattern, target string) ([]string, error) {
+	for _, remote := range []bool{false, true} {
+		names, err := repo.MatchBranches(pattern, remote)
+		names = slices.DeleteFunc(names, func(name string) bool {
+			own := name
+			if remote {
+				own = withoutRemote(name)
+			}
+			return name == target || own == target || strings.HasPrefix(own, "ralph/") && !strings.Contains(pattern, "ralph/")
+		})
+		if len(names) > 0 || err != nil {
+			return names, err
+		}
+	}
+	return nil, fmt.Errorf("no branch to merge matches %s: `git branch --all` lists them, and a remote's are named like 'origin/feat/*'", text.Quote(pattern))
+}
+
+func withoutRemote(name string) string {
+	_, rest, _ := strings.Cut(name, "/")
+	return rest
+}

@@ -1,0 +1,212 @@
+// Package runner runs the commands of a run in its worktrees. Workers, checks
+// and set-up all get the same environment and the same limits on writing.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ralph-squad/ralph/internal/sandbox/contain"
+	"github.com/ralph-squad/ralph/internal/sandbox/environ"
+	"github.com/ralph-squad/ralph/internal/sandbox/joblog"
+	"github.com/ralph-squad/ralph/internal/sandbox/proc"
+	"github.com/ralph-squad/ralph/internal/sandbox/secret"
+	"github.com/ralph-squad/ralph/worktree"
+)
+
+// withheld names the variables that a child never inherits.
+var withheld = []string{"RALPH_A2A_TOKEN", "RALPH_FANOUT", "RALPH_ANSWER", "RALPH_CONTAINED", "RALPH_WRITABLE"}
+
+// Runner runs the commands of one run. It is safe for concurrent use.
+type Runner struct {
+	run    string
+	masker *secret.Masker
+	// env is the user's environment, for commands that run in no worktree.
+	env []string
+	// own makes the environment of a worktree. It is nil until Prepare.
+	own *environ.Environment
+	// limits is nil without containment.
+	limits *limits
+}
+
+// New returns a Runner whose commands may write anywhere.
+func New(run string, masker *secret.Masker) *Runner {
+	env := slices.DeleteFunc(worktree.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(withheld, name)
+	})
+	return &Runner{run: run, env: env, masker: masker}
+}
+
+// Settings is what a Runner must know of a run's repository and config.
+type Settings struct {
+	Repo *worktree.Repo
+	// StateDir holds our database, logs and worktrees.
+	StateDir string
+	// Contain and Writable are the config's keys of those names.
+	Contain  bool
+	Writable []string
+	// Setup holds the set-up commands, and Copies the files that worktrees are given.
+	Setup  []string
+	Copies []string
+}
+
+// Prepare fits the environment and the limits on writing to a repository. Call
+// it once, before any command runs. An error is a reason to refuse the run.
+func (r *Runner) Prepare(settings Settings) (warnings []string, err error) {
+	r.own, err = environ.Inspect(settings.Repo, r.env, settings.Setup, settings.Copies)
+	if err != nil {
+		return nil, err
+	}
+	if settings.Contain && contain.Available() == nil {
+		r.limits, warnings = newLimits(settings, r.env, r.own)
+	}
+	return append(warnings, r.own.Warnings()...), nil
+}
+
+// Contained reports whether writes are limited.
+func (r *Runner) Contained() bool { return r.limits != nil }
+
+// Mask hides the run's secrets in s.
+func (r *Runner) Mask(s string) string { return r.masker.Mask(s) }
+
+// OpenLog opens a log that hides the run's secrets.
+func (r *Runner) OpenLog(path string) (*joblog.Log, error) { return joblog.Open(path, r.masker) }
+
+// Purpose says on whose behalf a command runs.
+type Purpose struct {
+	// Step is empty for the gate on the base or on a merged tree.
+	Step    string
+	Attempt int
+	Base    string
+	// Env holds further variables, as KEY=value.
+	Env []string
+	// ReadOnly keeps the command from writing to the worktrees.
+	ReadOnly bool
+}
+
+// Site is one or more worktrees, made ready for commands that start in the first.
+type Site struct {
+	Dir, Temp string
+	// Env holds the variables that commands get besides the user's.
+	Env []string
+
+	runner *Runner
+	// worktree is nil for a folder that is no worktree.
+	worktree *environ.Worktree
+	// writable holds the places of the site itself.
+	writable []string
+	locks    []*os.File
+}
+
+// Site returns the slots as a place to run commands in.
+func (r *Runner) Site(p Purpose, slots ...*worktree.Slot) Site {
+	site := Site{runner: r}
+	for i, slot := range slots {
+		place := slot.Use()
+		if i == 0 {
+			site.Dir = place.Dir
+			site.Temp = place.Temp
+			site.worktree = &environ.Worktree{Dir: place.Dir, Temp: place.Temp, Port: place.Port}
+			site.Env = append([]string{
+				"RALPH_RUN=" + r.run,
+				"RALPH_STEP=" + p.Step,
+				"RALPH_ATTEMPT=" + strconv.Itoa(p.Attempt),
+				"RALPH_BASE=" + p.Base,
+				"RALPH_SLOT=" + strconv.Itoa(place.Number),
+				"RALPH_PORT=" + strconv.Itoa(place.Port),
+				"TMPDIR=" + place.Temp,
+				place.Marker,
+			}, p.Env...)
+		}
+		site.Env = append(site.Env, place.Env...)
+		if p.ReadOnly {
+			place.Writable = []string{place.Temp}
+		}
+		site.writable = append(site.writable, place.Writable...)
+		site.locks = append(site.locks, place.Lock)
+	}
+	return site
+}
+
+// Scratch returns a folder that is no worktree as a place to run commands in.
+func (r *Runner) Scratch(dir string) Site {
+	return Site{Dir: dir, Temp: dir, Env: []string{"TMPDIR=" + dir}, runner: r, writable: []string{dir}}
+}
+
+// AgentEnv is Env with what an agent needs to fit its own sandbox into ours.
+func (s Site) AgentEnv() []string {
+	if !s.runner.Contained() {
+		return s.Env
+	}
+	writable := slices.Concat(s.runner.limits.shared(s.tools("")), s.writable)
+	list := strings.Join(writable, string(filepath.ListSeparator))
+	return append(slices.Clone(s.Env), "RALPH_CONTAINED=1", "RALPH_WRITABLE="+list)
+}
+
+// tools returns the tools that the command may use here.
+func (s Site) tools(command string) []string {
+	if s.worktree == nil || s.runner.own == nil {
+		return nil
+	}
+	return s.runner.own.Tools(s.Dir, command)
+}
+
+// Exec runs a program as proc.Run does. The Env and Writable of spec are added
+// to the site's own.
+func (s Site) Exec(ctx context.Context, spec proc.Spec) (int, error) {
+	spec.Args = s.runner.usersProgram(spec)
+	return s.exec(ctx, spec, "")
+}
+
+// usersProgram returns the arguments with the program that the user's own PATH
+// finds. An agent that is installed in the checkout is in no worktree.
+func (r *Runner) usersProgram(spec proc.Spec) []string {
+	setsPath := slices.ContainsFunc(spec.Env, func(entry string) bool { return strings.HasPrefix(entry, "PATH=") })
+	if r.own == nil || setsPath || len(spec.Args) == 0 || strings.Contains(spec.Args[0], "/") {
+		return spec.Args
+	}
+	program, err := exec.LookPath(spec.Args[0])
+	if err != nil || !r.own.InCheckout(program) {
+		return spec.Args
+	}
+	return append([]string{program}, spec.Args[1:]...)
+}
+
+// exec is Exec. If spec runs a shell, command is what that shell is given.
+func (s Site) exec(ctx context.Context, spec proc.Spec, command string) (int, error) {
+	tools := s.tools(command)
+	env := s.runner.env
+	if s.worktree != nil && s.runner.own != nil {
+		var err error
+		env, err = s.runner.own.For(*s.worktree, command, tools)
+		if err != nil {
+			return proc.NeverStarted, err
+		}
+	}
+	spec.Dir = s.Dir
+	spec.Hold = s.locks
+	if limits := s.runner.limits; limits != nil {
+		env = slices.Concat(env, limits.variables(s.Temp, tools))
+		spec.Writable = slices.Concat(limits.shared(tools), s.writable, contain.Carve(spec.Writable, limits.guard))
+	} else {
+		spec.Writable = nil
+	}
+	spec.Env = slices.Concat(env, s.Env, spec.Env)
+
+	stdout := s.runner.masker.Unsplit(cmp.Or(spec.Stdout, io.Discard))
+	stderr := stdout
+	if spec.Stderr != spec.Stdout {
+		stderr = s.runner.masker.Unsplit(cmp.Or(spec.Stderr, io.Discard))
+	}
+	spec.Stdout, spec.Stderr = stdout, stderr
+	exit, err := proc.Run(ctx, spec)
+	return exit, cmp.Or(err, stdout.Close(), stderr.Close())
+}

@@ -1,0 +1,225 @@
+// Package cli holds the commands of the ralph program, a file for each.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+)
+
+// The exit codes.
+const (
+	exitDone        = 0
+	exitFailed      = 1
+	exitRefused     = 2
+	exitWaiting     = 3
+	exitInterrupted = 130
+)
+
+// version is set by the linker in a release.
+var version string
+
+// exit is an error that chooses the exit code. Any other error means that
+// nothing ran.
+type exit struct {
+	code int
+	// cause may be nil when the output has said it all.
+	cause error
+}
+
+func (e *exit) Error() string { return fmt.Sprintf("exit %d: %v", e.code, e.cause) }
+
+// app is what the commands share.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	// json is the --json flag of whichever command runs.
+	json bool
+	// plain is its --plain flag.
+	plain bool
+	// answered is set once stdout holds its one JSON value.
+	answered bool
+}
+
+// Main runs the program and returns its exit code.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	ctx, stop := interruptible()
+	defer stop()
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	root := a.root()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
+	code := exitRefused
+	if chosen, ok := errors.AsType[*exit](err); ok {
+		code, err = chosen.code, chosen.cause
+	} else if err == nil {
+		return exitDone
+	} else if ctx.Err() != nil {
+		code, err = exitInterrupted, errors.New("interrupted")
+	}
+	if err != nil {
+		fmt.Fprintln(stderr, "ralph:", text.Safe(err.Error()))
+		if (a.json || slices.Contains(args, "--json")) && !a.answered {
+			_ = a.writeJSON(map[string]string{"error": err.Error()}) // stderr has it too
+		}
+	}
+	return code
+}
+
+// interruptible returns a context that the first Ctrl-C ends. The second ends
+// the program, which a run survives as it does any crash.
+func interruptible() (context.Context, func()) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+// Root returns the tree of commands, for making their reference.
+func Root() *cobra.Command { return new(app).root() }
+
+func (a *app) root() *cobra.Command {
+	var dirs []string
+	root := &cobra.Command{
+		Use:           "ralph",
+		Short:         "Run coding agents in parallel, and merge only what was verified",
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(*cobra.Command, []string) error {
+			for _, dir := range slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" }) {
+				if err := os.Chdir(dir); err != nil {
+					return fmt.Errorf("-C: %w", err)
+				}
+			}
+			return nil
+		},
+	}
+	root.DisableAutoGenTag = true
+	root.PersistentFlags().StringArrayVarP(&dirs, "directory", "C", nil, "run as if started in `DIR`")
+	_ = root.MarkPersistentFlagDirname("directory") // the flag exists
+	root.SetFlagErrorFunc(usageError)
+	commands := a.squad()
+	for _, command := range commands.Commands() {
+		commands.SuggestFor = append(commands.SuggestFor, command.Name())
+	}
+	root.AddCommand(commands)
+	return root
+}
+
+func (a *app) squad() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "squad",
+		Short: "Run a plan's steps in parallel worktrees, and merge what passes",
+		Long: `Give each step of a plan its own git worktree and worker, run every step's
+checks again, and merge only what passed.
+
+Exit codes:
+  0    every step is complete
+  1    a step failed
+  2    bad usage, plan, config or repository, and nothing ran
+  3    nothing failed, and the run waits for a person
+  130  interrupted`,
+		Example: `  ralph squad demo
+  ralph squad init
+  ralph squad run plan.md --gate 'go test ./...'`,
+		Version: buildVersion(),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return cmd.Help()
+			}
+			cmd.SuggestionsMinimumDistance = 2
+			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+				return fmt.Errorf("unknown command %q: did you mean `ralph squad %s`?", args[0], near[0])
+			}
+			return usageError(cmd, fmt.Errorf("unknown command %q", args[0]))
+		},
+	}
+	group := func(title string, commands ...*cobra.Command) {
+		cmd.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			cmd.AddCommand(command)
+		}
+	}
+	group("Start work",
+		a.runCommand(),
+		a.planCommand(),
+		a.eachCommand(),
+		a.gateCommand(),
+		a.draftCommand(),
+		a.serveCommand(),
+	)
+	group("Follow a run",
+		a.statusCommand(),
+		a.listCommand(),
+		a.watchCommand(),
+		a.reportCommand(),
+		a.logsCommand(),
+		a.diffCommand(),
+		a.evidenceCommand(),
+	)
+	group("Steer a run",
+		a.resumeCommand(),
+		a.retryCommand(),
+		a.answerCommand(),
+		a.approveCommand(),
+		a.cancelCommand(),
+		a.landCommand(),
+	)
+	group("Set up and tidy",
+		a.initCommand(),
+		a.doctorCommand(),
+		a.demoCommand(),
+		a.cleanCommand(),
+	)
+	return cmd
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w\nUsage: %s\nSee `%s --help`", err, cmd.UseLine(), cmd.CommandPath())
+}
+
+// arguments accepts from least to most arguments. A most below zero is any number.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return usageError(cmd, errors.New("an argument is missing"))
+		case most >= 0 && len(args) > most:
+			return usageError(cmd, fmt.Errorf("unexpected argument %q", args[most]))
+		}
+		return nil
+	}
+}
+
+// optional returns the first argument, or "".
+func optional(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
+		return info.Main.Version
+	}
+	return version
+}

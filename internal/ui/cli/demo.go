@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/squad"
+	"github.com/ralph-squad/ralph/squad/plan"
+	"github.com/ralph-squad/ralph/squad/provider"
+	"github.com/ralph-squad/ralph/worktree"
+)
+
+//go:embed demo
+var demoFiles embed.FS
+
+func (a *app) demoCommand() *cobra.Command {
+	var keep bool
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Watch a small run in a temporary repository",
+		Long: `Run a plan of three steps through the real engine, in a temporary repository.
+A script stands in for the agent, so it needs no key or model. One step breaks
+the gate although its worker reports success, and is held back.`,
+		Example: "  ralph squad demo\n  ralph squad demo --keep",
+		Args:    arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			dir, err := os.MkdirTemp("", "ralph-demo-")
+			if err != nil {
+				return err
+			}
+			if !keep {
+				defer os.RemoveAll(dir)
+			}
+			opts := squad.Options{Dir: filepath.Join(dir, "calculator"), Home: filepath.Join(dir, "state")}
+			if err := a.demo(cmd.Context(), opts); err != nil || a.json {
+				return err
+			}
+			if keep {
+				a.printf("\nTo look around:\n  cd %s && export RALPH_HOME=%s\n  ralph squad evidence 1.3\n", text.Quote(opts.Dir), text.Quote(opts.Home))
+			} else {
+				a.printf("\nThe demo's repository is gone (--keep keeps it). In one of yours, start with `ralph squad init`.\n")
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&keep, "keep", false, "keep the repository and its state")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (a *app) demo(ctx context.Context, opts squad.Options) error {
+	files, err := fs.Sub(demoFiles, "demo")
+	if err != nil {
+		return err
+	}
+	source, err := fs.ReadFile(files, "plan.md")
+	if err != nil {
+		return err
+	}
+	job := squad.Job{Config: squad.DefaultConfig()}
+	if job.Plan, err = plan.Parse("plan.md", source, plan.Options{}); err != nil {
+		return err
+	}
+	if err := os.CopyFS(opts.Dir, files); err != nil {
+		return err
+	}
+	if err := worktree.Init(opts.Dir, "Start the calculator"); err != nil {
+		return err
+	}
+	job.Config.Gate, job.Config.Attempts, job.Config.Provider = []string{"sh test.sh"}, 2, []string{"script"}
+	job.Config.Providers = map[string]provider.Config{"script": {Command: []string{"sh", "agent.sh"}}}
+	// The run is over in a moment, and its lines are what there is to see.
+	if a.plain = true; !a.json {
+		a.printf("The plan, with the gate `%s`:\n\n%s\n", job.Config.Gate[0], indented("  | ", string(source)))
+	}
+	status, err := a.follow(ctx, opts, func(ctx context.Context, sq *squad.Squad) (*squad.Status, error) { return sq.Run(ctx, job) })
+	if err != nil || ctx.Err() != nil {
+		return a.conclude(status, err)
+	}
+	if a.json {
+		err = a.writeJSON(status)
+	} else {
+		a.printf("\n%s", summary{Status: status, bare: true})
+	}
+	expected := []squad.Outcome{squad.OutcomeLanded, squad.OutcomeLanded, squad.OutcomeFailed}
+	if !slices.EqualFunc(status.Steps, expected, func(step squad.StepStatus, want squad.Outcome) bool { return step.Outcome == want }) {
+		return &exit{exitFailed, errors.New("the demo should have landed two steps and held one back: `ralph squad doctor` may say why it did not")}
+	}
+	if !a.json {
+		a.printf("\nEvery worker said \"Done. All tests pass.\" Step 1.3 broke the gate, so it was held back, and main was never red.\n")
+	}
+	return err
+}

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ralph-squad/ralph/internal/plangen/each"
+	"github.com/ralph-squad/ralph/worktree"
+)
+
+func (a *app) eachCommand() *cobra.Command {
+	var spec each.Spec
+	var printOnly bool
+	cmd := &cobra.Command{
+		Use:   "each PATTERN...",
+		Short: "Run one step for each matching file or folder",
+		Long: `Make one change across a repository: one step for each committed file that a
+PATTERN matches, or each folder if it ends in a slash. A step may change only
+its item, unless --paths widens that.
+
+{} stands for the item, and needs no quotes in a command. Write {{}} for the two
+characters; interface{} and struct{} are left alone.
+
+Running it again leaves out the items that have landed and not changed since.`,
+		Example: `  ralph squad each 'pkg/*/' --prompt 'Move {} to slog' --accept 'go test ./{}...' --canary 2
+  ralph squad each '**/*.go' --grep 'interface\{\}' --run "gofmt -r 'interface{} -> any' -w {}"
+  ralph squad each --from 'git grep -l TODO' --prompt 'Settle the TODOs in {}' --print`,
+	}
+	f := cmd.Flags()
+	f.StringVar(&spec.Prompt, "prompt", "", "have an agent do `TEXT`")
+	f.StringVar(&spec.Run, "run", "", "have `CMD` do the work, with no agent")
+	f.StringVar(&spec.Title, "title", "", "call each step and its commit `TEXT` (default: the prompt or the command)")
+	f.StringArrayVar(&spec.Accept, "accept", nil, "`CMD` must pass for the item (repeats)")
+	f.StringArrayVar(&spec.AcceptFiles, "accept-file", nil, "`PATH` must exist (repeats)")
+	f.StringArrayVar(&spec.Paths, "paths", nil, "a step may also change what `GLOB` matches (repeats)")
+	f.StringVar(&spec.From, "from", "", "take the items from the lines that `CMD` prints")
+	f.StringVar(&spec.Grep, "grep", "", "keep the items whose content matches `RE`")
+	f.StringArrayVar(&spec.Exclude, "exclude", nil, "leave out the items in `GLOB` (repeats)")
+	f.IntVar(&spec.Batch, "batch", 1, "give each step `N` items")
+	f.IntVar(&spec.Canary, "canary", 0, "run `N` steps first, and the rest only if they all pass")
+	f.StringVar((*string)(&spec.Order), "order", "parallel", "the steps' `ORDER`: parallel or serial")
+	f.BoolVar(&printOnly, "print", false, "print the plan, and run no step")
+	completeWords(cmd, "order", "parallel", "serial")
+	start := a.startFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if printOnly && a.json {
+			return usageError(cmd, errors.New("--print writes Markdown: for JSON, pipe that to `ralph squad plan - --json`"))
+		}
+		repo, err := worktree.Open("")
+		if err != nil {
+			return err
+		}
+		cfg, err := start.load()
+		if err != nil {
+			return err
+		}
+		spec.Patterns = args
+		job, warnings, err := spec.Job(cmd.Context(), repo, cfg)
+		if err != nil {
+			return err
+		}
+		for _, warning := range warnings {
+			a.warn(warning)
+		}
+		if !printOnly {
+			return a.start(cmd.Context(), start, job)
+		}
+		if f.Changed("gate") {
+			a.warn("a plan holds no gate: pass --gate again when you run it")
+		}
+		_, err = io.WriteString(a.stdout, job.Plan.Markdown())
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ralph-squad/ralph/internal/plangen/gate"
+	"github.com/ralph-squad/ralph/worktree"
+)
+
+func (a *app) gateCommand() *cobra.Command {
+	var fix bool
+	cmd := &cobra.Command{
+		Use:   "gate BRANCH...",
+		Short: "Verify existing branches, alone and together, and merge those that pass",
+		Long: `Run the gate on each branch as merged with the target, then on all of them
+together, and merge those that pass. Of two that conflict or fail only together,
+the one named first is merged.
+
+A BRANCH may be a glob, a remote-tracking branch or any commit. It is never
+changed, and its commits are kept. No agent is used without --fix.`,
+		Example: `  ralph squad gate feat/a feat/b --gate 'make test'
+  ralph squad gate 'origin/dependabot/*' --no-land
+  ralph squad gate 'feat/*' --fix`,
+		Args: arguments(1, -1),
+		ValidArgsFunction: func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+			if repo, err := worktree.Open(""); err == nil {
+				names, _ = repo.MatchBranches("*", false) // completion has no way to complain
+			}
+			return names, cobra.ShellCompDirectiveNoFileComp
+		},
+	}
+	cmd.Flags().BoolVar(&fix, "fix", false, "hand a failing or conflicting branch to an agent, on a branch of ours")
+	start := a.startFlags(cmd)
+	cmd.Flags().Lookup("attempts").Usage = "with --fix, give the agent `N` tries at a branch"
+	for _, idle := range []string{"again", "fanout", "strict"} {
+		cmd.Flags().Lookup(idle).Hidden = true
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		repo, err := worktree.Open("")
+		if err != nil {
+			return err
+		}
+		cfg, err := start.load()
+		if err != nil {
+			return err
+		}
+		if !fix && cmd.Flags().Changed("attempts") && cfg.Attempts != 1 {
+			return usageError(cmd, errors.New("--attempts needs --fix: without an agent, a branch is verified once"))
+		}
+		job, err := gate.Job(repo, args, cfg, fix)
+		if err != nil {
+			return err
+		}
+		return a.start(cmd.Context(), start, job)
+	}
+	return cmd
+}

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ralph-squad/ralph/internal/ui/report"
+	"github.com/ralph-squad/ralph/squad"
+)
+
+func (a *app) reportCommand() *cobra.Command {
+	var junit, html bool
+	var output string
+	cmd := &cobra.Command{
+		Use:   "report [RUN]",
+		Short: "Write a report of a run, to pass on",
+		Long: `Write what a run did and what was verified: as Markdown for a pull request, as
+JUnit XML for CI, or as one HTML page with a timeline and each step's diff,
+checks and cost. The exit code is 0 whatever state the run is in.`,
+		Example:           "  ralph squad report\n  ralph squad report --junit -o junit.xml\n  ralph squad report --html > report.html",
+		Args:              arguments(0, 1),
+		ValidArgsFunction: completeRuns,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if junit && html {
+				return usageError(cmd, errors.New("a report has one format: pass --junit or --html, not both"))
+			}
+			if extension := strings.ToLower(filepath.Ext(output)); !junit && !html {
+				junit, html = extension == ".xml", extension == ".html"
+			}
+			told, err := loadReport(optional(args))
+			if err != nil {
+				return err
+			}
+			var out bytes.Buffer
+			switch {
+			case junit:
+				err = told.JUnit(&out)
+			case html:
+				err = told.HTML(&out)
+			default:
+				out.WriteString(told.Markdown())
+			}
+			if err != nil {
+				return err
+			} else if output != "" && output != "-" {
+				return os.WriteFile(output, out.Bytes(), 0o666)
+			}
+			_, err = out.WriteTo(a.stdout)
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&junit, "junit", false, "write JUnit XML, with a test case for each step")
+	cmd.Flags().BoolVar(&html, "html", false, "write one self-contained page")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE` in place of stdout; .html and .xml choose the format")
+	return cmd
+}
+
+func loadReport(run string) (told *report.Report, _ error) {
+	r, err := openRecords(run)
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	err = withSquad(func(sq *squad.Squad) error {
+		status, err := sq.Status(r.run.ID)
+		if err == nil {
+			told, err = report.Load(r.db, status, masker())
+		}
+		return err
+	})
+	return told, err
+}

@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/server"
+	"github.com/ralph-squad/ralph/squad"
+	"github.com/ralph-squad/ralph/squad/plan"
+	"github.com/ralph-squad/ralph/store"
+	"github.com/ralph-squad/ralph/worktree"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	opts := server.Options{Version: buildVersion()}
+	var address string
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Take tasks for this repository over A2A",
+		Long: `Serve this repository as an A2A agent. A caller sends a plan or a single task,
+and gets each step's evidence and the resulting commit.
+
+Callers need the bearer token in RALPH_A2A_TOKEN, which is made and shown if it is
+unset. Tasks that are under way when the server stops go on when it starts again.`,
+		Example: `  ralph squad serve --gate 'make test'
+  ralph squad serve --listen 127.0.0.1:8080 --allow-commands --push-host ci.example.com`,
+		Args: arguments(0, 0),
+	}
+	f := cmd.Flags()
+	f.StringVar(&address, "listen", "127.0.0.1:7420", "listen at `ADDR`; port 0 picks a free one")
+	f.StringVar(&opts.URL, "url", "", "tell callers that the server is at `URL`, as behind a proxy")
+	f.BoolVar(&opts.AllowCommands, "allow-commands", false, "run the shell commands of callers' plans: run: and accept:")
+	f.StringSliceVar(&opts.PushHosts, "push-host", nil, "allow push notifications to `HOST[:PORT]` (repeats)")
+	f.IntVar(&opts.Tasks, "tasks", 4, "run `N` tasks at once")
+	f.IntVar(&opts.Queue, "queue", 32, "let `N` more tasks wait, and refuse the rest")
+	settings := settingsFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if opts.Tasks < 1 || opts.Queue < 0 {
+			return usageError(cmd, errors.New("--tasks must be 1 or more, and --queue 0 or more"))
+		}
+		for _, host := range opts.PushHosts {
+			if strings.Contains(host, "/") {
+				return usageError(cmd, fmt.Errorf("--push-host takes a host such as ci.example.com:8443, not %q", host))
+			}
+		}
+		if opts.Config, err = settings.load(); err != nil {
+			return err
+		}
+		return a.serve(cmd.Context(), address, opts)
+	}
+	return cmd
+}
+
+// pinTarget refuses settings under which no task could run, and keeps a later
+// `git switch` of the operator's from sending callers' work to another branch.
+func pinTarget(repo *worktree.Repo, cfg *squad.Config) (err error) {
+	trial := squad.Job{Config: *cfg, Plan: &plan.Plan{Steps: []plan.Step{{ID: "1", Title: "Any step", Run: "true"}}}}
+	if err = trial.Validate(); err == nil {
+		cfg.Into, _, err = repo.Target(cfg.Into, cfg.NoLand)
+	}
+	return err
+}
+
+func (a *app) serve(ctx context.Context, address string, opts server.Options) error {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	repo, err := worktree.Open("")
+	if err != nil {
+		return err
+	}
+	if err := pinTarget(repo, &opts.Config); err != nil {
+		return err
+	}
+	sq, err := squad.Open(squad.Options{OnEvent: func(e squad.Event) {
+		e.Step = strings.TrimSpace(e.Run + " " + e.Step)
+		a.printEvent(e)
+	}})
+	if err != nil {
+		return err
+	}
+	defer sq.Close()
+	if opts.DB, err = store.Open(""); err != nil {
+		return err
+	}
+	defer opts.DB.Close()
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return fmt.Errorf("--listen: %w: give a free HOST:PORT, such as 127.0.0.1:0", err)
+	}
+	defer listener.Close()
+	opts.Engine, opts.Repo, opts.Token = sq, repo.Common, strings.TrimSpace(os.Getenv("RALPH_A2A_TOKEN"))
+	opts.Log = func(news string) { a.printEvent(squad.Event{Time: time.Now(), Text: news}) }
+	made := opts.Token == ""
+	if made {
+		opts.Token = rand.Text()
+	}
+	agent, err := server.Start(opts)
+	if err != nil {
+		return err
+	}
+	if made {
+		a.printf("Callers need this token: RALPH_A2A_TOKEN=%s\n", opts.Token)
+	}
+	if at, ok := listener.Addr().(*net.TCPAddr); ok && !at.IP.IsLoopback() {
+		a.warn("other machines can connect, and plain HTTP shows them the token: put a TLS proxy in front")
+	}
+	a.printf("Serving %s at http://%s\n", opts.Config.Into, listener.Addr())
+	web := &http.Server{Handler: agent.Handler(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	failed := make(chan error, 1)
+	go func() { failed <- web.Serve(listener) }()
+	select {
+	case <-ctx.Done():
+	case err = <-failed:
+	}
+	interrupted := agent.Close()
+	// The streams have ended, and need only a moment to say so.
+	grace, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = web.Shutdown(grace) // a caller that does not read is cut off
+	if err != nil {
+		return &exit{exitFailed, err}
+	} else if interrupted > 0 {
+		return &exit{exitInterrupted, fmt.Errorf("interrupted: `ralph squad serve` goes on with %s", text.Count(interrupted, "task"))}
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ralph-squad/ralph/internal/project/config"
+	"github.com/ralph-squad/ralph/squad"
+	"github.com/ralph-squad/ralph/squad/provider"
+	"github.com/ralph-squad/ralph/worktree"
+)
+
+// settings holds the flags that override the config files.
+type settings struct {
+	cmd      *cobra.Command
+	flags    squad.Config
+	provider string
+}
+
+// settingsFlags adds to cmd the flags that shape a run.
+func settingsFlags(cmd *cobra.Command) *settings {
+	s := &settings{cmd: cmd}
+	f, c, usual := cmd.Flags(), &s.flags, squad.DefaultConfig()
+	f.StringVar(&s.provider, "provider", "", "the agent's `NAME`, or several with commas (default: the first installed)")
+	f.IntVarP(&c.Jobs, "jobs", "j", usual.Jobs, "run `N` workers at once")
+	f.IntVar(&c.CheckJobs, "check-jobs", 0, "check `N` steps at once (default: half the cores, at least 2)")
+	f.StringArrayVar(&c.Gate, "gate", nil, "`CMD` must pass for each step and each merged result (repeats)")
+	f.StringVar(&c.Into, "into", "", "land on `BRANCH` (default: the current branch)")
+	f.BoolVar(&c.NoLand, "no-land", false, "leave the result on the run's branch")
+	f.IntVar(&c.Attempts, "attempts", usual.Attempts, "give a step up after `N` failures")
+	f.StringVar((*string)(&c.Fanout), "fanout", string(usual.Fanout), "`MODE` of giving a group to an agent: auto, native or workers")
+	f.DurationVar(&c.Timeout, "timeout", usual.Timeout, "end a worker after `D`")
+	f.DurationVar(&c.CheckTimeout, "check-timeout", usual.CheckTimeout, "end a check after `D`")
+	f.Float64Var(&c.Budget, "budget", 0, "start no more work once `USD` dollars are spent")
+	f.BoolVar(&c.Strict, "strict", false, "refuse judgment-only steps")
+	f.BoolVar(&c.AllowRedBase, "allow-red-base", false, "start although the gate fails on the base, since the plan mends it")
+	completeWords(cmd, "provider", provider.Builtin()...)
+	completeWords(cmd, "fanout", "auto", "native", "workers")
+	return s
+}
+
+func completeWords(cmd *cobra.Command, flag string, words ...string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+}
+
+// load returns the config files' settings, overridden by the flags that were given.
+func (s *settings) load() (squad.Config, error) {
+	cfg, err := loadConfig()
+	given := s.cmd.Flags().Changed
+	override(given("provider"), &cfg.Provider, strings.FieldsFunc(s.provider, func(r rune) bool { return r == ',' || r == ' ' }))
+	override(given("jobs"), &cfg.Jobs, s.flags.Jobs)
+	override(given("check-jobs"), &cfg.CheckJobs, s.flags.CheckJobs)
+	override(given("gate"), &cfg.Gate, s.flags.Gate)
+	override(given("into"), &cfg.Into, s.flags.Into)
+	override(given("no-land"), &cfg.NoLand, s.flags.NoLand)
+	override(given("attempts"), &cfg.Attempts, s.flags.Attempts)
+	override(given("fanout"), &cfg.Fanout, s.flags.Fanout)
+	override(given("timeout"), &cfg.Timeout, s.flags.Timeout)
+	override(given("check-timeout"), &cfg.CheckTimeout, s.flags.CheckTimeout)
+	override(given("budget"), &cfg.Budget, s.flags.Budget)
+	override(given("strict"), &cfg.Strict, s.flags.Strict)
+	override(given("allow-red-base"), &cfg.AllowRedBase, s.flags.AllowRedBase)
+	return cfg, err
+}
+
+func override[T any](given bool, setting *T, value T) {
+	if given {
+		*setting = value
+	}
+}
+
+// loadConfig reads the user's config file and, in a checkout, the repository's.
+func loadConfig() (squad.Config, error) {
+	repoFile := ""
+	// Whatever needs the repository says what is wrong with it.
+	if repo, err := worktree.Open(""); err == nil && repo.Top != "" {
+		repoFile = config.RepoFile(repo.Top)
+	}
+	return config.Load(config.UserFile(), repoFile)
+}

@@ -1,0 +1,113 @@
+package worktree
+
+import (
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"github.com/ralph-squad/ralph/internal/base/glob"
+)
+
+// cleanRoomPrefix starts the folder name of each worktree of the clean room.
+// No worker is ever given such a folder.
+const cleanRoomPrefix = "clean-"
+
+// buildFiles holds the names of files that say what a project depends on and
+// how it is built. The list only adds occasions to drop the caches.
+var buildFiles = []string{
+	"*.lock", "*.lockb", "*-lock.*", "*.sh", "*.mk", "*.cmake", "*.gradle", "*.gradle.kts", "*.csproj", "*.gemspec",
+	"makefile", "gnumakefile", "cmakelists.txt", "meson.build", "justfile", "build.rs", "cargo.toml", "pom.xml",
+	"package.json", "pnpm-workspace.yaml", "tsconfig*.json", "go.mod", "go.work", "gemfile", "composer.json", "mix.exs",
+	"pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "pipfile",
+}
+
+// CleanRoom returns the pool of worktrees in which only set-up and checks run.
+// Its worktrees have folders and caches of their own, and take their numbers
+// from the same range as those of p.
+func (p *Pool) CleanRoom(f Furnishing) *Pool {
+	room := p.repo.newPool(p.home, cleanRoomPrefix, f)
+	room.workers = p
+	return room
+}
+
+func (p *Pool) isCleanRoom() bool { return p.prefix == cleanRoomPrefix }
+
+// takenByOtherPool reports whether a number belongs to a worktree of the other
+// kind: a worker's if p is the clean room, and the reverse.
+func (p *Pool) takenByOtherPool(number int) bool {
+	other := cleanRoomPrefix
+	if p.isCleanRoom() {
+		other = ""
+	}
+	_, err := os.Lstat(p.slotDir(other, number))
+	return err == nil
+}
+
+// cachesOutdated reports whether the clean room's caches might hold something
+// that a fresh clone of the commit would not come to have.
+func (s *Slot) cachesOutdated(commit string) (bool, error) {
+	if !s.pool.isCleanRoom() || len(s.files.cache) == 0 {
+		return false, nil
+	}
+	if s.commit == "" || s.cachesUnknown {
+		return true, nil
+	}
+	changes, err := s.repo.changes(s.commit, commit)
+	if err != nil {
+		return false, err
+	}
+	return slices.ContainsFunc(changes, s.outdatesCaches), nil
+}
+
+// outdatesCaches reports whether a change may remove a dependency, or the
+// source or the rule that something in a cache was built from.
+func (s *Slot) outdatesCaches(c change) bool {
+	f := &s.pool.furnishing
+	switch {
+	case c.mode == filemode.Empty, isBuildFile(c.path), slices.Contains(f.Scripts, c.path):
+		return true
+	case len(f.Setup) == 0:
+		return false
+	case len(f.SetupInputs) > 0:
+		return glob.Match(f.SetupInputs, c.path)
+	}
+	// Any file that exists already may be the list of dependencies.
+	return s.files.find(c.path) != nil
+}
+
+func isBuildFile(file string) bool {
+	name := strings.ToLower(path.Base(file))
+	return slices.ContainsFunc(buildFiles, func(pattern string) bool {
+		matched, _ := path.Match(pattern, name) // the patterns are well formed
+		return matched
+	})
+}
+
+// exposeCaches makes the caches count as leftovers, which the next cleaning
+// removes, until restore is called.
+func (s *Slot) exposeCaches() (restore func()) {
+	patterns := s.files.cache
+	s.files.cache = nil
+	s.files.rereadFolders()
+	s.used = true
+	s.furnished = false
+	s.cachesUnknown = false
+	return func() { s.files.cache = patterns }
+}
+
+// rereadFolders has the next scan list every folder, whatever its stamp says.
+func (m *manifest) rereadFolders() {
+	if m.root == nil {
+		return
+	}
+	m.root.Stamp = stamp{}
+	m.root.walk("", func(_ string, n *node) bool {
+		if n.Folder {
+			n.Stamp = stamp{}
+		}
+		return true
+	})
+}
