@@ -21,7 +21,7 @@ func folder(t *testing.T, script string) string {
 	return cmd.Dir
 }
 
-func TestCarve(t *testing.T) {
+func TestSubtract(t *testing.T) {
 	home := folder(t, "mkdir -p a/repo/cache a/other b; : >a/file; ln -s repo a/link")
 	t.Setenv("HOME", home)
 	for _, c := range []struct{ allow, deny, want string }{
@@ -32,7 +32,7 @@ func TestCarve(t *testing.T) {
 		{"~/a/repo/cache", "~/a/repo", "/a/repo/cache"},
 		{"~/a/re", "~/a/repo", "/a/re"},
 	} {
-		paths := Carve(strings.Fields(c.allow), strings.Fields(c.deny))
+		paths := Subtract(strings.Fields(c.allow), strings.Fields(c.deny))
 		if got := strings.ReplaceAll(strings.Join(paths, " "), home, ""); got != c.want || paths == nil {
 			t.Errorf("%s less %s: got %q, want %q", c.allow, c.deny, got, c.want)
 		}

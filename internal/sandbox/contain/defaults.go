@@ -15,7 +15,8 @@ var devices = []string{
 
 // A cache is where some tools write as they build.
 type cache struct {
-	// tools names the tools whose use has missing paths created. With "" they always are.
+	// tools lists the tools that use the cache, with spaces between them. Missing paths
+	// are created only if one of them is in use, or if the list is empty.
 	tools   string
 	folders []string
 	files   []string
@@ -45,12 +46,12 @@ func Defaults(env []string, used ...string) []string {
 				continue
 			}
 			if create {
-				ensure(path, i < len(c.folders))
+				createIfMissing(path, i < len(c.folders))
 			}
 			paths = append(paths, path)
 		}
 	}
-	return slices.DeleteFunc(Carve(paths, bins), func(path string) bool {
+	return slices.DeleteFunc(Subtract(paths, bins), func(path string) bool {
 		_, err := os.Stat(path)
 		return err != nil
 	})
@@ -59,11 +60,11 @@ func Defaults(env []string, used ...string) []string {
 // sharedTemps are the folders that some programs use whatever TMPDIR says.
 var sharedTemps = []string{"/tmp", "/var/tmp"}
 
-// Temps returns the system's temporary folders, but for any that holds a folder in guard.
-func Temps(guard []string) []string {
-	guarded := resolveAll(guard)
+// Temps returns the system's temporary folders. It leaves out any that holds a protected folder.
+func Temps(protected []string) []string {
+	resolved := resolveAll(protected)
 	return slices.DeleteFunc(resolveAll(sharedTemps), func(temp string) bool {
-		return slices.ContainsFunc(guarded, func(dir string) bool { return covers(temp, dir) })
+		return slices.ContainsFunc(resolved, func(dir string) bool { return covers(temp, dir) })
 	})
 }
 
@@ -89,33 +90,36 @@ func caches(v variables) []cache {
 	return []cache{
 		{folders: []string{xdgCache}},
 		{tools: "go", folders: []string{
-			golang["GOCACHE"], golang["GOMODCACHE"], golang["GOTMPDIR"], under(gopath, "pkg"), under(config, "go/telemetry"),
+			golang["GOCACHE"], golang["GOMODCACHE"], golang["GOTMPDIR"],
+			under(gopath, "pkg"), under(config, "go/telemetry"),
 		}},
 		{tools: "go", folders: v.all("GOLANGCI_LINT_CACHE")},
 		{tools: "npm", folders: append(v.all("npm_config_cache", "NPM_CONFIG_CACHE"), under(home, ".npm"))},
 		{tools: "npm pnpm yarn", folders: v.all("COREPACK_HOME")},
 		{tools: "pnpm", folders: append(pnpmLocks(v), pnpmStore(v), under(state, "pnpm"))},
 		// pnpm downloads the version of itself that a project's "packageManager" names.
-		{tools: "pnpm", folders: each(v.path("PNPM_HOME", data, "pnpm"), ".tools")},
+		{tools: "pnpm", folders: allUnder(v.path("PNPM_HOME", data, "pnpm"), ".tools")},
 		{tools: "yarn", folders: []string{
 			v["YARN_CACHE_FOLDER"], v.path("YARN_GLOBAL_FOLDER", home, ".yarn/berry"), under(data, "yarn/berry"),
 			yarnRootCache(v),
 		}},
-		{tools: "bun", folders: []string{v.path("BUN_INSTALL_CACHE_DIR", v.path("BUN_INSTALL", home, ".bun"), "install/cache")}},
+		{tools: "bun", folders: []string{
+			v.path("BUN_INSTALL_CACHE_DIR", v.path("BUN_INSTALL", home, ".bun"), "install/cache"),
+		}},
 		{tools: "deno", folders: v.all("DENO_DIR")},
 		{
 			tools:   "cargo",
-			folders: append(each(cargo, "registry", "git"), v["SCCACHE_DIR"]),
-			files:   each(cargo, ".package-cache", ".package-cache-mutate", ".global-cache"),
+			folders: append(allUnder(cargo, "registry", "git"), v["SCCACHE_DIR"]),
+			files:   allUnder(cargo, ".package-cache", ".package-cache-mutate", ".global-cache"),
 		},
-		{tools: "cargo", folders: each(v.path("RUSTUP_HOME", home, ".rustup"), "tmp", "downloads")},
+		{tools: "cargo", folders: allUnder(v.path("RUSTUP_HOME", home, ".rustup"), "tmp", "downloads")},
 		{tools: "python", folders: v.all("PIP_CACHE_DIR", "UV_CACHE_DIR", "POETRY_CACHE_DIR", "PRE_COMMIT_HOME")},
 		{tools: "uv", folders: []string{v.path("UV_PYTHON_INSTALL_DIR", data, "uv/python")}},
-		{tools: "maven", folders: each(v.path("MAVEN_USER_HOME", home, ".m2"), "repository", "wrapper")},
-		{tools: "gradle", folders: each(v.path("GRADLE_USER_HOME", home, ".gradle"),
+		{tools: "maven", folders: allUnder(v.path("MAVEN_USER_HOME", home, ".m2"), "repository", "wrapper")},
+		{tools: "gradle", folders: allUnder(v.path("GRADLE_USER_HOME", home, ".gradle"),
 			"caches", "wrapper", "native", "jdks", "workers", "notifications", ".tmp",
 			"build-scan-data", "kotlin-profile")},
-		{tools: "sbt", folders: each(home, ".ivy2", ".sbt/boot")},
+		{tools: "sbt", folders: allUnder(home, ".ivy2", ".sbt/boot")},
 		{tools: "dotnet", folders: []string{
 			v.path("NUGET_PACKAGES", home, ".nuget/packages"), v["NUGET_HTTP_CACHE_PATH"], under(data, "NuGet"),
 		}},
@@ -162,7 +166,7 @@ func under(dir, rel string) string {
 	return filepath.Join(dir, rel)
 }
 
-func each(dir string, rels ...string) []string {
+func allUnder(dir string, rels ...string) []string {
 	var paths []string
 	for _, rel := range rels {
 		paths = append(paths, under(dir, rel))
@@ -170,9 +174,9 @@ func each(dir string, rels ...string) []string {
 	return paths
 }
 
-// ensure creates a missing folder or file. What we cannot create, the tool
+// createIfMissing creates a missing folder or file. What we cannot create, the tool
 // could not have either, so failing is no error.
-func ensure(path string, folder bool) {
+func createIfMissing(path string, folder bool) {
 	if folder {
 		_ = os.MkdirAll(path, 0o700)
 		return

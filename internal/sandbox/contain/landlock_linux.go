@@ -27,7 +27,8 @@ var enforceable = sync.OnceValues(func() (uint64, error) {
 	case errno != 0:
 		return 0, fmt.Errorf("the kernel offers no Landlock (%w); it needs Linux 5.19 or newer", errno)
 	case abi < 2:
-		return 0, errors.New("this kernel's Landlock forbids moving files between folders, which builds need; use Linux 5.19 or newer")
+		return 0, errors.New("this kernel's Landlock forbids moving files between folders, which builds need; " +
+			"use Linux 5.19 or newer")
 	case abi < 3:
 		return folderWrites &^ unix.LANDLOCK_ACCESS_FS_TRUNCATE, nil
 	}
@@ -52,7 +53,8 @@ func RestrictThread(writable []string) error {
 		return err
 	}
 	attr := unix.LandlockRulesetAttr{Handled_access_fs: handled}
-	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
+	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET,
+		uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
 		return errno
 	}
@@ -82,7 +84,8 @@ func grant(ruleset uintptr, path string, access uint64) error {
 	}
 	defer unix.Close(fd)
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: access, Parent_fd: int32(fd)}
-	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
+	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE,
+		ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
 	if errno != 0 && errno != unix.EBADFD { // pipes and sockets take no rule and need none
 		return errno
 	}

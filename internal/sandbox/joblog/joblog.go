@@ -77,7 +77,9 @@ func (l *Log) Close() error {
 		if l.err == nil {
 			l.err = l.finish()
 		}
-		l.closed, l.tail, l.err = true, nil, errors.Join(l.err, l.file.Close())
+		l.closed = true
+		l.tail = nil
+		l.err = errors.Join(l.err, l.file.Close())
 	}
 	return l.err
 }
@@ -90,9 +92,9 @@ func (l *Log) finish() error {
 		}
 		return l.head.Close()
 	}
-	// Either cut may have split a secret. So the head is not flushed, since it
-	// holds back only what may begin one, and the tail loses as much as could
-	// be the end of one.
+	// The middle of the output is dropped, and either cut may have split a secret.
+	// So the head is not flushed: what it still holds may be the start of a secret.
+	// And the tail loses its first bytes, as many as the longest secret has.
 	masked := l.masker.Mask(tail)
 	skip := min(l.masker.Longest(), len(masked))
 	if i := strings.IndexByte(masked[skip:min(skip+4096, len(masked))], '\n'); i >= 0 {

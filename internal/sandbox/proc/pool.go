@@ -39,7 +39,8 @@ func dispatch(ctx context.Context, req request, files []*os.File) (reply, error)
 		fresh := h == nil
 		if fresh {
 			var err error
-			if h, err = spawn(); err != nil {
+			h, err = spawn()
+			if err != nil {
 				return reply{exit: NeverStarted}, fmt.Errorf("start a supervising process: %w", err)
 			}
 		}
@@ -121,7 +122,8 @@ func newID() string {
 	pool.Lock()
 	defer pool.Unlock()
 	pool.started++
-	return strconv.Itoa(os.Getpid()) + "." + strconv.Itoa(pool.started) + "." + strconv.FormatInt(time.Now().UnixNano(), 36)
+	now := strconv.FormatInt(time.Now().UnixNano(), 36)
+	return strconv.Itoa(os.Getpid()) + "." + strconv.Itoa(pool.started) + "." + now
 }
 
 func spawn() (*handle, error) {

@@ -96,7 +96,8 @@ func prepare(spec Spec) (request, error) {
 			return request{}, fmt.Errorf("run %q: an argument, variable or path holds a NUL byte", spec.Args[0])
 		}
 	}
-	if req.path, err = lookPath(spec.Args[0], dir, req.env); err != nil {
+	req.path, err = lookPath(spec.Args[0], dir, req.env)
+	if err != nil {
 		return request{}, &exec.Error{Name: spec.Args[0], Err: err}
 	}
 	return req, nil
@@ -106,7 +107,8 @@ func prepare(spec Spec) (request, error) {
 // programs trust that over their real folder.
 func environment(env []string, dir string) []string {
 	seen := make(map[string]bool, len(env)+2)
-	seen["PWD"], seen[treeVar] = true, true
+	seen["PWD"] = true
+	seen[treeVar] = true
 	out := append(make([]string, 0, len(env)+1), "PWD="+dir)
 	for _, entry := range slices.Backward(env) {
 		if name, _, _ := strings.Cut(entry, "="); !seen[name] {
@@ -152,7 +154,8 @@ func lookPath(name, dir string, env []string) (string, error) {
 		if info, err := os.Stat(path); err != nil || info.IsDir() {
 			continue
 		}
-		if failure = executable(path); failure == nil {
+		failure = executable(path)
+		if failure == nil {
 			return path, nil
 		}
 	}

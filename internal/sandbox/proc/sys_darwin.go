@@ -29,7 +29,8 @@ func processes() []process {
 
 func describe(info *unix.KinfoProc) process {
 	const zombie, calledExec = 5, 0x4000 // SZOMB and P_EXEC
-	pid, start := int(info.Proc.P_pid), info.Proc.P_starttime
+	pid := int(info.Proc.P_pid)
+	start := info.Proc.P_starttime
 	p := process{
 		identity: identity{pid: pid, start: uint64(start.Sec)*1e6 + uint64(start.Usec)},
 		parent:   int(info.Eproc.Ppid),

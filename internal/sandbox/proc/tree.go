@@ -96,7 +96,8 @@ func terminate(list func() []process, grace time.Duration) bool {
 	}
 	start := time.Now()
 	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 20*time.Millisecond) {
-		living, waited := list(), time.Since(start)
+		living := list()
+		waited := time.Since(start)
 		if len(living) == 0 {
 			return true
 		}

@@ -46,7 +46,14 @@ func decodeRequest(body []byte) request {
 		return list
 	}
 	head := next()
-	return request{path: head[0], dir: head[1], contained: head[2] == "true", args: next(), env: next(), writable: next()}
+	return request{
+		path:      head[0],
+		dir:       head[1],
+		contained: head[2] == "true",
+		args:      next(),
+		env:       next(),
+		writable:  next(),
+	}
 }
 
 func send(conn *os.File, req request, files []*os.File) error {
@@ -59,13 +66,15 @@ func send(conn *os.File, req request, files []*os.File) error {
 	if err != nil {
 		return err
 	}
-	message, sent := req.encode(), 0
+	message := req.encode()
+	sent := 0
 	var sendErr error
 	err = raw.Write(func(fd uintptr) bool {
 		sent, sendErr = syscall.SendmsgN(int(fd), message, syscall.UnixRights(fds...), nil, 0)
 		return !errors.Is(sendErr, syscall.EAGAIN)
 	})
-	if err = errors.Join(err, sendErr); err == nil && sent < len(message) {
+	err = errors.Join(err, sendErr)
+	if err == nil && sent < len(message) {
 		_, err = conn.Write(message[sent:])
 	}
 	return err

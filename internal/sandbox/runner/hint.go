@@ -32,8 +32,8 @@ func (r *Runner) Hint(output string) string {
 			hint += ". /tmp is closed because it holds a checkout or Ralph's state"
 		}
 	}
-	if r.own != nil && missingFile.MatchString(output) {
-		for _, warning := range r.own.Warnings() {
+	if r.environment != nil && missingFile.MatchString(output) {
+		for _, warning := range r.environment.Warnings() {
 			hint += "\n" + warning
 		}
 	}

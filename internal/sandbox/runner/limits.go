@@ -15,9 +15,9 @@ import (
 // limits says where the commands of a run may write, besides their own worktree.
 type limits struct {
 	env []string
-	// guard holds the user's checkouts, the git folder and our state. A cache
-	// never opens one of those; a grant, being the user's own word, does.
-	guard []string
+	// protected holds the user's checkouts, the git folder and our state. A cache inside
+	// one of them stays read-only. Only the config's `writable` can open them.
+	protected []string
 	// fixed holds what does not depend on the tools in use.
 	fixed     []string
 	temps     []string
@@ -28,15 +28,15 @@ type limits struct {
 	caches map[string][]string
 }
 
-func newLimits(settings Settings, env []string, own *environ.Environment) (l *limits, warnings []string) {
+func newLimits(settings Settings, env []string, environment *environ.Environment) (l *limits, warnings []string) {
 	l = &limits{
 		env:       env,
-		guard:     append([]string{settings.Repo.Common, settings.StateDir}, own.Checkouts()...),
+		protected: append([]string{settings.Repo.Common, settings.StateDir}, environment.Checkouts()...),
 		pnpmStore: contain.PnpmStore(env),
 		caches:    map[string][]string{},
 	}
 	granted, warnings := grants(settings)
-	l.temps = contain.Temps(l.guard)
+	l.temps = contain.Temps(l.protected)
 	l.fixed = slices.Concat(granted, l.temps, []string{os.DevNull})
 	return l, warnings
 }
@@ -48,13 +48,13 @@ func (l *limits) shared(tools []string) []string {
 	key := strings.Join(tools, " ")
 	caches, known := l.caches[key]
 	if !known {
-		caches = contain.Carve(contain.Defaults(l.env, tools...), l.guard)
+		caches = contain.Subtract(contain.Defaults(l.env, tools...), l.protected)
 		l.caches[key] = caches
 	}
 	return slices.Concat(caches, l.fixed)
 }
 
-// variables returns the settings without which the tools would run into the limits.
+// variables returns the environment variables that keep the tools from writing outside the limits.
 func (l *limits) variables(temp string, tools []string) []string {
 	// uvx locks the folder of the user's installed tools even to run another.
 	vars := []string{"UV_TOOL_DIR=" + filepath.Join(temp, "uv-tools")}
@@ -82,7 +82,7 @@ func grants(settings Settings) (granted, warnings []string) {
 		}
 		granted = append(granted, path)
 	}
-	return contain.Carve(granted, nil), warnings
+	return contain.Subtract(granted, nil), warnings
 }
 
 func exists(path string) bool {

@@ -30,8 +30,8 @@ type Runner struct {
 	masker *secret.Masker
 	// env is the user's environment, for commands that run in no worktree.
 	env []string
-	// own makes the environment of a worktree. It is nil until Prepare.
-	own *environ.Environment
+	// environment makes the environment of a worktree. It is nil until Prepare.
+	environment *environ.Environment
 	// limits is nil without containment.
 	limits *limits
 }
@@ -61,14 +61,14 @@ type Settings struct {
 // Prepare fits the environment and the limits on writing to a repository. Call
 // it once, before any command runs. An error is a reason to refuse the run.
 func (r *Runner) Prepare(settings Settings) (warnings []string, err error) {
-	r.own, err = environ.Inspect(settings.Repo, r.env, settings.Setup, settings.Copies)
+	r.environment, err = environ.Inspect(settings.Repo, r.env, settings.Setup, settings.Copies)
 	if err != nil {
 		return nil, err
 	}
 	if settings.Contain && contain.Available() == nil {
-		r.limits, warnings = newLimits(settings, r.env, r.own)
+		r.limits, warnings = newLimits(settings, r.env, r.environment)
 	}
-	return append(warnings, r.own.Warnings()...), nil
+	return append(warnings, r.environment.Warnings()...), nil
 }
 
 // Contained reports whether writes are limited.
@@ -153,28 +153,28 @@ func (s Site) AgentEnv() []string {
 
 // tools returns the tools that the command may use here.
 func (s Site) tools(command string) []string {
-	if s.worktree == nil || s.runner.own == nil {
+	if s.worktree == nil || s.runner.environment == nil {
 		return nil
 	}
-	return s.runner.own.Tools(s.Dir, command)
+	return s.runner.environment.Tools(s.Dir, command)
 }
 
 // Exec runs a program as proc.Run does. The Env and Writable of spec are added
 // to the site's own.
 func (s Site) Exec(ctx context.Context, spec proc.Spec) (int, error) {
-	spec.Args = s.runner.usersProgram(spec)
+	spec.Args = s.runner.resolveProgram(spec)
 	return s.exec(ctx, spec, "")
 }
 
-// usersProgram returns the arguments with the program that the user's own PATH
-// finds. An agent that is installed in the checkout is in no worktree.
-func (r *Runner) usersProgram(spec proc.Spec) []string {
+// resolveProgram returns the arguments to run. If the user's PATH finds the program inside their
+// checkout, it is named by its full path, because a worktree has no copy of it.
+func (r *Runner) resolveProgram(spec proc.Spec) []string {
 	setsPath := slices.ContainsFunc(spec.Env, func(entry string) bool { return strings.HasPrefix(entry, "PATH=") })
-	if r.own == nil || setsPath || len(spec.Args) == 0 || strings.Contains(spec.Args[0], "/") {
+	if r.environment == nil || setsPath || len(spec.Args) == 0 || strings.Contains(spec.Args[0], "/") {
 		return spec.Args
 	}
 	program, err := exec.LookPath(spec.Args[0])
-	if err != nil || !r.own.InCheckout(program) {
+	if err != nil || !r.environment.InCheckout(program) {
 		return spec.Args
 	}
 	return append([]string{program}, spec.Args[1:]...)
@@ -184,9 +184,9 @@ func (r *Runner) usersProgram(spec proc.Spec) []string {
 func (s Site) exec(ctx context.Context, spec proc.Spec, command string) (int, error) {
 	tools := s.tools(command)
 	env := s.runner.env
-	if s.worktree != nil && s.runner.own != nil {
+	if s.worktree != nil && s.runner.environment != nil {
 		var err error
-		env, err = s.runner.own.For(*s.worktree, command, tools)
+		env, err = s.runner.environment.For(*s.worktree, command, tools)
 		if err != nil {
 			return proc.NeverStarted, err
 		}
@@ -195,7 +195,7 @@ func (s Site) exec(ctx context.Context, spec proc.Spec, command string) (int, er
 	spec.Hold = s.locks
 	if limits := s.runner.limits; limits != nil {
 		env = slices.Concat(env, limits.variables(s.Temp, tools))
-		spec.Writable = slices.Concat(limits.shared(tools), s.writable, contain.Carve(spec.Writable, limits.guard))
+		spec.Writable = slices.Concat(limits.shared(tools), s.writable, contain.Subtract(spec.Writable, limits.protected))
 	} else {
 		spec.Writable = nil
 	}
@@ -206,7 +206,8 @@ func (s Site) exec(ctx context.Context, spec proc.Spec, command string) (int, er
 	if spec.Stderr != spec.Stdout {
 		stderr = s.runner.masker.Unsplit(cmp.Or(spec.Stderr, io.Discard))
 	}
-	spec.Stdout, spec.Stderr = stdout, stderr
+	spec.Stdout = stdout
+	spec.Stderr = stderr
 	exit, err := proc.Run(ctx, spec)
 	return exit, cmp.Or(err, stdout.Close(), stderr.Close())
 }

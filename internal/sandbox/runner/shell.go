@@ -82,7 +82,7 @@ func (s Site) Shell(ctx context.Context, command string, limit time.Duration, lo
 	return result, err
 }
 
-// runShell has the shell read a command that is too long for an argument from a file.
+// runShell passes the command to the shell as an argument, or in a file if it is too long for that.
 func (s Site) runShell(ctx context.Context, command string, output io.Writer) (int, error) {
 	spec := proc.Spec{Args: []string{"/bin/sh", "-c", command}, Stdout: output, Stderr: output}
 	// A shell would skip a NUL byte in a file, and so run another command.
@@ -93,7 +93,7 @@ func (s Site) runShell(ctx context.Context, command string, output io.Writer) (i
 		}
 		defer os.Remove(script.Name())
 		_, err = script.WriteString(command)
-		if err = errors.Join(err, script.Close()); err != nil {
+		if err := errors.Join(err, script.Close()); err != nil {
 			return proc.NeverStarted, err
 		}
 		spec.Args = []string{"/bin/sh", script.Name()}

@@ -96,21 +96,23 @@ func (s set) addNode(name string, node *yaml.Node) {
 	}
 }
 
-// addLines reads the formats that hold a value a line, and PEM.
+// addLines reads the formats that have one value on each line, and PEM.
 func (s set) addLines(body string) {
-	var open, openName string // what ends the value that spans lines, and its name
+	// Inside a value that spans lines, closer is the text that ends it and openName is its name.
+	var closer, openName string
 	for line := range strings.Lines(body) {
 		line = strings.TrimSpace(line)
-		if open != "" {
-			value, _, closed := strings.Cut(line, open)
+		if closer != "" {
+			value, _, closed := strings.Cut(line, closer)
 			s.addValue(openName, value)
 			if closed {
-				open = ""
+				closer = ""
 			}
 			// The quote may be a stray one, so the line is read as usual too.
 		}
-		if strings.HasPrefix(line, "-----BEGIN") && open == "" {
-			open, openName = "-----END", ""
+		if strings.HasPrefix(line, "-----BEGIN") && closer == "" {
+			closer = "-----END"
+			openName = ""
 		}
 		if encoded.MatchString(line) && !looksSecret(line) {
 			s.add(line)
@@ -124,7 +126,8 @@ func (s set) addLines(body string) {
 		if match == nil {
 			continue
 		}
-		name, value := strings.Trim(match[1]+match[2], `"'`), match[3]
+		name := strings.Trim(match[1]+match[2], `"'`)
+		value := match[3]
 		if active != line && !looksSecret(name) {
 			continue
 		}
@@ -137,7 +140,8 @@ func (s set) addLines(body string) {
 				s.addValue(name, unescaped)
 			}
 		case strings.IndexAny(value, "\"'`") == 0:
-			open, openName = value[:1], name
+			closer = value[:1]
+			openName = name
 			s.addValue(name, value[1:])
 		default:
 			s.addValue(name, comment.ReplaceAllString(value, ""))

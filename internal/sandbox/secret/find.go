@@ -48,8 +48,10 @@ func New(env []string, files map[string][]byte) *Masker {
 var (
 	wordBreak  = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 	secretName = regexp.MustCompile(`(?i)token($|[^i])|secret|passw(or)?d|passphrase|credential|authorization|` +
-		`(api|access|private|master|signing)key|(^|[^a-z])(keys?|pass|auth|pat|creds?|dsn|cookie|salt|jwt|bearer|webhook)($|[^a-z])|_pwd$`)
-	aboutName = regexp.MustCompile(`(?i)[^a-z](file|path|dir|sock|socket|id|name|user|username|type|mode|method|helper|store|provider|host|domain)$|^git_config_key_`)
+		`(api|access|private|master|signing)key|` +
+		`(^|[^a-z])(keys?|pass|auth|pat|creds?|dsn|cookie|salt|jwt|bearer|webhook)($|[^a-z])|_pwd$`)
+	aboutName = regexp.MustCompile(`(?i)[^a-z](file|path|dir|sock|socket|id|name|user|username|` +
+		`type|mode|method|helper|store|provider|host|domain)$|^git_config_key_`)
 	placeName = regexp.MustCompile(`(?i)(^|[^a-z])(file|path|dir|folder|home|root)$`)
 	userInfo  = regexp.MustCompile(`://([^\s/:@"']*)(?::([^\s/"']+))?@`)
 	number    = regexp.MustCompile(`^[-+]?[0-9][0-9.:_]*$`)
@@ -69,18 +71,20 @@ func looksSecret(name string) bool {
 }
 
 func trivial(value string) bool {
-	return slices.Contains(common, strings.ToLower(value)) || strings.HasPrefix(value, "-----") && strings.HasSuffix(value, "-----") ||
+	isPEMBoundary := strings.HasPrefix(value, "-----") && strings.HasSuffix(value, "-----")
+	return slices.Contains(common, strings.ToLower(value)) || isPEMBoundary ||
 		path.MatchString(value) || loopback.MatchString(value) || reference.MatchString(value)
 }
 
 type set map[string]bool
 
-// addValue adds what the rule of [New] masks of a value with the given name.
+// addValue adds a value, or its lines, if the rules of [New] say to mask it under this name.
 func (s set) addValue(name, value string) {
 	if placeName.MatchString(name) {
 		return
 	}
-	named, lines := looksSecret(name), strings.FieldsFunc(value, func(r rune) bool { return r == '\n' || r == '\r' })
+	named := looksSecret(name)
+	lines := strings.FieldsFunc(value, func(r rune) bool { return r == '\n' || r == '\r' })
 	least := minUnnamed
 	if named && len(lines) == 1 {
 		least = minNamed
@@ -91,7 +95,8 @@ func (s set) addValue(name, value string) {
 			continue
 		}
 		s.add(line)
-		if scheme, token, _ := strings.Cut(line, " "); strings.EqualFold(scheme, "bearer") || strings.EqualFold(scheme, "basic") {
+		scheme, token, _ := strings.Cut(line, " ")
+		if strings.EqualFold(scheme, "bearer") || strings.EqualFold(scheme, "basic") {
 			s.add(token)
 		}
 	}
@@ -102,7 +107,8 @@ func (s set) addURLs(text string) {
 		return
 	}
 	for _, match := range userInfo.FindAllStringSubmatch(text, -1) {
-		user, password := match[1], match[2]
+		user := match[1]
+		password := match[2]
 		if password == "" && len(user) >= 20 { // a token in the user's place
 			password = user
 		}

@@ -18,10 +18,10 @@ const keyLen = 4
 // A Masker replaces known secrets with "***". It is safe for concurrent use.
 // A nil Masker masks nothing.
 type Masker struct {
-	values  []string // sorted; none holds a line end
-	byKey   map[uint32][]string
-	maybe   [1 << 16]bool // by hash of key: spares most positions the map
-	longest int
+	values   []string // sorted; none holds a line end
+	byKey    map[uint32][]string
+	mayStart [1 << 16]bool // indexed by a key's hash; false saves a lookup in byKey
+	longest  int
 }
 
 func index(values []string) *Masker {
@@ -30,7 +30,7 @@ func index(values []string) *Masker {
 	for _, value := range m.values {
 		key := binary.LittleEndian.Uint32([]byte(value))
 		m.byKey[key] = append(m.byKey[key], value)
-		m.maybe[hash(key)] = true
+		m.mayStart[hash(key)] = true
 		m.longest = max(m.longest, len(value))
 	}
 	return m
@@ -69,7 +69,7 @@ func (m *Masker) Writer(w io.Writer) io.WriteCloser { return &writer{m: m, w: w}
 func (m *Masker) apply(dst, src []byte, hidden int, last bool) (out, rest []byte, restHidden int) {
 	stop := len(src)
 	if !last {
-		stop = m.unfinished(src)
+		stop = m.partialStart(src)
 	}
 	done := hidden
 	for i := m.candidate(src, 0); i < stop; i = m.candidate(src, i+1) {
@@ -93,22 +93,23 @@ func (m *Masker) apply(dst, src []byte, hidden int, last bool) (out, rest []byte
 // candidate returns the first position from i on where a secret may start, or len(src).
 func (m *Masker) candidate(src []byte, i int) int {
 	for ; i+keyLen <= len(src); i++ {
-		if m.maybe[hash(binary.LittleEndian.Uint32(src[i:]))] {
+		if m.mayStart[hash(binary.LittleEndian.Uint32(src[i:]))] {
 			return i
 		}
 	}
 	return len(src)
 }
 
-// unfinished returns where the longest ending of src that begins a secret
-// starts, or len(src).
-func (m *Masker) unfinished(src []byte) int {
+// partialStart returns the position from which the rest of src could be the beginning
+// of a secret. It returns len(src) if there is none.
+func (m *Masker) partialStart(src []byte) int {
 	for i := max(0, len(src)-m.longest); i < len(src); i++ {
-		if i+keyLen <= len(src) && !m.maybe[hash(binary.LittleEndian.Uint32(src[i:]))] {
+		if i+keyLen <= len(src) && !m.mayStart[hash(binary.LittleEndian.Uint32(src[i:]))] {
 			continue
 		}
 		ending := string(src[i:])
-		if at, _ := slices.BinarySearch(m.values, ending); at < len(m.values) && strings.HasPrefix(m.values[at], ending) {
+		at, _ := slices.BinarySearch(m.values, ending)
+		if at < len(m.values) && strings.HasPrefix(m.values[at], ending) {
 			return i
 		}
 	}
@@ -157,9 +158,9 @@ func (w *writer) pass(p []byte, last bool) error {
 	return err
 }
 
-// Unsplit returns a writer that changes nothing, but ends no write inside what
-// may be a secret. Where streams share a log, one could otherwise cut another's
-// secret in two and so hide it from the mask. Close flushes, and leaves w open.
+// Unsplit returns a writer that passes its input on unchanged, but never splits a possible
+// secret over two writes. When stdout and stderr share a log, one could otherwise write into
+// the middle of the other's secret, and the mask would miss it. Close flushes, and leaves w open.
 func (m *Masker) Unsplit(w io.Writer) io.WriteCloser { return &unsplit{m: m, w: w} }
 
 type unsplit struct {
@@ -173,7 +174,7 @@ func (u *unsplit) Write(p []byte) (int, error) {
 		return u.w.Write(p)
 	}
 	u.held = append(u.held, p...)
-	return len(p), u.pass(u.m.unfinished(u.held))
+	return len(p), u.pass(u.m.partialStart(u.held))
 }
 
 func (u *unsplit) Close() error { return u.pass(len(u.held)) }

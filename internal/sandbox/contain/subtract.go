@@ -10,17 +10,19 @@ import (
 	"strings"
 )
 
-// Carve returns paths that cover what allow covers, less the folders in deny.
-// It expands "~" and resolves symbolic links. An allowed path strictly inside
-// a denied one is kept.
+// Subtract returns paths that cover everything in allow except the folders in
+// deny. It expands "~" and resolves symbolic links. An allowed path that lies
+// strictly inside a denied one is kept.
 //
-// Landlock can only grant, so an allowed folder that holds a denied one is
-// replaced by the entries that exist now beside the way down to it. No entry
-// can then be made or removed in the folders along that way.
+// Landlock can grant a folder, but cannot make an exception inside it. So an
+// allowed folder that holds a denied one is replaced by its other entries, as
+// they are now: /a minus /a/b gives /a/c, /a/d and so on. Nothing can then be
+// created or removed directly in /a.
 //
 // The result is sorted and never nil, since nil would mean no containment.
-func Carve(allow, deny []string) []string {
-	denied, kept := resolveAll(deny), []string{}
+func Subtract(allow, deny []string) []string {
+	denied := resolveAll(deny)
+	kept := []string{}
 	var visit func(path string)
 	visit = func(path string) {
 		switch {
