@@ -20,37 +20,38 @@ type Fields struct {
 }
 
 // Check says what is wrong with a template, if anything is.
-func Check(shape string) error {
+func Check(source string) error {
 	word := strings.Repeat("x", 200)
-	_, err := fill(shape, Fields{word, word, word, word, word, word, []string{"true"}, []string{"file"}})
+	_, err := render(source, Fields{word, word, word, word, word, word, []string{"true"}, []string{"file"}})
 	if err != nil {
 		cause, _, _ := strings.Cut(err.Error(), " in type ")
-		return fmt.Errorf("%s; use {{.ID}}, {{.Title}}, {{.Body}}, {{.Group}}, {{.Plan}}, {{.Run}}, {{.Checks}} and {{.Files}}", cause)
+		return fmt.Errorf("%s; use {{.ID}}, {{.Title}}, {{.Body}}, {{.Group}}, {{.Plan}}, {{.Run}}, "+
+			"{{.Checks}} and {{.Files}}", cause)
 	}
 	return nil
 }
 
-func fill(shape string, f Fields) (string, error) {
+func render(source string, f Fields) (string, error) {
 	var filled strings.Builder
-	tmpl, err := template.New("commit_template").Funcs(template.FuncMap{"join": strings.Join}).Parse(shape)
-	if err == nil && shape != "" {
+	tmpl, err := template.New("commit_template").Funcs(template.FuncMap{"join": strings.Join}).Parse(source)
+	if err == nil && source != "" {
 		err = tmpl.Execute(&filled, f)
 	}
 	return filled.String(), err
 }
 
-// New returns the message with its trailers. A template that fails on this
-// step, as by taking the first of no checks, gives way to the usual message:
-// verified work is not held up over its wording.
-func New(shape string, f Fields) string {
-	message, err := fill(shape, f)
+// New returns the commit message with its trailers. If the template fails for this
+// step, say by indexing an empty list of checks, the default message is used:
+// verified work is not held up by its wording.
+func New(source string, f Fields) string {
+	message, err := render(source, f)
 	if err != nil || strings.TrimSpace(message) == "" {
 		message = defaultMessage(f)
 	}
 	lines := strings.Split(strings.TrimSpace(text.Safe(message)), "\n")
 	for i, line := range lines {
-		// A step's text must not pass for our trailers, or hide them behind the
-		// line at which git takes a message to end.
+		// Indent lines that look like our trailers, so that a step's text cannot forge them.
+		// Indent "---" too: git ignores all that follows it, which would hide the real ones.
 		bare := strings.TrimLeft(line, " ")
 		if strings.HasPrefix(strings.ToLower(bare), "ralph-") || strings.HasPrefix(line, "---") {
 			lines[i] = " " + bare

@@ -14,7 +14,7 @@ import (
 	"github.com/ralph-squad/ralph/internal/base/text"
 )
 
-// Generic is the update that goes when no model has written a usable one.
+// Generic is the update that is sent when no model has written a usable one.
 const Generic = "Still working on it."
 
 // What a model is shown, and how much of its answer is kept.
@@ -25,17 +25,18 @@ const (
 	maxUpdate   = 300
 )
 
-// finished matches a claim that work is over. It errs towards matching: a false
-// alarm costs one sentence, and only verification may say that work is done.
-var finished = regexp.MustCompile(`(?i)\b(done|finished|completed?|accomplished|concluded|succeeded|successfully|all set|wrapped up|` +
+// finished matches a claim that the work is over, which only verification may make.
+// It matches generously, since a false match only costs one update its text.
+var finished = regexp.MustCompile(`(?i)\b(done|finished|completed?|accomplished|concluded|` +
+	`succeeded|successfully|all set|wrapped up|` +
 	`ready (for|to) (review|merge|ship|go)|nothing (is )?(left|more|else|remains)|` +
 	`(is|are|was|were|been|now|I've|I have) (now |fully |all )?(fixed|resolved|implemented|over))\b`)
 
 // Model makes one call with every tool disabled.
 type Model func(ctx context.Context, prompt string) (string, error)
 
-// Calls holds a run's model calls. One may outlive the update that it was for,
-// since a call that is cut short never tells its cost. The zero value is ready.
+// Calls tracks a run's model calls. A call is left to finish even when its update is no
+// longer wanted, because a call that is killed never reports its cost. The zero value is ready to use.
 type Calls struct {
 	once   sync.Once
 	ctx    context.Context
@@ -47,7 +48,7 @@ func (c *Calls) init() {
 	c.once.Do(func() { c.ctx, c.cancel = context.WithCancel(context.Background()) })
 }
 
-// Close gives the calls that are under way a grace, then ends them and waits.
+// Close waits for the running calls, and cancels those that take longer than grace.
 func (c *Calls) Close(grace time.Duration) {
 	c.init()
 	timer := time.AfterFunc(grace, c.cancel)
@@ -78,7 +79,8 @@ type draft struct {
 
 // Saw notes that the worker has used a tool.
 func (n *Narrator) Saw(tool string) {
-	if tool = normalize(tool); tool == "" {
+	tool = normalize(tool)
+	if tool == "" {
 		return
 	}
 	n.mu.Lock()
@@ -87,8 +89,8 @@ func (n *Narrator) Saw(tool string) {
 	n.tools = n.tools[max(0, len(n.tools)-maxTools):]
 }
 
-// normalize ends a name at the first character that no tool's name has, so that
-// an argument cannot ride along.
+// normalize cuts a tool's name at the first character that no name has, so that
+// the tool's arguments never reach the model.
 func normalize(tool string) string {
 	tool = strings.TrimSpace(tool)
 	if end := strings.IndexFunc(tool, func(r rune) bool {
@@ -105,7 +107,7 @@ func (n *Narrator) Write(ctx context.Context, due time.Time, previous string) st
 	if n.Model == nil {
 		return Generic
 	}
-	d := n.drafting(due, previous)
+	d := n.draftFor(due, previous)
 	select {
 	case <-d.done:
 		return d.text
@@ -114,21 +116,25 @@ func (n *Narrator) Write(ctx context.Context, due time.Time, previous string) st
 	}
 }
 
-func (n *Narrator) drafting(due time.Time, previous string) *draft {
+// draftFor returns the model call for a due time. It starts one unless a call is
+// still running, or has already been made for that time.
+func (n *Narrator) draftFor(due time.Time, previous string) *draft {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if d := n.draft; d != nil && (d.text == "" || !due.After(d.due)) {
 		return d
 	}
-	d, tools := &draft{due: due, done: make(chan struct{})}, slices.Clone(n.tools)
+	d := &draft{due: due, done: make(chan struct{})}
+	tools := slices.Clone(n.tools)
 	n.draft = d
 	n.Calls.init()
 	n.Calls.group.Go(func() {
 		defer close(d.done)
-		ctx, cancel := context.WithTimeout(n.Calls.ctx, maxWriting)
+		ctx, cancel := context.WithTimeout(n.Calls.ctx, modelTimeout)
 		defer cancel()
 		said, err := n.Model(ctx, prompt(n.Task, previous, tools))
-		if said = text.Safe(said); err != nil || !usable(said, tools) {
+		said = text.Safe(said)
+		if err != nil || !usable(said, tools) {
 			said = Generic
 		}
 		n.mu.Lock()
@@ -139,7 +145,8 @@ func (n *Narrator) drafting(due time.Time, previous string) *draft {
 }
 
 func prompt(task, previous string, tools []string) string {
-	return fmt.Sprintf(`A coding agent is in the middle of the task below. Write a progress update for the person who waits for it.
+	return fmt.Sprintf(`A coding agent is in the middle of the task below. `+
+		`Write a progress update for the person who waits for it.
 
 Write one plain sentence of at most 25 words, in the present tense, on what the agent seems to be doing now.
 Do not say that anything is done, finished or complete. Do not name a tool. Do not invent results.
@@ -161,7 +168,8 @@ func usable(said string, tools []string) bool {
 
 // words returns the words of s in lower case, with one space around each.
 func words(s string) string {
-	return " " + strings.Join(strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !isWordRune(r) }), " ") + " "
+	fields := strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !isWordRune(r) })
+	return " " + strings.Join(fields, " ") + " "
 }
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

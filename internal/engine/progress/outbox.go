@@ -17,13 +17,13 @@ import (
 func Receipt(interval time.Duration) store.Entry {
 	text := "Received. Periodic updates are off."
 	if interval > 0 {
-		text = fmt.Sprintf("Received. An update follows every %s.", spoken(interval))
+		text = fmt.Sprintf("Received. An update follows every %s.", formatInterval(interval))
 	}
 	return store.Entry{Kind: store.KindReceipt, ID: uuid.NewString(), Text: text}
 }
 
-// spoken drops the zeros that end "3m0s" and "1h0m0s".
-func spoken(d time.Duration) string {
+// formatInterval drops the zeros that end "3m0s" and "1h0m0s".
+func formatInterval(d time.Duration) string {
 	s := d.String()
 	if d%time.Minute == 0 {
 		s = strings.TrimSuffix(s, "0s")

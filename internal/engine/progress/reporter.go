@@ -11,11 +11,11 @@ import (
 	"github.com/ralph-squad/ralph/store"
 )
 
-// maxWriting is the longest that an update waits for its text.
-const maxWriting = time.Minute
+// modelTimeout is the longest that an update waits for its text.
+const modelTimeout = time.Minute
 
-// Pauses returns the pauses between the tries at sending a message. An update
-// soon has a successor, so it is tried again at once, and only once.
+// Pauses returns how long to wait before each retry of a message. An update is
+// retried only once, at once, because the next update will soon replace it.
 func Pauses(kind store.Kind) []time.Duration {
 	if kind == store.KindUpdate {
 		return []time.Duration{0}
@@ -23,8 +23,8 @@ func Pauses(kind store.Kind) []time.Duration {
 	return []time.Duration{250 * time.Millisecond, time.Second, 4 * time.Second, 15 * time.Second, 30 * time.Second}
 }
 
-// Retry calls try again after each pause for as long as it fails with err or
-// another error, and returns the last. A fence or the end of ctx stops it.
+// Retry takes the error of a first try. While there is an error, it waits for the next pause
+// and calls try. It returns the last error, and stops early at a fence or when ctx ends.
 func Retry(ctx context.Context, err error, pauses []time.Duration, try func() error) error {
 	for _, pause := range pauses {
 		if err == nil || errors.Is(err, store.ErrFenced) || !Sleep(ctx, pause) {
@@ -35,7 +35,7 @@ func Retry(ctx context.Context, err error, pauses []time.Duration, try func() er
 	return err
 }
 
-// Sleep waits for d, and reports whether ctx has outlasted it.
+// Sleep waits for d. It returns false if ctx has ended.
 func Sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():
@@ -73,18 +73,19 @@ func Start(out Outbox, cadence Cadence, write Writer) *Reporter {
 	r := &Reporter{out: out}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	if cadence.Interval > 0 {
-		r.senders.Go(func() { r.keep(cadence, write) })
+		r.senders.Go(func() { r.sendUpdates(cadence, write) })
 	}
 	return r
 }
 
-// Flush sends what waits in the slots: a new receipt, or what a crash has left.
-// Each entry has had its first try when it returns.
+// Flush sends the pending entries: a new receipt, or what a crash has left.
+// It tries each once before it returns, and retries in the background.
 func (r *Reporter) Flush() error {
 	held, err := r.out.Held()
 	for _, entry := range held {
-		if failure := r.send(entry); failure != nil {
-			r.senders.Go(func() { _ = r.insist(entry, failure) }) // it stays in its slot
+		if err := r.send(entry); err != nil {
+			// If every retry fails, the entry stays pending.
+			r.senders.Go(func() { _ = r.retrySend(entry, err) })
 		}
 	}
 	return err
@@ -97,27 +98,28 @@ func (r *Reporter) Fence() error {
 	return r.out.Fence()
 }
 
-// Stop waits for the senders, and leaves the feed for another owner to go on with.
+// Stop waits for the senders. The feed stays open, so another owner can take it over.
 func (r *Reporter) Stop() {
 	r.cancel()
 	r.senders.Wait()
 }
 
-func (r *Reporter) keep(cadence Cadence, write Writer) {
+func (r *Reporter) sendUpdates(cadence Cadence, write Writer) {
 	for due := cadence.after(time.Now()); Sleep(r.ctx, time.Until(due)); {
-		if errors.Is(r.update(due, min(cadence.Interval, maxWriting), write), store.ErrFenced) {
+		if errors.Is(r.update(due, min(cadence.Interval, modelTimeout), write), store.ErrFenced) {
 			return
 		}
 		// A slow update makes the next one late. A machine that slept skips some.
-		if due = cadence.after(due); time.Since(due) > cadence.Interval/2 {
+		due = cadence.after(due)
+		if time.Since(due) > cadence.Interval/2 {
 			due = cadence.after(time.Now())
 		}
 	}
 }
 
-func (r *Reporter) update(due time.Time, patience time.Duration, write Writer) error {
+func (r *Reporter) update(due time.Time, timeout time.Duration, write Writer) error {
 	previous, _ := r.out.Previous() // an update can do without it
-	ctx, cancel := context.WithDeadline(r.ctx, due.Add(patience))
+	ctx, cancel := context.WithDeadline(r.ctx, due.Add(timeout))
 	defer cancel()
 	entry := store.Entry{Kind: store.KindUpdate, ID: uuid.NewString(), Text: write(ctx, due, previous)}
 	if r.ctx.Err() != nil {
@@ -127,15 +129,15 @@ func (r *Reporter) update(due time.Time, patience time.Duration, write Writer) e
 	if err := Retry(r.ctx, hold(), Pauses(entry.Kind), hold); err != nil {
 		return err
 	}
-	return r.insist(entry, r.send(entry))
+	return r.retrySend(entry, r.send(entry))
 }
 
-func (r *Reporter) insist(entry store.Entry, failure error) error {
+func (r *Reporter) retrySend(entry store.Entry, failure error) error {
 	return Retry(r.ctx, failure, Pauses(entry.Kind), func() error { return r.send(entry) })
 }
 
-// send asks history first, since a delivery that failed, or that a crash cut
-// short, may have happened all the same.
+// send delivers an entry and clears its slot. It looks in the history first: a delivery
+// that returned an error, or was cut short by a crash, may still have been stored.
 func (r *Reporter) send(entry store.Entry) error {
 	delivered, err := r.out.Delivered(entry)
 	if err == nil && !delivered {
