@@ -69,7 +69,7 @@ func Load(userFile, repoFile string) (squad.Config, error) {
 		}
 		docs = append(docs, doc)
 	}
-	// Either file may give the command of a provider that the other adjusts.
+	// Providers are checked last, because one file may give the command and the other the rest.
 	for _, doc := range docs {
 		if err := doc.checkProviders(cfg); err != nil {
 			return squad.Config{}, err
@@ -87,8 +87,8 @@ func read(file string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(f, maxSize+1))
 }
 
-// Parse sets in into the keys that src holds, and leaves into as it was if
-// there is an error. Errors start with name and the line.
+// Parse applies the keys in src to a config. On an error the config is left
+// unchanged, and the error starts with name and the line.
 func Parse(name string, src []byte, into *squad.Config) error {
 	cfg := *into
 	cfg.Providers = maps.Clone(cfg.Providers)
@@ -117,7 +117,8 @@ func (d *document) checkProviders(cfg squad.Config) error {
 		switch p := cfg.Providers[name]; {
 		case v.line() == 0:
 		case len(p.Args) > 0 && len(p.Command) == 3 && p.Command[0] == "sh" && p.Command[1] == "-c":
-			return v.errorf(`has args that its command would drop; write the command as a list, or as one text with "$@" where they belong`)
+			return v.errorf(`has args that its command would drop; ` +
+				`write the command as a list, or as one text with "$@" where they belong`)
 		case len(p.Command) == 0 && !slices.Contains(builtins, name):
 			return v.errorf(`has no command and is not built in;%s add command = ["./my-agent"], or name one of %s`,
 				suggest(name, builtins), strings.Join(builtins, ", "))

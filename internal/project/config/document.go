@@ -37,7 +37,8 @@ func (v value) errorf(format string, args ...any) error {
 
 func decode(name string, src []byte) (*document, value, error) {
 	if len(src) > maxSize {
-		return nil, value{}, fmt.Errorf("%s: the config is larger than %d KB; move long commands into scripts", name, maxSize>>10)
+		return nil, value{}, fmt.Errorf("%s: the config is larger than %d KB; move long commands into scripts",
+			name, maxSize>>10)
 	}
 	s, err := text.Decode(src)
 	if err != nil {
@@ -46,7 +47,8 @@ func decode(name string, src []byte) (*document, value, error) {
 	data := map[string]any{}
 	if toml.Unmarshal([]byte(s), &data) != nil {
 		// Text from a web page has no-break spaces where TOML allows none.
-		s, data = strings.ReplaceAll(s, "\u00a0", " "), map[string]any{}
+		s = strings.ReplaceAll(s, "\u00a0", " ")
+		data = map[string]any{}
 		if err := toml.Unmarshal([]byte(s), &data); err != nil {
 			return nil, value{}, syntaxError(name, s, err)
 		}

@@ -61,7 +61,8 @@ func agents(dst *[]string) setter {
 func providers(c *squad.Config) setter {
 	return entries(func(name string, v value) error {
 		if _, ok := v.data.(map[string]any); !ok {
-			return v.errorf("must be a table; start it with [providers.NAME], and choose an agent with provider = \"NAME\" at the top of the file")
+			return v.errorf("must be a table; start it with [providers.NAME], " +
+				"and choose an agent with provider = \"NAME\" at the top of the file")
 		}
 		p := c.Providers[name]
 		err := table(keys{
@@ -72,7 +73,11 @@ func providers(c *squad.Config) setter {
 			"env":           env(&p.Env),
 			"native_fanout": optional(&p.NativeFanout, boolean),
 			"prices": optional(&p.Prices, func(p *provider.Prices) setter {
-				return table(keys{"input": dollars(&p.Input), "output": dollars(&p.Output), "cached": optional(&p.Cached, dollars)})
+				return table(keys{
+					"input":  dollars(&p.Input),
+					"output": dollars(&p.Output),
+					"cached": optional(&p.Cached, dollars),
+				})
 			}),
 		})(v)
 		if c.Providers == nil {
@@ -90,6 +95,7 @@ func table(known keys) setter {
 		}
 		names := slices.Sorted(maps.Keys(known))
 		_, isTop := topKeys(&squad.Config{})[name]
+		providerKeys := []string{"model", "effort", "command", "args", "env", "native_fanout", "prices"}
 		switch {
 		case name == "allow_red_base":
 			return v.errorf("is not a setting; pass --allow-red-base to the run that needs it")
@@ -97,7 +103,7 @@ func table(known keys) setter {
 			return v.errorf("is an unknown key: %s is a top-level key; move it above the first [table]", name)
 		case len(v.path) == 1 && text.Nearest(name, []string{"progress_interval"}) != "":
 			return v.errorf(`is an unknown key; did you mean "progress.interval"?`)
-		case len(v.path) == 1 && slices.Contains([]string{"model", "effort", "command", "args", "env", "native_fanout", "prices"}, name):
+		case len(v.path) == 1 && slices.Contains(providerKeys, name):
 			return v.errorf("is an unknown key here; put it under [providers.NAME]")
 		}
 		if hint := suggest(name, names); hint != "" {
@@ -129,8 +135,8 @@ func command(dst *[]string) setter {
 	}
 }
 
-// shell wraps a script. A built-in agent's arguments, and args, follow the
-// command, and would be lost if the script did not pass them on.
+// shell returns the command line that runs a script. Arguments are appended to that
+// line, so the script of a built-in agent gets "$@" added if it does not pass them on.
 func shell(script string, v value) []string {
 	if slices.Contains(builtins, v.path[1]) && !strings.Contains(script, "$@") {
 		return []string{"sh", "-c", strings.TrimSpace(script) + ` "$@"`, "sh"}

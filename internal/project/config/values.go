@@ -98,7 +98,8 @@ func dollars(dst *float64) setter {
 	return func(v value) error {
 		f, ok := v.data.(float64)
 		if n, whole := v.data.(int64); whole {
-			f, ok = float64(n), true
+			f = float64(n)
+			ok = true
 		}
 		if !ok || f < 0 || math.IsNaN(f) || math.IsInf(f, 0) {
 			return v.errorf("must be a number of dollars, 0 or more, without quotes or a sign, such as 2.50")
@@ -116,7 +117,8 @@ func duration(dst *time.Duration) setter {
 		}
 		d, err := time.ParseDuration(strings.ReplaceAll(s, " ", ""))
 		if err != nil || d < 0 {
-			return v.errorf(`must be a duration that is not negative, in quotes and with a unit, such as "90s", "30m" or "1h30m"`)
+			return v.errorf(`must be a duration that is not negative, in quotes and with a unit, ` +
+				`such as "90s", "30m" or "1h30m"`)
 		}
 		*dst = d
 		return nil

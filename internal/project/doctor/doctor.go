@@ -87,18 +87,23 @@ func (e *examination) config() {
 		files[1] = config.RepoFile(e.repo.Top)
 	}
 	var err error
-	if e.cfg, err = config.Load(files[0], files[1]); !e.passes("config", err) {
+	e.cfg, err = config.Load(files[0], files[1])
+	if !e.passes("config", err) {
 		e.cfg = squad.DefaultConfig()
 		return
 	}
-	files = slices.DeleteFunc(files, func(file string) bool { _, err := os.Stat(file); return err != nil })
+	files = slices.DeleteFunc(files, func(file string) bool {
+		_, err := os.Stat(file)
+		return err != nil
+	})
 	if len(files) == 0 {
 		e.note("config", Absent, "there is none: `ralph squad init` writes one")
 	} else {
 		e.note("config", OK, "%s", strings.Join(files, ", "))
 	}
 	if len(e.cfg.Gate) == 0 {
-		e.note("gate", Warning, "there is none, so only a step's own checks guard the target: set `gate` in .ralph/squad.toml")
+		e.note("gate", Warning, "there is none, so only a step's own checks guard the target: "+
+			"set `gate` in .ralph/squad.toml")
 	} else {
 		e.note("gate", OK, "%s (not run here)", strings.Join(e.cfg.Gate, "; "))
 	}
@@ -119,12 +124,14 @@ func (e *examination) repository() {
 		e.note(subject, Warning, "workers do not see your uncommitted changes: commit those that they need")
 	}
 	copies, unmatched, err := repo.Copies(e.cfg.Copy)
-	if e.base, e.copies = base, copies; e.passes("config", err) && len(unmatched) > 0 {
+	e.base = base
+	e.copies = copies
+	if e.passes("config", err) && len(unmatched) > 0 {
 		e.note("config", Warning, "no file matches %s in `copy`: make it, or take it out", text.List(unmatched, 5))
 	}
 }
 
-// environment says what leads from this shell into a checkout, and what a run does about it.
+// environment reports the variables and tools that point into a checkout, and what a run does about them.
 func (e *examination) environment() {
 	const subject = "environment"
 	if e.base == "" {
@@ -176,7 +183,8 @@ func (e *examination) containment() {
 
 func (e *examination) agents() {
 	names := provider.Builtin()
-	for _, name := range slices.Concat(slices.Sorted(maps.Keys(e.cfg.Providers)), e.cfg.Provider, []string{e.cfg.Review}) {
+	configured := slices.Concat(slices.Sorted(maps.Keys(e.cfg.Providers)), e.cfg.Provider, []string{e.cfg.Review})
+	for _, name := range configured {
 		if name != "" && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
@@ -184,10 +192,12 @@ func (e *examination) agents() {
 	usable := func(name string) bool { return e.check(name) == nil }
 	for _, name := range names {
 		err := e.check(name)
-		switch loggedIn, fix := provider.LoginHint(name, e.cfg.Providers[name]); {
-		case err != nil && (name == e.cfg.Review || slices.Contains(e.cfg.Provider, name) && !slices.ContainsFunc(e.cfg.Provider, usable)):
+		loggedIn, fix := provider.LoginHint(name, e.cfg.Providers[name])
+		chosen := slices.Contains(e.cfg.Provider, name)
+		switch {
+		case err != nil && (name == e.cfg.Review || chosen && !slices.ContainsFunc(e.cfg.Provider, usable)):
 			e.note(name, Problem, "%v", err)
-		case err != nil && (slices.Contains(e.cfg.Provider, name) || len(e.cfg.Providers[name].Command) > 0):
+		case err != nil && (chosen || len(e.cfg.Providers[name].Command) > 0):
 			e.note(name, Warning, "%v", err)
 		case err != nil:
 			e.note(name, Absent, "%v", err)
@@ -200,17 +210,20 @@ func (e *examination) agents() {
 		}
 	}
 	if !slices.ContainsFunc(names, usable) {
-		e.note("agents", Warning, "none is installed, so only `run:` steps, `each --run` and `gate` work: install one of those above")
+		e.note("agents", Warning, "none is installed, so only `run:` steps, `each --run` and `gate` work: "+
+			"install one of those above")
 	}
 }
 
-// check reports whether a provider's program is there, also one that each worktree must hold.
+// check returns an error if a provider's program is missing. A program with a relative
+// path must be in every worktree, so it has to be committed or copied.
 func (e *examination) check(name string) error {
 	cfg := e.cfg.Providers[name]
 	if len(cfg.Command) > 0 && e.base != "" && strings.Contains(cfg.Command[0], "/") && !path.IsAbs(cfg.Command[0]) {
 		program := path.Clean(cfg.Command[0])
 		if held, _ := e.repo.HasPath(e.base, program); !held && !slices.Contains(e.copies, program) {
-			return fmt.Errorf("no worktree would hold %s: commit it, name it in `copy`, or give its absolute path", cfg.Command[0])
+			return fmt.Errorf("no worktree would hold %s: commit it, name it in `copy`, or give its absolute path",
+				cfg.Command[0])
 		}
 	}
 	return provider.Check(name, cfg)
