@@ -29,7 +29,8 @@ func independent(n int, format string) []step {
 func (w world) ralphCommand(steps []step) (*exec.Cmd, error) {
 	var plan strings.Builder
 	for _, s := range steps {
-		fmt.Fprintf(&plan, "- Write %s. `id: %[1]s` `after: %s` `accept: test -s %s`\n", s.name, cmp.Or(s.after, "none"), s.file())
+		fmt.Fprintf(&plan, "- Write %s. `id: %[1]s` `after: %s` `accept: test -s %s`\n",
+			s.name, cmp.Or(s.after, "none"), s.file())
 	}
 	path := filepath.Join(w.home, steps[0].name+".md")
 	return w.command(w.ralph, "squad", "run", path, "--jobs", strconv.Itoa(jobs)), write(path, plan.String())
@@ -54,7 +55,8 @@ func (w world) timeRalphy(steps []step) (float64, error) {
 	if err := w.sh("git add tasks.yaml && git commit -qm Plan"); err != nil {
 		return 0, err
 	}
-	return w.time(w.command(w.ralphy, "--parallel", "--max-parallel", strconv.Itoa(jobs), "--yaml", "tasks.yaml"), steps)
+	cmd := w.command(w.ralphy, "--parallel", "--max-parallel", strconv.Itoa(jobs), "--yaml", "tasks.yaml")
+	return w.time(cmd, steps)
 }
 
 func (w world) timeGit(steps []step) (float64, error) {

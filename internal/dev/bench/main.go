@@ -44,7 +44,8 @@ func (b *bench) run(chosen []string) (err error) {
 	if i := slices.IndexFunc(chosen, func(name string) bool { return measures[name] == nil }); i >= 0 {
 		return fmt.Errorf("no measure is called %q: choose from %s", chosen[i], strings.Join(all, ", "))
 	}
-	if b.dir, err = os.MkdirTemp("", "ralph-bench-"); err != nil {
+	b.dir, err = os.MkdirTemp("", "ralph-bench-")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(b.dir)

@@ -56,10 +56,13 @@ func (b *bench) race(size string) error {
 		rival = min(rival, ralphy.median())
 	}
 	if size == small {
-		verdict(rival > first.median(), "first run %.1fx as fast as the faster other, target over 1x", rival/first.median())
+		verdict(rival > first.median(),
+			"first run %.1fx as fast as the faster other, target over 1x", rival/first.median())
 	} else {
-		verdict(rival >= 3*first.median(), "first run %.1fx as fast as the faster other, target 3x", rival/first.median())
-		verdict(rival >= 10*warm.median(), "pool warm %.1fx as fast as the faster other, target 10x", rival/warm.median())
+		verdict(rival >= 3*first.median(),
+			"first run %.1fx as fast as the faster other, target 3x", rival/first.median())
+		verdict(rival >= 10*warm.median(),
+			"pool warm %.1fx as fast as the faster other, target 10x", rival/warm.median())
 	}
 	return nil
 }
@@ -97,10 +100,13 @@ func (b *bench) sleepers() error {
 // must start at once if the run is to end with it.
 func (b *bench) graph() error {
 	fmt.Println("36 uneven steps: a critical path of 10 s")
-	steps := slices.Concat(independent(8, "a-%d_3.5"), independent(8, "b-%d_2"), independent(8, "c-%d_1.5"), independent(8, "d-%d_0.5"))
+	steps := slices.Concat(
+		independent(8, "a-%d_3.5"), independent(8, "b-%d_2"),
+		independent(8, "c-%d_1.5"), independent(8, "d-%d_0.5"))
 	previous := ""
 	for _, name := range []string{"chain-1_3", "chain-2_1", "chain-3_4", "chain-4_2"} {
-		steps, previous = append(steps, step{name, previous}), name
+		steps = append(steps, step{name, previous})
+		previous = name
 	}
 	return b.against(small, steps, 10)
 }
@@ -124,7 +130,8 @@ func (b *bench) scale() error {
 				}
 			}
 			slots, err := os.ReadDir(filepath.Join(w.repo, ".git", "worktrees"))
-			return errors.Join(worktrees.add(float64(len(slots)), err), disk.add(megabytes(filepath.Join(w.home, ".local", "state", "ralph"))))
+			state := filepath.Join(w.home, ".local", "state", "ralph")
+			return errors.Join(worktrees.add(float64(len(slots)), err), disk.add(megabytes(state)))
 		})
 	if err != nil {
 		return err
@@ -151,16 +158,20 @@ func (b *bench) processes() error {
 			return err
 		}
 		defer os.Remove(w.script("git"))
-		counter := "#!/bin/sh\nfor word; do case $word in -*|*=*|/*) ;; *) echo \"$word\" >>\"$HOME/calls\"; break ;; esac; done\nexec '" + git + "' \"$@\"\n"
+		counter := "#!/bin/sh\n" +
+			"for word; do case $word in -*|*=*|/*) ;; *) echo \"$word\" >>\"$HOME/calls\"; break ;; esac; done\n" +
+			"exec '" + git + "' \"$@\"\n"
 		cmd, err := w.ralphCommand(independent(n, "step-%d"))
-		if err = errors.Join(err, os.WriteFile(w.script("git"), []byte(counter), 0o755)); err != nil {
+		err = errors.Join(err, os.WriteFile(w.script("git"), []byte(counter), 0o755))
+		if err != nil {
 			return err
 		}
 		if _, err := output(cmd); err != nil {
 			return err
 		}
 		calls, err := os.ReadFile(filepath.Join(w.home, "calls"))
-		counts, total := map[string]int{}, 0
+		counts := map[string]int{}
+		total := 0
 		for name := range strings.FieldsSeq(string(calls)) {
 			counts[name]++
 			total++

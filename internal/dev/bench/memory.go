@@ -14,7 +14,7 @@ import (
 func (w world) peakMemory(steps []step) (float64, error) {
 	cmd, err := w.ralphCommand(steps)
 	binary, statErr := os.Stat(w.ralph)
-	if err = errors.Join(err, statErr); err != nil {
+	if err := errors.Join(err, statErr); err != nil {
 		return 0, err
 	}
 	done := make(chan error)

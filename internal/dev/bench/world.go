@@ -46,10 +46,13 @@ func (b *bench) template(size string) (string, error) {
 		errs = append(errs, os.CopyFS(dir, os.DirFS(b.largeSource)))
 	} else {
 		for i := range 98 {
-			errs = append(errs, write(filepath.Join(dir, fmt.Sprintf("pkg%d/file%d.txt", i%10, i)), strings.Repeat(fmt.Sprintln("line of file", i), 100)))
+			file := filepath.Join(dir, fmt.Sprintf("pkg%d/file%d.txt", i%10, i))
+			errs = append(errs, write(file, strings.Repeat(fmt.Sprintln("line of file", i), 100)))
 		}
 	}
-	return dir, errors.Join(append(errs, write(filepath.Join(dir, "work/README"), "Steps write here.\n"), write(filepath.Join(dir, ".ralph/squad.toml"), config),
+	return dir, errors.Join(append(errs,
+		write(filepath.Join(dir, "work/README"), "Steps write here.\n"),
+		write(filepath.Join(dir, ".ralph/squad.toml"), config),
 		b.in(dir).sh("git init -qb main && git add -Af && git commit -qm Start && git gc -q"))...)
 }
 
@@ -66,7 +69,8 @@ func (b *bench) with(size string, fn func(world) error) error {
 		return err
 	}
 	// In a checkout made within the second, git would read every file again.
-	if err := w.sh("git remote remove origin && sleep 1 && git update-index -q --really-refresh --force-write-index"); err != nil {
+	const detach = "git remote remove origin && sleep 1 && git update-index -q --really-refresh --force-write-index"
+	if err := w.sh(detach); err != nil {
 		return err
 	}
 	return fn(w)
@@ -77,8 +81,11 @@ func (w world) command(name string, args ...string) *exec.Cmd {
 	cmd.Dir = w.repo
 	cmd.Env = []string{
 		"PATH=" + w.script("") + ":" + os.Getenv("PATH"), "HOME=" + w.home, "GIT_CONFIG_NOSYSTEM=1",
-		"GIT_AUTHOR_NAME=Bench", "GIT_AUTHOR_EMAIL=bench@example.com", "GIT_COMMITTER_NAME=Bench", "GIT_COMMITTER_EMAIL=bench@example.com",
-		"GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_0=gc.auto", "GIT_CONFIG_VALUE_0=0", "GIT_CONFIG_KEY_1=maintenance.auto", "GIT_CONFIG_VALUE_1=false",
+		"GIT_AUTHOR_NAME=Bench", "GIT_AUTHOR_EMAIL=bench@example.com",
+		"GIT_COMMITTER_NAME=Bench", "GIT_COMMITTER_EMAIL=bench@example.com",
+		"GIT_CONFIG_COUNT=2",
+		"GIT_CONFIG_KEY_0=gc.auto", "GIT_CONFIG_VALUE_0=0",
+		"GIT_CONFIG_KEY_1=maintenance.auto", "GIT_CONFIG_VALUE_1=false",
 	}
 	return cmd
 }

@@ -36,14 +36,16 @@ func reference() string {
 	squad, _, _ := cli.Root().Find([]string{"squad"}) // it exists
 	var out strings.Builder
 	out.WriteString("# Commands\n\n<!-- Generated: go run ./internal/dev/manual reference >docs/commands.md -->\n\n")
-	fmt.Fprintf(&out, "```text\n%s\n```\n\n`-C DIR` works as in git, and `ralph completion SHELL` prints a completion script.\n", squad.Long)
+	fmt.Fprintf(&out, "```text\n%s\n```\n\n", squad.Long)
+	fmt.Fprint(&out, "`-C DIR` works as in git, and `ralph completion SHELL` prints a completion script.\n")
 	for _, group := range squad.Groups() {
 		fmt.Fprintf(&out, "\n## %s\n", group.ID)
 		for _, cmd := range squad.Commands() {
 			if cmd.GroupID != group.ID {
 				continue
 			}
-			help := fmt.Sprintf("ralph squad %s\n\n%s\n\n%s\n\n%s", cmd.Use, cmp.Or(cmd.Long, cmd.Short+"."), cmd.Example, cmd.LocalFlags().FlagUsages())
+			help := fmt.Sprintf("ralph squad %s\n\n%s\n\n%s\n\n%s",
+				cmd.Use, cmp.Or(cmd.Long, cmd.Short+"."), cmd.Example, cmd.LocalFlags().FlagUsages())
 			fmt.Fprintf(&out, "\n### %s\n\n```text\n%s\n```\n", cmd.Name(), strings.TrimSpace(help))
 		}
 	}
@@ -51,7 +53,9 @@ func reference() string {
 }
 
 func extras(dir string) error {
-	root, man, completions := cli.Root(), filepath.Join(dir, "man"), filepath.Join(dir, "completions")
+	root := cli.Root()
+	man := filepath.Join(dir, "man")
+	completions := filepath.Join(dir, "completions")
 	return errors.Join(os.MkdirAll(man, 0o777), os.MkdirAll(completions, 0o777),
 		root.GenBashCompletionFileV2(filepath.Join(completions, "ralph.bash"), true),
 		root.GenZshCompletionFile(filepath.Join(completions, "_ralph")),

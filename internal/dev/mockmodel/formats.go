@@ -88,7 +88,8 @@ func responses(r Reply, id, model string) (object, []object) {
 }
 
 func chat(r Reply, id, model string) (object, []object) {
-	said, finish := object{"role": "assistant", "content": r.Text}, "stop"
+	said := object{"role": "assistant", "content": r.Text}
+	finish := "stop"
 	if len(r.Calls) > 0 {
 		calls := make([]object, len(r.Calls))
 		for i, c := range r.Calls {
@@ -97,7 +98,8 @@ func chat(r Reply, id, model string) (object, []object) {
 				"function": object{"name": c.Name, "arguments": marshal(c.Args)},
 			}
 		}
-		said, finish = object{"role": "assistant", "tool_calls": calls}, "tool_calls"
+		said = object{"role": "assistant", "tool_calls": calls}
+		finish = "tool_calls"
 	}
 	chunk := object{"object": "chat.completion.chunk", "id": "chat_" + id, "model": model, "created": 1}
 	last := chunk.with(object{"usage": object{

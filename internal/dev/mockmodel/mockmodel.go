@@ -91,7 +91,8 @@ func (s *Server) Billed() int {
 func (s *Server) next(c Conversation) (Reply, string) {
 	s.mu.Lock()
 	s.seen = append(s.seen, c)
-	script, id := s.script, strconv.Itoa(len(s.seen))
+	script := s.script
+	id := strconv.Itoa(len(s.seen))
 	s.mu.Unlock()
 
 	reply := script(c)

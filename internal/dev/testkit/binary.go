@@ -27,13 +27,15 @@ func Main(m *testing.M, tags ...string) int {
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "ralph")
 	args := []string{"build", "-buildvcs=false", "-ldflags=-w", "-o", binary}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	race := debug.BuildSetting{Key: "-race", Value: "true"}
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, race) {
 		args = append(args, "-race")
 	}
 	for _, tag := range tags {
 		args = append(args, "-tags", tag)
 	}
-	if out, err := exec.Command("go", append(args, "github.com/ralph-squad/ralph/cmd/ralph")...).CombinedOutput(); err != nil {
+	args = append(args, "github.com/ralph-squad/ralph/cmd/ralph")
+	if out, err := exec.Command("go", args...).CombinedOutput(); err != nil {
 		fmt.Fprintf(os.Stderr, "build ralph: %v\n%s", err, out)
 		return 1
 	}
@@ -48,7 +50,8 @@ var noteSources = sync.OnceFunc(func() {
 		return // then the binary could not be built either
 	}
 	for _, top := range []string{"go.mod", "cmd", "internal", "orch", "squad", "store", "worktree"} {
-		_ = filepath.Walk(filepath.Join(strings.TrimSpace(string(root)), top), func(string, os.FileInfo, error) error { return nil })
+		dir := filepath.Join(strings.TrimSpace(string(root)), top)
+		_ = filepath.Walk(dir, func(string, os.FileInfo, error) error { return nil })
 	}
 })
 

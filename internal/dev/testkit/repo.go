@@ -38,11 +38,23 @@ func Empty(t *testing.T) *Repo {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &Repo{T: t, Dir: filepath.Join(root, "repo"), Home: filepath.Join(root, "state"), Scratch: filepath.Join(root, "scratch")}
+	r := &Repo{
+		T:       t,
+		Dir:     filepath.Join(root, "repo"),
+		Home:    filepath.Join(root, "state"),
+		Scratch: filepath.Join(root, "scratch"),
+	}
 	user := filepath.Join(root, "home")
 	r.Env = []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + user, "XDG_CONFIG_HOME=" + filepath.Join(user, ".config"), "RALPH_HOME=" + r.Home,
-		"SCRATCH=" + r.Scratch, "GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES=" + root, "LC_ALL=C", "GORACE=atexit_sleep_ms=0",
+		"PATH=" + os.Getenv("PATH"),
+		"HOME=" + user,
+		"XDG_CONFIG_HOME=" + filepath.Join(user, ".config"),
+		"RALPH_HOME=" + r.Home,
+		"SCRATCH=" + r.Scratch,
+		"GIT_CONFIG_NOSYSTEM=1",
+		"GIT_CEILING_DIRECTORIES=" + root,
+		"LC_ALL=C",
+		"GORACE=atexit_sleep_ms=0",
 	}
 	for _, dir := range []string{r.Dir, r.Scratch} {
 		if err := os.Mkdir(dir, 0o755); err != nil {
@@ -67,7 +79,8 @@ func (r *Repo) Path(path string) string {
 func (r *Repo) Write(files ...string) {
 	r.T.Helper()
 	for i := 0; i < len(files); i += 2 {
-		path, mode := r.Path(files[i]), os.FileMode(0o644)
+		path := r.Path(files[i])
+		mode := os.FileMode(0o644)
 		if strings.HasPrefix(files[i+1], "#!") {
 			mode = 0o755
 		}
@@ -126,7 +139,9 @@ func (r *Repo) output(program string, args ...string) string {
 	r.T.Helper()
 	cmd := exec.Command(program, args...)
 	var stderr strings.Builder
-	cmd.Dir, cmd.Env, cmd.Stderr = r.Dir, r.Env, &stderr
+	cmd.Dir = r.Dir
+	cmd.Env = r.Env
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		r.T.Fatalf("%s %q: %v\n%s%s", program, args, err, out, &stderr)

@@ -35,7 +35,8 @@ type Result struct {
 // Command returns `ralph squad args...` in the checkout, not yet started.
 func (r *Repo) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(binary, append([]string{"squad"}, args...)...)
-	cmd.Dir, cmd.Env = r.Dir, r.Env
+	cmd.Dir = r.Dir
+	cmd.Env = r.Env
 	return cmd
 }
 
@@ -54,8 +55,15 @@ func (r *Repo) Start(args ...string) *Process {
 // Launch starts a Command. It is killed when the test ends.
 func (r *Repo) Launch(cmd *exec.Cmd) *Process {
 	r.T.Helper()
-	p := &Process{Cmd: cmd, t: r.T, stdout: text.NewTailBuffer(4 << 20), stderr: text.NewTailBuffer(1 << 20), done: make(chan struct{})}
-	cmd.Stdout, cmd.Stderr = p.stdout, p.stderr
+	p := &Process{
+		Cmd:    cmd,
+		t:      r.T,
+		stdout: text.NewTailBuffer(4 << 20),
+		stderr: text.NewTailBuffer(1 << 20),
+		done:   make(chan struct{}),
+	}
+	cmd.Stdout = p.stdout
+	cmd.Stderr = p.stderr
 	if err := cmd.Start(); err != nil {
 		r.T.Fatal(err)
 	}
