@@ -49,7 +49,7 @@ func (p *Pool) takenByOtherPool(number int) bool {
 // cachesOutdated reports whether the clean room's caches might hold something
 // that a fresh clone of the commit would not come to have.
 func (s *Slot) cachesOutdated(commit string) (bool, error) {
-	if !s.pool.isCleanRoom() || len(s.files.cache) == 0 {
+	if !s.isWarmCleanRoom() {
 		return false, nil
 	}
 	if s.commit == "" || s.cachesUnknown {
@@ -59,7 +59,10 @@ func (s *Slot) cachesOutdated(commit string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return slices.ContainsFunc(changes, s.outdatesCaches), nil
+	if slices.ContainsFunc(changes, s.outdatesCaches) {
+		return true, nil
+	}
+	return s.namedByScripts(changes)
 }
 
 // outdatesCaches reports whether a change may remove a dependency, or the
@@ -67,7 +70,7 @@ func (s *Slot) cachesOutdated(commit string) (bool, error) {
 func (s *Slot) outdatesCaches(c change) bool {
 	f := &s.pool.furnishing
 	switch {
-	case c.mode == filemode.Empty, isBuildFile(c.path), slices.Contains(f.Scripts, c.path):
+	case c.mode == filemode.Empty, isBuildFile(c.path), s.namedByCommands(c.path):
 		return true
 	case len(f.Setup) == 0:
 		return false
@@ -95,6 +98,7 @@ func (s *Slot) exposeCaches() (restore func()) {
 	s.used = true
 	s.furnished = false
 	s.cachesUnknown = false
+	s.listing = cacheListing{}
 	return func() { s.files.cache = patterns }
 }
 

@@ -26,18 +26,25 @@ func TestTheCleanRoomDropsCachesThatAChangeMayHaveOutdated(t *testing.T) {
 		change     string
 		kept       bool
 	}{
-		"an edited source":             {Furnishing{}, "echo x >b", true},
-		"a deleted source":             {Furnishing{}, "rm b", false},
-		"a build file":                 {Furnishing{}, "echo x >dir/Makefile", false},
-		"a script of the gate":         {Furnishing{Scripts: []string{"b"}}, "echo x >b", false},
-		"an edit, with no inputs":      {anyInput, "echo x >b", false},
-		"a new file, with no inputs":   {anyInput, "echo x >new", true},
-		"an edited input":              {oneInput, "echo x >a", false},
-		"a new input":                  {oneInput, "echo x >new", false},
-		"an edit of what is not input": {oneInput, "echo x >b", true},
+		"an edited source":              {Furnishing{}, "echo x >b", true},
+		"a deleted source":              {Furnishing{}, "rm b", false},
+		"a build file":                  {Furnishing{}, "echo x >dir/Makefile", false},
+		"a script of the gate":          {Furnishing{Scripts: []string{"b"}}, "echo x >b", false},
+		"a glob of the gate":            {Furnishing{Scripts: []string{"dir/d*/?"}}, "echo x >dir/deep/d", false},
+		"beside a glob of the gate":     {Furnishing{Scripts: []string{"dir/*"}}, "echo x >dir/deep/d", true},
+		"a file that a script names":    {Furnishing{Scripts: []string{"inner.sh"}}, "echo x >deps.txt", false},
+		"a file of a script's script":   {Furnishing{Scripts: []string{"outer"}}, "echo x >deps.txt", false},
+		"a source that a script builds": {Furnishing{Scripts: []string{"outer"}}, "echo x >dir/c", true},
+		"the value of an option":        {Furnishing{Scripts: []string{"--list=c"}}, "echo x >dir/c", false},
+		"an edit, with no inputs":       {anyInput, "echo x >b", false},
+		"a new file, with no inputs":    {anyInput, "echo x >new", true},
+		"an edited input":               {oneInput, "echo x >a", false},
+		"a new input":                   {oneInput, "echo x >new", false},
+		"an edit of what is not input":  {oneInput, "echo x >b", true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := newFixture(t, seed+"\necho cache >>.git/info/exclude")
+			f := newFixture(t, seed+`echo cache >>.git/info/exclude; touch deps.txt
+echo 'sh ./inner.sh' >outer; echo 'cat "$PWD"/dep*.txt dir/*' >inner.sh; git add -A; git commit -qm scripts`)
 			defer f.catch()
 			worker := f.acquire(f.base)
 			changed := f.work(worker, f.base, c.change).Commit

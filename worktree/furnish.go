@@ -27,8 +27,8 @@ type Furnishing struct {
 	SetupInputs []string
 	// Cache holds the globs of untracked paths that are never cleaned away.
 	Cache []string
-	// Scripts holds the files that set-up and the gate name. A change to one
-	// drops the clean room's caches.
+	// Scripts holds the paths and shell globs that set-up and the gate name. A change to
+	// such a file, or to one that such a shell script names, drops the clean room's caches.
 	Scripts []string
 }
 

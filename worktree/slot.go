@@ -46,9 +46,11 @@ type Slot struct {
 	editedBySetup []string
 	// cachesUnknown is set when the caches come from other settings, or from a set-up that failed.
 	cachesUnknown bool
-	indexChanged  bool
-	published     stamp
-	assigned      *Assignment
+	// listing tells what suites have added to the clean room's caches.
+	listing      cacheListing
+	indexChanged bool
+	published    stamp
+	assigned     *Assignment
 	// commands is how much of the time since leased has gone to commands, and
 	// inUse is when the latest of them began.
 	leased, inUse time.Time
@@ -152,6 +154,13 @@ func (s *Slot) Reset(ctx context.Context, commit string) error {
 	}
 	if err != nil {
 		return fmt.Errorf("prepare the worktree %s: %w", s.dir, err)
+	}
+	// Set-up must not take a suite's additions for its own.
+	if !s.furnished && len(s.pool.furnishing.Setup) > 0 && s.listing.InForce {
+		s.removeAdditions()
+		if err := s.checkOut(ctx, commit); err != nil {
+			return fmt.Errorf("prepare the worktree %s: %w", s.dir, err)
+		}
 	}
 	hadCaches := len(s.files.cached) > 0
 	err = s.furnish(ctx)

@@ -24,6 +24,7 @@ type savedSlot struct {
 	Root          *node
 	Cached        map[string]bool
 	CachesUnknown bool
+	Listing       cacheListing
 }
 
 func (s *Slot) save() error {
@@ -31,7 +32,18 @@ func (s *Slot) save() error {
 		return nil
 	}
 	var encoded bytes.Buffer
-	state := savedSlot{stateVersion, s.commit, s.pool.fingerprint, s.furnished, s.pool.fillTime, s.files.newest, s.files.root, s.files.cached, s.cachesUnknown}
+	state := savedSlot{
+		Version:       stateVersion,
+		Commit:        s.commit,
+		Fingerprint:   s.pool.fingerprint,
+		Furnished:     s.furnished,
+		FillTime:      s.pool.fillTime,
+		Newest:        s.files.newest,
+		Root:          s.files.root,
+		Cached:        s.files.cached,
+		CachesUnknown: s.cachesUnknown,
+		Listing:       s.listing,
+	}
 	if err := gob.NewEncoder(&encoded).Encode(state); err != nil {
 		return err
 	}
@@ -54,6 +66,7 @@ func (s *Slot) load() bool {
 	s.commit, s.furnished, s.used, s.indexChanged = state.Commit, state.Furnished, true, true
 	s.files.root, s.files.newest = state.Root, state.Newest
 	s.cachesUnknown = state.CachesUnknown
+	s.listing = state.Listing
 	maps.Copy(s.files.cached, state.Cached)
 	if state.Fingerprint != s.pool.fingerprint {
 		// What was a cache may no longer be one, so every folder is read again.
