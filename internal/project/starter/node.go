@@ -260,10 +260,15 @@ func nodeGate(manager packageManager, root packageJSON, members []packageJSON) [
 	if root.checkScript(lintScripts) != "" {
 		lint = unlessTestRunsIt(lintScripts)
 	}
-	gate := []string{command(buildScripts), types, lint, command(testScripts)}
+	tests := command(testScripts)
+	if tests != "" {
+		// Without this, Vitest 2 and react-scripts wait for changes for ever, even with no terminal.
+		tests = "CI=true " + tests
+	}
+	gate := []string{command(buildScripts), types, lint, tests}
 	if root.runs(test, "build") {
 		// The other checks may need what is built.
-		gate = []string{command(testScripts), types, lint}
+		gate = []string{tests, types, lint}
 	}
 	return slices.DeleteFunc(gate, func(command string) bool { return command == "" })
 }
