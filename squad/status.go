@@ -43,8 +43,8 @@ type StepStatus struct {
 	Group   string  `json:"group,omitempty"`
 	State   State   `json:"state"`
 	Outcome Outcome `json:"outcome"`
-	// Phase says how far a working step has come: working, saving, checking,
-	// reviewing or queued.
+	// Phase is one of the Phase constants while State is StateWorking, and
+	// empty otherwise.
 	Phase string `json:"phase,omitempty"`
 	// Verified is set when checks, not judgment, completed the step.
 	Verified bool `json:"verified"`
@@ -110,6 +110,21 @@ const (
 	StateCanceled      State = "canceled"
 )
 
+// The values of StepStatus.Phase, in the order in which a step passes them.
+// More may be added.
+const (
+	// PhaseWorking means that the step's worker is running.
+	PhaseWorking = "working"
+	// PhaseSaving means that the worker has ended, and its files are being committed.
+	PhaseSaving = "saving"
+	// PhaseChecking means that the step's checks are running in its own worktree.
+	PhaseChecking = "checking"
+	// PhaseReviewing means that another agent is reviewing the step's diff.
+	PhaseReviewing = "reviewing"
+	// PhaseQueued means that the step has passed alone, and is in the merge queue.
+	PhaseQueued = "queued"
+)
+
 // Outcome says what became of a step's work.
 type Outcome string
 
@@ -140,18 +155,26 @@ func (s *Squad) Status(run string) (*Status, error) {
 // List returns the repository's runs, newest first.
 func (s *Squad) List() ([]*Status, error) {
 	runs, err := s.db.Runs(s.repo.Common)
-	all := make([]*Status, len(runs))
-	for i := 0; i < len(runs) && err == nil; i++ {
-		all[i], err = s.status(runs[i])
+	if err != nil {
+		return nil, err
 	}
-	return all, err
+	all := make([]*Status, len(runs))
+	for i, run := range runs {
+		all[i], err = s.status(run)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
 }
 
 func (s *Squad) status(run store.Run) (*Status, error) {
 	if run.State == store.RunRunning && !s.db.Live(run.ID) {
-		// Its driver died, unless it ended just now.
+		// Either the run's process has died, or the run ended after its row was
+		// read. Reading the row again tells which.
 		var err error
-		if run, err = s.db.Run(run.ID); err != nil {
+		run, err = s.db.Run(run.ID)
+		if err != nil {
 			return nil, err
 		}
 		if run.State == store.RunRunning {
@@ -175,9 +198,20 @@ func (s *Squad) status(run store.Run) (*Status, error) {
 		return nil, err
 	}
 	status := &Status{
-		Run: run.ID, Title: run.Title, State: RunState(run.State), Target: run.Target, Branch: run.Branch,
-		Base: run.Base, Commit: run.Tip, Reason: run.Hold, Warnings: make([]string, len(warnings)), Spending: spending(usages),
-		Started: run.Created, Ended: run.Ended, PullRequest: pr.URL, Steps: make([]StepStatus, len(tasks)),
+		Run:         run.ID,
+		Title:       run.Title,
+		State:       RunState(run.State),
+		Target:      run.Target,
+		Branch:      run.Branch,
+		Base:        run.Base,
+		Commit:      run.Tip,
+		Reason:      run.Hold,
+		Warnings:    make([]string, len(warnings)),
+		PullRequest: pr.URL,
+		Spending:    spending(usages),
+		Started:     run.Created,
+		Ended:       run.Ended,
+		Steps:       make([]StepStatus, len(tasks)),
 	}
 	for i, warning := range warnings {
 		status.Warnings[i] = warning.Text
@@ -186,31 +220,53 @@ func (s *Squad) status(run store.Run) (*Status, error) {
 	for _, usage := range usages {
 		byTask[usage.Task] = append(byTask[usage.Task], usage)
 	}
-	for i, k := range tasks {
-		status.Steps[i] = StepStatus{
-			ID: k.ID, Title: k.Title, Group: k.Group, State: State(k.State), Outcome: Outcome(k.Outcome), Phase: string(k.Phase),
-			Verified: k.Verified, Attempts: k.Attempts, Branch: k.Branch, Commit: k.Commit, FilesChanged: append([]string{}, k.Files...),
-			Reason: k.Reason, Question: k.Question, Spending: spending(byTask[k.ID]), Started: k.Started, Ended: k.Ended,
-		}
+	for i, task := range tasks {
+		status.Steps[i] = stepStatusOf(task, byTask[task.ID])
 	}
 	return status, nil
 }
 
-func spending(usages []store.Usage) (sum Spending) {
-	known := true
-	for _, u := range usages {
-		sum.Usage.Input += u.InputTokens
-		sum.Usage.Cached += u.CachedTokens
-		sum.Usage.Output += u.OutputTokens
-		if known = known && u.CostUSD != nil; u.CostUSD != nil {
-			sum.KnownCostUSD += *u.CostUSD
-		}
+func stepStatusOf(task store.Task, usages []store.Usage) StepStatus {
+	return StepStatus{
+		ID:           task.ID,
+		Title:        task.Title,
+		Group:        task.Group,
+		State:        State(task.State),
+		Outcome:      Outcome(task.Outcome),
+		Phase:        string(task.Phase),
+		Verified:     task.Verified,
+		Attempts:     task.Attempts,
+		Branch:       task.Branch,
+		Commit:       task.Commit,
+		FilesChanged: append([]string{}, task.Files...), // in JSON, [] and never null
+		Reason:       task.Reason,
+		Question:     task.Question,
+		Spending:     spending(usages),
+		Started:      task.Started,
+		Ended:        task.Ended,
 	}
-	if sum.KnownCostUSD = roundCost(sum.KnownCostUSD); known {
+}
+
+// spending adds up the tokens and the costs of calls to models.
+func spending(usages []store.Usage) Spending {
+	var sum Spending
+	allCostsKnown := true
+	for _, usage := range usages {
+		sum.Usage.Input += usage.InputTokens
+		sum.Usage.Cached += usage.CachedTokens
+		sum.Usage.Output += usage.OutputTokens
+		if usage.CostUSD == nil {
+			allCostsKnown = false
+			continue
+		}
+		sum.KnownCostUSD += *usage.CostUSD
+	}
+	sum.KnownCostUSD = roundCost(sum.KnownCostUSD)
+	if allCostsKnown {
 		sum.CostUSD = new(sum.KnownCostUSD)
 	}
 	return sum
 }
 
-// roundCost drops the error that adding shares of a cost leaves.
+// roundCost removes the floating-point error from a sum of costs.
 func roundCost(usd float64) float64 { return math.Round(usd*1e9) / 1e9 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -14,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/ralph-squad/ralph/internal/base/lock"
+	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/sandbox/secret"
 	"github.com/ralph-squad/ralph/internal/ui/report"
 	"github.com/ralph-squad/ralph/squad"
@@ -21,36 +21,46 @@ import (
 	"github.com/ralph-squad/ralph/worktree"
 )
 
-// Desk opens the pull requests of one repository.
-type Desk struct {
-	Repo   *worktree.Repo
-	Masker *secret.Masker
+// Client opens the pull requests of one repository.
+type Client struct {
+	repo   *worktree.Repo
+	masker *secret.Masker
+}
+
+// NewClient returns a Client for the repository that dir is in. What it sends
+// and reports goes through masker.
+func NewClient(dir string, masker *secret.Masker) (*Client, error) {
+	repo, err := worktree.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{repo: repo, masker: masker}, nil
 }
 
 // Check finds, before a run starts, what would keep its pull request from being
 // opened. An empty target is the current branch.
-func (d Desk) Check(ctx context.Context, target string) (warnings []string, err error) {
+func (c *Client) Check(ctx context.Context, target string) (warnings []string, err error) {
 	if target == "" {
-		if target, err = d.Repo.CurrentBranch(); err != nil {
+		if target, err = c.repo.CurrentBranch(); err != nil {
 			return nil, err
 		} else if target == "" {
 			return nil, errors.New("HEAD is detached, so there is no branch to propose the work to: name one with --into BRANCH")
 		}
 	}
-	remote, err := d.Repo.RemoteFor(target)
+	remote, err := c.repo.RemoteFor(target)
 	if err != nil {
 		return nil, err
 	}
 	// The network may well be back by the time that the run ends.
-	if _, err := d.gh(ctx, "list", "--limit", "1", "--json", "url"); errors.Is(err, errNoGH) || errors.Is(err, errNoLogin) || ctx.Err() != nil {
+	if _, err := c.gh(ctx, "list", "--limit", "1", "--json", "url"); errors.Is(err, errNoGH) || errors.Is(err, errNoLogin) || ctx.Err() != nil {
 		return nil, err
 	} else if err != nil {
 		warnings = append(warnings, fmt.Sprintf("the pull request may fail, since %v", err))
 	}
-	local, err := d.Repo.Resolve(target)
+	local, err := c.repo.Resolve(target)
 	pushed := true
 	if local != "" && remote.Tracked != "" {
-		pushed, err = d.Repo.IsAncestor(local, remote.Tracked)
+		pushed, err = c.repo.IsAncestor(local, remote.Tracked)
 	}
 	switch {
 	case err != nil, local == "":
@@ -64,10 +74,7 @@ func (d Desk) Check(ctx context.Context, target string) (warnings []string, err 
 
 // Wanted reports whether a run was started for a pull request, and has not been
 // told to land since.
-func Wanted(run store.Run) bool {
-	var cfg squad.Config
-	return json.Unmarshal([]byte(run.Config), &cfg) == nil && cfg.PullRequest && cfg.NoLand
-}
+func Wanted(cfg squad.Config) bool { return cfg.PullRequest && cfg.NoLand }
 
 // Due reports whether a run has come to its end with verified work to hand over.
 func Due(status *squad.Status) bool {
@@ -76,13 +83,22 @@ func Due(status *squad.Status) bool {
 
 // Open pushes a run's work and opens its pull request, or brings the one that
 // exists up to date. It returns the URL, and tells say what it is doing.
-func (d Desk) Open(ctx context.Context, db *store.Store, run store.Run, status *squad.Status, say func(string)) (string, error) {
+func (c *Client) Open(ctx context.Context, sq *squad.Squad, status *squad.Status, say func(string)) (string, error) {
+	db, err := store.OpenOutside("", c.repo.Contains)
+	if err != nil {
+		return "", err
+	}
+	defer db.Close()
+	run, err := db.Run(status.Run)
+	if err != nil {
+		return "", err
+	}
 	turn, err := lock.Wait(ctx, filepath.Join(db.RunDir(run.ID), "pull-request.lock"))
 	if err != nil {
 		return "", err
 	}
 	defer turn.Release()
-	told, err := report.Load(db, status, d.Masker)
+	told, err := report.Load(sq, status, c.masker)
 	if err != nil {
 		return "", err
 	}
@@ -90,17 +106,17 @@ func (d Desk) Open(ctx context.Context, db *store.Store, run store.Run, status *
 	if err != nil || pr.URL != "" && pr.Pushed == status.Commit && pr.Digest == digest(status) {
 		return pr.URL, err
 	}
-	remote, err := d.Repo.RemoteFor(run.Target)
+	remote, err := c.repo.RemoteFor(run.Target)
 	if err != nil {
 		return "", err
 	}
-	if pr, err = d.adopt(ctx, db, run, remote, pr); err != nil {
+	if pr, err = c.adopt(ctx, db, run, remote, pr); err != nil {
 		return "", err
 	}
 	save := func() error { return db.WriteDurably(func(tx *store.Tx) error { return tx.SavePullRequest(pr) }) }
 	if pr.Pushed != status.Commit {
-		say(fmt.Sprintf("pushing %s to %s as %s", worktree.Short(status.Commit), remote.Name, pr.Branch))
-		if err := d.Repo.Push(ctx, remote.Name, pr.Branch, status.Commit, pr.Pushed); err != nil {
+		say(fmt.Sprintf("pushing %s to %s as %s", text.ShortCommit(status.Commit), remote.Name, pr.Branch))
+		if err := c.repo.Push(ctx, remote.Name, pr.Branch, status.Commit, pr.Pushed); err != nil {
 			return "", err
 		}
 	}
@@ -111,10 +127,10 @@ func (d Desk) Open(ctx context.Context, db *store.Store, run store.Run, status *
 	}
 	if pr.URL == "" {
 		say("opening a pull request")
-		pr.URL, err = d.create(ctx, remote.Base, remote.Head(pr.Branch), told.Title(), body)
+		pr.URL, err = c.create(ctx, remote.Base, remote.Head(pr.Branch), told.Title(), body)
 	} else {
 		say("updating " + pr.URL)
-		_, err = d.gh(ctx, "edit", pr.URL, "--body-file", body)
+		_, err = c.gh(ctx, "edit", pr.URL, "--body-file", body)
 	}
 	if err != nil {
 		return "", err
@@ -135,14 +151,14 @@ func digest(status *squad.Status) string {
 
 // adopt returns the pull request to go on with: the run's own or an earlier
 // run's, unless that has been merged or closed.
-func (d Desk) adopt(ctx context.Context, db *store.Store, run store.Run, remote worktree.Remote, pr store.PullRequest) (_ store.PullRequest, err error) {
+func (c *Client) adopt(ctx context.Context, db *store.Store, run store.Run, remote worktree.Remote, pr store.PullRequest) (_ store.PullRequest, err error) {
 	if pr.Run == "" {
 		if pr, err = inherited(db, run); err != nil {
 			return pr, err
 		}
 	}
 	if pr.Run != "" {
-		if now := d.look(ctx, cmp.Or(pr.URL, remote.Head(pr.Branch))); !now.ended() {
+		if now := c.look(ctx, cmp.Or(pr.URL, remote.Head(pr.Branch))); !now.ended() {
 			pr.Run, pr.URL = run.ID, cmp.Or(pr.URL, now.URL)
 			return pr, nil
 		}

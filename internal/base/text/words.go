@@ -38,3 +38,6 @@ func Count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun
 }
+
+// ShortCommit abbreviates a commit id for a person to read.
+func ShortCommit(commit string) string { return commit[:min(len(commit), 8)] }

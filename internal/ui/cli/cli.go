@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/squad"
 )
 
 // The exit codes.
@@ -43,6 +44,8 @@ func (e *exit) Error() string { return fmt.Sprintf("exit %d: %v", e.code, e.caus
 type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
+	// open is the only way in which a command gets a Squad.
+	open func(squad.Options) (*squad.Squad, error)
 	// json is the --json flag of whichever command runs.
 	json bool
 	// plain is its --plain flag.
@@ -51,11 +54,14 @@ type app struct {
 	answered bool
 }
 
+// openToRead opens the current folder's repository for a command that drives no run.
+func (a *app) openToRead() (*squad.Squad, error) { return a.open(squad.Options{}) }
+
 // Main runs the program and returns its exit code.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	ctx, stop := interruptible()
 	defer stop()
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, open: squad.Open}
 	root := a.root()
 	root.SetArgs(args)
 	root.SetIn(stdin)
@@ -115,7 +121,7 @@ func (a *app) root() *cobra.Command {
 	root.PersistentFlags().StringArrayVarP(&dirs, "directory", "C", nil, "run as if started in `DIR`")
 	_ = root.MarkPersistentFlagDirname("directory") // the flag exists
 	root.SetFlagErrorFunc(usageError)
-	commands := a.squad()
+	commands := a.squadCommand()
 	for _, command := range commands.Commands() {
 		commands.SuggestFor = append(commands.SuggestFor, command.Name())
 	}
@@ -123,7 +129,7 @@ func (a *app) root() *cobra.Command {
 	return root
 }
 
-func (a *app) squad() *cobra.Command {
+func (a *app) squadCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "squad",
 		Short: "Run a plan's steps in parallel worktrees, and merge what passes",

@@ -12,10 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/project/checkout"
+	"github.com/ralph-squad/ralph/internal/ui/report"
 	"github.com/ralph-squad/ralph/squad"
 	"github.com/ralph-squad/ralph/squad/plan"
 	"github.com/ralph-squad/ralph/squad/provider"
-	"github.com/ralph-squad/ralph/worktree"
 )
 
 //go:embed demo
@@ -72,18 +73,25 @@ func (a *app) demo(ctx context.Context, opts squad.Options) error {
 	if err := os.CopyFS(opts.Dir, files); err != nil {
 		return err
 	}
-	if err := worktree.Init(opts.Dir, "Start the calculator"); err != nil {
+	if err := checkout.Create(opts.Dir, "Start the calculator"); err != nil {
 		return err
 	}
 	job.Config.Gate, job.Config.Attempts, job.Config.Provider = []string{"sh test.sh"}, 2, []string{"script"}
 	job.Config.Providers = map[string]provider.Config{"script": {Command: []string{"sh", "agent.sh"}}}
 	// The run is over in a moment, and its lines are what there is to see.
 	if a.plain = true; !a.json {
-		a.printf("The plan, with the gate `%s`:\n\n%s\n", job.Config.Gate[0], indented("  | ", string(source)))
+		a.printf("The plan, with the gate `%s`:\n\n%s\n", job.Config.Gate[0], report.Indent("  | ", string(source)))
 	}
-	status, err := a.follow(ctx, opts, func(ctx context.Context, sq *squad.Squad) (*squad.Status, error) { return sq.Run(ctx, job) })
+	s, err := a.openScreen(ctx, opts)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	status, err := s.run(func(ctx context.Context, sq *squad.Squad) (*squad.Status, error) {
+		return sq.Run(ctx, job)
+	})
 	if err != nil || ctx.Err() != nil {
-		return a.conclude(status, err)
+		return a.conclude(s.sq, status, err)
 	}
 	if a.json {
 		err = a.writeJSON(status)

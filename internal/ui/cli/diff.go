@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
-	"github.com/ralph-squad/ralph/store"
-	"github.com/ralph-squad/ralph/worktree"
+	"github.com/ralph-squad/ralph/internal/ui/report"
+	"github.com/ralph-squad/ralph/squad"
 )
 
 func (a *app) diffCommand() *cobra.Command {
@@ -18,31 +18,40 @@ func (a *app) diffCommand() *cobra.Command {
 		Example: "  ralph squad diff 1.2\n  ralph squad diff 1.2 | git apply",
 		Args:    arguments(1, 1),
 	}
-	run := runFlag(cmd)
+	run := a.runFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return withStep(*run, args[0], func(r *records, task store.Task) error {
-			from, to := task.Change()
-			if to == "" {
-				fmt.Fprintf(a.stderr, "Step %s has no saved work: it is %s.\n", text.Safe(task.ID), task.Outcome)
-				return nil
-			}
-			fix, fixed, err := r.db.FixIn(task.Run, task.ID, task.Commit)
-			if err != nil {
-				return err
-			}
-			if fixed {
-				from += "^" // the merge of the branch lies below the fix
-				// As a comment, which `git apply` skips: the patch below includes it.
-				a.printf("# The agent's fix to the branch, commit %s:\n%s\n",
-					worktree.Short(fix.Commit), indented("# ", fix.Diff))
-			}
-			if !isTerminal(a.stdout) {
-				return r.repo.WriteExactDiff(a.stdout, from, to)
-			}
-			out := text.SafeWriter(a.stdout)
-			defer out.Close()
-			return r.repo.WriteDiff(out, from, to)
-		})
+		sq, err := a.openToRead()
+		if err != nil {
+			return err
+		}
+		defer sq.Close()
+		step, err := sq.Step(*run, args[0])
+		if err != nil {
+			return err
+		}
+		return a.printDiff(sq, step)
 	}
 	return cmd
+}
+
+func (a *app) printDiff(sq *squad.Squad, step *squad.StepDetails) error {
+	if !step.HasDiff {
+		fmt.Fprintf(a.stderr, "Step %s has no saved work: it is %s.\n", text.Safe(step.ID), step.Outcome)
+		return nil
+	}
+	fix, err := sq.Fix(step.Run, step.ID)
+	if err != nil {
+		return err
+	}
+	if fix.Commit != "" {
+		// The patch below includes the fix, so here it is a comment that `git apply` skips.
+		a.printf("# The agent's fix to the branch, commit %s:\n", text.ShortCommit(fix.Commit))
+		a.printf("%s\n", report.Indent("# ", fix.Diff))
+	}
+	if !isTerminal(a.stdout) {
+		return sq.WriteDiff(a.stdout, step.Run, step.ID, squad.DiffOptions{Binary: true})
+	}
+	out := text.SafeWriter(a.stdout)
+	defer out.Close()
+	return sq.WriteDiff(out, step.Run, step.ID, squad.DiffOptions{})
 }

@@ -55,7 +55,7 @@ func (a *app) draft(ctx context.Context, goal string, cfg squad.Config, output s
 	if output == "-" {
 		narrator.stdout = a.stderr
 	}
-	sq, err := squad.Open(squad.Options{OnEvent: narrator.printEvent})
+	sq, err := a.open(squad.Options{OnEvent: narrator.printEvent})
 	if err != nil {
 		return err
 	}

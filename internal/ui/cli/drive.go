@@ -23,43 +23,57 @@ func (a *app) driveFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.plain, "plain", false, "print one line for each event, also on a terminal")
 }
 
-// drive shows an action's events, then its summary, and chooses the exit code.
+// drive runs an action in the current folder's repository. It shows the events,
+// then the summary, and chooses the exit code.
 func (a *app) drive(ctx context.Context, act action) error {
-	status, err := a.follow(ctx, squad.Options{}, act)
-	return a.conclude(status, err)
-}
-
-// follow runs an action and shows its events.
-func (a *app) follow(ctx context.Context, opts squad.Options, act action) (*squad.Status, error) {
-	// A reader that goes away, as `head` does, must not end the run.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	s, err := a.openScreen(ctx, opts)
+	s, err := a.openScreen(ctx, squad.Options{})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer s.close()
-	status, err := act(ctx, s.sq)
-	if s.finish() && err == nil {
-		status, err = s.sq.Status(status.Run)
-	}
-	if err == nil && opts.Dir == "" { // the demo's repository has no remote
-		err = a.handOver(ctx, status)
-	}
-	return status, err
+	status, err := s.run(act)
+	return a.conclude(s.sq, status, err)
 }
 
-// conclude shows how an action ended.
-func (a *app) conclude(status *squad.Status, err error) error {
+// run runs an action with its events on the screen. It then restores the
+// terminal, and opens the run's pull request if one is due.
+func (s *screen) run(act action) (*squad.Status, error) {
+	ignoreBrokenPipe()
+	status, err := act(s.ctx, s.sq)
+	steered := s.finish()
+	if err != nil {
+		return status, err
+	}
+	if steered {
+		// The user's commands may have driven the run further since act returned.
+		status, err = s.sq.Status(status.Run)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return status, s.app.openPullRequestIfDue(s.ctx, s.sq, status)
+}
+
+// ignoreBrokenPipe keeps the program alive when the reader of its output goes
+// away, as `head` does. Child processes would inherit a signal.Ignore.
+func ignoreBrokenPipe() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
+
+// conclude shows the status and the error that an action returned, and chooses
+// the exit code.
+func (a *app) conclude(sq *squad.Squad, status *squad.Status, err error) error {
 	if status == nil {
 		return err
 	}
-	if showErr := a.show(status); err == nil {
+	showErr := a.show(sq, status)
+	if err == nil {
 		err = showErr
 	}
 	if errors.Is(err, context.Canceled) {
 		return &exit{exitInterrupted, errors.New("interrupted: go on with `ralph squad resume`")}
-	} else if err != nil {
-		return &exit{exitFailed, fmt.Errorf("%w\nThe run has stopped, and its work is kept: mend this, then run `ralph squad resume`", err)}
+	}
+	if err != nil {
+		const advice = "The run has stopped, and its work is kept: mend this, then run `ralph squad resume`"
+		return &exit{exitFailed, fmt.Errorf("%w\n%s", err, advice)}
 	}
 	return &exit{code: exitCode(status.State)}
 }
@@ -80,9 +94,9 @@ func exitCode(state squad.RunState) int {
 func (a *app) printEvent(e squad.Event) {
 	line := text.Line(e.Text, 400)
 	switch {
-	case e.Kind == "evidence" || e.Kind == "receipt":
+	case e.Kind == squad.KindEvidence || e.Kind == squad.KindReceipt:
 		return // the events on either side say as much
-	case e.Kind == "warning":
+	case e.Kind == squad.KindWarning:
 		line = "warning: " + line
 	case e.Step != "":
 		line = "[" + text.Line(e.Step, 60) + "] " + line

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-squad/ralph/internal/plangen/each"
-	"github.com/ralph-squad/ralph/worktree"
 )
 
 func (a *app) eachCommand() *cobra.Command {
@@ -48,16 +47,12 @@ Running it again leaves out the items that have landed and not changed since.`,
 		if printOnly && a.json {
 			return usageError(cmd, errors.New("--print writes Markdown: for JSON, pipe that to `ralph squad plan - --json`"))
 		}
-		repo, err := worktree.Open("")
-		if err != nil {
-			return err
-		}
 		cfg, err := start.load()
 		if err != nil {
 			return err
 		}
 		spec.Patterns = args
-		job, warnings, err := spec.Job(cmd.Context(), repo, cfg)
+		job, warnings, err := spec.JobHere(cmd.Context(), cfg)
 		if err != nil {
 			return err
 		}

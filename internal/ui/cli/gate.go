@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-squad/ralph/internal/plangen/gate"
-	"github.com/ralph-squad/ralph/worktree"
 )
 
 func (a *app) gateCommand() *cobra.Command {
@@ -23,13 +22,8 @@ changed, and its commits are kept. No agent is used without --fix.`,
 		Example: `  ralph squad gate feat/a feat/b --gate 'make test'
   ralph squad gate 'origin/dependabot/*' --no-land
   ralph squad gate 'feat/*' --fix`,
-		Args: arguments(1, -1),
-		ValidArgsFunction: func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
-			if repo, err := worktree.Open(""); err == nil {
-				names, _ = repo.MatchBranches("*", false) // completion has no way to complain
-			}
-			return names, cobra.ShellCompDirectiveNoFileComp
-		},
+		Args:              arguments(1, -1),
+		ValidArgsFunction: completeBranches,
 	}
 	cmd.Flags().BoolVar(&fix, "fix", false, "hand a failing or conflicting branch to an agent, on a branch of ours")
 	start := a.startFlags(cmd)
@@ -38,10 +32,6 @@ changed, and its commits are kept. No agent is used without --fix.`,
 		cmd.Flags().Lookup(idle).Hidden = true
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		repo, err := worktree.Open("")
-		if err != nil {
-			return err
-		}
 		cfg, err := start.load()
 		if err != nil {
 			return err
@@ -49,7 +39,7 @@ changed, and its commits are kept. No agent is used without --fix.`,
 		if !fix && cmd.Flags().Changed("attempts") && cfg.Attempts != 1 {
 			return usageError(cmd, errors.New("--attempts needs --fix: without an agent, a branch is verified once"))
 		}
-		job, err := gate.Job(repo, args, cfg, fix)
+		job, err := gate.JobHere(args, cfg, fix)
 		if err != nil {
 			return err
 		}

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/project/checkout"
 	"github.com/ralph-squad/ralph/internal/project/config"
 	"github.com/ralph-squad/ralph/internal/project/starter"
-	"github.com/ralph-squad/ralph/worktree"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -30,20 +30,20 @@ A file that exists is left as it is.`,
 }
 
 func (a *app) initialize() error {
-	repo, err := worktree.Open("")
+	here, err := checkout.Open("")
 	if err != nil {
 		return err
 	}
-	if repo.Top == "" {
+	if here.Top() == "" {
 		return errors.New("a bare repository has no place for a config: run this in one of its worktrees")
 	}
-	committed, err := committedPaths(repo)
+	committed, err := here.CommittedPaths()
 	if err != nil {
 		return err
 	}
-	s := starter.For(os.DirFS(repo.Top), committed)
-	configFile := fromHere(config.RepoFile(repo.Top))
-	planFile := fromHere(filepath.Join(repo.Top, "plan.md"))
+	s := starter.For(os.DirFS(here.Top()), committed)
+	configFile := fromHere(config.RepoFile(here.Top()))
+	planFile := fromHere(filepath.Join(here.Top(), "plan.md"))
 	about := ", with no gate: put your test command in it"
 	if len(s.Gate) > 0 {
 		about = " for " + strings.Join(s.Kinds, " and ") + ", with the gate `" + strings.Join(s.Gate, "`, `") + "`"
@@ -60,20 +60,6 @@ func (a *app) initialize() error {
 	}
 	a.printf("\nNext:\n  > ralph squad doctor\n  > ralph squad plan %s\n  > ralph squad run %[1]s\n", text.Quote(planFile))
 	return nil
-}
-
-// committedPaths returns the paths in the checkout's commit, if it has one.
-func committedPaths(repo *worktree.Repo) ([]string, error) {
-	head, err := repo.Resolve("HEAD")
-	if err != nil || head == "" {
-		return nil, err
-	}
-	files, err := repo.Files(head)
-	paths := make([]string, len(files))
-	for i, file := range files {
-		paths[i] = file.Path
-	}
-	return paths, err
 }
 
 // fromHere returns a path as the user would type it.

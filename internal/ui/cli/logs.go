@@ -2,105 +2,122 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
-	"github.com/ralph-squad/ralph/store"
+	"github.com/ralph-squad/ralph/internal/ui/report"
+	"github.com/ralph-squad/ralph/squad"
 )
 
+type logsOptions struct {
+	// attempt is the only attempt to show, or 0 for all of them.
+	attempt int
+	follow  bool
+	merge   bool
+}
+
 func (a *app) logsCommand() *cobra.Command {
-	var only int
-	var follow, merge bool
+	var opts logsOptions
 	cmd := &cobra.Command{
 		Use:     "logs STEP",
 		Short:   "Show what a step's workers and checks printed",
 		Example: "  ralph squad logs 1.2\n  ralph squad logs 1.2 --follow\n  ralph squad logs --merge",
 		Args: func(cmd *cobra.Command, args []string) error {
-			if merge {
+			if opts.merge {
 				return arguments(0, 0)(cmd, args)
 			}
 			return arguments(1, 1)(cmd, args)
 		},
 	}
-	run := runFlag(cmd)
-	cmd.Flags().IntVar(&only, "attempt", 0, "show only attempt `N`")
-	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing until the step or the run ends")
-	cmd.Flags().BoolVar(&merge, "merge", false, "show set-up, and the checks of the base and of merged trees, in place of a step")
+	run := a.runFlag(cmd)
+	f := cmd.Flags()
+	f.IntVar(&opts.attempt, "attempt", 0, "show only attempt `N`")
+	f.BoolVarP(&opts.follow, "follow", "f", false, "keep printing until the step or the run ends")
+	f.BoolVar(&opts.merge, "merge", false, "show the run's own log: set-up, and checks of the base and of merged trees")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if merge {
-			r, err := openRecords(*run)
-			if err != nil {
-				return err
-			}
-			defer r.close()
-			return a.copyLog(cmd.Context(), r.db.MergeLogPath(r.run.ID), func() bool { return follow && r.db.Live(r.run.ID) })
+		sq, err := a.openToRead()
+		if err != nil {
+			return err
 		}
-		return withStep(*run, args[0], func(r *records, task store.Task) error {
-			if only < 0 || only > task.Attempt {
-				return fmt.Errorf("step %s has had %s", task.ID, text.Count(task.Attempt, "attempt"))
-			}
-			return a.printLogs(cmd.Context(), r, task, only, follow)
-		})
+		defer sq.Close()
+		if opts.merge {
+			out := text.SafeWriter(a.stdout)
+			defer out.Close()
+			return sq.WriteMergeLog(cmd.Context(), out, *run, squad.LogOptions{Follow: opts.follow})
+		}
+		step, err := sq.Step(*run, args[0])
+		if err != nil {
+			return err
+		}
+		return a.printStepLogs(cmd.Context(), sq, step, opts)
 	}
 	return cmd
 }
 
-func (a *app) printLogs(ctx context.Context, r *records, task store.Task, only int, follow bool) error {
-	// growing reports whether more is to come in the log of attempt n.
-	growing := func(n int) bool {
-		live := follow && r.db.Live(r.run.ID)
-		if now, err := r.db.FindTask(r.run.ID, task.ID); err == nil {
-			task = now
-		}
-		return live && task.Attempt <= n && !task.State.Terminal()
+func (a *app) printStepLogs(ctx context.Context, sq *squad.Squad, step *squad.StepDetails, opts logsOptions) error {
+	if opts.attempt < 0 || opts.attempt > step.LastAttempt {
+		return fmt.Errorf("step %s has had %s", step.ID, text.Count(step.LastAttempt, "attempt"))
 	}
-	for task.Attempt == 0 && growing(0) && ctx.Err() == nil {
-		time.Sleep(logPoll)
+	if opts.attempt > 0 {
+		return a.printLog(ctx, sq, step, opts.attempt, opts.follow)
 	}
-	if task.Attempt == 0 {
-		a.printf("Step %s has not run here: it is %s. %s\n", task.ID, task.Outcome, task.Reason)
-	}
-	for n := max(only, 1); n <= task.Attempt && (only == 0 || n == only); n++ {
-		if only == 0 && (task.Attempt > 1 || follow) {
-			a.printf("== attempt %d ==\n", n)
-		}
-		if err := a.copyLog(ctx, r.db.LogPath(task, n), func() bool { return growing(n) }); err != nil {
+	var err error
+	if opts.follow {
+		step, err = waitForFirstAttempt(ctx, sq, step)
+		if err != nil {
 			return err
 		}
 	}
-	if task.State == store.Failed && only == 0 {
-		a.printf("== failed ==\n%s\n", task.Reason)
+	if step.LastAttempt == 0 {
+		a.printf("%s\n", report.NotRun(step.StepStatus))
+	}
+	for attempt := 1; attempt <= step.LastAttempt; attempt++ {
+		if step.LastAttempt > 1 || opts.follow {
+			a.printf("== attempt %d ==\n", attempt)
+		}
+		if err := a.printLog(ctx, sq, step, attempt, opts.follow); err != nil {
+			return err
+		}
+		// The step may have begun another attempt, or failed, in the meantime.
+		step, err = sq.Step(step.Run, step.ID)
+		if err != nil {
+			return err
+		}
+	}
+	if step.State == squad.StateFailed {
+		a.printf("== failed ==\n%s\n", step.Reason)
 	}
 	return nil
 }
 
-const logPoll = 200 * time.Millisecond
-
-// copyLog prints a log, and goes on for as long as it is growing.
-func (a *app) copyLog(ctx context.Context, path string, growing func() bool) error {
+func (a *app) printLog(ctx context.Context, sq *squad.Squad, step *squad.StepDetails, attempt int, follow bool) error {
 	out := text.SafeWriter(a.stdout)
 	defer out.Close()
-	for offset := int64(0); ; time.Sleep(logPoll) {
-		more := growing()
-		file, err := os.Open(path)
-		if err == nil {
-			var n int64
-			n, err = io.Copy(out, io.NewSectionReader(file, offset, 1<<62))
-			offset += n
-			file.Close()
+	return sq.WriteLog(ctx, out, step.Run, step.ID, attempt, squad.LogOptions{Follow: follow})
+}
+
+// waitForFirstAttempt returns the step once it has begun or ended, its run has
+// stopped, or ctx has ended.
+func waitForFirstAttempt(ctx context.Context, sq *squad.Squad, step *squad.StepDetails) (*squad.StepDetails, error) {
+	for {
+		live, err := sq.Live(step.Run)
+		if err != nil {
+			return nil, err
 		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
+		step, err = sq.Step(step.Run, step.ID)
+		if err != nil {
+			return nil, err
 		}
-		if !more || ctx.Err() != nil {
-			return ctx.Err()
+		if step.LastAttempt > 0 || hasEnded(step.State) || !live || ctx.Err() != nil {
+			return step, nil
 		}
+		time.Sleep(200 * time.Millisecond)
 	}
+}
+
+func hasEnded(state squad.State) bool {
+	return state == squad.StateCompleted || state == squad.StateFailed || state == squad.StateCanceled
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"unicode"
 
 	"github.com/spf13/cobra"
@@ -67,9 +66,4 @@ func encodeJSON(w io.Writer, value any, indent string) error {
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-// indented returns text with a margin before each line, and a line end.
-func indented(margin, lines string) string {
-	return margin + strings.ReplaceAll(strings.TrimRight(text.Safe(lines), "\n"), "\n", "\n"+margin) + "\n"
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/check"
+	"github.com/ralph-squad/ralph/internal/ui/report"
 	"github.com/ralph-squad/ralph/squad"
 	"github.com/ralph-squad/ralph/squad/plan"
 	"github.com/ralph-squad/ralph/squad/provider"
@@ -175,7 +176,7 @@ func describePlan(p *plan.Plan, cfg squad.Config) string {
 	detail := func(margin, key string, values ...string) {
 		for _, value := range values {
 			if value != "" {
-				out.WriteString(indented(margin, key+": "+value))
+				out.WriteString(report.Indent(margin, key+": "+value))
 			}
 		}
 	}
@@ -187,7 +188,7 @@ func describePlan(p *plan.Plan, cfg squad.Config) string {
 	detail("", "gate", cfg.Gate...)
 	for i, s := range p.Steps {
 		if i == 0 || s.Group != p.Steps[i-1].Group {
-			out.WriteString("\n" + strings.TrimLeft(indented("", s.Group), "\n"))
+			out.WriteString("\n" + strings.TrimLeft(report.Indent("", s.Group), "\n"))
 		}
 		mark := ""
 		switch {

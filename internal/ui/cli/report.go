@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-squad/ralph/internal/ui/report"
-	"github.com/ralph-squad/ralph/squad"
 )
 
 func (a *app) reportCommand() *cobra.Command {
@@ -24,7 +23,7 @@ JUnit XML for CI, or as one HTML page with a timeline and each step's diff,
 checks and cost. The exit code is 0 whatever state the run is in.`,
 		Example:           "  ralph squad report\n  ralph squad report --junit -o junit.xml\n  ralph squad report --html > report.html",
 		Args:              arguments(0, 1),
-		ValidArgsFunction: completeRuns,
+		ValidArgsFunction: a.completeRuns,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if junit && html {
 				return usageError(cmd, errors.New("a report has one format: pass --junit or --html, not both"))
@@ -32,7 +31,7 @@ checks and cost. The exit code is 0 whatever state the run is in.`,
 			if extension := strings.ToLower(filepath.Ext(output)); !junit && !html {
 				junit, html = extension == ".xml", extension == ".html"
 			}
-			told, err := loadReport(optional(args))
+			told, err := a.loadReport(optional(args))
 			if err != nil {
 				return err
 			}
@@ -60,18 +59,15 @@ checks and cost. The exit code is 0 whatever state the run is in.`,
 	return cmd
 }
 
-func loadReport(run string) (told *report.Report, _ error) {
-	r, err := openRecords(run)
+func (a *app) loadReport(run string) (*report.Report, error) {
+	sq, err := a.openToRead()
 	if err != nil {
 		return nil, err
 	}
-	defer r.close()
-	err = withSquad(func(sq *squad.Squad) error {
-		status, err := sq.Status(r.run.ID)
-		if err == nil {
-			told, err = report.Load(r.db, status, masker())
-		}
-		return err
-	})
-	return told, err
+	defer sq.Close()
+	status, err := sq.Status(run)
+	if err != nil {
+		return nil, err
+	}
+	return report.Load(sq, status, masker())
 }

@@ -61,7 +61,7 @@ func (a *app) start(ctx context.Context, flags *starting, job squad.Job) error {
 	job.Again = flags.again
 	job.Redo = flags.redo
 	if flags.pr {
-		if err := a.wishPullRequest(ctx, &job.Config); err != nil {
+		if err := a.requestPullRequest(ctx, &job.Config); err != nil {
 			return err
 		}
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/ui/live"
 	"github.com/ralph-squad/ralph/squad"
-	"github.com/ralph-squad/ralph/store"
 )
 
 // screen shows events: in the live view while that is open, and else as lines.
@@ -33,7 +32,7 @@ type screen struct {
 func (a *app) openScreen(ctx context.Context, opts squad.Options) (s *screen, err error) {
 	s = &screen{app: a, ctx: ctx, left: make(chan struct{})}
 	opts.OnEvent = s.event
-	if s.sq, err = squad.Open(opts); err != nil {
+	if s.sq, err = a.open(opts); err != nil {
 		return nil, err
 	}
 	if out, ok := a.stdout.(*os.File); ok && !a.json && !a.plain {
@@ -65,7 +64,6 @@ func (s *screen) open(run string, driving bool) {
 	var ctx context.Context
 	ctx, s.leave = context.WithCancel(s.ctx)
 	view := live.View{Squad: s.sq, Run: run, Driving: driving,
-		Read:  func(page live.Page, step string) (string, error) { return readPage(run, page, step) },
 		Steer: func(order live.Order) error { return s.steer(run, order) }}
 	go func() {
 		defer close(s.left)
@@ -92,13 +90,13 @@ func (s *screen) steer(run string, order live.Order) (err error) {
 	s.mu.Unlock()
 	defer s.orders.Done()
 	switch order.Verb {
-	case store.VerbAnswer:
+	case live.VerbAnswer:
 		_, err = s.sq.Answer(s.ctx, run, order.Step, order.Text)
-	case store.VerbApprove:
+	case live.VerbApprove:
 		_, err = s.sq.Approve(s.ctx, run, order.Step)
-	case store.VerbRetry:
+	case live.VerbRetry:
 		_, err = s.sq.Retry(s.ctx, run, order.Step)
-	case store.VerbCancel:
+	case live.VerbCancel:
 		_, err = s.sq.Cancel(s.ctx, run, order.Step)
 	}
 	return err

@@ -8,9 +8,7 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,9 +16,6 @@ import (
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/server"
 	"github.com/ralph-squad/ralph/squad"
-	"github.com/ralph-squad/ralph/squad/plan"
-	"github.com/ralph-squad/ralph/store"
-	"github.com/ralph-squad/ralph/worktree"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -63,44 +58,29 @@ unset. Tasks that are under way when the server stops go on when it starts again
 	return cmd
 }
 
-// pinTarget refuses settings under which no task could run, and keeps a later
-// `git switch` of the operator's from sending callers' work to another branch.
-func pinTarget(repo *worktree.Repo, cfg *squad.Config) (err error) {
-	trial := squad.Job{Config: *cfg, Plan: &plan.Plan{Steps: []plan.Step{{ID: "1", Title: "Any step", Run: "true"}}}}
-	if err = trial.Validate(); err == nil {
-		cfg.Into, _, err = repo.Target(cfg.Into, cfg.NoLand)
-	}
-	return err
-}
-
 func (a *app) serve(ctx context.Context, address string, opts server.Options) error {
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	repo, err := worktree.Open("")
-	if err != nil {
+	ignoreBrokenPipe()
+	if err := opts.OpenRepository(""); err != nil {
 		return err
 	}
-	if err := pinTarget(repo, &opts.Config); err != nil {
-		return err
-	}
-	sq, err := squad.Open(squad.Options{OnEvent: func(e squad.Event) {
+	defer opts.DB.Close()
+	printWithRun := func(e squad.Event) {
 		e.Step = strings.TrimSpace(e.Run + " " + e.Step)
 		a.printEvent(e)
-	}})
+	}
+	sq, err := a.open(squad.Options{OnEvent: printWithRun})
 	if err != nil {
 		return err
 	}
 	defer sq.Close()
-	if opts.DB, err = store.Open(""); err != nil {
-		return err
-	}
-	defer opts.DB.Close()
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return fmt.Errorf("--listen: %w: give a free HOST:PORT, such as 127.0.0.1:0", err)
 	}
 	defer listener.Close()
-	opts.Engine, opts.Repo, opts.Token = sq, repo.Common, strings.TrimSpace(os.Getenv("RALPH_A2A_TOKEN"))
-	opts.Log = func(news string) { a.printEvent(squad.Event{Time: time.Now(), Text: news}) }
+	opts.Engine = sq
+	opts.Token = strings.TrimSpace(os.Getenv("RALPH_A2A_TOKEN"))
+	opts.Log = a.printNews
 	made := opts.Token == ""
 	if made {
 		opts.Token = rand.Text()

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ralph-squad/ralph/internal/project/checkout"
 	"github.com/ralph-squad/ralph/internal/project/config"
 	"github.com/ralph-squad/ralph/squad"
 	"github.com/ralph-squad/ralph/squad/provider"
-	"github.com/ralph-squad/ralph/worktree"
 )
 
 // settings holds the flags that override the config files.
@@ -40,10 +40,6 @@ func settingsFlags(cmd *cobra.Command) *settings {
 	return s
 }
 
-func completeWords(cmd *cobra.Command, flag string, words ...string) {
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
-}
-
 // load returns the config files' settings, overridden by the flags that were given.
 func (s *settings) load() (squad.Config, error) {
 	cfg, err := loadConfig()
@@ -73,9 +69,10 @@ func override[T any](given bool, setting *T, value T) {
 // loadConfig reads the user's config file and, in a checkout, the repository's.
 func loadConfig() (squad.Config, error) {
 	repoFile := ""
-	// Whatever needs the repository says what is wrong with it.
-	if repo, err := worktree.Open(""); err == nil && repo.Top != "" {
-		repoFile = config.RepoFile(repo.Top)
+	// If there is no usable repository, a command that needs one says so later.
+	here, err := checkout.Open("")
+	if err == nil && here.Top() != "" {
+		repoFile = config.RepoFile(here.Top())
 	}
 	return config.Load(config.UserFile(), repoFile)
 }

@@ -12,16 +12,6 @@ import (
 	"github.com/ralph-squad/ralph/squad"
 )
 
-// withSquad opens the repository for a command that drives no run.
-func withSquad(use func(*squad.Squad) error) error {
-	sq, err := squad.Open(squad.Options{})
-	if err != nil {
-		return err
-	}
-	defer sq.Close()
-	return use(sq)
-}
-
 func (a *app) statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status [RUN]",
@@ -31,19 +21,22 @@ RUN is an id, or its start or end, and defaults to the repository's latest run.
 The exit code is 0 whatever state the run is in.`,
 		Example:           "  ralph squad status\n  ralph squad status --json",
 		Args:              arguments(0, 1),
-		ValidArgsFunction: completeRuns,
+		ValidArgsFunction: a.completeRuns,
 		RunE: func(_ *cobra.Command, args []string) error {
-			return withSquad(func(sq *squad.Squad) error {
-				status, err := sq.Status(optional(args))
-				if err != nil {
-					return err
-				}
-				if a.json {
-					return a.writeJSON(status)
-				}
-				a.printf("%s", summarize(status, len(args) > 0))
-				return nil
-			})
+			sq, err := a.openToRead()
+			if err != nil {
+				return err
+			}
+			defer sq.Close()
+			status, err := sq.Status(optional(args))
+			if err != nil {
+				return err
+			}
+			if a.json {
+				return a.writeJSON(status)
+			}
+			a.printf("%s", summarize(sq, status, len(args) > 0))
+			return nil
 		},
 	}
 	a.jsonFlag(cmd)
@@ -57,25 +50,28 @@ func (a *app) listCommand() *cobra.Command {
 		Example: "  ralph squad list",
 		Args:    arguments(0, 0),
 		RunE: func(*cobra.Command, []string) error {
-			return withSquad(func(sq *squad.Squad) error {
-				runs, err := sq.List()
-				switch {
-				case err != nil:
-					return err
-				case a.json:
-					return a.writeJSON(map[string][]*squad.Status{"runs": runs})
-				case len(runs) == 0:
-					a.printf("This repository has no runs yet. Start one with `ralph squad run PLAN`.\n")
-					return nil
-				}
-				table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-				fmt.Fprintln(table, "RUN\tSTATE\tTARGET\tSTEPS\tCOST\tPLAN")
-				for _, run := range runs {
-					fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", run.Run, run.State, text.Line(run.Target, 30),
-						report.Tally(run.Steps), report.Cost(run.Spending), text.Line(cmp.Or(run.Title, run.Steps[0].Title), 50))
-				}
-				return table.Flush()
-			})
+			sq, err := a.openToRead()
+			if err != nil {
+				return err
+			}
+			defer sq.Close()
+			runs, err := sq.List()
+			switch {
+			case err != nil:
+				return err
+			case a.json:
+				return a.writeJSON(map[string][]*squad.Status{"runs": runs})
+			case len(runs) == 0:
+				a.printf("This repository has no runs yet. Start one with `ralph squad run PLAN`.\n")
+				return nil
+			}
+			table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+			fmt.Fprintln(table, "RUN\tSTATE\tTARGET\tSTEPS\tCOST\tPLAN")
+			for _, run := range runs {
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", run.Run, run.State, text.Line(run.Target, 30),
+					report.Tally(run.Steps), report.Cost(run.Spending), text.Line(cmp.Or(run.Title, run.Steps[0].Title), 50))
+			}
+			return table.Flush()
 		},
 	}
 	a.jsonFlag(cmd)

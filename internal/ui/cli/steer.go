@@ -26,11 +26,11 @@ func (a *app) resumeCommand() *cobra.Command {
 submitted is not done again, and nothing lands twice.`,
 		Example:           "  ralph squad resume\n  ralph squad resume --budget 50",
 		Args:              arguments(0, 1),
-		ValidArgsFunction: completeRuns,
+		ValidArgsFunction: a.completeRuns,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			override(cmd.Flags().Changed("budget"), &limits.Budget, &budget)
-			a.noticeEdits(optional(args))
 			return a.drive(cmd.Context(), func(ctx context.Context, sq *squad.Squad) (*squad.Status, error) {
+				a.warnOfEdits(sq, optional(args))
 				return sq.Resume(ctx, optional(args), limits)
 			})
 		},
@@ -47,7 +47,7 @@ type order func(ctx context.Context, sq *squad.Squad, run string, args []string)
 
 // steering makes cmd give an order about steps.
 func (a *app) steering(cmd *cobra.Command, give order) *cobra.Command {
-	run := runFlag(cmd)
+	run := a.runFlag(cmd)
 	a.driveFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return a.steer(cmd, func(ctx context.Context, sq *squad.Squad) (*squad.Status, error) { return give(ctx, sq, *run, args) })
@@ -57,18 +57,23 @@ func (a *app) steering(cmd *cobra.Command, give order) *cobra.Command {
 
 // steer is drive for an order, which a live run may take in.
 func (a *app) steer(cmd *cobra.Command, act action) error {
-	status, err := a.follow(cmd.Context(), squad.Options{}, act)
+	s, err := a.openScreen(cmd.Context(), squad.Options{})
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	status, err := s.run(act)
 	switch {
 	case err != nil:
 	case status.State == squad.RunRunning && !a.json:
 		fmt.Fprintf(a.stdout, "Run %s has taken that in. Follow it with `ralph squad watch`.\n", status.Run)
 		return nil
 	case cmd.Name() == "cancel", status.State == squad.RunCanceled && status.Reason == "":
-		return a.show(status) // it did as it was told
+		return a.show(s.sq, status) // it did as it was told
 	case status.State == squad.RunCanceled:
-		return &exit{exitWaiting, a.show(status)}
+		return &exit{exitWaiting, a.show(s.sq, status)}
 	}
-	return a.conclude(status, err)
+	return a.conclude(s.sq, status, err)
 }
 
 func (a *app) retryCommand() *cobra.Command {
@@ -79,7 +84,7 @@ func (a *app) retryCommand() *cobra.Command {
 		Example: "  ralph squad retry 1.2 1.3",
 		Args:    arguments(1, -1),
 	}, func(ctx context.Context, sq *squad.Squad, run string, args []string) (*squad.Status, error) {
-		a.noticeEdits(run)
+		a.warnOfEdits(sq, run)
 		return sq.Retry(ctx, run, args...)
 	})
 }
@@ -128,7 +133,7 @@ are out of the way. If the target has moved, the work is checked again on top of
 it. No worker is started.`,
 		Example:           "  ralph squad land",
 		Args:              arguments(0, 1),
-		ValidArgsFunction: completeRuns,
+		ValidArgsFunction: a.completeRuns,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.steer(cmd, func(ctx context.Context, sq *squad.Squad) (*squad.Status, error) { return sq.Land(ctx, optional(args)) })
 		},
@@ -137,17 +142,23 @@ it. No worker is started.`,
 	return cmd
 }
 
-// noticeEdits warns of an edit that a run will not see, since it has its own copy.
-func (a *app) noticeEdits(run string) {
-	r, err := openRecords(run)
+// warnOfEdits warns if the plan file or a config file has changed since the run
+// began. The run has its own copies, and will not see the change.
+func (a *app) warnOfEdits(sq *squad.Squad, run string) {
+	settings, err := sq.Settings(run)
 	if err != nil {
-		return // the command itself says why
+		return // the command will meet the same error, and report it
 	}
-	defer r.close()
-	for _, file := range []string{r.run.Source, config.RepoFile(r.repo.Top), config.UserFile()} {
-		if info, err := os.Stat(file); err == nil && filepath.IsAbs(file) && info.ModTime().After(r.run.Created.Add(time.Millisecond)) {
+	// The run's start is stored in whole milliseconds.
+	started := settings.Started.Add(time.Millisecond)
+	for _, file := range []string{settings.Source, config.RepoFile(sq.Top()), config.UserFile()} {
+		if !filepath.IsAbs(file) {
+			continue // not a file: the plan came from stdin, for example
+		}
+		info, err := os.Stat(file)
+		if err == nil && info.ModTime().After(started) {
 			a.warn(fmt.Sprintf("%s has changed, but run %s keeps the plan and settings that it began with. "+
-				"To take the change, run the plan again: what has landed is kept", fromHere(file), r.run.ID))
+				"To take the change, run the plan again: what has landed is kept", fromHere(file), settings.Run))
 		}
 	}
 }

@@ -10,11 +10,10 @@ import (
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/ui/report"
 	"github.com/ralph-squad/ralph/squad"
-	"github.com/ralph-squad/ralph/worktree"
 )
 
 // show prints a run: as JSON, or as a summary for a person.
-func (a *app) show(status *squad.Status) error {
+func (a *app) show(sq *squad.Squad, status *squad.Status) error {
 	if status.UpToDate {
 		fmt.Fprintln(a.narration(), alreadyFinished(status))
 		if status.PullRequest != "" {
@@ -25,7 +24,7 @@ func (a *app) show(status *squad.Status) error {
 		return a.writeJSON(status)
 	}
 	if !status.UpToDate {
-		a.printf("\n%s", summarize(status, a.namesRun(status)))
+		a.printf("\n%s", summarize(sq, status, mustNameRun(sq, status)))
 	}
 	return nil
 }
@@ -44,17 +43,19 @@ func alreadyFinished(status *squad.Status) string {
 	return text.Safe(strings.Join(lines, "\n"))
 }
 
-// namesRun reports whether the commands to suggest must name the run.
-func (a *app) namesRun(status *squad.Status) bool {
-	if !slices.ContainsFunc(status.Steps, func(s squad.StepStatus) bool { return s.Outcome != squad.OutcomeLanded }) {
+// mustNameRun reports whether suggested commands need the run's id, because the
+// run has work left and is not the repository's latest.
+func mustNameRun(sq *squad.Squad, status *squad.Status) bool {
+	notLanded := func(step squad.StepStatus) bool { return step.Outcome != squad.OutcomeLanded }
+	if !slices.ContainsFunc(status.Steps, notLanded) {
 		return false
 	}
-	r, err := openRecords("")
-	if err != nil {
-		return true
-	}
-	defer r.close()
-	return r.run.ID != status.Run
+	latest, err := sq.Settings("")
+	return err != nil || latest.Run != status.Run
+}
+
+func hasOutcome(status *squad.Status, outcome squad.Outcome) bool {
+	return slices.ContainsFunc(status.Steps, func(step squad.StepStatus) bool { return step.Outcome == outcome })
 }
 
 // summary says for each step what became of it, why, and what to type next.
@@ -66,13 +67,11 @@ type summary struct {
 	bare, landless bool
 }
 
-func summarize(status *squad.Status, named bool) summary {
-	s := summary{Status: status, named: named, owing: owesPullRequest(status)}
+func summarize(sq *squad.Squad, status *squad.Status, named bool) summary {
+	s := summary{Status: status, named: named, owing: awaitsPullRequest(sq, status)}
 	if s.has(squad.OutcomeReady) && s.Reason == "" {
-		if repo, err := worktree.Open(""); err == nil {
-			commit, err := repo.Branch(s.Target)
-			s.landless = commit == "" && err == nil
-		}
+		isBranch, err := sq.HasBranch(s.Target)
+		s.landless = err == nil && !isBranch
 	}
 	return s
 }
@@ -87,10 +86,10 @@ func (s summary) String() string {
 	for _, step := range s.Steps {
 		fmt.Fprintf(&out, "  %-*s  %-9s  %s%s\n", width, text.Line(step.ID, 40), report.Label(step), text.Line(step.Title, 80), remarks(step))
 		if step.Reason != "" && step.State != squad.StateCompleted {
-			out.WriteString(indented(margin, step.Reason))
+			out.WriteString(report.Indent(margin, step.Reason))
 		}
 		for _, command := range s.nextFor(step) {
-			out.WriteString(indented(margin+"> ", command))
+			out.WriteString(report.Indent(margin+"> ", command))
 		}
 	}
 	out.WriteString("\n")
@@ -100,7 +99,7 @@ func (s summary) String() string {
 	fmt.Fprintf(&out, "Run %s %s: %s%s.\n", s.Run, report.Headline(s.State), report.Tally(s.Steps), s.expense())
 	out.WriteString(s.whereabouts())
 	for _, command := range s.next() {
-		out.WriteString(indented("  > ", command))
+		out.WriteString(report.Indent("  > ", command))
 	}
 	if s.State == squad.RunFailed && !s.bare {
 		out.WriteString("To change the plan or a setting, run it again: what has landed is kept.\n")
@@ -147,15 +146,15 @@ func (s summary) expense() (note string) {
 }
 
 func (s summary) has(outcome squad.Outcome) bool {
-	return slices.ContainsFunc(s.Steps, func(step squad.StepStatus) bool { return step.Outcome == outcome })
+	return hasOutcome(s.Status, outcome)
 }
 
 func (s summary) whereabouts() string {
 	switch {
 	case s.State == squad.RunReplaced:
-		return indented("", "It cannot go on: "+s.Reason+".")
+		return report.Indent("", "It cannot go on: "+s.Reason+".")
 	case s.Reason != "":
-		return indented("", fmt.Sprintf("Nothing more can land on %s: %s\nThe verified work is on %s.", s.Target, s.Reason, s.Branch))
+		return report.Indent("", fmt.Sprintf("Nothing more can land on %s: %s\nThe verified work is on %s.", s.Target, s.Reason, s.Branch))
 	case s.PullRequest != "" && s.has(squad.OutcomeReady):
 		return fmt.Sprintf("Pull request: %s\n", s.PullRequest)
 	case s.owing:
@@ -163,7 +162,7 @@ func (s summary) whereabouts() string {
 	case s.has(squad.OutcomeReady):
 		return fmt.Sprintf("The verified work is on %s, and has not landed on %s.\n", s.Branch, s.Target)
 	case s.Commit != s.Base && s.has(squad.OutcomeLanded):
-		return fmt.Sprintf("%s moved from %s to %s.\n", s.Target, worktree.Short(s.Base), worktree.Short(s.Commit))
+		return fmt.Sprintf("%s moved from %s to %s.\n", s.Target, text.ShortCommit(s.Base), text.ShortCommit(s.Commit))
 	}
 	return ""
 }

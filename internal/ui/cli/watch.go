@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +20,7 @@ object on each line, from the run's start until it stops. The exit code is the
 run's, or 0 if you leave while it runs.`,
 		Example:           "  ralph squad watch\n  ralph squad watch --json | jq -r .text",
 		Args:              arguments(0, 1),
-		ValidArgsFunction: completeRuns,
+		ValidArgsFunction: a.completeRuns,
 		RunE:              func(cmd *cobra.Command, args []string) error { return a.watch(cmd.Context(), optional(args)) },
 	}
 	a.driveFlags(cmd)
@@ -40,7 +39,7 @@ func (a *app) watch(ctx context.Context, run string) error {
 		return err
 	}
 	if s.keys == nil {
-		err = a.stream(ctx, s.sq, status.Run)
+		err = a.printEvents(ctx, s.sq, status.Run)
 	} else {
 		s.open(status.Run, false)
 		<-s.left
@@ -57,30 +56,26 @@ func (a *app) watch(ctx context.Context, run string) error {
 	case a.json:
 		return &exit{code: exitCode(status.State)}
 	case steered:
-		err = a.handOver(ctx, status)
+		err = a.openPullRequestIfDue(ctx, s.sq, status)
 	}
-	return a.conclude(status, err)
+	return a.conclude(s.sq, status, err)
 }
 
-// stream prints a run's events until it stops.
-func (a *app) stream(ctx context.Context, sq *squad.Squad, run string) error {
-	r, err := openRecords(run)
-	if err != nil {
-		return err
-	}
-	defer r.close()
-	for seen := int64(0); ctx.Err() == nil; time.Sleep(logPoll) {
-		// Asked first, so that no event can follow the last look.
-		more := r.db.Live(run)
-		events, err := sq.Events(run, seen)
-		for i := 0; i < len(events) && err == nil; i++ {
-			if seen = events[i].Seq; a.json {
-				a.answered, err = true, encodeJSON(a.stdout, events[i], "")
-			} else {
-				a.printEvent(events[i])
-			}
+// printEvents prints all of a run's events, until the run stops or ctx ends.
+func (a *app) printEvents(ctx context.Context, sq *squad.Squad, run string) error {
+	for event, err := range sq.Watch(ctx, run, 0) {
+		if ctx.Err() != nil {
+			return nil
 		}
-		if !more || err != nil {
+		if err != nil {
+			return err
+		}
+		if !a.json {
+			a.printEvent(event)
+			continue
+		}
+		a.answered = true
+		if err := encodeJSON(a.stdout, event, ""); err != nil {
 			return err
 		}
 	}

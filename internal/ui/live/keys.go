@@ -7,12 +7,11 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/ralph-squad/ralph/squad"
-	"github.com/ralph-squad/ralph/store"
 )
 
 // prompt asks for an answer, or for a yes before a step is canceled.
 type prompt struct {
-	verb store.Verb
+	verb Verb
 	text string
 }
 
@@ -25,8 +24,8 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	if m.prompt != nil {
 		return m.edit(key)
 	}
-	if page, ok := map[string]Page{"l": Log, "enter": Log, "d": Diff, "c": Checks}[name]; ok {
-		m.pager = &pager{page: page, step: m.chosen(), atEnd: page == Log}
+	if page, ok := map[string]page{"l": logPage, "enter": logPage, "d": diffPage, "c": checksPage}[name]; ok {
+		m.pager = &pager{page: page, step: m.chosen(), atEnd: page == logPage}
 		m.pager.load(m.view)
 		return nil
 	}
@@ -42,13 +41,13 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	case name == "q":
 		return tea.Quit
 	case name == "a" && step.Question != "":
-		m.prompt = &prompt{verb: store.VerbAnswer}
+		m.prompt = &prompt{verb: VerbAnswer}
 	case name == "a" || name == "p":
-		return m.order(store.VerbApprove, "")
+		return m.order(VerbApprove, "")
 	case name == "r":
-		return m.order(store.VerbRetry, "")
+		return m.order(VerbRetry, "")
 	case name == "x":
-		m.prompt = &prompt{verb: store.VerbCancel}
+		m.prompt = &prompt{verb: VerbCancel}
 	case name == "n" || name == "tab":
 		m.next()
 	default:
@@ -83,10 +82,10 @@ func (m *model) next() {
 func (m *model) edit(key tea.KeyPressMsg) tea.Cmd {
 	p := m.prompt
 	switch name := key.String(); {
-	case p.verb == store.VerbCancel && name == "y", p.verb == store.VerbAnswer && name == "enter" && strings.TrimSpace(p.text) != "":
+	case p.verb == VerbCancel && name == "y", p.verb == VerbAnswer && name == "enter" && strings.TrimSpace(p.text) != "":
 		m.prompt = nil
 		return m.order(p.verb, p.text)
-	case p.verb == store.VerbCancel || name == "esc":
+	case p.verb == VerbCancel || name == "esc":
 		m.prompt = nil
 	case name == "backspace":
 		_, size := utf8.DecodeLastRuneInString(p.text)
@@ -101,7 +100,7 @@ func (m *model) edit(key tea.KeyPressMsg) tea.Cmd {
 	return nil
 }
 
-func (m *model) order(verb store.Verb, text string) tea.Cmd {
+func (m *model) order(verb Verb, text string) tea.Cmd {
 	order, steer := Order{Verb: verb, Step: m.chosen().ID, Text: text}, m.view.Steer
 	m.steering, m.notice = m.steering+1, "sent: "+string(verb)+" "+order.Step
 	return func() tea.Msg { return steered{steer(order)} }

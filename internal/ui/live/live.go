@@ -11,22 +11,22 @@ import (
 	"golang.org/x/term"
 
 	"github.com/ralph-squad/ralph/squad"
-	"github.com/ralph-squad/ralph/store"
 )
 
-// Page is something to read about a step.
-type Page string
+// Verb says what an Order asks for.
+type Verb string
 
-// The pages of a step.
+// The verbs of an Order.
 const (
-	Log    Page = "log"
-	Diff   Page = "diff"
-	Checks Page = "checks"
+	VerbAnswer  Verb = "answer"
+	VerbApprove Verb = "approve"
+	VerbRetry   Verb = "retry"
+	VerbCancel  Verb = "cancel"
 )
 
 // Order is what the user asks for one step. Text is the answer, if it is one.
 type Order struct {
-	Verb       store.Verb
+	Verb       Verb
 	Step, Text string
 }
 
@@ -37,7 +37,6 @@ type View struct {
 	// Driving is set in the process that runs the plan. A view that is not
 	// closes by itself when there is no more to see.
 	Driving bool
-	Read    func(page Page, step string) (string, error)
 	// Steer may last as long as the run does.
 	Steer func(Order) error
 }

@@ -7,7 +7,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/ralph-squad/ralph/squad"
-	"github.com/ralph-squad/ralph/store"
 )
 
 // Looking for events is one indexed query, so it is done often. The whole run is
@@ -72,14 +71,14 @@ func (m *model) take(n news) error {
 		return n.err
 	}
 	for _, e := range n.events {
-		switch m.seen = e.Seq; store.Kind(e.Kind) {
-		case store.KindMerge, store.KindLanded:
+		switch m.seen = e.Seq; e.Kind {
+		case squad.KindMerge, squad.KindLanded:
 			m.merging = e.Text
-		case store.KindWarning:
+		case squad.KindWarning:
 			m.notice = "warning: " + e.Text
-		case store.KindStarted:
+		case squad.KindStarted:
 			delete(m.latest, e.Step)
-		case store.KindUpdate:
+		case squad.KindUpdate:
 			m.latest[e.Step] = e.Text
 		}
 	}
@@ -97,7 +96,7 @@ func (m *model) take(n news) error {
 func (m *model) follow() {
 	for _, state := range []squad.State{squad.StateInputRequired, squad.StateWorking, squad.StateFailed} {
 		if at := slices.IndexFunc(m.status.Steps, func(s squad.StepStatus) bool {
-			return s.State == state && s.Phase != string(store.PhaseQueued)
+			return s.State == state && s.Phase != squad.PhaseQueued
 		}); at >= 0 {
 			m.cursor = at
 			return
@@ -129,7 +128,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		if m.over() {
 			return m, tea.Quit
 		}
-		if m.pager != nil && m.pager.page == Log && m.pager.atEnd && m.chosen().State == squad.StateWorking {
+		if m.pager != nil && m.pager.page == logPage && m.pager.atEnd && m.chosen().State == squad.StateWorking {
 			m.pager.load(m.view)
 		}
 		return m, nextTick()

@@ -13,7 +13,7 @@ import (
 
 // pager shows one page of a step.
 type pager struct {
-	page    Page
+	page    page
 	step    squad.StepStatus
 	content string
 	// wrapped holds the content's rows at this width.
@@ -25,9 +25,12 @@ type pager struct {
 }
 
 func (p *pager) load(v View) {
-	content, err := v.Read(p.page, p.step.ID)
+	content, err := v.readPage(p.page, p.step.ID)
 	if err != nil {
 		content = err.Error()
+	}
+	if strings.TrimSpace(content) == "" {
+		content = "(nothing)"
 	}
 	if content = text.Safe(content); content != p.content {
 		p.content, p.width = content, 0
@@ -42,7 +45,7 @@ func (p *pager) wrap(width int) {
 	p.wrapped, p.width = nil, width
 	for _, line := range report.DiffLines(p.content) {
 		var style ansi.Style
-		if p.page == Diff {
+		if p.page == diffPage {
 			style = map[string]ansi.Style{"added": green, "removed": red, "hunk": cyan, "file": bold}[line.Kind]
 		}
 		for row := range strings.SplitSeq(ansi.Hardwrap(strings.ReplaceAll(line.Text, "\t", "    "), width, true), "\n") {

@@ -12,7 +12,6 @@ import (
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/ui/report"
 	"github.com/ralph-squad/ralph/squad"
-	"github.com/ralph-squad/ralph/store"
 )
 
 // Bubble Tea takes the colours out where NO_COLOR or the terminal says so.
@@ -129,7 +128,7 @@ func (m *model) note(step squad.StepStatus) string {
 	switch {
 	case step.State == squad.StateCompleted || step.Outcome == squad.OutcomeSkipped:
 		return ""
-	case step.Phase == string(store.PhaseWorking):
+	case step.Phase == squad.PhaseWorking:
 		return cmp.Or(m.latest[step.ID], step.Reason)
 	}
 	return step.Reason
@@ -168,7 +167,7 @@ func (m *model) line(step squad.StepStatus, idWidth int, chosen bool) string {
 func (m *model) foot() []string {
 	var queued []string
 	for _, step := range m.status.Steps {
-		if step.Phase == string(store.PhaseQueued) {
+		if step.Phase == squad.PhaseQueued {
 			queued = append(queued, step.ID)
 		}
 	}
@@ -185,7 +184,7 @@ func (m *model) foot() []string {
 		}
 		return append(lines, paint(amber, fit(m.notice, m.width)),
 			paint(faint, "↑↓ n next  l log  d diff  c checks  a answer/approve  r retry  x cancel  "+leave))
-	case m.prompt.verb == store.VerbCancel:
+	case m.prompt.verb == VerbCancel:
 		return append(lines, paint(amber, fit("Cancel step "+step.ID+", and those that depend on it? y/n", m.width)))
 	default:
 		question := strings.Split(ansi.Wrap(text.Line(step.ID+" asks: "+step.Question, 2000), m.width, ""), "\n")

@@ -11,8 +11,6 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/squad"
-	"github.com/ralph-squad/ralph/store"
-	"github.com/ralph-squad/ralph/worktree"
 )
 
 //go:embed page.html
@@ -23,7 +21,7 @@ type page struct {
 	Run     squad.Status
 	Expense string
 	Steps   []step
-	Gate    []store.Check
+	Gate    []squad.Check
 	Lanes   []lane
 	Ticks   []string
 }
@@ -31,8 +29,8 @@ type page struct {
 // HTML writes the report as one page that has no script and loads nothing.
 func (r *Report) HTML(w io.Writer) error {
 	t, err := template.New("page").Funcs(template.FuncMap{
-		"headline": Headline, "tally": Tally, "verdict": Verdict, "short": worktree.Short, "diff": DiffLines,
-		"took": func(c store.Check) string { return span(max(c.Ended.Sub(c.Started), 0)) },
+		"headline": Headline, "tally": Tally, "verdict": Verdict, "short": text.ShortCommit, "diff": DiffLines,
+		"took": func(c squad.Check) string { return span(max(c.Ended.Sub(c.Started), 0)) },
 	}).Parse(pageTemplate)
 	if err != nil {
 		return err
@@ -136,9 +134,9 @@ func (r *Report) timeline(now time.Time) (lanes []lane, ticks []string) {
 	return lanes, ticks
 }
 
-func checkBar(c store.Check) bar {
+func checkBar(c squad.Check) bar {
 	b := bar{Kind: "passed", Note: c.Command + " " + Verdict(c), from: c.Started, to: c.Ended}
-	if !c.Passed() {
+	if !c.Passed {
 		b.Kind = "failed"
 	}
 	return b

@@ -8,8 +8,7 @@ import (
 	"sync"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
-	"github.com/ralph-squad/ralph/store"
-	"github.com/ralph-squad/ralph/worktree"
+	"github.com/ralph-squad/ralph/squad"
 )
 
 // GitHub refuses a body of more than 65,536 characters. Each part of the report
@@ -26,7 +25,7 @@ func (r *Report) Markdown() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "## %s\n\nRun %s %s: %s.", prose(r.Title(), 200), code(r.run.Run), Headline(r.run.State), Tally(r.run.Steps))
 	if r.run.Commit != r.run.Base {
-		fmt.Fprintf(&out, " Its commit %s builds on %s of %s.", code(worktree.Short(r.run.Commit)), code(worktree.Short(r.run.Base)), code(r.run.Target))
+		fmt.Fprintf(&out, " Its commit %s builds on %s of %s.", code(text.ShortCommit(r.run.Commit)), code(text.ShortCommit(r.run.Base)), code(r.run.Target))
 	}
 	if expense := r.expense(); len(expense) > 0 {
 		fmt.Fprintf(&out, " In all: %s.", prose(strings.Join(expense, "; "), 200))
@@ -86,7 +85,7 @@ func details(s step) string {
 	fmt.Fprintf(&out, "\n<details><summary>%s</summary>\n\n", escape(text.Line(s.ID+" "+s.Title, 120), func(r rune) string { return fmt.Sprintf("&#%d;", r) }))
 	// A check runs again for each later merge.
 	seen := map[string]bool{}
-	checks := slices.DeleteFunc(s.lastChecks(), func(c store.Check) bool {
+	checks := slices.DeleteFunc(s.lastChecks(), func(c squad.Check) bool {
 		line := c.Command + Verdict(c)
 		defer func() { seen[line] = true }()
 		return seen[line]
@@ -102,7 +101,7 @@ func details(s step) string {
 	}
 	if s.Fix.Commit != "" {
 		fmt.Fprintf(&out, "- the agent's fix %s changed %s\n",
-			code(worktree.Short(s.Fix.Commit)), code(text.List(s.Fix.Files, few)))
+			code(text.ShortCommit(s.Fix.Commit)), code(text.List(s.Fix.Files, few)))
 	}
 	if account := strings.TrimSpace(s.Account); account != "" {
 		fmt.Fprintf(&out, "\nThe worker said:\n\n%s", fence(text.Tail(account, 800)))

@@ -5,7 +5,6 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,9 +12,7 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/sandbox/secret"
-	"github.com/ralph-squad/ralph/orch/a2a"
 	"github.com/ralph-squad/ralph/squad"
-	"github.com/ralph-squad/ralph/store"
 )
 
 // maxEvidence is how much of the steps' diffs and accounts one report holds.
@@ -27,7 +24,7 @@ type Report struct {
 	run   squad.Status
 	steps []step
 	// gate holds the gate's runs on the base and on merged trees.
-	gate []store.Check
+	gate []squad.Check
 }
 
 type step struct {
@@ -36,64 +33,59 @@ type step struct {
 	// if the report had no room for them.
 	Account, Diff string
 	Omitted       bool
-	Tries         []store.Attempt
+	Tries         []squad.Attempt
 	// Fix is what an agent changed in a branch that it was given to mend.
-	Fix store.Fix
+	Fix squad.Fix
 	// Checks holds those of every attempt, in order.
-	Checks []store.Check
+	Checks []squad.Check
 }
 
-// Load reads a run's evidence. The diffs are the stored ones, not git's: they
-// were masked with the secrets that the run knew, and they outlive its branches.
-func Load(db *store.Store, status *squad.Status, masker *secret.Masker) (*Report, error) {
-	r := &Report{run: *status, steps: make([]step, len(status.Steps))}
-	attempts, err := db.Attempts(status.Run)
+// Load reads a run's attempts, checks and evidence. It takes the diffs from the
+// evidence and not from git, because those have the run's secrets masked and are
+// still there after its branches are gone.
+func Load(sq *squad.Squad, status *squad.Status, masker *secret.Masker) (*Report, error) {
+	attempts, err := sq.Attempts(status.Run)
 	if err != nil {
 		return nil, err
 	}
-	tries := map[string][]store.Attempt{}
+	attemptsByStep := map[string][]squad.Attempt{}
 	for _, attempt := range attempts {
-		tries[attempt.Task] = append(tries[attempt.Task], attempt)
+		attemptsByStep[attempt.Step] = append(attemptsByStep[attempt.Step], attempt)
 	}
-	if r.gate, err = db.Checks(status.Run, ""); err != nil {
+	r := &Report{run: *status}
+	r.gate, err = sq.MergeChecks(status.Run)
+	if err != nil {
 		return nil, err
 	}
 	room := maxEvidence
-	for i, known := range status.Steps {
-		s := step{StepStatus: known, Tries: tries[known.ID], Omitted: room <= 0}
-		if s.Checks, err = db.Checks(status.Run, s.ID); err != nil {
+	for _, stepStatus := range status.Steps {
+		s := step{StepStatus: stepStatus, Tries: attemptsByStep[stepStatus.ID], Omitted: room <= 0}
+		s.Checks, err = sq.Checks(status.Run, s.ID)
+		if err != nil {
 			return nil, err
 		}
 		if !s.Omitted {
-			evidence, err := storedEvidence(db, status.Run, s.ID)
-			if err != nil {
-				return nil, fmt.Errorf("read the evidence of step %s: %w", s.ID, err)
-			}
-			s.Account, s.Diff = evidence.Output, evidence.Diff
-			s.Fix, _, err = db.FixIn(status.Run, s.ID, s.Commit)
-			if err != nil {
+			if err := s.loadEvidence(sq, status.Run); err != nil {
 				return nil, err
 			}
 			room -= len(s.Account) + len(s.Diff) + len(s.Fix.Diff)
 		}
-		r.steps[i] = s
+		r.steps = append(r.steps, s)
 	}
 	r.scrub(masker)
 	return r, nil
 }
 
-func storedEvidence(db *store.Store, run, step string) (a2a.Evidence, error) {
-	stored, err := db.LatestMessage(run, step, store.KindEvidence)
-	if errors.Is(err, store.ErrNotFound) {
-		return a2a.Evidence{}, nil
-	} else if err != nil {
-		return a2a.Evidence{}, err
+func (s *step) loadEvidence(sq *squad.Squad, run string) error {
+	evidence, err := sq.Evidence(run, s.ID)
+	if err == nil {
+		s.Account = evidence.Output
+		s.Diff = evidence.Diff
+	} else if !errors.Is(err, squad.ErrNoEvidence) {
+		return err
 	}
-	var message a2a.Message
-	if err := json.Unmarshal([]byte(stored.Body), &message); err != nil {
-		return a2a.Evidence{}, err
-	}
-	return a2a.EvidenceFromMessage(&message)
+	s.Fix, err = sq.Fix(run, s.ID)
+	return err
 }
 
 // scrub also masks what comes from the plan, which the store keeps as written.
@@ -109,7 +101,7 @@ func (r *Report) scrub(masker *secret.Masker) {
 			clean(&(*list)[i])
 		}
 	}
-	cleanChecks := func(checks []store.Check) {
+	cleanChecks := func(checks []squad.Check) {
 		for i := range checks {
 			clean(&checks[i].Command, &checks[i].Output)
 		}
@@ -162,7 +154,7 @@ func (r *Report) passedLast() (commands []string) {
 		checks = append(checks, s.Checks...)
 	}
 	for _, c := range checks {
-		if c.Commit == r.run.Commit && c.Passed() && !slices.Contains(commands, c.Command) {
+		if c.Commit == r.run.Commit && c.Passed && !slices.Contains(commands, c.Command) {
 			commands = append(commands, c.Command)
 		}
 	}
@@ -212,24 +204,19 @@ func (s step) Time() string {
 }
 
 // lastChecks returns the checks of the step's last attempt.
-func (s step) lastChecks() []store.Check {
-	return slices.DeleteFunc(slices.Clone(s.Checks), func(c store.Check) bool {
+func (s step) lastChecks() []squad.Check {
+	return slices.DeleteFunc(slices.Clone(s.Checks), func(c squad.Check) bool {
 		return len(s.Tries) > 0 && c.Attempt != s.Tries[len(s.Tries)-1].Number
 	})
 }
 
 // Verdict says how a check ended, and on which tree.
-func Verdict(c store.Check) string {
-	ending := "passed"
-	if c.TimedOut {
-		ending = "timed out"
-	} else if !c.Passed() {
-		ending = fmt.Sprintf("exited %d", c.ExitCode)
-	}
+func Verdict(c squad.Check) string {
+	ending := checkEnding(c.ExitCode, c.TimedOut)
 	switch c.Stage {
-	case store.StageBase:
+	case squad.CheckBase:
 		return ending + " on the base"
-	case store.StageMerge:
+	case squad.CheckMerge:
 		return ending + " merged"
 	}
 	return ending + " alone"

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/squad"
 )
 
@@ -79,4 +80,27 @@ func Clock(d time.Duration) string {
 	default:
 		return fmt.Sprintf("%dh%02dm", s/3600, s/60%60)
 	}
+}
+
+// NotRun says why a step has no log and no checks.
+func NotRun(step squad.StepStatus) string {
+	return fmt.Sprintf("Step %s has not run here: it is %s. %s", step.ID, step.Outcome, step.Reason)
+}
+
+// Indent makes lines safe for a terminal, puts a margin before each, and ends
+// the last with a newline.
+func Indent(margin, lines string) string {
+	lines = strings.TrimRight(text.Safe(lines), "\n")
+	return margin + strings.ReplaceAll(lines, "\n", "\n"+margin) + "\n"
+}
+
+// checkEnding says how a check ended.
+func checkEnding(exitCode int, timedOut bool) string {
+	switch {
+	case timedOut:
+		return "timed out"
+	case exitCode != 0:
+		return fmt.Sprintf("exited %d", exitCode)
+	}
+	return "passed"
 }

@@ -1,0 +1,40 @@
+// Package checkout gives the commands that set a project up what they need from
+// git. Unlike squad.Open, it does not create or open the state folder.
+package checkout
+
+import "github.com/ralph-squad/ralph/worktree"
+
+// Checkout is the user's working copy of a repository.
+type Checkout struct{ repo *worktree.Repo }
+
+// Open finds the checkout that dir is in.
+func Open(dir string) (Checkout, error) {
+	repo, err := worktree.Open(dir)
+	return Checkout{repo: repo}, err
+}
+
+// Create makes the files in dir a new repository, with one commit on main.
+func Create(dir, message string) error { return worktree.Init(dir, message) }
+
+// Top returns the checkout's top folder. It is empty for a bare repository.
+func (c Checkout) Top() string { return c.repo.Top }
+
+// CommittedPaths returns the paths in HEAD, or none before the first commit.
+func (c Checkout) CommittedPaths() ([]string, error) {
+	head, err := c.repo.Resolve("HEAD")
+	if err != nil || head == "" {
+		return nil, err
+	}
+	files, err := c.repo.Files(head)
+	if err != nil {
+		return nil, err
+	}
+	paths := make([]string, len(files))
+	for i, file := range files {
+		paths[i] = file.Path
+	}
+	return paths, nil
+}
+
+// Branches returns the names of the local branches, sorted.
+func (c Checkout) Branches() ([]string, error) { return c.repo.MatchBranches("*", false) }
