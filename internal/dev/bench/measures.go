@@ -67,7 +67,7 @@ func (b *bench) race(size string) error {
 	return nil
 }
 
-// against times first runs of steps that could at best take ideal seconds.
+// against times first runs of the steps, and compares them with the ideal time in seconds.
 func (b *bench) against(size string, steps []step, ideal float64) error {
 	var took series
 	if err := b.interleave(size, func(w world) error { return took.add(w.timeRalph(steps)) }); err != nil {
@@ -96,8 +96,8 @@ func (b *bench) sleepers() error {
 	return nil
 }
 
-// graph has 60 s of loose steps, and last in the plan a chain of 10 s, which
-// must start at once if the run is to end with it.
+// graph has 60 s of independent steps, and then a chain of 10 s at the end of the plan.
+// The run is only as short as it can be if that chain starts at once.
 func (b *bench) graph() error {
 	fmt.Println("36 uneven steps: a critical path of 10 s")
 	steps := slices.Concat(
@@ -117,7 +117,7 @@ func (b *bench) scale() error {
 	err := b.interleave(small,
 		func(w world) error { return few.add(w.timeRalph(independent(100, "step-%d"))) },
 		func(w world) error { return many.add(w.timeRalph(independent(1000, "step-%d"))) },
-		// Apart, since watching the memory takes time from the run.
+		// Memory is measured in a separate run, because measuring it slows the run down.
 		func(w world) error {
 			if err := memory.add(w.peakMemory(independent(1000, "step-%d"))); err != nil {
 				return err

@@ -68,7 +68,7 @@ func (b *bench) with(size string, fn func(world) error) error {
 	if _, err := b.in(b.dir).exec("git", "clone", "-q", template, w.repo); err != nil {
 		return err
 	}
-	// In a checkout made within the second, git would read every file again.
+	// Git rereads every file of a checkout that is less than a second old, so wait and refresh the index.
 	const detach = "git remote remove origin && sleep 1 && git update-index -q --really-refresh --force-write-index"
 	if err := w.sh(detach); err != nil {
 		return err
@@ -109,7 +109,7 @@ func (w world) sh(script string) error {
 	return err
 }
 
-// time returns the seconds that a contender takes, once it has seen every step's file on main.
+// time returns the seconds that a contender takes. It fails unless every step's file is then on main.
 func (w world) time(cmd *exec.Cmd, steps []step) (float64, error) {
 	if err := w.sh("sync"); err != nil {
 		return 0, err

@@ -12,8 +12,8 @@ import (
 	"github.com/ralph-squad/ralph/squad"
 )
 
-// patience is how long a test waits for something that should happen at once.
-const patience = 3 * time.Minute
+// waitLimit is how long a test waits for something that should happen at once.
+const waitLimit = 3 * time.Minute
 
 // Process is a ralph that has been started.
 type Process struct {
@@ -98,7 +98,7 @@ func (p *Process) Wait() Result {
 	p.t.Helper()
 	select {
 	case <-p.done:
-	case <-time.After(patience):
+	case <-time.After(waitLimit):
 		p.t.Fatalf("%q does not end:\n%s", p.Cmd.Args, p.Output())
 	}
 	if strings.Contains(p.stderr.String(), "WARNING: DATA RACE") {
@@ -175,7 +175,7 @@ func (run Run) Outcomes(want string) Run {
 // Await waits until something that another process does has happened.
 func (r *Repo) Await(what string, happened func() bool) {
 	r.T.Helper()
-	for deadline := time.Now().Add(patience); !happened(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(waitLimit); !happened(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			r.T.Fatalf("gave up waiting for %s", what)
 		}

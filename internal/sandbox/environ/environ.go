@@ -46,8 +46,8 @@ type Environment struct {
 	warnings  []string
 
 	mu sync.Mutex
-	// equipped holds the worktrees whose stand-ins have been made.
-	equipped map[string]bool
+	// hasStandIns holds the worktrees whose stand-ins have been made.
+	hasStandIns map[string]bool
 }
 
 // Inspect finds what leads from env into a checkout of the repository. Setup
@@ -55,12 +55,12 @@ type Environment struct {
 // changes nothing. An error gives the cause and the fix of what cannot be repointed.
 func Inspect(repo *worktree.Repo, env, setup, copies []string) (*Environment, error) {
 	e := &Environment{
-		tracked:  repo.TrackedPaths(),
-		setup:    setup,
-		copies:   copies,
-		user:     parseVariables(env),
-		template: variables{},
-		equipped: map[string]bool{},
+		tracked:     repo.TrackedPaths(),
+		setup:       setup,
+		copies:      copies,
+		user:        parseVariables(env),
+		template:    variables{},
+		hasStandIns: map[string]bool{},
 	}
 	var err error
 	e.checkouts, err = findCheckouts(repo)
@@ -86,7 +86,7 @@ func Inspect(repo *worktree.Repo, env, setup, copies []string) (*Environment, er
 // For returns the environment of a command in a worktree, as KEY=value. Command
 // is empty for a program that no shell starts, and tools is what Tools returned.
 func (e *Environment) For(w Worktree, command string, tools []string) ([]string, error) {
-	if err := e.equip(w); err != nil {
+	if err := e.ensureStandIns(w); err != nil {
 		return nil, fmt.Errorf("give the worktree an environment of its own: %w", err)
 	}
 	vars := variables{}
@@ -115,11 +115,11 @@ func (e *Environment) For(w Worktree, command string, tools []string) ([]string,
 // user's programs and Python environments. The pool removes it with the worktree.
 func standIns(w Worktree) string { return w.Dir + ".tools" }
 
-// equip makes the worktree's stand-ins, once a run.
-func (e *Environment) equip(w Worktree) error {
+// ensureStandIns makes the worktree's stand-ins, once a run.
+func (e *Environment) ensureStandIns(w Worktree) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.equipped[w.Dir] || len(e.links)+len(e.pythons) == 0 {
+	if e.hasStandIns[w.Dir] || len(e.links)+len(e.pythons) == 0 {
 		return nil
 	}
 	if err := os.RemoveAll(standIns(w)); err != nil {
@@ -135,7 +135,7 @@ func (e *Environment) equip(w Worktree) error {
 			return err
 		}
 	}
-	e.equipped[w.Dir] = true
+	e.hasStandIns[w.Dir] = true
 	return nil
 }
 

@@ -26,10 +26,10 @@ var pool struct {
 
 // A handle is our end of a supervisor.
 type handle struct {
-	process *os.Process
-	id      string   // the value of treeVar in its commands
-	conn    *os.File // requests and replies
-	leash   *os.File // a byte asks it to stop; its end tells it that we are gone
+	process  *os.Process
+	id       string   // the value of treeVar in its commands
+	conn     *os.File // requests and replies
+	stopPipe *os.File // a byte asks it to stop; end of file tells it that we have died
 }
 
 // dispatch has a supervisor run req. If ctx stops the command, there is an error.
@@ -57,41 +57,42 @@ func (h *handle) exchange(ctx context.Context, req request, files []*os.File) (r
 	detach := context.AfterFunc(ctx, h.interrupt)
 	if err := send(h.conn, req, files); err != nil {
 		detach()
-		h.retire()
+		h.close()
 		return reply{exit: NeverStarted}, false, fmt.Errorf("reach its supervising process: %w", err)
 	}
 	rep, err = readReply(h.conn)
-	undisturbed := detach()
+	notInterrupted := detach()
 	switch {
 	case errors.Is(err, syscall.ECONNRESET): // it died with the request unread
-		h.retire()
+		h.close()
 		return rep, false, errSupervisor
 	case err != nil:
-		// Until it is reaped, no other process can have its id or its session's.
+		// The supervisor has died, so kill its tree from here. Until the supervisor
+		// is reaped, no other process can reuse its pid or its session id.
 		newTree(h.process.Pid, treeVar+"="+h.id).end(0)
-		h.retire()
+		h.close()
 		return reply{exit: 128 + int(syscall.SIGKILL)}, true, errSupervisor
 	case rep.outcome == stopped:
-		h.retire()
+		h.close()
 		return rep, true, errSupervisor
-	case rep.outcome == survived || !undisturbed || !putIdle(h):
-		h.retire()
+	case rep.outcome == survived || !notInterrupted || !putIdle(h):
+		h.close()
 	}
 	return rep, true, nil
 }
 
-// interrupt asks the supervisor to end its tree, and bounds our wait for that.
-// Each call fails only if the supervisor is gone, which exchange sees.
+// interrupt asks the supervisor to kill its tree, and limits how long we wait for that.
+// These calls fail only if the supervisor is gone, and exchange notices that itself.
 func (h *handle) interrupt() {
-	_, _ = h.leash.Write([]byte{0})
+	_, _ = h.stopPipe.Write([]byte{0})
 	_ = h.process.Signal(syscall.SIGCONT)
 	_ = h.conn.SetDeadline(time.Now().Add(2 * cancelGrace))
 }
 
-// retire disposes of a supervisor that has no tree left.
-func (h *handle) retire() {
+// close kills a supervisor whose tree is dead, and releases its files.
+func (h *handle) close() {
 	h.conn.Close()
-	h.leash.Close()
+	h.stopPipe.Close()
 	_ = h.process.Kill()
 	_, _ = h.process.Wait()
 }
@@ -141,14 +142,14 @@ func spawn() (*handle, error) {
 		return nil, err
 	}
 	defer theirConn.Close()
-	theirLeash, leash, err := os.Pipe()
+	theirStopPipe, stopPipe, err := os.Pipe()
 	if err != nil {
 		conn.Close()
 		return nil, err
 	}
-	defer theirLeash.Close()
+	defer theirStopPipe.Close()
 
-	h := &handle{id: newID(), conn: conn, leash: leash}
+	h := &handle{id: newID(), conn: conn, stopPipe: stopPipe}
 	env := []string{supervisorVar + "=" + h.id, "GOMAXPROCS=1", "GOGC=25"}
 	for _, name := range []string{"LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"} { // for hosts that link C libraries
 		if value, ok := os.LookupEnv(name); ok {
@@ -158,12 +159,12 @@ func spawn() (*handle, error) {
 	h.process, err = os.StartProcess(self, []string{supervisorName}, &os.ProcAttr{
 		Dir:   "/",
 		Env:   env,
-		Files: []*os.File{null, null, null, connFD: theirConn, leashFD: theirLeash},
+		Files: []*os.File{null, null, null, connFD: theirConn, stopFD: theirStopPipe},
 		Sys:   &syscall.SysProcAttr{Setsid: true},
 	})
 	if err != nil {
 		conn.Close()
-		leash.Close()
+		stopPipe.Close()
 		return nil, err
 	}
 	return h, nil

@@ -1,14 +1,14 @@
-// Package proc runs commands so that nothing they start outlives them, or us.
+// Package proc runs commands so that no process they start outlives the command or ralph.
 //
-// Each command is the child of a supervisor: a copy of our own executable,
-// which this package's init takes over before main. The supervisor has a
-// session of its own, so it survives whatever kills us, and then ends the
-// command's tree. Idle supervisors are reused.
+// Each command is the child of a supervisor: a copy of our own executable, in which
+// this package's init runs in place of main. The supervisor has its own session, so it
+// survives whatever kills ralph, and then kills the command's process tree. Idle
+// supervisors are reused.
 //
-// On Linux the supervisor is a subreaper, which no descendant can leave. On
-// macOS it follows parentage, its session and the variable RALPH_TREE, and
-// misses a process that sheds all three between two looks. On Linux the same
-// holds for a command whose supervisor was killed.
+// On Linux the supervisor is a subreaper, so every descendant stays in its tree. On
+// macOS it polls, and recognizes descendants by their parent, their session or the
+// variable RALPH_TREE. It misses a process that loses all three between two polls.
+// Linux has the same limit if the supervisor itself was killed.
 package proc
 
 import (
@@ -34,8 +34,8 @@ type Spec struct {
 	// Writable, unless nil, lists the only files and folders that the tree may
 	// write. It has no effect where the system cannot contain writes.
 	Writable []string
-	// Hold lists files that stay open until the tree is dead, even if we are
-	// killed, so that locks on them last as long. The command does not get them.
+	// Hold lists files that stay open until the tree is dead, even if ralph is killed.
+	// A lock on one therefore lasts as long as the tree. The command does not inherit them.
 	Hold []*os.File
 }
 

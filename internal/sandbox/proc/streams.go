@@ -94,7 +94,7 @@ func (s *streams) output(to io.Writer) (*os.File, error) {
 		return nil, err
 	}
 	done := make(chan error, 1)
-	go func() { done <- pump(to, r) }()
+	go func() { done <- copyOutput(to, r) }()
 	s.ends = append(s.ends, func() error {
 		defer r.Close()
 		_ = r.SetReadDeadline(time.Now())
@@ -103,11 +103,10 @@ func (s *streams) output(to io.Writer) (*os.File, error) {
 	return w, nil
 }
 
-// pump copies a pipe until it ends or its deadline passes, and then takes what
-// the pipe still holds. The end alone may never come: the tree can have handed
-// the pipe to a daemon outside it. After a failed write it goes on reading, so
-// that the command never blocks.
-func pump(to io.Writer, pipe *os.File) (failure error) {
+// copyOutput copies a pipe until end of file or its deadline, and then drains what is left
+// in it. End of file may never come, because the command may have passed the pipe to a
+// daemon outside its tree. After a failed write it keeps reading, so that the command never blocks.
+func copyOutput(to io.Writer, pipe *os.File) (failure error) {
 	buf := buffers.Get().(*[64 << 10]byte)
 	defer buffers.Put(buf)
 	write := func(n int) {
@@ -132,8 +131,12 @@ func pump(to io.Writer, pipe *os.File) (failure error) {
 		return err
 	}
 	err = raw.Control(func(fd uintptr) {
-		for left, n := maxPipe, 1; left > 0 && n > 0; left -= n {
-			n, _ = syscall.Read(int(fd), buf[:])
+		for left := maxPipe; left > 0; {
+			n, _ := syscall.Read(int(fd), buf[:])
+			if n <= 0 {
+				return
+			}
+			left -= n
 			write(n)
 		}
 	})

@@ -21,8 +21,8 @@ const (
 	supervisorVar  = "RALPH_SUPERVISOR"
 	treeVar        = "RALPH_TREE"
 
-	connFD  = 3
-	leashFD = 4
+	connFD = 3
+	stopFD = 4
 
 	cancelGrace = 1500 * time.Millisecond
 	// shortGrace is for processes that nobody waits for. It lets a program
@@ -48,12 +48,12 @@ type supervisor struct {
 // supervise serves requests, one at a time, until it is stopped.
 func supervise(id string) {
 	syscall.CloseOnExec(connFD)
-	syscall.CloseOnExec(leashFD)
+	syscall.CloseOnExec(stopFD)
 	s := &supervisor{marker: treeVar + "=" + id}
 	adopts := adoptOrphans()
 	s.watch()
 	if !adopts {
-		go s.follow()
+		go s.pollMembers()
 	}
 	conn := os.NewFile(connFD, "requests")
 	for {
@@ -83,10 +83,10 @@ func supervise(id string) {
 	}
 }
 
-// watch stops the supervisor when its leash or a signal says so.
+// watch stops the supervisor on a signal, or when the stop pipe has a byte or closes.
 func (s *supervisor) watch() {
-	// A caught signal reverts to its default in a child, while one that was
-	// ignored when we started, as under nohup, would stay ignored.
+	// These signals are caught only so that commands start with their default handling.
+	// A signal that was ignored when we started, as under nohup, would otherwise stay ignored.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU, syscall.SIGCONT)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
@@ -94,13 +94,12 @@ func (s *supervisor) watch() {
 		<-signals
 		s.stop(cancelGrace)
 	}()
-	// A goroutine that blocked in read would keep the only processor until
-	// the runtime noticed.
-	_ = syscall.SetNonblock(leashFD, true)
-	leash := os.NewFile(leashFD, "leash")
+	// The supervisor has one processor, and a blocking read would occupy it until the runtime noticed.
+	_ = syscall.SetNonblock(stopFD, true)
+	stopPipe := os.NewFile(stopFD, "stop pipe")
 	go func() {
 		grace := shortGrace
-		if n, _ := leash.Read(make([]byte, 1)); n > 0 {
+		if n, _ := stopPipe.Read(make([]byte, 1)); n > 0 {
 			grace = cancelGrace
 		}
 		s.stop(grace)
@@ -117,9 +116,9 @@ func (s *supervisor) stop(grace time.Duration) {
 	s.tree.end(grace)
 }
 
-// follow notes a tree's members while their parents live, for systems that
-// give orphans to init.
-func (s *supervisor) follow() {
+// pollMembers records the tree's members while their parents are alive. It is for
+// systems where an orphan becomes a child of init, and can then no longer be traced.
+func (s *supervisor) pollMembers() {
 	for range time.Tick(100 * time.Millisecond) {
 		s.mu.Lock()
 		if s.tree != nil {
@@ -129,9 +128,9 @@ func (s *supervisor) follow() {
 	}
 }
 
-// runContained runs the command from a thread that dies with it, since a
-// thread can never shed its restriction. The thread outlives the command
-// because a child may have asked to be killed when its parent thread ends.
+// runContained runs the command from a thread of its own, because a thread can never
+// lift its restriction. That thread lives until the command has ended, because a child
+// may have asked to be killed when its parent thread ends.
 func (s *supervisor) runContained(req request, fds []int, adopts bool) reply {
 	done := make(chan reply, 1)
 	go func() {
@@ -164,7 +163,7 @@ func (s *supervisor) run(req request, fds []int, adopts bool) reply {
 	if s.stopping {
 		rep.outcome = stopped
 	}
-	// Where orphans come to us, having no child proves that the tree is dead.
+	// If orphans become our children, then having no child proves that the tree is dead.
 	if adopts && reap() {
 		return rep
 	}

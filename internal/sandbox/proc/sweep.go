@@ -13,7 +13,7 @@ import (
 // KEY=value entry, waits until they are gone, and returns how many there were.
 // It spares this process and its ancestors.
 func Sweep(marker string) int {
-	h := holders{marker: marker, seen: map[identity]bool{}}
+	h := markedProcesses{marker: marker, seen: map[identity]bool{}}
 	terminate(h.list, shortGrace)
 	return len(h.seen)
 }
@@ -21,7 +21,7 @@ func Sweep(marker string) int {
 // Await waits, without signalling, until the processes that [Sweep] would kill
 // are gone, or returns the cause of ctx's end.
 func Await(ctx context.Context, marker string) error {
-	h := holders{marker: marker, seen: map[identity]bool{}}
+	h := markedProcesses{marker: marker, seen: map[identity]bool{}}
 	for pause := time.Millisecond; len(h.list()) > 0; pause = min(2*pause, 50*time.Millisecond) {
 		select {
 		case <-ctx.Done():
@@ -32,14 +32,14 @@ func Await(ctx context.Context, marker string) error {
 	return nil
 }
 
-// holders remembers whom it has seen, since a dying process loses its
-// environment before it closes its files.
-type holders struct {
+// markedProcesses finds the processes that have a marker in their environment. It remembers
+// those it has seen, because a dying process loses its environment before it closes its files.
+type markedProcesses struct {
 	marker string
 	seen   map[identity]bool
 }
 
-func (h holders) list() []process {
+func (h markedProcesses) list() []process {
 	if strings.Index(h.marker, "=") <= 0 {
 		return nil
 	}
@@ -52,7 +52,7 @@ func (h holders) list() []process {
 	return h.scan()
 }
 
-func (h holders) scan() []process {
+func (h markedProcesses) scan() []process {
 	all := processes()
 	parents := make(map[int]int, len(all))
 	for _, p := range all {
@@ -65,7 +65,7 @@ func (h holders) scan() []process {
 	var living []process
 	for _, p := range all {
 		// Between fork and exec, a child of ours shows our own environment.
-		if !p.dead && !spared[p.pid] && (h.seen[p.identity] || holds(p, h.marker) && !p.awaitsExecUnder(os.Getpid())) {
+		if !p.dead && !spared[p.pid] && (h.seen[p.identity] || hasVariable(p, h.marker) && !p.awaitsExecUnder(os.Getpid())) {
 			h.seen[p.identity] = true
 			living = append(living, p)
 		}

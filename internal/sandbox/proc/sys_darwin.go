@@ -43,8 +43,8 @@ func describe(info *unix.KinfoProc) process {
 	return p
 }
 
-// holds reports whether p is this user's and has entry in its environment.
-func holds(p process, entry string) bool {
+// hasVariable reports whether p is this user's and has entry in its environment.
+func hasVariable(p process, entry string) bool {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", p.pid)
 	if err != nil || int(info.Eproc.Ucred.Uid) != os.Geteuid() {
 		return false

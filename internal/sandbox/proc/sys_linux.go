@@ -76,8 +76,8 @@ func inspect(pid int) (process, bool) {
 	}, true
 }
 
-// holds reports whether p is this user's and has entry in its environment.
-func holds(p process, entry string) bool {
+// hasVariable reports whether p is this user's and has entry in its environment.
+func hasVariable(p process, entry string) bool {
 	file, err := os.Open("/proc/" + strconv.Itoa(p.pid) + "/environ")
 	if err != nil {
 		return false

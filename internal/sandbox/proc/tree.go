@@ -12,7 +12,7 @@ import (
 // user, or is stuck in the kernel, may never go.
 const killWait = 10 * time.Second
 
-// An identity names one process for good, where a pid alone is reused.
+// An identity names one process uniquely. A pid alone does not, because pids are reused.
 type identity struct {
 	pid   int
 	start uint64
@@ -67,7 +67,7 @@ func (t *tree) members() []process {
 	}
 	for _, p := range all {
 		if p.start >= born && !found[p.identity] &&
-			(p.session == t.root || t.known[p.identity] || t.marker != "" && holds(p, t.marker)) {
+			(p.session == t.root || t.known[p.identity] || t.marker != "" && hasVariable(p, t.marker)) {
 			add(p)
 		}
 	}
@@ -78,8 +78,8 @@ func (t *tree) members() []process {
 // end kills the tree and reports whether it is dead.
 func (t *tree) end(grace time.Duration) bool { return terminate(t.members, grace) }
 
-// terminate sends SIGTERM to the processes that list returns and, after grace,
-// SIGKILL, until it returns none. It reports whether that came about.
+// terminate sends SIGTERM to the processes that list returns. After grace it sends
+// SIGKILL, until list returns none. It reports whether all are gone.
 func terminate(list func() []process, grace time.Duration) bool {
 	if grace > 0 {
 		frozen := freeze(list)
@@ -113,8 +113,8 @@ func terminate(list func() []process, grace time.Duration) bool {
 	}
 }
 
-// freeze stops the listed processes until no new one appears, so that none is
-// born too late for SIGTERM, while those that a handler starts are spared it.
+// freeze stops the listed processes, again and again until no new one appears. That way every
+// running process gets SIGTERM, and only those that a signal handler starts later do not.
 func freeze(list func() []process) []process {
 	var frozen []process
 	seen := map[identity]bool{}
