@@ -15,14 +15,24 @@ import (
 // source is Markdown with its block structure.
 type source struct {
 	src string
-	// starts holds the offset of each line.
-	starts []int
-	root   ast.Node
+	// lineStarts holds the offset of each line.
+	lineStarts []int
+	root       ast.Node
 }
 
-// line returns the number of the line that holds an offset.
+func (s *source) raw(at span) string { return s.src[at.from:at.to] }
+
+func (s *source) restOfLine(from int) string {
+	line, _, _ := strings.Cut(s.src[from:], "\n")
+	return line
+}
+
+// lineStart returns the offset of the line that holds an offset.
+func (s *source) lineStart(offset int) int { return s.lineStarts[s.line(offset)-1] }
+
+// line returns the number of the line that holds an offset, counted from 1.
 func (s *source) line(offset int) int {
-	n, _ := slices.BinarySearch(s.starts, offset+1)
+	n, _ := slices.BinarySearch(s.lineStarts, offset+1)
 	return max(n, 1)
 }
 
@@ -32,10 +42,10 @@ func (s *source) begin(n ast.Node) int {
 	if _, fenced := n.(*ast.FencedCodeBlock); !fenced && n.Lines().Len() > 0 {
 		pos = n.Lines().At(0).Start
 	}
-	return s.starts[s.line(pos)-1]
+	return s.lineStart(pos)
 }
 
-// end returns where a block ends, given where its parent does.
+// end returns the offset at which a block ends, given that of its parent.
 func (s *source) end(n ast.Node, parentEnd int) int {
 	if next := n.NextSibling(); next != nil {
 		return s.begin(next)
@@ -43,43 +53,39 @@ func (s *source) end(n ast.Node, parentEnd int) int {
 	return parentEnd
 }
 
-// guarded is a block parser that opens a block only where allow agrees.
-type guarded struct {
+// guardedParser opens a block only where allow returns true.
+type guardedParser struct {
 	parser.BlockParser
 	allow func(parent ast.Node, reader text.Reader) bool
 }
 
-func (g guarded) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+func (g guardedParser) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
 	if !g.allow(parent, reader) {
 		return nil, parser.NoChildren
 	}
 	return g.BlockParser.Open(parent, reader, pc)
 }
 
-// parseBlocks leaves out goldmark's inline parsers, which take quadratic time
-// on some input, and bounds nesting for the same reason.
+// parseBlocks parses the block structure alone. goldmark takes quadratic time on some inline
+// markup and on deep nesting, so inline parsers are left out and nesting is limited.
 func parseBlocks(src string) (*source, error) {
-	s := &source{src: src, starts: []int{0}}
+	s := &source{src: src, lineStarts: []int{0}}
 	for i := range len(src) {
 		if src[i] == '\n' {
-			s.starts = append(s.starts, i+1)
+			s.lineStarts = append(s.lineStarts, i+1)
 		}
 	}
-	tooDeep := 0
-	shallow := func(parent ast.Node, reader text.Reader) bool {
-		depth := 0
-		for n := parent; n != nil; n = n.Parent() {
-			if n.Kind() == ast.KindListItem || n.Kind() == ast.KindBlockquote {
-				depth++
-			}
+	tooDeepLine := 0
+	withinDepth := func(parent ast.Node, reader text.Reader) bool {
+		depth := nestingDepth(parent)
+		line, at := reader.PeekLine()
+		if depth >= maxDepth && tooDeepLine == 0 && opensContainer.Match(line) {
+			tooDeepLine = s.line(at.Start)
 		}
-		if line, at := reader.PeekLine(); depth >= maxDepth && tooDeep == 0 && container.Match(line) {
-			tooDeep = s.line(at.Start)
-		}
-		return depth < maxDepth && tooDeep == 0
+		return depth < maxDepth && tooDeepLine == 0
 	}
-	// Other HTML, such as <details>, would hide the list that follows it.
-	hides := func(_ ast.Node, reader text.Reader) bool {
+	// Only comments and <pre> are HTML blocks. Others, such as <details>, would hide the list that follows.
+	isCommentOrPre := func(_ ast.Node, reader text.Reader) bool {
 		line, _ := reader.PeekLine()
 		line = bytes.TrimSpace(line)
 		return bytes.HasPrefix(line, []byte("<!--")) || bytes.HasPrefix(line, []byte("<pre"))
@@ -87,32 +93,43 @@ func parseBlocks(src string) (*source, error) {
 	s.root = parser.NewParser(parser.WithBlockParsers(
 		util.Prioritized(parser.NewSetextHeadingParser(), 100),
 		util.Prioritized(parser.NewThematicBreakParser(), 200),
-		util.Prioritized(guarded{parser.NewListParser(), shallow}, 300),
+		util.Prioritized(guardedParser{parser.NewListParser(), withinDepth}, 300),
 		util.Prioritized(parser.NewListItemParser(), 400),
 		util.Prioritized(parser.NewCodeBlockParser(), 500),
 		util.Prioritized(parser.NewATXHeadingParser(), 600),
 		util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
-		util.Prioritized(guarded{parser.NewBlockquoteParser(), shallow}, 800),
-		util.Prioritized(guarded{parser.NewHTMLBlockParser(), hides}, 900),
+		util.Prioritized(guardedParser{parser.NewBlockquoteParser(), withinDepth}, 800),
+		util.Prioritized(guardedParser{parser.NewHTMLBlockParser(), isCommentOrPre}, 900),
 		util.Prioritized(parser.NewParagraphParser(), 1000),
 	)).Parse(text.NewReader([]byte(src)))
-	if tooDeep > 0 {
-		return nil, fault(tooDeep, "flatten them", "lists and quotes are nested more than %d deep", maxDepth)
+	if tooDeepLine > 0 {
+		return nil, errorAt(tooDeepLine, "flatten them", "lists and quotes are nested more than %d deep", maxDepth)
 	}
 	return s, nil
 }
 
+func nestingDepth(n ast.Node) int {
+	depth := 0
+	for ; n != nil; n = n.Parent() {
+		if n.Kind() == ast.KindListItem || n.Kind() == ast.KindBlockquote {
+			depth++
+		}
+	}
+	return depth
+}
+
 var (
-	container = regexp.MustCompile(`^[ \t]*(>|([-*+]|\d{1,9}[.)])\s)`)
-	itemLine  = regexp.MustCompile(`^[ \t]*([-*+]|\d{1,9}[.)])[ \t]+\S`)
+	// opensContainer matches a line that starts a quote or a list item.
+	opensContainer = regexp.MustCompile(`^[ \t]*(>|([-*+]|\d{1,9}[.)])\s)`)
+	itemLine       = regexp.MustCompile(`^[ \t]*([-*+]|\d{1,9}[.)])[ \t]+\S`)
 )
 
-// leaves visits the blocks below n that hold lines.
-func leaves(n ast.Node, visit func(ast.Node)) {
+// eachLeaf visits the blocks in n that hold lines of text and no other blocks.
+func eachLeaf(n ast.Node, visit func(ast.Node)) {
 	switch n.Kind() {
 	case ast.KindDocument, ast.KindList, ast.KindListItem, ast.KindBlockquote:
 		for c := n.FirstChild(); c != nil; c = c.NextSibling() {
-			leaves(c, visit)
+			eachLeaf(c, visit)
 		}
 	default:
 		visit(n)
@@ -121,7 +138,8 @@ func leaves(n ast.Node, visit func(ast.Node)) {
 
 // indentOf returns the width of a line's indent.
 func indentOf(line string) int {
-	width, _ := util.IndentWidth([]byte(line[:len(line)-len(strings.TrimLeft(line, " \t"))]), 0)
+	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+	width, _ := util.IndentWidth([]byte(indent), 0)
 	return width
 }
 

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"path"
@@ -14,17 +13,19 @@ import (
 )
 
 var (
-	yamlTasks = regexp.MustCompile(`(?m)\A(?:[ \t]*(?:#.*)?\n|---[ \t]*\n|[\w-]+:.*\n|[ \t]+.*\n)*tasks:[ \t]*(?:#.*)?\n(?:[ \t]*(?:#.*)?\n)*[ \t]*-\s+\{?[\w"]+:`)
+	// yamlTasks matches YAML that has a list of objects under "tasks".
+	yamlTasks = regexp.MustCompile(`(?m)\A(?:[ \t]*(?:#.*)?\n|---[ \t]*\n|[\w-]+:.*\n|[ \t]+.*\n)*` +
+		`tasks:[ \t]*(?:#.*)?\n(?:[ \t]*(?:#.*)?\n)*[ \t]*-\s+\{?[\w"]+:`)
 	jsonStart = regexp.MustCompile(`\A\s*\{\s*["}]`)
 	// wholeFence matches a file that was saved from a chat with its fence.
-	wholeFence = regexp.MustCompile("(?s)\\A(\\s*)```(?:json|ya?ml)?[ \\t]*(\\n.*\\n)```\\s*\\z")
-	keyGap     = regexp.MustCompile(`(?m)^[ \t\x{a0}-]*\w+:\x{a0}`)
-	indent     = regexp.MustCompile(`(?m)^[ \t]+`)
-	yamlLine   = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	wholeFence          = regexp.MustCompile("(?s)\\A(\\s*)```(?:json|ya?ml)?[ \\t]*(\\n.*\\n)```\\s*\\z")
+	keyWithNoBreakSpace = regexp.MustCompile(`(?m)^[ \t\x{a0}-]*\w+:\x{a0}`)
+	lineIndent          = regexp.MustCompile(`(?m)^[ \t]+`)
+	yamlErrorPrefix     = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 )
 
 // isData reports whether a plan is JSON or YAML rather than Markdown.
-func (r *reading) isData(src string) bool {
+func (r *reader) isData(src string) bool {
 	if r.format != "" {
 		return slices.Contains([]Format{FormatRalphyYAML, FormatPRDJSON, FormatTaskMaster}, r.format)
 	}
@@ -37,134 +38,86 @@ func (r *reading) isData(src string) bool {
 	return jsonStart.MatchString(src) || yamlTasks.MatchString(src)
 }
 
-// node is a JSON or YAML value with its line. A missing value is nil, and
-// every method takes that as empty.
-type node struct {
-	line   int
-	scalar string
-	isList bool
-	// keys is parallel to values in an object.
-	keys   []string
-	values []*node
-}
-
-// get finds a key, whatever its case and whether it is snake or camel case.
-func (n *node) get(key string) *node {
-	if n != nil {
-		for i, k := range n.keys {
-			if strings.EqualFold(strings.ReplaceAll(k, "_", ""), key) {
-				return n.values[i]
-			}
-		}
-	}
-	return nil
-}
-
-// addKey refuses a key that repeats, since one of its values would be lost.
-func (n *node) addKey(key *node, seen map[string]bool) error {
-	if seen[key.scalar] {
-		return fault(key.line, "keep one", "%q is set twice", clip(key.scalar))
-	}
-	seen[key.scalar], n.keys = true, append(n.keys, key.scalar)
-	return nil
-}
-
-func (n *node) text() string {
-	if n == nil {
-		return ""
-	}
-	return strings.TrimSpace(strings.ReplaceAll(n.scalar, "\r\n", "\n"))
-}
-
-// list takes a single value as a list of one.
-func (n *node) list() []*node {
-	switch {
-	case n != nil && n.isList:
-		return n.values
-	case n.text() != "":
-		return []*node{n}
-	}
-	return nil
-}
-
-// prose writes a value out for an agent to read.
-func (n *node) prose() string {
-	if n == nil || len(n.values) == 0 {
-		return n.text()
-	}
-	var b strings.Builder
-	for i, v := range n.values {
-		s := v.prose()
-		switch {
-		case s == "":
-			continue
-		case n.isList:
-			s = "- " + strings.ReplaceAll(s, "\n", "\n  ")
-		case len(v.values) > 0:
-			s = n.keys[i] + ":\n  " + strings.ReplaceAll(s, "\n", "\n  ")
-		default:
-			s = n.keys[i] + ": " + s
-		}
-		b.WriteString(s + "\n")
-	}
-	return strings.TrimSpace(b.String())
-}
-
 // maxValues bounds the values of a file, which YAML aliases can multiply.
 const maxValues = 1_000_000
 
-// decoder builds nodes within the limits.
-type decoder struct{ values, bytes int }
+// decoder builds nodes, and keeps count of them to enforce the limits.
+type decoder struct {
+	values int
+	bytes  int
+}
 
+// count adds one value, and fails if that exceeds a limit.
 func (d *decoder) count(line, depth, size int) error {
-	d.values, d.bytes = d.values+1, d.bytes+size
+	d.values++
+	d.bytes += size
 	switch {
 	case depth > maxDepth:
-		return fault(line, "flatten them", "values are nested more than %d deep", maxDepth)
+		return errorAt(line, "flatten them", "values are nested more than %d deep", maxDepth)
 	case d.values > maxValues || d.bytes > 4*MaxSize:
-		return fault(line, "split it into several plans", "the plan expands to more than %d values or %d MB", maxValues, 4*MaxSize>>20)
+		return errorAt(line, "split it into several plans",
+			"the plan expands to more than %d values or %d MB", maxValues, 4*MaxSize>>20)
 	}
 	return nil
 }
 
-// decodeData reads JSON or YAML. If the text is not valid, it tries again
-// without the no-break spaces and tabs that editors leave in an indent.
+// decodeData reads JSON or YAML.
 func decodeData(name, src string) (*node, error) {
 	if m := wholeFence.FindStringSubmatch(src); m != nil {
 		src = m[1] + m[2]
 	}
-	decode, tabs := decodeYAML, []string{"  ", "    "}
-	if ext := strings.ToLower(path.Ext(name)); ext == ".json" || ext != ".yaml" && ext != ".yml" && strings.HasPrefix(strings.TrimSpace(src), "{") {
-		decode, tabs = decodeJSON, []string{"\t"}
-	} else {
-		// YAML would take "title:" and a no-break space as the start of plain text.
-		src = keyGap.ReplaceAllStringFunc(src, func(s string) string { return strings.ReplaceAll(s, "\u00a0", " ") })
+	if isJSON(name, src) {
+		return decodeWithRepair(src, decodeJSON, "\t")
 	}
-	root, err := decode(src)
-	if err == nil {
+	// YAML would take "title:" and a no-break space as the start of plain text.
+	src = keyWithNoBreakSpace.ReplaceAllStringFunc(src, plainSpaces)
+	return decodeWithRepair(src, decodeYAML, "  ", "    ")
+}
+
+func isJSON(name, src string) bool {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".json":
+		return true
+	case ".yaml", ".yml":
+		return false
+	}
+	return strings.HasPrefix(strings.TrimSpace(src), "{")
+}
+
+func plainSpaces(s string) string { return strings.ReplaceAll(s, "\u00a0", " ") }
+
+// decodeWithRepair decodes src. If that fails, it replaces no-break spaces, and tries each of
+// the tabs in place of the tabs in an indent. The error is that of the text as it was written.
+func decodeWithRepair(src string, decode func(string) (*node, error), tabs ...string) (*node, error) {
+	root, firstErr := decode(src)
+	if firstErr == nil {
 		return root, nil
 	}
 	for _, tab := range tabs {
-		mended := indent.ReplaceAllStringFunc(strings.ReplaceAll(src, "\u00a0", " "), func(s string) string { return strings.ReplaceAll(s, "\t", tab) })
-		if mended == src {
+		repaired := lineIndent.ReplaceAllStringFunc(plainSpaces(src), func(indent string) string {
+			return strings.ReplaceAll(indent, "\t", tab)
+		})
+		if repaired == src {
 			break
 		}
-		if root, err := decode(mended); err == nil {
+		if root, err := decode(repaired); err == nil {
 			return root, nil
 		}
 	}
-	return nil, err
+	return nil, firstErr
 }
 
 func decodeYAML(src string) (*node, error) {
 	var doc yaml.Node
 	if err := yaml.Unmarshal([]byte(src), &doc); err != nil {
-		line, cause := 0, err.Error()
-		if m := yamlLine.FindStringSubmatch(cause); m != nil {
+		line := 0
+		cause := err.Error()
+		if m := yamlErrorPrefix.FindStringSubmatch(cause); m != nil {
 			line, _ = strconv.Atoi(m[1])
 			cause = cause[len(m[0]):]
 		}
-		return nil, fault(line, "indent with spaces, and put text that holds a colon in quotes", "not valid YAML: %s", cause)
+		const fix = "indent with spaces, and put text that holds a colon in quotes"
+		return nil, errorAt(line, fix, "not valid YAML: %s", cause)
 	}
 	if len(doc.Content) == 0 {
 		return &node{}, nil
@@ -197,58 +150,89 @@ func (d *decoder) fromYAML(y *yaml.Node, depth int) (*node, error) {
 			n.values = append(n.values, v)
 		}
 	}
-	if base := n.get("<<"); base != nil && !base.isList {
-		i := slices.Index(n.values, base)
-		n.keys, n.values = append(slices.Delete(n.keys, i, i+1), base.keys...), append(slices.Delete(n.values, i, i+1), base.values...)
-	}
+	expandMergeKey(n)
 	return n, nil
+}
+
+// expandMergeKey replaces YAML's "<<" key with the members of the object that it names.
+// They go last, so that get finds the object's own members first.
+func expandMergeKey(n *node) {
+	base := n.get("<<")
+	if base == nil || base.isList {
+		return
+	}
+	i := slices.Index(n.values, base)
+	n.keys = append(slices.Delete(n.keys, i, i+1), base.keys...)
+	n.values = append(slices.Delete(n.values, i, i+1), base.values...)
 }
 
 func decodeJSON(src string) (*node, error) {
 	if err := json.Unmarshal([]byte(src), new(json.RawMessage)); err != nil {
 		line := 0
-		if se, ok := errors.AsType[*json.SyntaxError](err); ok {
-			line = 1 + strings.Count(src[:max(0, min(int(se.Offset), len(src))-1)], "\n")
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			offset := max(0, min(int(syntax.Offset), len(src))-1)
+			line = 1 + strings.Count(src[:offset], "\n")
 		}
-		return nil, fault(line, "look for a missing or extra comma, quote or bracket; JSON has no comments", "not valid JSON: %v", err)
+		const fix = "look for a missing or extra comma, quote or bracket; JSON has no comments"
+		return nil, errorAt(line, fix, "not valid JSON: %v", err)
 	}
-	dec := json.NewDecoder(strings.NewReader(src))
-	dec.UseNumber()
-	var limits decoder
-	line, seen := 1, 0
-	var value func(depth int) (*node, error)
-	value = func(depth int) (*node, error) {
-		token, err := dec.Token()
+	d := &jsonDecoder{src: src, tokens: json.NewDecoder(strings.NewReader(src)), line: 1}
+	d.tokens.UseNumber()
+	return d.readValue(0)
+}
+
+// jsonDecoder reads valid JSON token by token, to keep the order of keys and the line of each value.
+type jsonDecoder struct {
+	decoder
+	src    string
+	tokens *json.Decoder
+	// offset and line are those of the last token that readValue took.
+	offset int
+	line   int
+}
+
+func (d *jsonDecoder) readValue(depth int) (*node, error) {
+	token, err := d.tokens.Token()
+	if err != nil {
+		return nil, errorAt(d.line, "", "not valid JSON: %v", err)
+	}
+	offset := int(d.tokens.InputOffset())
+	d.line += strings.Count(d.src[d.offset:offset], "\n")
+	d.offset = offset
+	if err := d.count(d.line, depth, 0); err != nil {
+		return nil, err
+	}
+	n := &node{line: d.line}
+	switch t := token.(type) {
+	case string:
+		n.scalar = t
+	case json.Number:
+		// Some tools write 12 as 12.0.
+		n.scalar = strings.TrimSuffix(t.String(), ".0")
+	case bool:
+		n.scalar = strconv.FormatBool(t)
+	case json.Delim:
+		n.isList = t == '['
+		err = d.readChildren(n, depth+1)
+	}
+	return n, err
+}
+
+// readChildren reads the rest of a list or an object, with its closing bracket.
+func (d *jsonDecoder) readChildren(parent *node, depth int) error {
+	seenKeys := map[string]bool{}
+	for d.tokens.More() {
+		child, err := d.readValue(depth)
 		if err != nil {
-			return nil, fault(line, "", "not valid JSON: %v", err)
+			return err
 		}
-		line += strings.Count(src[seen:dec.InputOffset()], "\n")
-		seen = int(dec.InputOffset())
-		n := &node{line: line}
-		err = limits.count(line, depth, 0)
-		switch t := token.(type) {
-		case string:
-			n.scalar = t
-		case json.Number:
-			// Some tools write 12 as 12.0.
-			n.scalar = strings.TrimSuffix(t.String(), ".0")
-		case bool:
-			n.scalar = strconv.FormatBool(t)
-		case json.Delim:
-			n.isList = t == '['
-			keys := map[string]bool{}
-			for err == nil && dec.More() {
-				var v *node
-				if v, err = value(depth + 1); err == nil && !n.isList && len(n.keys) == len(n.values) {
-					err = n.addKey(v, keys)
-				} else {
-					n.values = append(n.values, v)
-				}
-			}
-			_, closing := dec.Token()
-			err = cmp.Or(err, closing)
+		isKey := !parent.isList && len(parent.keys) == len(parent.values)
+		if !isKey {
+			parent.values = append(parent.values, child)
+		} else if err := parent.addKey(child, seenKeys); err != nil {
+			return err
 		}
-		return n, err
 	}
-	return value(0)
+	_, err := d.tokens.Token()
+	return err
 }

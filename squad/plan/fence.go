@@ -8,97 +8,131 @@ import (
 	"strings"
 )
 
-var fenceKeys = slices.Concat(inlineKeys, []string{"binding", "title", "body", "context", "done", "approval"})
+// This file reads the JSON object in a ralph-task fence.
 
-// applyFence reads the JSON of a ralph-task fence that opens on a line.
+var (
+	fenceKeys   = slices.Concat(inlineKeys, []string{"binding", "title", "body", "context", "done", "approval"})
+	bindingKeys = []string{keyProvider, keyModel}
+)
+
+// member is one key of a JSON object, with its value and its line in the plan.
+type member struct {
+	key   string
+	value json.RawMessage
+	line  int
+}
+
+// applyFence sets what a fence says. The line is that of its opening backticks.
 func (s *settings) applyFence(body string, line int) error {
-	return members(body, line+1, func(key string, raw json.RawMessage, line int) error {
-		if key != "binding" {
-			return s.applyMember(key, raw, line)
+	return eachMember(body, line+1, func(m member) error {
+		if m.key == "binding" {
+			return eachMember(string(m.value), m.line, s.applyBindingMember)
 		}
-		return members(string(raw), line, func(key string, raw json.RawMessage, line int) error {
-			if known := []string{keyProvider, keyModel}; !slices.Contains(known, key) {
-				return fault(line, suggest(key, known, "use provider or model"), "unknown key %q in a ralph-task block", "binding."+clip(key))
-			}
-			return s.applyMember(key, raw, line)
-		})
+		return s.applyMember(m)
 	})
 }
 
-// members visits the keys of a JSON object, and refuses one that repeats.
-func members(src string, first int, visit func(key string, raw json.RawMessage, line int) error) error {
+// eachMember visits the members of a JSON object, and refuses a key that repeats.
+func eachMember(src string, firstLine int, visit func(member) error) error {
 	dec := json.NewDecoder(strings.NewReader(src))
-	line := func() int { return first + strings.Count(src[:dec.InputOffset()], "\n") }
-	bad := func(err error) error {
-		return fault(line(), `write one object, such as {"id": "db", "after": ["api"]}`, "the ralph-task block is not valid JSON: %v", err)
+	currentLine := func() int { return firstLine + strings.Count(src[:dec.InputOffset()], "\n") }
+	invalid := func(err error) error {
+		const fix = `write one object, such as {"id": "db", "after": ["api"]}`
+		return errorAt(currentLine(), fix, "the ralph-task block is not valid JSON: %v", err)
 	}
-	if open, _ := dec.Token(); open != json.Delim('{') {
-		return bad(errors.New("an object was expected"))
+	opening, _ := dec.Token()
+	if opening != json.Delim('{') {
+		return invalid(errors.New("an object was expected"))
 	}
 	seen := map[string]bool{}
 	for dec.More() {
 		token, err := dec.Token()
 		if err != nil {
-			return bad(err)
+			return invalid(err)
 		}
 		key, _ := token.(string)
-		key = strings.ToLower(key)
-		if key == "accept_file" || key == "accept_files" {
-			key = keyAcceptFile
+		m := member{key: strings.ToLower(key), line: currentLine()}
+		if m.key == "accept_file" || m.key == "accept_files" {
+			m.key = keyAcceptFile
 		}
-		at := line()
-		var raw json.RawMessage
-		if err := dec.Decode(&raw); err != nil {
-			return bad(err)
+		if err := dec.Decode(&m.value); err != nil {
+			return invalid(err)
 		}
-		if seen[key] {
-			return fault(at, "keep one", "the key %q is repeated in a ralph-task block", key)
+		if seen[m.key] {
+			return errorAt(m.line, "keep one", "the key %q is repeated in a ralph-task block", m.key)
 		}
-		seen[key] = true
-		if err := visit(key, raw, at); err != nil {
+		seen[m.key] = true
+		if err := visit(m); err != nil {
 			return err
 		}
 	}
+	// Read the closing brace. Nothing may follow it.
 	if _, err := dec.Token(); err != nil {
-		return bad(err)
+		return invalid(err)
 	}
 	if _, err := dec.Token(); !errors.Is(err, io.EOF) {
-		return bad(errors.New("text follows the object"))
+		return invalid(errors.New("text follows the object"))
 	}
 	return nil
 }
 
-func (s *settings) applyMember(key string, raw json.RawMessage, line int) error {
-	wrong := func(want string) error {
-		return fault(line, "write "+want, "%q in a ralph-task block is empty or of the wrong type", key)
+func (s *settings) applyBindingMember(m member) error {
+	if !slices.Contains(bindingKeys, m.key) {
+		fix := suggest(m.key, bindingKeys, "use provider or model")
+		return errorAt(m.line, fix, "unknown key %q in a ralph-task block", "binding."+clip(m.key))
 	}
-	list := map[string]*[]string{keyAccept: &s.Accept, keyAcceptFile: &s.AcceptFiles, keyPaths: &s.Paths, keyAfter: &s.After}[key]
-	flag := map[string]*bool{"done": &s.Done, "approval": &s.Approval}[key]
-	switch single := s.single(key); {
-	case single != nil:
-		if raw[0] != '"' || json.Unmarshal(raw, single) != nil || *single == "" && slices.Contains(inlineKeys, key) {
-			return wrong("text in quotes")
-		}
-		return s.once(line, key)
-	case list != nil:
-		if string(raw) == `"none"` && key == keyAfter {
-			raw = json.RawMessage("[]")
-		} else if raw[0] == '"' {
-			raw = json.RawMessage("[" + string(raw) + "]")
-		}
-		var values []string
-		if raw[0] != '[' || json.Unmarshal(raw, &values) != nil || slices.Contains(values, "") {
-			return wrong(`a list of texts, such as ["a", "b"]`)
-		}
-		*list, s.placed = append(*list, values...), s.placed || key == keyAfter
-	case flag != nil:
+	return s.applyMember(m)
+}
+
+func (s *settings) applyMember(m member) error {
+	if field := s.textField(m.key); field != nil {
+		return s.applyText(m, field)
+	}
+	if field := s.listField(m.key); field != nil {
+		return s.applyList(m, field)
+	}
+	if field := s.boolField(m.key); field != nil {
 		var on bool
-		if json.Unmarshal(raw, &on) != nil {
-			return wrong("true or false")
+		if err := json.Unmarshal(m.value, &on); err != nil {
+			return m.wrongType("true or false")
 		}
-		*flag = *flag || on
-	default:
-		return fault(line, suggest(key, fenceKeys, "use one of "+strings.Join(fenceKeys, ", ")), "unknown key %q in a ralph-task block", clip(key))
+		*field = *field || on
+		return nil
+	}
+	fix := suggest(m.key, fenceKeys, "use one of "+strings.Join(fenceKeys, ", "))
+	return errorAt(m.line, fix, "unknown key %q in a ralph-task block", clip(m.key))
+}
+
+func (s *settings) applyText(m member, field *string) error {
+	err := json.Unmarshal(m.value, field)
+	// Only a title, a body and a context may be empty.
+	missing := *field == "" && slices.Contains(inlineKeys, m.key)
+	if err != nil || m.value[0] != '"' || missing {
+		return m.wrongType("text in quotes")
+	}
+	return s.recordGiven(m.key, m.line)
+}
+
+// applyList takes a list of texts, or a single text as a list of one.
+func (s *settings) applyList(m member, field *[]string) error {
+	list := string(m.value)
+	if m.key == keyAfter && list == `"none"` {
+		list = "[]"
+	} else if list[0] == '"' {
+		list = "[" + list + "]"
+	}
+	var values []string
+	err := json.Unmarshal([]byte(list), &values)
+	if err != nil || list[0] != '[' || slices.Contains(values, "") {
+		return m.wrongType(`a list of texts, such as ["a", "b"]`)
+	}
+	*field = append(*field, values...)
+	if m.key == keyAfter {
+		s.explicitAfter = true
 	}
 	return nil
+}
+
+func (m member) wrongType(want string) error {
+	return errorAt(m.line, "write "+want, "%q in a ralph-task block is empty or of the wrong type", m.key)
 }

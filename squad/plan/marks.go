@@ -7,9 +7,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/agnivade/levenshtein"
-
-	"github.com/ralph-squad/ralph/internal/base/glob"
 	"github.com/ralph-squad/ralph/internal/base/text"
 )
 
@@ -23,7 +20,7 @@ const (
 	keyProvider   = "provider"
 	keyModel      = "model"
 
-	// These are marks too, though not written as keys.
+	// These name the marks that are not written as `key: value`.
 	keyApproval = "[approval]"
 	keyFence    = "ralph-task"
 	keyComment  = "<!--"
@@ -31,192 +28,187 @@ const (
 
 var inlineKeys = []string{keyAccept, keyAcceptFile, keyRun, keyPaths, keyID, keyAfter, keyProvider, keyModel}
 
-// mark is a piece of text that may set something: inline code shaped like a
-// key, [approval], or a ralph-task fence. Comments are marks so as to be cut.
+// mark is a piece of text that may set something on a step: inline code shaped like a key,
+// [approval], or a ralph-task fence. A comment is a mark too, so that it can be removed.
 type mark struct {
-	extent
-	key, value string
-	// slip says what is wrong with a near miss of key.
-	slip string
-	// hint is a warning about text that sets nothing.
+	span
+	position
+	key   string
+	value string
+	// noSpace is set when no space follows the key's colon.
+	noSpace bool
+	// typo says what is wrong with a mistyped key. It is an error if the mark is active.
+	typo string
+	// hint is a warning about a mark that has no key and sets nothing.
 	hint string
-	// tight is set when no space follows the colon.
-	tight bool
-	// followed is set when the sentence goes on after the mark, and led when the
-	// word before it introduces a quotation.
-	followed, led bool
-	// quoted is set when the mark is one of a sentence's words, and demoted when
-	// that alone keeps it from counting.
-	quoted, demoted bool
-	// live is set when the mark counts, used once it has been applied, and cut
-	// when it is left out of the text.
-	live, used, cut bool
+
+	// active is set when the mark counts, and is not merely text.
+	active bool
+	// inactiveAsQuoted is set when the mark would be active if it were not quoted.
+	inactiveAsQuoted bool
+	// applied is set once a step or a heading has taken the mark's value.
+	applied bool
+	// removed is set when the mark is left out of the text that an agent is given.
+	removed bool
 }
 
-func (m *mark) inSentence() bool { return m.followed || m.led }
-func (m *mark) isCheck() bool    { return m.key == keyAccept || m.key == keyAcceptFile }
+func (m *mark) isCheck() bool { return m.key == keyAccept || m.key == keyAcceptFile }
 
 var (
-	keyShape    = regexp.MustCompile(`^([A-Za-z][A-Za-z_ -]{0,15}?)([ \x{a0}]*)([:：])`)
-	lineBreak   = regexp.MustCompile(`[ \t]*\n[ \t]*`)
-	mediaType   = regexp.MustCompile(`^["']?(\*/\*|application/(json|xml|pdf|vnd\.|x-|octet|\w+\+|\*)|text/(html|plain|csv|xml|markdown|event-stream|\*)|image/(png|jpeg|webp|\*))`)
-	bareCheck   = regexp.MustCompile(`(?i)^accept([-_]file)?:[ \t]*[^\s]`)
-	newSentence = regexp.MustCompile(`^[ \t]+(\p{Lu}|$)`)
-	leadIn      = regexp.MustCompile(`(?i)(^|\s)(with|to|as|of|the|an|add|adds|use|uses|using|set|sets|has|have|is|field|property|option|key|header|like|e\.g\.,?|returns?)\s+$`)
+	// keyShape captures a word, any spaces after it, and a plain or full-width colon.
+	keyShape  = regexp.MustCompile(`^([A-Za-z][A-Za-z_ -]{0,15}?)([ \x{a0}]*)([:：])`)
+	lineBreak = regexp.MustCompile(`[ \t]*\n[ \t]*`)
+	// mediaType matches the value of an HTTP Accept header.
+	mediaType = regexp.MustCompile(`^["']?(\*/\*` +
+		`|application/(json|xml|pdf|vnd\.|x-|octet|\w+\+|\*)` +
+		`|text/(html|plain|csv|xml|markdown|event-stream|\*)` +
+		`|image/(png|jpeg|webp|\*))`)
+	startsWithCheck = regexp.MustCompile(`(?i)^accept([-_]file)?:[ \t]*[^\s]`)
 )
 
-// scanText finds the marks in a paragraph or a heading, in linear time.
-func (o *outline) scanText(at extent) {
-	s := o.src[at.from:at.to]
-	// runs holds, by length, where the runs of backticks start.
+// scanText records the marks in a paragraph or a heading, in linear time.
+func (o *outline) scanText(paragraph span) {
+	scanner := newMarkScanner(o.raw(paragraph))
+	first := len(o.marks)
+	for offset := paragraph.from; offset < paragraph.to; {
+		m, length := scanner.markAt(offset - paragraph.from)
+		if m != nil {
+			m.span = span{offset, offset + length}
+			o.marks = append(o.marks, m)
+		}
+		offset += length
+	}
+	o.setPositions(o.marks[first:], paragraph)
+}
+
+// markScanner finds the marks in one paragraph. It indexes the closing
+// delimiters first, so that it never searches for one that is not there.
+type markScanner struct {
+	text string
+	// backtickRuns holds the offsets of the runs of backticks, by their length.
+	backtickRuns   map[int][]int
+	lastCommentEnd int
+}
+
+func newMarkScanner(paragraph string) *markScanner {
 	runs := map[int][]int{}
-	for i := 0; i < len(s); i++ {
-		if n := backticks(s[i:]); n > 0 {
+	for i := 0; i < len(paragraph); i++ {
+		if n := leadingBackticks(paragraph[i:]); n > 0 {
 			runs[n] = append(runs[n], i)
 			i += n
 		}
 	}
-	lastClose := strings.LastIndex(s, "-->")
-	first := len(o.marks)
-	for i := 0; i < len(s); {
-		var m *mark
-		n := 1
-		switch rest := s[i:]; {
-		case rest[0] == '\\':
-			n = 2
-		case rest[0] == '`':
-			n = backticks(rest)
-			if j, _ := slices.BinarySearch(runs[n], i+n); j < len(runs[n]) {
-				m = codeMark(s[i+n:runs[n][j]], s[runs[n][j]+n:])
-				n += runs[n][j] - i
-			} else if bareCheck.MatchString(rest[n:]) {
-				m = &mark{key: keyAccept, slip: "the backtick before this check is never closed"}
-			}
-		case strings.HasPrefix(rest, "<!--") && lastClose >= i+2:
-			m, n = &mark{key: keyComment, cut: true}, strings.Index(rest[2:], "-->")+5
-		case rest[0] == '[' && len(rest) >= len(keyApproval) && strings.EqualFold(rest[:len(keyApproval)], keyApproval):
-			if n = len(keyApproval); !strings.HasPrefix(rest[n:], "(") {
-				m = &mark{key: keyApproval}
-			}
-		case rest[0]|0x20 == 'a' && (i == 0 || s[i-1] <= ' ' || s[i-1] >= utf8.RuneSelf || strings.IndexByte(`('"`, s[i-1]) >= 0) && bareCheck.MatchString(rest):
-			m = &mark{hint: "\"accept:\" outside backticks is not a check; write `accept: COMMAND`"}
-		}
-		if m != nil {
-			m.extent = extent{at.from + i, at.from + i + n}
-			o.marks = append(o.marks, m)
-		}
-		i += n
-	}
-	o.place(o.marks[first:], at)
-	o.findQuoted(o.marks[first:], at)
+	return &markScanner{text: paragraph, backtickRuns: runs, lastCommentEnd: strings.LastIndex(paragraph, "-->")}
 }
 
-func backticks(s string) int { return len(s) - len(strings.TrimLeft(s, "`")) }
+func leadingBackticks(s string) int { return len(s) - len(strings.TrimLeft(s, "`")) }
 
-// place works out whether each mark of a paragraph stands in a sentence.
-func (o *outline) place(marks []*mark, at extent) {
-	end, followed := at.to, false
-	for i, m := range slices.Backward(marks) {
-		gap, _, endsLine := strings.Cut(o.src[m.to:end], "\n")
-		followed = followed && !endsLine || strings.ContainsFunc(gap, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
-		start := at.from
-		if i > 0 {
-			start = marks[i-1].to
+// markAt returns the mark that starts at an offset, or nil, and how many bytes it has read.
+func (s *markScanner) markAt(i int) (m *mark, length int) {
+	rest := s.text[i:]
+	switch {
+	case rest[0] == '\\':
+		return nil, 2
+	case rest[0] == '`':
+		return s.inlineCodeAt(i)
+	case strings.HasPrefix(rest, "<!--") && s.lastCommentEnd >= i+len("<!"):
+		// The end may share its dashes with the start, as in "<!-->".
+		end := len("<!") + strings.Index(rest[len("<!"):], "-->")
+		return &mark{key: keyComment, removed: true}, end + len("-->")
+	case rest[0] == '[' && len(rest) >= len(keyApproval) && strings.EqualFold(rest[:len(keyApproval)], keyApproval):
+		if strings.HasPrefix(rest[len(keyApproval):], "(") {
+			return nil, len(keyApproval) // It is a link.
 		}
-		before := o.src[max(start, m.from-16):m.from]
-		trimmed := strings.TrimRight(before, " \t")
-		afterStop := trimmed != "" && strings.ContainsAny(trimmed[len(trimmed)-1:], ".!?")
-		// Keys may also stand before a step's first sentence.
-		opens := i == 0 && m.from-at.from <= len("[x] ") && checkbox.ReplaceAllString(before, "") == "" && newSentence.MatchString(gap)
-		m.led = leadIn.MatchString(before) && !strings.HasSuffix(trimmed, "\n")
-		m.followed = followed && !afterStop && !opens
-		end = m.from
+		return &mark{key: keyApproval}, len(keyApproval)
+	case (rest[0] == 'a' || rest[0] == 'A') && s.startsWord(i) && startsWithCheck.MatchString(rest):
+		return &mark{hint: "\"accept:\" outside backticks is not a check; write `accept: COMMAND`"}, 1
 	}
+	return nil, 1
 }
 
-// codeMark reads inline code. It returns nil for ordinary code.
+func (s *markScanner) startsWord(i int) bool {
+	if i == 0 {
+		return true
+	}
+	before := s.text[i-1]
+	return before <= ' ' || before >= utf8.RuneSelf || strings.IndexByte(`('"`, before) >= 0
+}
+
+// inlineCodeAt is markAt for a run of backticks. The next run of the same length closes it.
+func (s *markScanner) inlineCodeAt(i int) (m *mark, length int) {
+	ticks := leadingBackticks(s.text[i:])
+	start := i + ticks
+	runs := s.backtickRuns[ticks]
+	closing, _ := slices.BinarySearch(runs, start)
+	if closing < len(runs) {
+		end := runs[closing]
+		return codeMark(s.text[start:end], s.text[end+ticks:]), end + ticks - i
+	}
+	if startsWithCheck.MatchString(s.text[start:]) {
+		return &mark{key: keyAccept, typo: "the backtick before this check is never closed"}, ticks
+	}
+	return nil, ticks
+}
+
+// codeMark reads inline code, given the text after it. It returns nil for ordinary code.
 func codeMark(code, after string) *mark {
 	code = strings.TrimSpace(code)
 	shape := keyShape.FindStringSubmatch(code)
+	// In `accept go test pkg:x`, the colon is the command's.
 	if shape == nil || strings.HasPrefix(code, "accept ") && len(shape[1]) > len("accept files") {
-		if word, _, ok := strings.Cut(code, " "); ok && (word == keyAccept || word == keyAcceptFile) && !strings.Contains(code, "=") {
-			return &mark{key: keyRun, slip: "`" + word + "` lacks its colon"}
-		}
-		return nil
+		return checkWithoutColon(code)
 	}
-	word, rest := strings.ToLower(shape[1]), code[len(shape[0]):]
+	word := strings.ToLower(shape[1])
+	rest := code[len(shape[0]):]
+	// These are code such as `run::main`, `run://x` and `run := x`.
 	if strings.HasPrefix(rest, ":") || strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "=") {
 		return nil
 	}
-	m := &mark{key: word, value: strings.TrimSpace(lineBreak.ReplaceAllString(rest, " "))}
-	m.tight = rest != "" && strings.TrimLeftFunc(rest, unicode.IsSpace) == rest
-	next, _ := utf8.DecodeRuneInString(after)
-	switch known := slices.Contains(inlineKeys, word); {
-	case mediaType.MatchString(m.value) && strings.HasPrefix(word, keyAccept):
-		return nil
-	case known && shape[2]+shape[3] == ":":
-		if next < utf8.RuneSelf && unicode.IsLetter(next) && (m.isCheck() || word == keyRun) {
-			m.slip = "a backtick ends this command early; put `` and a space at both ends of a key that holds backticks"
-		}
-	case known:
-		m.slip = "`" + shape[0] + "` is not a key; did you mean `" + word + ":`?"
-	case nearKey(word, m.value) != "":
-		m.key = nearKey(word, m.value)
-		m.slip = "`" + shape[0] + "` is not a key; did you mean `" + m.key + ":`?"
-	case slices.Contains([]string{"check", "verify", "expect", "gate"}, word) && !m.tight:
-		return &mark{hint: "`" + word + ":` is not a key; a check is written `accept: COMMAND`"}
-	case slices.Contains([]string{"depends", "depends-on", "depends_on", "needs", "deps"}, word):
-		return &mark{hint: "`" + word + ":` is not a key; a dependency is written `after: ID`"}
-	default:
+	m := &mark{
+		key:     word,
+		value:   strings.TrimSpace(lineBreak.ReplaceAllString(rest, " ")),
+		noSpace: rest != "" && strings.TrimLeftFunc(rest, unicode.IsSpace) == rest,
+	}
+	if strings.HasPrefix(word, keyAccept) && mediaType.MatchString(m.value) {
 		return nil
 	}
+	known := slices.Contains(inlineKeys, word)
+	if known && shape[2]+shape[3] == ":" {
+		next, _ := utf8.DecodeRuneInString(after)
+		if next < utf8.RuneSelf && unicode.IsLetter(next) && (m.isCheck() || word == keyRun) {
+			m.typo = "a backtick ends this command early; put `` and a space at both ends of a key that holds backticks"
+		}
+		return m
+	}
+	if !known {
+		m.key = intendedKey(word, m.value)
+	}
+	if m.key == "" {
+		return synonymHint(word, m.noSpace)
+	}
+	m.typo = "`" + shape[0] + "` is not a key; did you mean `" + m.key + ":`?"
 	return m
 }
 
-// ordinary holds the words that are one slip from a key and common in code.
-var ordinary = strings.Fields(`accent accepted mode modes models modal modem motel alter rafter
-	provide provides provided providers maths oaths baths pats urn`)
-
-// nearKey returns the key that word is a slip for, if any.
-func nearKey(word, value string) string {
-	bare := strings.NewReplacer("-", "", "_", "", " ", "").Replace(word)
-	oneSlip := func(key string) bool {
-		d := levenshtein.ComputeDistance(bare, key)
-		return d <= 1 || d == 2 && len(bare) == len(key) && sameLetters(bare, key)
+// checkWithoutColon returns a mark for code such as `accept go test`, and nil for any other.
+func checkWithoutColon(code string) *mark {
+	word, _, hasValue := strings.Cut(code, " ")
+	if !hasValue || word != keyAccept && word != keyAcceptFile || strings.Contains(code, "=") {
+		return nil
 	}
-	switch {
-	case slices.Contains(ordinary, word):
-	case oneSlip(keyAccept) || slices.Contains([]string{"acceptance", "acepts", "acceptcmd", "acceptcommand"}, bare):
-		return keyAccept
-	case levenshtein.ComputeDistance(bare, "acceptfile") <= 2 || bare == "acceptpath":
-		return keyAcceptFile
-	case oneSlip(keyPaths) && glob.Check(value) == nil:
-		return keyPaths
-	case bare == "rnu" || bare == "runn" || bare == "ruun":
-		return keyRun
-	}
-	for _, key := range []string{keyAfter, keyProvider, keyModel} {
-		if oneSlip(key) && !slices.Contains(ordinary, word) {
-			return key
-		}
-	}
-	return ""
+	// A check counts even inside a sentence. With keyRun, this is an error only outside one.
+	return &mark{key: keyRun, typo: "`" + word + "` lacks its colon"}
 }
 
-func sameLetters(a, b string) bool {
-	x, y := []byte(a), []byte(b)
-	slices.Sort(x)
-	slices.Sort(y)
-	return slices.Equal(x, y)
-}
-
+// fenceMark returns the mark of a ralph-task fence, and nil for any other fence.
 func fenceMark(f fence) *mark {
 	words := strings.Fields(f.info)
 	switch {
 	case slices.Contains(words, keyFence):
-		return &mark{extent: f.extent, key: keyFence, value: f.body}
+		return &mark{span: f.span, key: keyFence, value: f.body}
 	case len(words) == 1 && words[0] != "ralph" && text.Nearest(words[0], []string{keyFence}) != "":
-		return &mark{extent: f.extent, key: keyFence, slip: "the fence `" + clip(words[0]) + "` sets nothing; did you mean `ralph-task`?"}
+		typo := "the fence `" + clip(words[0]) + "` sets nothing; did you mean `ralph-task`?"
+		return &mark{span: f.span, key: keyFence, typo: typo}
 	}
 	return nil
 }

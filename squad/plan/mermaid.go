@@ -16,12 +16,12 @@ func (p *Plan) Mermaid() string {
 		if s.Approval {
 			shape = `    s%d{{"%s"}}` + "\n"
 		}
-		fmt.Fprintf(&b, shape, i+1, label(s.ID+": "+clip(s.Title)))
+		fmt.Fprintf(&b, shape, i+1, mermaidLabel(s.ID+": "+clip(s.Title)))
 		if s.Done {
 			fmt.Fprintf(&b, "    style s%d stroke-dasharray: 4 4\n", i+1)
 		}
 	}
-	index := indexOf(p.Steps)
+	index := indexByID(p.Steps)
 	for i, s := range p.Steps {
 		for _, id := range s.After {
 			if j, ok := index[id]; ok {
@@ -32,13 +32,14 @@ func (p *Plan) Mermaid() string {
 	return b.String()
 }
 
-// label writes as an entity whatever Mermaid, Markdown or HTML could act on.
-func label(s string) string {
+// mermaidLabel escapes every character that Mermaid, Markdown or HTML could act on.
+func mermaidLabel(s string) string {
 	var b strings.Builder
 	s = oneLine(s)
 	for i, r := range s {
+		endsWord := r == ':' && strings.HasPrefix(s[i:], ": ")
 		switch {
-		case unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" .,-/'", r), r == ':' && strings.HasPrefix(s[i:], ": "):
+		case isLetterOrDigit(r), strings.ContainsRune(" .,-/'", r), endsWord:
 			b.WriteRune(r)
 		case unicode.IsGraphic(r):
 			fmt.Fprintf(&b, "#%d;", r)

@@ -9,59 +9,71 @@ import (
 	"github.com/yuin/goldmark/ast"
 )
 
-// extent is a range of offsets in the source.
-type extent struct{ from, to int }
+// span is a range of byte offsets in the source. It does not include to.
+type span struct{ from, to int }
 
-// outline is a Markdown plan before a format gives it a meaning.
+// outline is the structure of a Markdown plan, the same for every format.
 type outline struct {
 	*source
-	// sections starts with the text above the first heading.
+	// sections[0] is the text above the first heading.
 	sections []*section
 	// marks and fences are in the order of the text.
 	marks  []*mark
 	fences []fence
-	// unclosed is the line of a fence or comment that hides list items because
-	// it never ends.
-	unclosed int
-	// declared is set by the comment that Plan.Markdown writes.
-	declared bool
-	// indented holds the lines of indented code that look like steps or checks.
-	indented []int
+	// unclosedLine is the line of a fence or comment that never ends and so
+	// hides list items. It is 0 if there is none.
+	unclosedLine int
+	// declaresFormat is set if the plan holds formatComment.
+	declaresFormat bool
+	// indentedLines holds the lines of indented code that look like steps or checks.
+	indentedLines []int
 }
 
 // section is a heading and the blocks up to the next heading.
 type section struct {
-	extent
+	span
 	level   int
 	parent  *section
-	heading extent
-	// prose holds the blocks that are not lists, and items the outer items.
-	prose []extent
+	heading span
+	// prose holds the blocks that are not lists.
+	prose []span
+	// items holds the list items that are not nested in another.
 	items []*item
 }
 
+// item is a list item, with everything that is indented under it.
 type item struct {
-	extent
+	span
 	section  *section
 	parent   *item
 	children []*item
-	// text is the offset after the marker and the checkbox.
-	text                           int
-	ordered, boxed, done, optional bool
+	// textStart is the offset after the list marker and the checkbox.
+	textStart int
+	numbered  bool
+	checkbox  bool
+	done      bool
+	// optional is set by a star after the checkbox, as Kiro writes it.
+	optional bool
 }
 
+// fence is a fenced code block.
 type fence struct {
-	extent
-	info, body string
+	span
+	info string
+	body string
 }
 
-const declaration = "<!-- format: ralph -->"
+// formatComment opens the output of Plan.Markdown, and turns detection off.
+const formatComment = "<!-- format: ralph -->"
 
 var (
-	checkbox   = regexp.MustCompile(`^(?:\[[ \x{a0}]?([xX✓✔~/ \x{a0}-])[ \x{a0}]?\](\\?\*)?(?:[ \t\x{a0}]+|$)|\[\](?:[ \t]+|$)|\[([ xX])\]\b)`)
-	listMarker = regexp.MustCompile(`^[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]*`)
-	itemLines  = regexp.MustCompile(`(?m)^[ \t]*([-*+]|\d{1,9}[.)])[ \t]+\S`)
-	bareMarker = regexp.MustCompile(`^[ \t>]*(?:[-*+]|\d{1,9}[.)])?[ \t.,;]*$`)
+	// checkbox captures the character in the box (group 1 or 3) and Kiro's star (group 2).
+	checkbox = regexp.MustCompile(`^(?:` +
+		`\[[ \x{a0}]?([xX✓✔~/ \x{a0}-])[ \x{a0}]?\](\\?\*)?(?:[ \t\x{a0}]+|$)` +
+		`|\[\](?:[ \t]+|$)` + // a box with nothing in it
+		`|\[([ xX])\]\b)`) // a box with no space after it
+	listMarker  = regexp.MustCompile(`^[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]*`)
+	hasListItem = regexp.MustCompile(`(?m)^[ \t]*([-*+]|\d{1,9}[.)])[ \t]+\S`)
 )
 
 func readOutline(src string) (*outline, error) {
@@ -69,53 +81,57 @@ func readOutline(src string) (*outline, error) {
 	if err != nil {
 		return nil, err
 	}
-	sec := &section{}
-	o := &outline{source: s, sections: []*section{sec}}
+	current := &section{}
+	o := &outline{source: s, sections: []*section{current}}
 	for n := s.root.FirstChild(); n != nil; n = n.NextSibling() {
-		at := extent{s.begin(n), s.end(n, len(s.src))}
+		block := span{s.begin(n), s.end(n, len(s.src))}
 		switch n := n.(type) {
 		case *ast.Heading:
-			parent := sec
+			parent := current
 			for parent.level >= n.Level {
 				parent = parent.parent
 			}
-			sec = &section{extent: at, level: n.Level, parent: parent, heading: linesOf(n)}
-			o.sections = append(o.sections, sec)
+			current = &section{span: block, level: n.Level, parent: parent, heading: contentSpan(n)}
+			o.sections = append(o.sections, current)
 		case *ast.List:
-			sec.items = append(sec.items, o.items(n, at.to, sec, nil)...)
+			current.items = append(current.items, o.readItems(n, block.to, current, nil)...)
 		case *ast.ThematicBreak:
 		default:
-			sec.prose = append(sec.prose, at)
+			current.prose = append(current.prose, block)
 		}
-		sec.to = at.to
-		leaves(n, o.scan)
+		current.to = block.to
+		eachLeaf(n, o.scanBlock)
 	}
 	return o, nil
 }
 
-func linesOf(n ast.Node) extent {
+// contentSpan returns a block's text, without the markup that opens the block.
+func contentSpan(n ast.Node) span {
 	lines := n.Lines()
 	if lines.Len() == 0 {
-		return extent{}
+		return span{}
 	}
-	return extent{lines.At(0).Start, lines.At(lines.Len() - 1).Stop}
+	return span{lines.At(0).Start, lines.At(lines.Len() - 1).Stop}
 }
 
-func (o *outline) items(list *ast.List, end int, sec *section, parent *item) []*item {
+// readItems returns the items of a list that ends at the offset end.
+func (o *outline) readItems(list *ast.List, end int, sec *section, parent *item) []*item {
 	var items []*item
 	for n := list.FirstChild(); n != nil; n = n.NextSibling() {
-		it := &item{extent: extent{o.begin(n), o.end(n, end)}, section: sec, parent: parent, ordered: list.IsOrdered()}
-		it.text = it.from + len(listMarker.FindString(o.restOfLine(it.from)))
-		if first := n.FirstChild(); first != nil && isText(first) && first.Lines().Len() > 0 {
-			it.text = first.Lines().At(0).Start
-			if m := checkbox.FindStringSubmatch(o.restOfLine(it.text)); m != nil {
-				it.text += len(m[0])
-				it.boxed, it.done, it.optional = true, strings.ContainsAny(m[1]+m[3], "xX✓✔"), m[2] != ""
-			}
+		it := &item{
+			span:     span{o.begin(n), o.end(n, end)},
+			section:  sec,
+			parent:   parent,
+			numbered: list.IsOrdered(),
 		}
-		for c := n.FirstChild(); c != nil; c = c.NextSibling() {
-			if inner, ok := c.(*ast.List); ok {
-				it.children = append(it.children, o.items(inner, o.end(c, it.to), sec, it)...)
+		it.textStart = it.from + len(listMarker.FindString(o.restOfLine(it.from)))
+		if first := n.FirstChild(); first != nil && isText(first) && first.Lines().Len() > 0 {
+			it.textStart = first.Lines().At(0).Start
+			o.readCheckbox(it)
+		}
+		for child := n.FirstChild(); child != nil; child = child.NextSibling() {
+			if nested, ok := child.(*ast.List); ok {
+				it.children = append(it.children, o.readItems(nested, o.end(child, it.to), sec, it)...)
 			}
 		}
 		items = append(items, it)
@@ -123,61 +139,81 @@ func (o *outline) items(list *ast.List, end int, sec *section, parent *item) []*
 	return items
 }
 
+func (o *outline) readCheckbox(it *item) {
+	match := checkbox.FindStringSubmatch(o.restOfLine(it.textStart))
+	if match == nil {
+		return
+	}
+	it.textStart += len(match[0])
+	it.checkbox = true
+	it.done = strings.ContainsAny(match[1]+match[3], "xX✓✔")
+	it.optional = match[2] != ""
+}
+
 func isText(n ast.Node) bool {
 	return n.Kind() == ast.KindParagraph || n.Kind() == ast.KindTextBlock || n.Kind() == ast.KindHeading
 }
 
-func (o *outline) restOfLine(from int) string {
-	line, _, _ := strings.Cut(o.src[from:], "\n")
-	return line
-}
-
-// scan notes the marks or the fence in a block.
-func (o *outline) scan(n ast.Node) {
-	at := linesOf(n)
-	raw := o.src[at.from:at.to]
+// scanBlock records the marks or the fence in a block that holds no other blocks.
+func (o *outline) scanBlock(n ast.Node) {
+	content := contentSpan(n)
 	switch n := n.(type) {
 	case *ast.FencedCodeBlock:
 		o.scanFence(n)
 	case *ast.HTMLBlock:
-		if n.HasClosure() {
-			at.to = max(at.to, n.ClosureLine.Stop)
-		}
-		switch raw = o.src[at.from:at.to]; {
-		case n.HTMLBlockType != ast.HTMLBlockType2:
-		case strings.Contains(raw, "-->"):
-			o.declared = o.declared || strings.TrimSpace(raw) == declaration
-			o.scanText(at)
-		case itemLines.MatchString(raw):
-			o.unclosed = o.line(at.from)
+		// Type 2 is CommonMark's number for a comment.
+		if n.HTMLBlockType == ast.HTMLBlockType2 {
+			o.scanComment(n)
 		}
 	case *ast.CodeBlock:
 		if n.Parent() != o.root {
-			o.scanText(at)
-		} else if itemLine.MatchString(raw) || strings.Contains(raw, "`accept") {
-			o.indented = append(o.indented, o.line(at.from))
+			// Inside a list item, deeply indented text is still the item's text.
+			o.scanText(content)
+		} else if itemLine.MatchString(o.raw(content)) || strings.Contains(o.raw(content), "`accept") {
+			o.indentedLines = append(o.indentedLines, o.line(content.from))
 		}
 	default:
-		o.scanText(at)
+		o.scanText(content)
+	}
+}
+
+func (o *outline) scanComment(n *ast.HTMLBlock) {
+	content := contentSpan(n)
+	if n.HasClosure() {
+		content.to = max(content.to, n.ClosureLine.Stop)
+	}
+	raw := o.raw(content)
+	switch {
+	case strings.Contains(raw, "-->"):
+		if strings.TrimSpace(raw) == formatComment {
+			o.declaresFormat = true
+		}
+		o.scanText(content)
+	case hasListItem.MatchString(raw):
+		o.unclosedLine = o.line(content.from)
 	}
 }
 
 func (o *outline) scanFence(n *ast.FencedCodeBlock) {
-	f := fence{extent: extent{from: o.begin(n)}}
+	f := fence{span: span{from: o.begin(n)}}
 	if n.Info != nil {
 		f.info = strings.ToLower(strings.TrimSpace(o.src[n.Info.Segment.Start:n.Info.Segment.Stop]))
 	}
 	var body strings.Builder
 	for i := range n.Lines().Len() {
-		body.WriteString(o.src[n.Lines().At(i).Start:n.Lines().At(i).Stop])
+		line := n.Lines().At(i)
+		body.WriteString(o.src[line.Start:line.Stop])
 	}
 	f.body = body.String()
-	last := min(o.line(f.from)+n.Lines().Len(), len(o.starts)-1)
-	f.to = o.starts[last]
-	if closer := o.restOfLine(f.to); strings.HasSuffix(strings.TrimSpace(closer), "```") || strings.HasSuffix(strings.TrimSpace(closer), "~~~") {
-		f.to += len(closer)
-	} else if n.Parent() == o.root && itemLines.MatchString(f.body) {
-		o.unclosed = o.line(f.from)
+
+	// The line after the body closes the fence, unless the fence is never closed.
+	f.to = o.lineStarts[min(o.line(f.from)+n.Lines().Len(), len(o.lineStarts)-1)]
+	closingLine := o.restOfLine(f.to)
+	trimmed := strings.TrimSpace(closingLine)
+	if strings.HasSuffix(trimmed, "```") || strings.HasSuffix(trimmed, "~~~") {
+		f.to += len(closingLine)
+	} else if n.Parent() == o.root && hasListItem.MatchString(f.body) {
+		o.unclosedLine = o.line(f.from)
 	}
 	o.fences = append(o.fences, f)
 	if m := fenceMark(f); m != nil {
@@ -185,119 +221,45 @@ func (o *outline) scanFence(n *ast.FencedCodeBlock) {
 	}
 }
 
-// marksIn returns the marks that start in a range.
-func (o *outline) marksIn(at extent) []*mark {
-	find := func(offset int) int {
-		i, _ := slices.BinarySearchFunc(o.marks, offset, func(m *mark, offset int) int { return cmp.Compare(m.from, offset) })
+// marksIn returns the marks that start in a span.
+func (o *outline) marksIn(at span) []*mark {
+	firstFrom := func(offset int) int {
+		i, _ := slices.BinarySearchFunc(o.marks, offset, func(m *mark, offset int) int {
+			return cmp.Compare(m.from, offset)
+		})
 		return i
 	}
-	return o.marks[find(at.from):find(max(at.from, at.to))]
+	return o.marks[firstFrom(at.from):firstFrom(max(at.from, at.to))]
 }
 
-// lines returns a range of the source without the marks that have been taken
-// out. A line that held nothing else is left out.
-func (o *outline) lines(at extent) []string {
-	// Decoded text holds no zero byte, so one can stand for a cut.
-	var b strings.Builder
-	for _, m := range o.marksIn(at) {
-		if m.cut && m.from >= at.from {
-			b.WriteString(strings.TrimRight(o.src[at.from:m.from], " \t"))
-			if m.to < at.to && strings.TrimSpace(o.src[o.starts[o.line(m.from)-1]:m.from]) == "" {
-				// The line keeps its indent.
-				b.WriteString(o.src[max(at.from, o.starts[o.line(m.from)-1]):m.from])
-				m.to += len(o.src[m.to:at.to]) - len(strings.TrimLeft(o.src[m.to:at.to], " \t"))
-			}
-			b.WriteByte(0)
-			at.from = m.to
-		}
-	}
-	b.WriteString(o.src[min(at.from, at.to):at.to])
-	var out []string
-	dropped := false
-	for line := range strings.SplitSeq(b.String(), "\n") {
-		if strings.Contains(line, "\x00") {
-			line = strings.TrimRight(strings.ReplaceAll(line, "\x00", ""), " \t")
-			if bareMarker.MatchString(line) {
-				dropped = true
-				continue
-			}
-		}
-		if strings.TrimSpace(line) == "" {
-			if line = ""; len(out) == 0 || dropped && out[len(out)-1] == "" {
-				continue
-			}
-		}
-		out, dropped = append(out, line), false
-	}
-	return out
-}
-
-// text returns a range of the source as a step is given it.
-func (o *outline) text(at extent) string { return unindent(o.lines(at), false) }
-
-// unindent joins lines without their common indent. In a list item, lines
-// that run on at the margin do not count.
-func unindent(lines []string, inItem bool) string {
-	width := -1
-	for _, line := range lines {
-		if w := indentOf(line); line != "" && (w > 0 || !inItem) && (width < 0 || w < width) {
-			width = w
-		}
-	}
-	for i, line := range lines {
-		lines[i] = dedent(line, width)
-	}
-	return strings.TrimRight(strings.TrimLeft(strings.Join(lines, "\n"), "\n"), " \t\n")
-}
-
-var wrapped = regexp.MustCompile(`^[ \t]*\p{Ll}`)
-
-// split returns the title and the body of an item whose text starts at from.
-func (o *outline) split(it *item, from int) (title, body string) {
-	lines := o.lines(extent{from, it.to})
-	if len(lines) == 0 {
-		return "", ""
-	}
-	// A long line that stops in mid-sentence was wrapped by an editor.
-	n := 1
-	for n < min(len(lines), 4) && len(lines[n-1]) >= 60 && wrapped.MatchString(lines[n]) &&
-		!strings.ContainsAny(lines[n-1][len(lines[n-1])-1:], ".:!?") {
-		n++
-	}
-	for i := range n {
-		lines[i] = strings.TrimSpace(lines[i])
-	}
-	return strings.Join(lines[:n], " "), unindent(lines[n:], true)
-}
-
-func (o *outline) headingOf(s *section) string { return oneLine(o.text(s.heading)) }
-
-// outerBoxes returns the checkboxes that stand in no other checkbox.
-func outerBoxes(items []*item) []*item {
-	var out []*item
-	for _, it := range items {
-		if it.boxed {
-			out = append(out, it)
-		} else {
-			out = append(out, outerBoxes(it.children)...)
-		}
-	}
-	return out
-}
-
-// flatten returns items and all that they hold, in the order of the text.
-func flatten(items []*item) []*item {
-	var out []*item
-	for _, it := range items {
-		out = append(append(out, it), flatten(it.children)...)
-	}
-	return out
-}
-
+// outerItems returns the plan's list items that are not nested in another.
 func (o *outline) outerItems() []*item {
-	var out []*item
+	var items []*item
 	for _, s := range o.sections {
-		out = append(out, s.items...)
+		items = append(items, s.items...)
 	}
-	return out
+	return items
+}
+
+// outerCheckboxes returns the checkboxes that are not nested in another checkbox.
+func outerCheckboxes(items []*item) []*item {
+	var boxes []*item
+	for _, it := range items {
+		if it.checkbox {
+			boxes = append(boxes, it)
+		} else {
+			boxes = append(boxes, outerCheckboxes(it.children)...)
+		}
+	}
+	return boxes
+}
+
+// flatten returns the items and all that are nested in them, in the order of the text.
+func flatten(items []*item) []*item {
+	var all []*item
+	for _, it := range items {
+		all = append(all, it)
+		all = append(all, flatten(it.children)...)
+	}
+	return all
 }

@@ -76,50 +76,15 @@ const (
 	maxEdges = 1_000_000
 	maxLines = 200_000
 	maxDepth = 32
-	// maxInherited bounds the context and keys that steps inherit, in sum.
+	// maxInherited limits the bytes of context and keys that all steps together inherit.
 	maxInherited = 256 << 20
 	maxWarnings  = 20
 )
 
-// Error is a fault in a plan.
-type Error struct {
-	// File is empty for a plan that was built in Go.
-	File string
-	// Line counts from 1. It is 0 for a fault of the whole plan.
-	Line  int
-	Cause string
-	Fix   string
-}
-
-// Error returns "file:line: cause; fix", without the parts that are unknown.
-func (e *Error) Error() string {
-	msg := e.Cause
-	if e.Fix != "" {
-		msg += "; " + e.Fix
-	}
-	switch {
-	case e.File != "" && e.Line > 0:
-		return fmt.Sprintf("%s:%d: %s", e.File, e.Line, msg)
-	case e.File != "":
-		return e.File + ": " + msg
-	case e.Line > 0:
-		return fmt.Sprintf("line %d: %s", e.Line, msg)
-	}
-	return msg
-}
-
-func fault(line int, fix, cause string, args ...any) error {
-	return &Error{Line: line, Cause: fmt.Sprintf(cause, args...), Fix: fix}
-}
-
 // Parse reads and validates a plan. The name appears in errors, and helps to
-// tell the format. Every error is an *Error.
+// detect the format. Every error is an *Error.
 func Parse(name string, src []byte, opts Options) (*Plan, error) {
-	if err := cmp.Or(
-		choose("format", opts.Format, formats...),
-		choose("order", opts.Order, OrderParallel, OrderSerial),
-		choose("unit", opts.Unit, UnitItem, UnitHeading),
-	); err != nil {
+	if err := opts.validate(); err != nil {
 		return nil, err
 	}
 	p, err := parse(name, src, opts)
@@ -129,89 +94,89 @@ func Parse(name string, src []byte, opts Options) (*Plan, error) {
 	return p, err
 }
 
-func choose[T ~string](what string, got T, choices ...T) error {
-	if got == "" || slices.Contains(choices, got) {
+func (o Options) validate() error {
+	return cmp.Or(
+		checkOption("format", o.Format, formats...),
+		checkOption("order", o.Order, OrderParallel, OrderSerial),
+		checkOption("unit", o.Unit, UnitItem, UnitHeading),
+	)
+}
+
+// checkOption refuses a value that is neither empty nor one of the choices.
+func checkOption[T ~string](option string, value T, choices ...T) error {
+	if value == "" || slices.Contains(choices, value) {
 		return nil
 	}
 	names := make([]string, len(choices))
-	for i, c := range choices {
-		names[i] = string(c)
+	for i, choice := range choices {
+		names[i] = string(choice)
 	}
-	return fault(0, suggest(string(got), names, "use one of "+strings.Join(names, ", ")), "unknown %s %q", what, got)
+	fix := suggest(string(value), names, "use one of "+strings.Join(names, ", "))
+	return errorAt(0, fix, "unknown %s %q", option, value)
 }
 
-// suggest puts the nearest option, if one is near, before fix.
-func suggest(word string, options []string, fix string) string {
-	if near := text.Nearest(word, options); near != "" {
-		return fmt.Sprintf("did you mean %q? Otherwise %s", near, fix)
-	}
-	return fix
-}
-
-// reading is a plan on its way: what a format's reader has found.
-type reading struct {
+// reader holds the state of one call to Parse.
+type reader struct {
 	name   string
 	opts   Options
 	format Format
 	title  string
-	// drafts are in the order in which they run.
-	drafts []*draft
-	notes  []string
-	unsaid int
+	// steps are in the order in which they run.
+	steps    []*parsedStep
+	warnings []string
+	// omittedWarnings counts the warnings beyond maxWarnings.
+	omittedWarnings int
 }
 
-func (r *reading) warn(line int, format string, args ...any) {
-	if len(r.notes) >= maxWarnings {
-		r.unsaid++
+func (r *reader) warn(line int, format string, args ...any) {
+	if len(r.warnings) >= maxWarnings {
+		r.omittedWarnings++
 		return
 	}
-	r.notes = append(r.notes, (&Error{Line: line, Cause: fmt.Sprintf(format, args...)}).Error())
+	r.warnings = append(r.warnings, errorAt(line, "", format, args...).Error())
 }
 
 func parse(name string, src []byte, opts Options) (*Plan, error) {
 	if len(src) > MaxSize {
-		return nil, fault(0, "split it into several plans", "the plan is larger than %d MB", MaxSize>>20)
+		return nil, errorAt(0, "split it into several plans", "the plan is larger than %d MB", MaxSize>>20)
 	}
-	s, err := text.Decode(src)
+	content, err := text.Decode(src)
 	if err != nil {
-		return nil, fault(0, "", "%v", err)
+		return nil, errorAt(0, "", "%v", err)
 	}
-	if strings.Count(s, "\n") > maxLines {
-		return nil, fault(0, "split it into several plans", "the plan has more than %d lines", maxLines)
+	if strings.Count(content, "\n") > maxLines {
+		return nil, errorAt(0, "split it into several plans", "the plan has more than %d lines", maxLines)
 	}
-	r := &reading{name: name, opts: opts, format: opts.Format}
-	if r.isData(s) {
-		err = r.readData(s)
+	r := &reader{name: name, opts: opts, format: opts.Format}
+	if r.isData(content) {
+		err = r.readData(content)
 	} else {
-		err = r.readMarkdown(s)
+		err = r.readMarkdown(content)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if err := checkCount(len(r.drafts)); err != nil {
+	if err := checkStepCount(len(r.steps)); err != nil {
 		return nil, err
 	}
-	steps, err := r.resolve()
+	steps, err := r.orderSteps()
 	if err != nil {
 		return nil, err
 	}
-	if r.unsaid > 0 {
-		r.notes = append(r.notes, fmt.Sprintf("%d more warnings about the plan's text are not shown", r.unsaid))
+	if r.omittedWarnings > 0 {
+		more := fmt.Sprintf("%d more warnings about the plan's text are not shown", r.omittedWarnings)
+		r.warnings = append(r.warnings, more)
 	}
-	return &Plan{Format: r.format, Title: r.title, Steps: steps, notes: r.notes}, nil
+	return &Plan{Format: r.format, Title: r.title, Steps: steps, warnings: r.warnings}, nil
 }
 
-// clip shortens the user's text for a message.
-func clip(s string) string {
-	if len(s) <= 80 {
-		return s
-	}
-	return strings.ToValidUTF8(s[:77], "") + "..."
-}
-
+// oneLine replaces each run of white space with one space.
 func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
 
-// paragraphs joins the parts that are not empty.
+// paragraphs joins the parts that are not empty, with a blank line between them.
 func paragraphs(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(s string) bool { return s == "" }), "\n\n")
+	parts = slices.DeleteFunc(slices.Clone(parts), func(s string) bool { return s == "" })
+	return strings.Join(parts, "\n\n")
 }
+
+func isBlank(s string) bool { return strings.TrimSpace(s) == "" }

@@ -11,8 +11,8 @@ type Plan struct {
 	Title string `json:"title,omitempty"`
 	Steps []Step `json:"steps"`
 
-	// notes holds what Parse saw and did not read as work.
-	notes []string
+	// warnings describe text that Parse saw and did not read as work.
+	warnings []string
 }
 
 // Format names a plan dialect.

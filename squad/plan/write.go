@@ -1,9 +1,7 @@
 package plan
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,50 +18,67 @@ func (p *Plan) Markdown() string {
 	return p.write(true)
 }
 
-// readsAs asks the parser, so that the writer needs no copy of its rules.
+// readsAs reports whether Markdown is safe to print and parses as the given steps.
+// The writer asks the parser in this way, and so needs no copy of its rules.
 func readsAs(markdown string, want []Step) bool {
 	got, err := Parse("", []byte(markdown), Options{})
 	return err == nil && !hasControls(markdown) && slices.EqualFunc(got.Steps, want, sameStep)
 }
 
-// hasControls keeps control sequences out of what is printed to a terminal.
+// hasControls reports whether s holds a character that a terminal could act on.
 func hasControls(s string) bool {
-	return strings.ContainsFunc(s, func(r rune) bool { return steers(r) && r != '\n' && r != '\t' })
+	return strings.ContainsFunc(s, func(r rune) bool { return isControl(r) && r != '\n' && r != '\t' })
 }
 
-func steers(r rune) bool {
+func isControl(r rune) bool {
 	return unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
+// sameStep compares the fields that Markdown can hold.
 func sameStep(a, b Step) bool {
-	return a.ID == b.ID && a.Title == b.Title && a.Body == b.Body && a.Context == b.Context &&
-		a.Run == b.Run && a.Provider == b.Provider && a.Model == b.Model && a.Done == b.Done && a.Approval == b.Approval &&
-		slices.Equal(a.Accept, b.Accept) && slices.Equal(a.AcceptFiles, b.AcceptFiles) && slices.Equal(a.Paths, b.Paths) &&
+	return a.ID == b.ID &&
+		a.Title == b.Title &&
+		a.Body == b.Body &&
+		a.Context == b.Context &&
+		a.Run == b.Run &&
+		a.Provider == b.Provider &&
+		a.Model == b.Model &&
+		a.Done == b.Done &&
+		a.Approval == b.Approval &&
+		slices.Equal(a.Accept, b.Accept) &&
+		slices.Equal(a.AcceptFiles, b.AcceptFiles) &&
+		slices.Equal(a.Paths, b.Paths) &&
 		sameSet(a.After, b.After)
 }
 
 func sameSet(a, b []string) bool {
-	return slices.Equal(a, b) || slices.Equal(slices.Compact(slices.Sorted(slices.Values(a))), slices.Compact(slices.Sorted(slices.Values(b))))
+	asSet := func(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
+	return slices.Equal(a, b) || slices.Equal(asSet(a), asSet(b))
 }
 
-// write lays the plan out. With fenced set, all text goes into fences.
+// write lays the plan out. With fenced set, all text goes into ralph-task fences,
+// which is harder to read but can hold anything.
 func (p *Plan) write(fenced bool) string {
 	var b strings.Builder
-	b.WriteString(declaration + "\n")
+	b.WriteString(formatComment + "\n")
 	if p.Title != "" || len(p.Steps) > 0 && p.Steps[0].Group != "" {
 		b.WriteString("# " + headingText(cmp.Or(p.Title, "Plan")) + "\n")
 	}
 	shared := ""
 	if !fenced && p.Title != "" {
-		if shared = sharedContext(p.Steps); shared != "" && isProse(shared) {
+		shared = sharedContext(p.Steps)
+		if shared != "" && isProse(shared) {
 			b.WriteString("\n" + shared + "\n")
 		} else {
 			shared = ""
 		}
 	}
 	q := newSequence(len(p.Steps))
-	for group, rest := 1, p.Steps; len(rest) > 0; group++ {
-		first, n := rest[0], 1
+	rest := p.Steps
+	for group := 1; len(rest) > 0; group++ {
+		// The next n steps share a heading and a context.
+		first := rest[0]
+		n := 1
 		for n < len(rest) && rest[n].Group == first.Group && rest[n].Context == first.Context {
 			n++
 		}
@@ -76,7 +91,7 @@ func (p *Plan) write(fenced bool) string {
 			b.WriteString("\n" + own + "\n")
 		}
 		b.WriteString("\n")
-		writeGroup(&b, q, rest[:n], group, entry{fenced: fenced, context: !inherits})
+		writeGroup(&b, q, rest[:n], group, itemWriter{fenced: fenced, needsContext: !inherits})
 		rest = rest[n:]
 	}
 	return b.String()
@@ -84,233 +99,87 @@ func (p *Plan) write(fenced bool) string {
 
 // writeGroup writes steps as bullets where they run together, and as numbered
 // items where they do not.
-func writeGroup(b *strings.Builder, q *sequence, steps []Step, group int, e entry) {
-	bullet, number := false, 0
+func writeGroup(b *strings.Builder, q *sequence, steps []Step, group int, w itemWriter) {
+	isBullet := false
+	number := 0
 	for i, s := range steps {
-		beside := func(j int) bool { return j < len(steps) && sameSet(steps[j].After, s.After) }
-		joins := bullet && (sameSet(s.After, q.earlier) || beside(i+1))
-		if !joins {
+		wasBullet := isBullet
+		withNext := i+1 < len(steps) && sameSet(steps[i+1].After, s.After)
+		if wasBullet {
+			// A bullet after a bullet joins its stage.
+			isBullet = withNext || sameSet(s.After, q.waitsFor)
+		} else {
+			isBullet = withNext || len(steps) == 1
+		}
+		if !wasBullet || !isBullet {
 			q.nextStage()
 		}
-		was := bullet
-		bullet = joins || !bullet && (beside(i+1) || len(steps) == 1)
-		if i > 0 && was != bullet {
+		if i > 0 && wasBullet != isBullet {
 			b.WriteString("\n")
 		}
-		if e.marker = "- "; !bullet {
+		w.marker = "- "
+		if !isBullet {
 			number++
-			e.marker = fmt.Sprintf("%d. ", number)
+			w.marker = fmt.Sprintf("%d. ", number)
 		}
-		e.Step, e.id, e.after = s, s.ID != fmt.Sprintf("%d.%d", group, i+1), !sameSet(s.After, q.earlier)
-		b.WriteString(e.String())
+		w.Step = s
+		w.needsID = s.ID != fmt.Sprintf("%d.%d", group, i+1)
+		w.needsAfter = !sameSet(s.After, q.waitsFor)
+		b.WriteString(w.String())
 		q.add(s)
 	}
 }
 
 // sharedContext returns the paragraphs with which every step's context starts.
 func sharedContext(steps []Step) string {
-	shared := ""
-	for i, s := range steps {
-		if i == 0 {
-			shared = s.Context
-		}
-		n := 0
-		for n < min(len(shared), len(s.Context)) && shared[n] == s.Context[n] {
-			n++
-		}
-		if n < len(shared) || n < len(s.Context) && !strings.HasPrefix(s.Context[n:], "\n\n") {
-			if n < len(s.Context) || !strings.HasPrefix(shared[n:], "\n\n") {
-				n = max(0, strings.LastIndex(shared[:n], "\n\n"))
-			}
-			shared = shared[:n]
-		}
+	if len(steps) == 0 {
+		return ""
+	}
+	shared := steps[0].Context
+	for _, s := range steps[1:] {
+		shared = commonParagraphs(shared, s.Context)
 	}
 	return shared
 }
 
+// commonParagraphs returns the whole paragraphs with which both texts start.
+func commonParagraphs(a, b string) string {
+	n := 0
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	aStartsB := n == len(a) && (n == len(b) || strings.HasPrefix(b[n:], "\n\n"))
+	bStartsA := n == len(b) && strings.HasPrefix(a[n:], "\n\n")
+	if aStartsB || bStartsA {
+		return a[:n]
+	}
+	return a[:max(0, strings.LastIndex(a[:n], "\n\n"))]
+}
+
 // isProse reports whether text can stand under a heading as it is.
 func isProse(text string) bool {
-	return readsAs(declaration+"\n# T\n\n"+text+"\n\n1. [ ] x\n", []Step{{ID: "1.1", Title: "x", Context: text}})
+	sample := formatComment + "\n# T\n\n" + text + "\n\n1. [ ] x\n"
+	return readsAs(sample, []Step{{ID: "1.1", Title: "x", Context: text}})
 }
 
+// headingText returns s as a heading that sets nothing.
 func headingText(s string) string {
-	// A later line could close a comment that the heading opens.
-	if s = oneLine(s); !strings.Contains(s, keyComment) && readsAs(declaration+"\n# "+s+"\n- x\n", []Step{{ID: "1.1", Title: "x"}}) {
+	s = oneLine(s)
+	sample := formatComment + "\n# " + s + "\n- x\n"
+	// The sample cannot show that a later line would close a comment that the heading opens.
+	if !strings.Contains(s, keyComment) && readsAs(sample, []Step{{ID: "1.1", Title: "x"}}) {
 		return s
 	}
-	return inert(s)
+	return withoutMarkup(s)
 }
 
-// inert returns one line that resembles s and holds no mark.
-func inert(s string) string {
-	return cmp.Or(oneLine(strings.Map(func(r rune) rune {
-		if steers(r) || strings.ContainsRune("`[]<\\", r) {
+// withoutMarkup returns one line that resembles s and holds no mark.
+func withoutMarkup(s string) string {
+	s = strings.Map(func(r rune) rune {
+		if isControl(r) || strings.ContainsRune("`[]<\\", r) {
 			return ' '
 		}
 		return r
-	}, s)), "Untitled")
-}
-
-// entry is a step to write, and which of its parts must be written out.
-type entry struct {
-	Step
-	marker                     string
-	id, after, context, fenced bool
-}
-
-// String returns the plainest form that reads back as the step.
-func (e entry) String() string {
-	if !e.fenced {
-		for _, form := range []struct{ keys, text bool }{{true, true}, {false, true}, {true, false}} {
-			if out := e.form(form.keys, form.text); e.survives(out) {
-				return out
-			}
-		}
-	}
-	return e.form(false, false)
-}
-
-// survives reads a written step alone, and so without validating its graph.
-func (e entry) survives(out string) bool {
-	if hasControls(out) {
-		return false
-	}
-	r := &reading{}
-	if r.readMarkdown(declaration+"\n\n"+out) != nil || len(r.drafts) != 1 {
-		return false
-	}
-	got, want := r.drafts[0], e.Step
-	if !e.id {
-		want.ID = "1.1"
-	}
-	if !e.after {
-		want.After = nil
-	}
-	if !e.context {
-		want.Context = ""
-	}
-	return got.placed == e.after && sameStep(got.Step, want)
-}
-
-// form writes the keys and the text either inline or in a ralph-task fence.
-func (e entry) form(keysInline, textInline bool) string {
-	var members []string
-	set := func(key string, value ...string) {
-		members = append(members, quote(key)+": "+quote(value...))
-	}
-	line, body := e.Title, e.Body
-	if !textInline {
-		line, body = inert(e.Title), ""
-		set("title", e.Title)
-		set("body", e.Body)
-	}
-	if e.context {
-		set("context", e.Context)
-	}
-	for _, k := range e.keys() {
-		switch {
-		case !keysInline && k.list:
-			members = append(members, quote(k.key)+": ["+quote(k.values...)+"]")
-		case !keysInline:
-			set(k.key, k.values...)
-		case k.key == keyAfter || k.key == keyPaths:
-			line += " " + code(k.key+": "+cmp.Or(strings.Join(k.values, ", "), "none"))
-		default:
-			for _, v := range k.values {
-				line += " " + code(k.key+": "+v)
-			}
-		}
-	}
-	if e.Approval {
-		line += " " + keyApproval
-	}
-	if len(members) > 0 {
-		body = paragraphs(body, "```"+keyFence+"\n{"+strings.Join(members, ",\n ")+"}\n```")
-	}
-	return listItem(e.marker+box(e.Done), line, body)
-}
-
-type keyValues struct {
-	key    string
-	values []string
-	list   bool
-}
-
-func (e entry) keys() []keyValues {
-	var keys []keyValues
-	add := func(wanted bool, key string, list bool, values ...string) {
-		if wanted {
-			keys = append(keys, keyValues{key, values, list})
-		}
-	}
-	add(e.id, keyID, false, e.ID)
-	add(e.after, keyAfter, true, e.After...)
-	add(e.Run != "", keyRun, false, e.Run)
-	add(len(e.Accept) > 0, keyAccept, true, e.Accept...)
-	add(len(e.AcceptFiles) > 0, keyAcceptFile, true, e.AcceptFiles...)
-	add(len(e.Paths) > 0, keyPaths, true, e.Paths...)
-	add(e.Provider != "", keyProvider, false, e.Provider)
-	add(e.Model != "", keyModel, false, e.Model)
-	return keys
-}
-
-// quote returns JSON strings with commas between them.
-func quote(values ...string) string {
-	var b strings.Builder
-	for i, v := range values {
-		if i > 0 {
-			b.WriteString(", ")
-		}
-		var encoded bytes.Buffer
-		enc := json.NewEncoder(&encoded)
-		enc.SetEscapeHTML(false)
-		_ = enc.Encode(v) // A string always encodes.
-		for _, r := range strings.TrimSuffix(encoded.String(), "\n") {
-			if steers(r) {
-				fmt.Fprintf(&b, `\u%04x`, r)
-			} else {
-				b.WriteRune(r)
-			}
-		}
-	}
-	return b.String()
-}
-
-// code returns s as inline code.
-func code(s string) string {
-	ticks := "`"
-	for strings.Contains(s, ticks) && len(ticks) < 8 {
-		ticks += "`"
-	}
-	if len(ticks) > 1 {
-		s = " " + s + " "
-	}
-	return ticks + s + ticks
-}
-
-func box(done bool) string {
-	if done {
-		return "[x] "
-	}
-	return "[ ] "
-}
-
-// listItem writes a list item whose marker ends in a checkbox.
-func listItem(marker, title, body string) string {
-	var b strings.Builder
-	b.WriteString(marker + title + "\n")
-	if body == "" {
-		return b.String()
-	}
-	if !strings.HasPrefix(body, "- ") {
-		b.WriteString("\n")
-	}
-	margin := strings.Repeat(" ", len(marker)-len(box(false)))
-	for line := range strings.SplitSeq(body, "\n") {
-		if line != "" {
-			b.WriteString(margin + line)
-		}
-		b.WriteString("\n")
-	}
-	return b.String()
+	}, s)
+	return cmp.Or(oneLine(s), "Untitled")
 }

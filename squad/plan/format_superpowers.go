@@ -1,0 +1,81 @@
+package plan
+
+import (
+	"cmp"
+	"regexp"
+)
+
+var (
+	// taskHeading captures the number in a heading such as "Task 2: Add the parser".
+	taskHeading = regexp.MustCompile(
+		`(?i)^(?:\*\*)?Task[ \t]+(\d{1,6}(?:\.\d{1,6})*[a-z]?)\b[ \t]*[:.：—–-]?(?:\*\*)?[ \t]*`)
+	phaseHeading = regexp.MustCompile(`(?i)^(phase|chunk|part)\b`)
+	fencedTask   = regexp.MustCompile(`(?m)^#{2,4} Task (\d+):`)
+)
+
+// superpowersSteps makes a step of each "Task N" section.
+//
+// A task ends at the next task or phase, and not at any heading. These plans often nest
+// fences wrongly, so that a comment in a code sample is parsed as a heading. For the same
+// reason, the parents of task and phase sections are corrected here.
+func (r *reader) superpowersSteps(o *outline) []*stepSource {
+	var sources []*stepSource
+	var current *stepSource
+	var phase *section // the heading above the current task
+	hasTicked := map[*stepSource]bool{}
+	hasOpen := map[*stepSource]bool{}
+	for _, s := range o.sections {
+		heading := o.raw(s.heading)
+		match := taskHeading.FindStringSubmatch(heading)
+		switch {
+		case match != nil:
+			phase = cmp.Or(phase, s.parent)
+			s.parent = phase
+			current = &stepSource{
+				span:    span{s.heading.from + len(match[0]), s.to},
+				section: s,
+				id:      match[1],
+				group:   phase.from,
+			}
+			sources = append(sources, current)
+		case current == nil:
+			continue
+		case s.level < current.section.level && phaseHeading.MatchString(heading):
+			s.parent = cmp.Or(phase.parent, phase)
+			current = nil
+			phase = nil
+			continue
+		default:
+			current.to = s.to
+		}
+		for _, it := range flatten(s.items) {
+			if it.done {
+				hasTicked[current] = true
+			} else if it.checkbox {
+				hasOpen[current] = true
+			}
+		}
+	}
+	for _, src := range sources {
+		src.done = hasTicked[src] && !hasOpen[src]
+	}
+	r.warnOfFencedTasks(o, sources)
+	return sources
+}
+
+// warnOfFencedTasks warns of a task that a wrongly closed fence has turned into code.
+func (r *reader) warnOfFencedTasks(o *outline, sources []*stepSource) {
+	const warning = "task %s stands inside this code fence, so it is not a step; " +
+		"around another fence, use four backticks"
+	isStep := map[string]bool{}
+	for _, src := range sources {
+		isStep[src.id] = true
+	}
+	for _, f := range o.fences {
+		for _, match := range fencedTask.FindAllStringSubmatch(f.body, -1) {
+			if id := match[1]; !isStep[id] {
+				r.warn(o.line(f.from), warning, id)
+			}
+		}
+	}
+}
