@@ -1,13 +1,13 @@
 package squad
 
 import (
-	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/ralph-squad/ralph/internal/base/lock"
+	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/store"
 	"github.com/ralph-squad/ralph/worktree"
 )
@@ -31,7 +31,8 @@ func (s *Squad) Clean(force bool) (Cleaned, error) {
 	cleaned := Cleaned{Branches: []string{}, Kept: []string{}}
 	var err error
 	// First, since a worktree may hold work that has yet to get its branch.
-	if cleaned.Worktrees, err = s.repo.Pool(s.db.Home(), worktree.Furnishing{}).Remove(); err != nil {
+	cleaned.Worktrees, err = s.repo.Pool(s.db.Home(), worktree.Furnishing{}).Remove()
+	if err != nil {
 		return cleaned, err
 	}
 	branches, err := s.repo.Branches("ralph/")
@@ -50,7 +51,7 @@ func (s *Squad) Clean(force bool) (Cleaned, error) {
 	runs, err := s.db.Runs(s.repo.Common)
 	for _, run := range runs {
 		own := maps.Clone(branches)
-		maps.DeleteFunc(own, func(name, _ string) bool { return !strings.HasPrefix(name, branchPrefix(run.ID)) })
+		maps.DeleteFunc(own, func(name, _ string) bool { return !strings.HasPrefix(name, stored.BranchPrefix(run.ID)) })
 		if len(own) == 0 {
 			continue
 		}
@@ -70,7 +71,9 @@ func (s *Squad) Clean(force bool) (Cleaned, error) {
 }
 
 // cleanRun deletes those of a run's branches that may go, and returns them.
-func (s *Squad) cleanRun(id string, branches map[string]string, checkouts []worktree.Checkout, force bool) (map[string]string, error) {
+func (s *Squad) cleanRun(
+	id string, branches map[string]string, checkouts []worktree.Checkout, force bool,
+) (map[string]string, error) {
 	held, err := lock.Try(s.db.LockPath(id))
 	if errors.Is(err, lock.ErrHeld) {
 		return nil, nil
@@ -90,12 +93,12 @@ func (s *Squad) cleanRun(id string, branches map[string]string, checkouts []work
 	case unfinished && !force:
 		return nil, nil
 	case !force:
-		spent, err := s.spentBranches(run)
+		spent, err := s.findSpentBranches(run)
 		if err != nil {
 			return nil, err
 		}
 		for name, commit := range branches {
-			isSpent, err := spent(name, commit)
+			isSpent, err := spent.includes(name, commit)
 			if err != nil {
 				return nil, err
 			}
@@ -110,59 +113,4 @@ func (s *Squad) cleanRun(id string, branches map[string]string, checkouts []work
 		}
 	}
 	return branches, s.repo.DeleteBranches(branches)
-}
-
-// spentBranches returns a test of whether a branch of the run holds nothing
-// that the target lacks, or only earlier attempts at what it has.
-func (s *Squad) spentBranches(run store.Run) (func(name, commit string) (bool, error), error) {
-	steps, err := s.loadGraph(run)
-	if err != nil {
-		return nil, err
-	}
-	attempts, err := s.db.Attempts(run.ID)
-	if err != nil {
-		return nil, err
-	}
-	target, err := s.repo.Resolve(run.Target)
-	if err != nil {
-		return nil, err
-	}
-	// A report on branches against a remote's can never land, and holds no work of its own.
-	if local, err := s.repo.Branch(run.Target); err == nil && local == "" {
-		var cfg Config
-		if json.Unmarshal([]byte(run.Config), &cfg) == nil && steps.onlyReports(cfg) {
-			return func(string, string) (bool, error) { return true, nil }, nil
-		}
-	}
-	if target == "" {
-		return func(string, string) (bool, error) { return false, nil }, nil
-	}
-	found, err := traceWork(s.repo, run, candidates(steps.steps), target)
-	if err != nil {
-		return nil, err
-	}
-	settled := map[string]bool{}
-	for _, step := range steps.steps {
-		settled[step.ID] = step.is(store.Completed) && (step.task.Commit == "" || found.holds(step.ID))
-	}
-	byBranch := map[string]store.Attempt{}
-	for _, attempt := range attempts {
-		byBranch[attempt.Branch] = attempt
-	}
-	return func(name, commit string) (bool, error) {
-		attempt, known := byBranch[strings.TrimSuffix(name, "-commits")]
-		switch {
-		case known && attempt.Branch != name:
-			return settled[attempt.Task], nil
-		case known && attempt.Snapshot == commit:
-			if settled[attempt.Task] {
-				return true, nil
-			}
-			changed, err := s.repo.ChangedPaths(attempt.Base, commit)
-			return err == nil && len(changed) == 0, nil
-		case commit == run.Tip && found.whole:
-			return true, nil
-		}
-		return s.repo.IsAncestor(commit, target)
-	}, nil
 }

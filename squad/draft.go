@@ -7,11 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
-	"github.com/ralph-squad/ralph/internal/sandbox/runner"
+	"github.com/ralph-squad/ralph/internal/engine/prompt"
+	"github.com/ralph-squad/ralph/internal/engine/sched"
+	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/squad/plan"
 	"github.com/ralph-squad/ralph/squad/provider"
 	"github.com/ralph-squad/ralph/store"
@@ -31,103 +32,124 @@ type Draft struct {
 // is wrong with a try goes back to it, up to cfg.Attempts tries in all. None of
 // the plan's or the config's commands is run. With an error, the Draft still
 // holds what was written and spent.
-func (s *Squad) Draft(ctx context.Context, goal string, cfg Config) (draft Draft, err error) {
+func (s *Squad) Draft(ctx context.Context, goal string, cfg Config) (Draft, error) {
 	if strings.TrimSpace(goal) == "" {
-		return draft, errors.New("the goal is empty: say what the plan is to achieve")
+		return Draft{}, errors.New("the goal is empty: say what the plan is to achieve")
 	}
 	if err := cfg.validate(); err != nil {
-		return draft, err
+		return Draft{}, err
 	}
-	cfg.Setup, cfg.Copy, cfg.Review, cfg.Fanout = nil, nil, "", FanoutAuto
-	if _, err := s.chooseAgents(&cfg, newGraph("", &plan.Plan{Steps: make([]plan.Step, 1)})); err != nil {
-		return draft, err
+	cfg.Setup = nil
+	cfg.Copy = nil
+	cfg.Review = ""
+	cfg.Fanout = FanoutAuto
+	oneAgentStep := make([]sched.Step, 1)
+	if _, err := s.chooseProvider(&cfg, oneAgentStep); err != nil {
+		return Draft{}, err
+	}
+	agents := s.findAgents(cfg, oneAgentStep)
+	if err := agents.refuseMissing(cfg, oneAgentStep); err != nil {
+		return Draft{}, err
 	}
 	_, base, err := s.repo.Target(cfg.Into, true)
 	if err != nil {
-		return draft, err
+		return Draft{}, err
 	}
 	id := "draft-" + strings.ToLower(rand.Text()[:8])
 	defer os.RemoveAll(s.db.RunDir(id))
-	w, err := s.newWorkshop(id, cfg)
+	e, _, err := s.newEngine(id, cfg, agents)
 	if err != nil {
-		return draft, err
+		return Draft{}, err
 	}
-	defer func() { err = errors.Join(err, w.close()) }()
-	slot, err := w.pool.Acquire(ctx, base, 0)
-	if err != nil {
-		return draft, err
-	}
-	defer slot.Release()
-	agents := roster{}
-	agents.hire(s, cfg, cfg.Provider...)
-	var usages []store.Usage
-	var flaw error
-	var session provider.Session
-	for try := 1; try <= cfg.Attempts; try++ {
-		writer, err := agents.pick(cfg.Provider, 0)
-		if err == nil {
-			err = slot.Reset(ctx, base)
-		}
+	d := drafting{engine: e, squad: s, goal: goal, base: base}
+	err = d.untilValid(ctx)
+	return d.draft, errors.Join(err, e.close())
+}
+
+// drafting is one call of Draft.
+type drafting struct {
+	*engine
+	squad *Squad
+	goal  string
+	base  string
+
+	draft   Draft
+	usages  []store.Usage
+	session provider.Session
+	// flaw is what was wrong with the latest try.
+	flaw error
+}
+
+func (d *drafting) untilValid(ctx context.Context) error {
+	for d.draft.Attempts < d.cfg.Attempts {
+		writer, err := d.agents.firstUsable(d.cfg.Provider)
 		if err != nil {
-			return draft, err
+			return err
 		}
-		s.announce(id, fmt.Sprintf("%s reads the repository and writes a plan, try %d", writer.name, try))
-		result, err := w.converse(ctx, call{agent: writer, access: provider.ReadOnly, resume: session,
-			site: w.runner.Site(runner.Purpose{Attempt: try, Base: base, ReadOnly: true}, slot), prompt: draftPrompt(goal, cfg.Gate, draft.Text, flaw)})
-		if refusal, ok := errors.AsType[*provider.Error](err); ok && refusal.Kind != provider.Failed {
-			writer.down, session = cmp.Or(w.runner.Mask(refusal.Message), writer.name+" cannot be used"), noSession
-			try--
+		reply, err := d.ask(ctx, writer)
+		if err != nil {
+			return err
+		}
+		if reply.Refusal != nil {
+			d.agents.unusable[writer] = cmp.Or(reply.Refusal.Message, writer+" cannot be used")
+			d.session = provider.Session{}
 			continue
 		}
-		draft.Attempts = try
-		u := result.Usage
-		usages = append(usages, store.Usage{InputTokens: u.InputTokens, CachedTokens: u.CachedTokens, OutputTokens: u.OutputTokens, CostUSD: u.CostUSD})
-		if draft.Spending, session = spending(usages), result.Session; ctx.Err() != nil {
-			return draft, ctx.Err()
+		d.count(reply)
+		if ctx.Err() != nil {
+			return ctx.Err()
 		}
-		switch output := w.runner.Mask(result.Output); {
-		case err != nil:
-			flaw = errors.New(w.runner.Mask(err.Error()))
-		case strings.TrimSpace(output) == "":
-			flaw = errors.New("the answer is empty")
-		case len(questions(output)) > 0:
-			return draft, fmt.Errorf("%s asks: %s\nPut the answer into the goal", writer.name, strings.Join(questions(output), "\n"))
-		default:
-			draft.Text = planIn(output)
-			if draft.Plan, flaw = vetDraft(draft.Text); flaw == nil {
-				return draft, nil
-			}
+		if asked := work.Questions(reply.Output); reply.Error == "" && len(asked) > 0 {
+			return fmt.Errorf("%s asks: %s\nPut the answer into the goal", writer, strings.Join(asked, "\n"))
 		}
-		s.announce(id, "that will not do: "+flaw.Error())
-		if cfg.Budget > 0 && draft.KnownCostUSD >= cfg.Budget {
-			return draft, fmt.Errorf("the budget of $%.2f is spent, and there is no valid plan: %w", cfg.Budget, flaw)
+		d.flaw = d.readPlan(reply)
+		if d.flaw == nil {
+			return nil
+		}
+		d.squad.announce(d.id, "that will not do: "+d.flaw.Error())
+		if d.cfg.Budget > 0 && d.draft.KnownCostUSD >= d.cfg.Budget {
+			return fmt.Errorf("the budget of $%.2f is spent, and there is no valid plan: %w", d.cfg.Budget, d.flaw)
 		}
 	}
-	return draft, fmt.Errorf("there is no valid plan after %s: %w", text.Count(cfg.Attempts, "attempt"), flaw)
+	return fmt.Errorf("there is no valid plan after %s: %w", text.Count(d.cfg.Attempts, "attempt"), d.flaw)
 }
 
-// The ways in which an answer sets its plan apart: as we ask, or in a fence.
-var (
-	planTags  = regexp.MustCompile(`(?s).*<plan>(.*)</plan>`)
-	planFence = regexp.MustCompile("(?ms)^`{3,}(?:markdown|md)[ \t\r]*\n(.*)^`{3,}[ \t\r]*$")
-)
-
-func planIn(answer string) string {
-	tagged := planTags.FindStringSubmatch(answer)
-	if tagged != nil {
-		answer = strings.TrimSpace(tagged[1])
-	}
-	// A fence that is only a part of the tagged text is the plan's own.
-	if fenced := planFence.FindStringSubmatch(answer); fenced != nil && (tagged == nil || fenced[0] == answer) {
-		answer = fenced[1]
-	}
-	return strings.TrimSpace(answer) + "\n"
+func (d *drafting) ask(ctx context.Context, writer string) (work.Consulted, error) {
+	try := d.draft.Attempts + 1
+	d.squad.announce(d.id, fmt.Sprintf("%s reads the repository and writes a plan, try %d", writer, try))
+	return d.consult(ctx, work.Consult{
+		Purpose: work.Purpose{Attempt: try, Base: d.base},
+		Agent:   work.Agent{Provider: writer, Resume: d.session},
+		Prompt:  prompt.Draft(d.goal, d.cfg.Gate, d.draft.Text, d.flaw),
+		Commit:  d.base,
+	}, d.newMeter("draft", writer, nil))
 }
 
-func vetDraft(source string) (*plan.Plan, error) {
-	p, err := plan.Parse("plan", []byte(source), plan.Options{})
+// count adds a try, and what it has used.
+func (d *drafting) count(reply work.Consulted) {
+	d.usages = append(d.usages, store.Usage{
+		InputTokens:  reply.Usage.InputTokens,
+		CachedTokens: reply.Usage.CachedTokens,
+		OutputTokens: reply.Usage.OutputTokens,
+		CostUSD:      reply.Usage.CostUSD,
+	})
+	d.session = reply.Session
+	d.draft.Attempts++
+	d.draft.Spending = spending(d.usages)
+}
+
+// readPlan takes the plan out of a reply, and returns what is wrong with it.
+func (d *drafting) readPlan(reply work.Consulted) error {
+	if reply.Error != "" {
+		return errors.New(reply.Error)
+	}
+	if strings.TrimSpace(reply.Output) == "" {
+		return errors.New("the answer is empty")
+	}
+	d.draft.Text = prompt.PlanIn(reply.Output)
+	p, err := plan.Parse("plan", []byte(d.draft.Text), plan.Options{})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var unchecked []string
 	for _, step := range p.Steps {
@@ -136,43 +158,9 @@ func vetDraft(source string) (*plan.Plan, error) {
 		}
 	}
 	if len(unchecked) > 0 {
-		return nil, fmt.Errorf("nothing would check %s: give each step an `accept:` or an `accept-file:`, and no tick", text.List(unchecked, 20))
+		return fmt.Errorf("nothing would check %s: give each step an `accept:` or an `accept-file:`, and no tick",
+			text.List(unchecked, 20))
 	}
-	return p, nil
-}
-
-// planGrammar teaches the format of a plan. A ~ in it stands for a backtick.
-const planGrammar = `<plan>
-# Replace the logger
-
-A paragraph is context, which every step below its heading is given.
-
-## Move each package
-- Move api to slog. ~accept: go test ./api/...~ ~accept: ! grep -r oldlog api~ ~paths: api/**~
-  Indented text belongs to the step.
-- Move db to slog. ~accept: go test ./db/...~ ~accept: ! grep -r oldlog db~ ~paths: db/**~
-
-## Finish
-1. Delete the old package. ~run: rm -r oldlog~ ~accept: test ! -d oldlog~
-2. Write the upgrade note. ~accept-file: docs/upgrade.md~
-</plan>
-
-- Headings run in order. Under one, bullets run at the same time and numbered items in turn. Every list item is a step.
-- Each step is done by its own agent, which sees only that step and its context. Make it whole, and let parallel steps change different files.
-- Every step needs an ~accept:~ (a shell command that must exit 0, run at the top of the repository) or an ~accept-file:~. Choose checks that fail now and pass once the step is done, with tools that this repository has.
-- ~paths:~ limits what a step may change. ~run:~ has a command do the work.`
-
-func draftPrompt(goal string, gate []string, earlier string, flaw error) string {
-	var d document
-	d.paragraph("Read this repository, and write a plan for the goal below. Change nothing, and do none of the work. " +
-		"Nobody can answer a question. End with the whole plan between <plan> and </plan>.")
-	d.section("Goal", goal)
-	d.section("The format", strings.ReplaceAll(planGrammar, "~", "`"))
-	if len(gate) > 0 {
-		d.section("The gate", "These must pass after every single step, so the plan need not repeat them:\n\n"+bullets(gate))
-	}
-	if flaw != nil {
-		d.section("Why your last try came back", flaw.Error()+"\n\n"+earlier)
-	}
-	return d.String()
+	d.draft.Plan = p
+	return nil
 }

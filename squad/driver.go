@@ -2,95 +2,127 @@ package squad
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
-	"fmt"
-	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ralph-squad/ralph/internal/base/lock"
+	"github.com/ralph-squad/ralph/internal/check"
+	"github.com/ralph-squad/ralph/internal/engine/sched"
+	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/store"
-	"github.com/ralph-squad/ralph/worktree"
 )
 
-// pulse is how often the loop looks for orders and for pauses that have ended.
-const pulse = 200 * time.Millisecond
+// tickInterval is how often the loop looks for commands, and lets time pass.
+const tickInterval = 200 * time.Millisecond
 
-// driver drives one run. One loop owns its state and writes its tasks. Slow
-// work happens in jobs, which get copies of what they need and post what they
-// find back to the loop.
+// driver drives one run. Its loop gives events to the state machine, stores the
+// changes, and starts the jobs that follow from them. Each job runs on its own
+// goroutine, and ends by sending the loop an event.
 type driver struct {
-	*workshop
-	graph
-	squad  *Squad
-	run    store.Run
-	lock   *lock.Lock
-	agents roster
+	*engine
+	squad *Squad
+	lock  *lock.Lock
 
-	ctx   context.Context
-	halt  context.CancelCauseFunc
-	group *errgroup.Group
-	inbox chan func() error
-	// running counts the jobs, and working those that hold one of Config.Jobs.
-	running, working int
-	fault            error
+	// Only the loop touches these.
+	state *sched.Run
+	// row is the run's row, less its progress, which state has.
+	row store.Run
+	// stopJob holds the function that stops each job under way, by its id.
+	stopJob map[string]context.CancelFunc
+	// fault is the first error of the machine, git or the store.
+	fault error
 
-	// pending holds the steps that wait only for a job, most urgent first.
-	pending []*step
-	// justEnded holds the steps whose workers have ended within the last handover.
-	justEnded map[*step]time.Time
-	// paused is set while a pending step waits for a rate limit to end.
-	paused bool
-	queue  mergeQueue
-
-	// errand is set for a driver that only carries out an order and starts no work.
-	errand   store.Verb
-	canceled bool
-	// greeting and baseChecks are stored when the run starts.
-	greeting   string
-	baseChecks []store.Check
+	// ctx ends when the run is to stop.
+	ctx     context.Context
+	stopRun context.CancelCauseFunc
+	jobs    errgroup.Group
+	inbox   chan message
+	// markers keeps the conflict markers of each snapshot until it is verified.
+	markers sync.Map
 }
 
-func (s *Squad) newDriver(run store.Run, cfg Config, steps graph, held *lock.Lock) (*driver, error) {
-	w, err := s.newWorkshop(run.ID, cfg)
-	if err != nil {
-		return nil, err
-	}
-	steps.link()
-	d := &driver{workshop: w, graph: steps, squad: s, run: run, lock: held, agents: roster{},
-		justEnded: map[*step]time.Time{}, inbox: make(chan func() error, 64)}
-	d.queue.noLand = cfg.NoLand
-	d.agents.hire(s, cfg, cfg.Review)
-	for _, step := range steps.where(func(s *step) bool { return s.needsAgent(cfg) }) {
-		d.agents.hire(s, cfg, step.providers(cfg)...)
-	}
-	return d, nil
+// message is an event on its way from a job to the loop.
+type message struct {
+	event sched.Event
+	// endsJob is the id of the job, if this is its last message.
+	endsJob string
+	// err is the fault that the job has met, if any.
+	err error
+	// stored, if set, is told once the event's changes are in the store.
+	stored chan<- error
 }
 
-// drive runs the loop to its end and gives up the run.
-func (d *driver) drive(ctx context.Context) (*Status, error) {
-	stop, err := d.squad.relay(d.id)
+// newDriver returns the driver of a run whose lock is held.
+func (s *Squad) newDriver(e *engine, run store.Run, held *lock.Lock, steps []sched.Step, how opening) *driver {
+	cfg := e.cfg
+	settings := sched.Settings{
+		Run:             run.ID,
+		Target:          run.Target,
+		JobPrefix:       rand.Text(),
+		Jobs:            cfg.Jobs,
+		CheckJobs:       cfg.CheckJobs,
+		Attempts:        cfg.Attempts,
+		Budget:          cfg.Budget,
+		RateLimitWait:   cfg.RateLimitWait,
+		Providers:       cfg.Provider,
+		Reviewer:        cfg.Review,
+		FanoutSize:      cfg.FanoutSize,
+		DecideQuestions: cfg.OnQuestion == Decide,
+		Gate:            cfg.Gate,
+		GateNamesStep:   check.NamesStep(cfg.Gate, e.repo.Top),
+		NoLand:          cfg.NoLand,
+		Resumed:         how.resumed,
+		OnlyCommand:     how.onlyCommand,
+		WasCanceled:     run.State == store.RunCanceled,
+	}
+	d := &driver{
+		engine:  e,
+		squad:   s,
+		lock:    held,
+		state:   sched.New(settings, stored.Progress(run), steps, e.agents.describe(cfg)),
+		row:     run,
+		stopJob: map[string]context.CancelFunc{},
+		inbox:   make(chan message, 64),
+	}
+	d.ctx, d.stopRun = context.WithCancelCause(context.Background())
+	return d
+}
+
+// opening says how a driver comes to a run.
+type opening struct {
+	resumed bool
+	// onlyCommand is set for a driver that applies one kind of command and starts no worker.
+	onlyCommand sched.Verb
+}
+
+// drive runs the loop to its end, and gives up the run. The greeting and the
+// warnings are its first events.
+func (d *driver) drive(ctx context.Context, greeting string, warnings []string) (*Status, error) {
+	stopRelay, err := d.squad.relay(d.id)
 	if err != nil {
 		d.lock.Release()
-		return nil, errors.Join(err, d.close())
+		return nil, d.closeAfter(err)
 	}
-	ctx, d.halt = context.WithCancelCause(ctx)
-	defer d.halt(nil)
-	d.group, d.ctx = errgroup.WithContext(ctx)
-	d.must(d.open())
+	d.ctx, d.stopRun = context.WithCancelCause(ctx)
+	defer d.stopRun(nil)
+
+	d.stopOn(d.open(greeting, warnings))
 	d.loop()
-	interrupted := d.ctx.Err() != nil
-	err = errors.Join(d.group.Wait(), d.fault)
-	for _, notice := range append(d.pool.TakeNotices(), d.room.TakeNotices()...) {
-		err = errors.Join(err, d.say(store.KindWarning, "%s", notice))
-	}
-	err = errors.Join(err, d.close(), d.conclude(interrupted))
+	_ = d.jobs.Wait() // each job's error has come through the inbox
+	d.stopOn(d.logPoolNotices())
+	closeErr := d.close()
+	d.finish()
 	d.lock.Release()
-	stop()
+	stopRelay()
+
+	err = errors.Join(d.fault, closeErr)
 	status, readErr := d.squad.Status(d.id)
 	if readErr != nil {
-		status = &Status{Run: d.id, State: RunInterrupted, Target: d.run.Target, Branch: d.run.Branch}
+		status = &Status{Run: d.id, State: RunInterrupted, Target: d.row.Target, Branch: d.row.Branch}
 	}
 	if err == nil {
 		err = readErr
@@ -98,163 +130,137 @@ func (d *driver) drive(ctx context.Context) (*Status, error) {
 	return status, err
 }
 
-// open marks the run as running and puts each step where its state says.
-func (d *driver) open() error {
-	d.canceled = d.errand != "" && d.run.State == store.RunCanceled
-	d.run.State, d.run.Ended = store.RunRunning, time.Time{}
-	if err := d.db.Write(func(tx *store.Tx) error {
-		errs := []error{tx.SaveRun(d.run), tx.Log(store.Message{Run: d.id, Kind: store.KindRun, Text: d.greeting})}
-		for _, warning := range d.warnings {
+// open marks the run as running, and starts the state machine.
+func (d *driver) open(greeting string, warnings []string) error {
+	d.row.State = store.RunRunning
+	d.row.Ended = time.Time{}
+	err := d.db.Write(func(tx *store.Tx) error {
+		errs := []error{tx.SaveRun(d.row), tx.Log(store.Message{Run: d.id, Kind: store.KindRun, Text: greeting})}
+		for _, warning := range warnings {
 			errs = append(errs, tx.Log(store.Message{Run: d.id, Kind: store.KindWarning, Text: warning}))
 		}
 		return errors.Join(errs...)
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
-	if err := d.placeBranch(); err != nil {
+	at, err := d.repo.Branch(d.row.Branch)
+	if err == nil && at != d.row.Tip {
+		err = d.queue.MoveRunBranch(d.row, "")
+	}
+	if err != nil {
 		return err
 	}
-	for _, s := range d.steps {
-		if err := d.place(s); err != nil {
-			return err
-		}
+	commands, err := d.openCommands()
+	if err != nil {
+		return err
 	}
-	_, err := d.obey()
-	return err
+	return d.apply(sched.Start{Commands: commands})
 }
 
-// placeBranch puts the run's branch at the stored tip.
-func (d *driver) placeBranch() error {
-	at, err := d.repo.Branch(d.run.Branch)
-	if err != nil || at == d.run.Tip {
-		return err
-	}
-	return d.moveBranch(d.run, "")
-}
-
+// loop returns when nothing is under way and no command starts anything.
 func (d *driver) loop() {
-	tick := time.NewTicker(pulse)
-	defer tick.Stop()
-	done := d.ctx.Done()
+	ticker := time.NewTicker(tickInterval)
+	defer ticker.Stop()
+	stopped := d.ctx.Done()
 	for {
-		if d.ctx.Err() == nil {
-			d.must(d.dispatch())
-			d.flush()
+		if d.state.Idle() {
+			d.tick()
 		}
-		if d.running == 0 && (!d.paused || d.ctx.Err() != nil) {
-			obeyed, err := d.obey()
-			if d.must(err); !obeyed || err != nil {
-				return
-			}
-			continue
+		if d.state.Idle() {
+			return
 		}
 		select {
-		case fn := <-d.inbox:
-			d.must(fn())
-			for range len(d.inbox) {
-				d.must((<-d.inbox)())
-			}
-		case <-tick.C:
-			_, err := d.obey()
-			d.must(err)
-		case <-done:
-			done = nil
+		case m := <-d.inbox:
+			d.receive(m)
+		case <-ticker.C:
+			d.tick()
+		case <-stopped:
+			stopped = nil
+			d.tick()
 		}
 	}
 }
 
-// must stops the run at a fault of the machine, git or the store.
-func (d *driver) must(err error) {
+func (d *driver) tick() {
+	commands, err := d.openCommands()
+	d.stopOn(err)
+	d.stopOn(d.apply(sched.Tick{Commands: commands}))
+}
+
+func (d *driver) receive(m message) {
+	if stop := d.stopJob[m.endsJob]; stop != nil {
+		stop()
+		delete(d.stopJob, m.endsJob)
+	}
+	d.stopOn(m.err)
+	err := d.apply(m.event)
+	d.stopOn(err)
+	if m.stored != nil {
+		m.stored <- err
+	}
+}
+
+// apply gives the state machine an event, after what it must know first: that
+// the run is stopping, and what has been spent.
+func (d *driver) apply(event sched.Event) error {
+	var errs []error
+	if d.ctx.Err() != nil {
+		errs = append(errs, d.applyOne(sched.Stop{}))
+	} else if d.cfg.Budget > 0 {
+		errs = append(errs, d.countCost())
+	}
+	return errors.Join(append(errs, d.applyOne(event))...)
+}
+
+func (d *driver) countCost() error {
+	spent, err := d.db.Spent(d.id)
+	if err != nil {
+		return errors.Join(err, d.applyOne(sched.Stop{}))
+	}
+	return d.applyOne(sched.CostCounted{USD: roundCost(spent)})
+}
+
+// applyOne applies one event. It stores every change before it takes any action, so
+// that nothing ever happens which the store does not know of.
+func (d *driver) applyOne(event sched.Event) error {
+	effects, err := d.state.Apply(time.Now(), event)
+	if err == nil {
+		err = d.storeWrites(effects)
+	}
+	if err != nil {
+		d.abandon(effects)
+		return err
+	}
+	for _, effect := range effects {
+		d.act(effect)
+	}
+	return nil
+}
+
+// stopOn stops the run at an error of the machine, git or the store.
+func (d *driver) stopOn(err error) {
 	if err != nil && d.fault == nil {
 		d.fault = err
-		d.halt(err)
+		d.stopRun(err)
 	}
 }
 
-// spawn starts a job. Its error stops the run.
-func (d *driver) spawn(job func() error) {
-	d.running++
-	d.group.Go(func() error {
-		err := job()
-		if err != nil {
-			d.halt(err) // before the loop can take the job's end for a clean one
-		}
-		d.post(func() error { d.running--; return nil })
-		return err
-	})
+// logPoolNotices tells the user of changes that were saved from idle worktrees.
+func (d *driver) logPoolNotices() error {
+	var errs []error
+	for _, notice := range append(d.machine.Workers().TakeNotices(), d.machine.CleanRoom().TakeNotices()...) {
+		errs = append(errs, stored.Log(d.db, d.id, store.KindWarning, notice))
+	}
+	return errors.Join(errs...)
 }
 
-// post has the loop run fn.
-func (d *driver) post(fn func() error) { d.inbox <- fn }
-
-// await has the loop run fn, and waits until it has.
-func (d *driver) await(fn func() error) {
-	done := make(chan struct{})
-	d.post(func() error { defer close(done); return fn() })
-	<-done
-}
-
-// conclude stores how the run ended.
-func (d *driver) conclude(interrupted bool) error {
-	some := func(states ...store.State) bool {
-		return slices.ContainsFunc(d.steps, func(s *step) bool { return slices.Contains(states, s.task.State) })
+// finish stores how the run has ended.
+func (d *driver) finish() {
+	target, err := d.repo.Branch(d.row.Target)
+	d.stopOn(err)
+	if d.fault != nil {
+		d.stopOn(d.applyOne(sched.Stop{}))
 	}
-	if d.run.Tip == d.run.Landed && d.queue.jam == "" && len(d.run.Red) == 0 || d.queue.noLand && d.queue.jam == "" {
-		d.run.Hold = ""
-	}
-	switch {
-	case d.canceled:
-		d.run.State = store.RunCanceled
-	case interrupted:
-		d.run.State = store.RunInterrupted
-	case some(store.Failed, store.Canceled):
-		d.run.State = store.RunFailed
-	case some(store.Submitted, store.Working, store.InputRequired) || d.run.Hold != "":
-		d.run.State = store.RunWaiting
-	default:
-		d.run.State = store.RunFinished
-	}
-	if !interrupted {
-		if err := errors.Join(d.explainWaiting(), d.noticeTarget()); err != nil {
-			return err
-		}
-	}
-	d.run.Ended = time.Now()
-	return d.db.Write(func(tx *store.Tx) error { return tx.SaveRun(d.run) })
-}
-
-// noticeTarget reports a move of the target that no merge has looked at.
-func (d *driver) noticeTarget() error {
-	if d.queue.noLand || d.run.Hold != "" || d.errand != "" {
-		return nil
-	}
-	now, err := d.repo.Branch(d.run.Target)
-	if err != nil || now == d.run.Landed || now == "" {
-		return err
-	}
-	return d.say(store.KindWarning, "something else has moved %s from %s to %s, which this run has not verified",
-		d.run.Target, worktree.Short(d.run.Landed), worktree.Short(now))
-}
-
-// record stores a step's new state and the message that tells of it together
-// with whatever else belongs in the same transaction. An empty kind logs nothing.
-func (d *driver) record(s *step, kind store.Kind, text string, also ...func(*store.Tx) error) error {
-	return d.db.Write(func(tx *store.Tx) error {
-		if err := tx.SaveTask(s.stored()); err != nil {
-			return err
-		}
-		for _, write := range also {
-			if err := write(tx); err != nil {
-				return fmt.Errorf("step %s: %w", s.ID, err)
-			}
-		}
-		if kind == "" {
-			return nil
-		}
-		return tx.Log(s.message(kind, text))
-	})
-}
-
-func (s *step) message(kind store.Kind, text string) store.Message {
-	return store.Message{Run: s.task.Run, Task: s.ID, Attempt: s.task.Attempt, Kind: kind, State: s.task.State, Text: text}
+	d.stopOn(d.applyOne(sched.Finish{Target: target}))
 }

@@ -6,6 +6,8 @@
 package squad
 
 import (
+	"errors"
+
 	"github.com/ralph-squad/ralph/squad/provider"
 	"github.com/ralph-squad/ralph/store"
 	"github.com/ralph-squad/ralph/worktree"
@@ -50,4 +52,20 @@ func Open(opts Options) (*Squad, error) {
 // Close closes the database. No call may be under way.
 func (s *Squad) Close() error { return s.db.Close() }
 
-func (s *Squad) find(run string) (store.Run, error) { return s.db.FindRun(s.repo.Common, run) }
+// find returns a run as a user names it.
+func (s *Squad) find(run string) (store.Run, error) {
+	row, err := s.db.FindRun(s.repo.Common, run)
+	if errors.Is(err, store.ErrNotFound) {
+		err = marked(ErrNoRun, err)
+	}
+	return row, err
+}
+
+// findStep returns a step of the run with exactly this id.
+func (s *Squad) findStep(run, step string) (store.Task, error) {
+	task, err := s.db.FindTask(run, step)
+	if errors.Is(err, store.ErrNotFound) {
+		err = marked(ErrNoStep, err)
+	}
+	return task, err
+}

@@ -15,6 +15,9 @@ import (
 	"github.com/ralph-squad/ralph/internal/base/glob"
 	"github.com/ralph-squad/ralph/internal/base/lock"
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/rerun"
+	"github.com/ralph-squad/ralph/internal/engine/sched"
+	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/squad/plan"
 	"github.com/ralph-squad/ralph/store"
 )
@@ -39,6 +42,19 @@ type Job struct {
 	ID string
 }
 
+// newRun is a run that has yet to be stored.
+type newRun struct {
+	job     Job
+	row     store.Run
+	steps   []sched.Step
+	history *rerun.History
+
+	// These are gathered while the run is proved fit to start.
+	choseProvider bool
+	warnings      []string
+	baseChecks    []store.Check
+}
+
 // Run runs a plan until nothing more can be done without a person, or until ctx
 // ends, which interrupts the run and saves its work. A step that fails is no
 // error: the Status tells. With an error, a nil Status means that nothing ran.
@@ -49,131 +65,104 @@ func (s *Squad) Run(ctx context.Context, job Job) (*Status, error) {
 	if err := job.Validate(); err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(job.Plan.Steps, func(s plan.Step) bool { return s.Branch != "" }) {
-		job.Source = "" // a branch is verified afresh each time
-	}
-	run, err := s.newRun(job)
+	next, err := s.describeRun(job)
 	if err != nil {
 		return nil, err
 	}
-	job.Config.Into = run.Target
-	if path, inside := s.repo.Relative(job.Source); inside && filepath.IsAbs(job.Source) {
-		job.Config.Protect = append(slices.Clone(job.Config.Protect), glob.Escape(path))
-	}
-	past, err := s.history(run)
+	next.history, err = rerun.Open(s.repo, s.db, next.row)
 	if err != nil {
 		return nil, err
 	}
-	defer past.close()
+	defer next.history.Close()
 	if !job.Again {
-		unfinished, err := past.unfinished(job)
-		if err != nil {
-			return nil, err
-		}
-		if unfinished != "" {
-			limits := Limits{Budget: &job.Config.Budget, Jobs: job.Config.Jobs, CheckJobs: job.Config.CheckJobs}
-			return s.resume(ctx, unfinished, limits)
-		}
-	}
-	steps := newGraph(run.ID, job.Plan)
-	for id, alias := range store.Aliases(idsOf(steps.steps)) {
-		steps.byID[id].task.Alias = alias
-	}
-	for _, id := range job.Redo {
-		if steps.byID[id] == nil {
-			known := text.List(idsOf(steps.steps), 10)
-			return nil, fmt.Errorf("--redo: the plan has no step %q: its steps are %s", id, known)
-		}
-	}
-	if !job.Again {
-		if status, err := past.carry(steps, job); status != nil || err != nil {
+		status, err := s.buildOnEarlierRuns(ctx, next)
+		if status != nil || err != nil {
 			return status, err
 		}
 	}
-	d, err := s.begin(ctx, run, job, steps, past)
+	d, err := s.begin(ctx, next)
 	if err != nil {
 		return nil, err
 	}
-	return d.drive(ctx)
+	return d.drive(ctx, s.greeting(next), next.warnings)
 }
 
-// newRun finds the target and the commit to start from.
-func (s *Squad) newRun(job Job) (store.Run, error) {
-	now := time.Now()
-	run := store.Run{ID: job.ID, Repo: s.repo.Common, Source: job.Source, Title: job.Plan.Title, State: store.RunRunning, Created: now}
-	if run.ID == "" {
-		run.ID = now.Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
+// describeRun finds a job's target and the commit to start from.
+func (s *Squad) describeRun(job Job) (*newRun, error) {
+	if slices.ContainsFunc(job.Plan.Steps, func(step plan.Step) bool { return step.Branch != "" }) {
+		job.Source = "" // a branch is verified afresh each time
 	}
-	run.Branch = branchPrefix(run.ID) + "all"
-	var err error
-	run.Target, run.Base, err = s.repo.Target(job.Config.Into, job.Config.NoLand)
-	run.Tip, run.Landed = run.Base, run.Base
-	return run, err
+	target, base, err := s.repo.Target(job.Config.Into, job.Config.NoLand)
+	if err != nil {
+		return nil, err
+	}
+	job.Config.Into = target
+	if path, inside := s.repo.Relative(job.Source); inside && filepath.IsAbs(job.Source) {
+		job.Config.Protect = append(slices.Clone(job.Config.Protect), glob.Escape(path))
+	}
+
+	now := time.Now()
+	id := job.ID
+	if id == "" {
+		id = now.Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
+	}
+	steps := sched.NewSteps(job.Plan)
+	aliases := store.Aliases(sched.IDs(steps))
+	for i := range steps {
+		steps[i].Alias = aliases[steps[i].ID]
+	}
+	return &newRun{job: job, steps: steps, row: store.Run{
+		ID:      id,
+		Repo:    s.repo.Common,
+		Source:  job.Source,
+		Title:   job.Plan.Title,
+		Target:  target,
+		Branch:  stored.BranchPrefix(id) + "all",
+		Base:    base,
+		Tip:     base,
+		Landed:  base,
+		State:   store.RunRunning,
+		Created: now,
+	}}, nil
 }
 
 // begin proves that the run can go ahead, and only then stores it.
-func (s *Squad) begin(ctx context.Context, run store.Run, job Job, steps graph, past *history) (_ *driver, err error) {
-	if err := s.pinBranches(steps); err != nil {
+func (s *Squad) begin(ctx context.Context, next *newRun) (*driver, error) {
+	id := next.row.ID
+	if err := s.pinBranches(next.steps); err != nil {
 		return nil, err
 	}
-	chosen, err := s.chooseAgents(&job.Config, steps)
+	var err error
+	next.choseProvider, err = s.chooseProvider(&next.job.Config, next.steps)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := s.db.Run(run.ID); err == nil {
-		return nil, fmt.Errorf("there is a run %s already", run.ID)
+	agents := s.findAgents(next.job.Config, next.steps)
+	if err := agents.refuseMissing(next.job.Config, next.steps); err != nil {
+		return nil, err
 	}
-	held, err := lock.Try(s.db.LockPath(run.ID))
+	if _, err := s.db.Run(id); err == nil {
+		return nil, fmt.Errorf("there is a run %s already", id)
+	}
+	held, err := lock.Try(s.db.LockPath(id))
 	if err != nil {
-		return nil, fmt.Errorf("start run %s: %w", run.ID, err)
+		return nil, fmt.Errorf("start run %s: %w", id, err)
 	}
-	d, err := s.newDriver(run, job.Config, steps, held)
-	defer func() {
-		if err != nil {
-			if d != nil {
-				_ = d.close() // the refusal matters more
-			}
-			held.Release()
-			_ = os.RemoveAll(s.db.RunDir(run.ID))
-		}
-	}()
+	e, err := s.checkAndStore(ctx, next, agents)
 	if err != nil {
+		held.Release()
+		_ = os.RemoveAll(s.db.RunDir(id)) // the refusal matters more
 		return nil, err
 	}
-	if err := d.preflight(ctx); err != nil {
-		return nil, err
-	}
-	d.warnings = append(d.warnings, past.warnings...)
-	config, err := json.Marshal(job.Config)
-	if err != nil {
-		return nil, err
-	}
-	planned, err := json.Marshal(job.Plan)
-	if err != nil {
-		return nil, err
-	}
-	d.run.Config, d.greeting = string(config), greeting(run, job.Config, steps, chosen)
-	if slices.ContainsFunc(steps.steps, func(s *step) bool { return s.Branch == "" }) && s.repo.HasUncommitted() {
-		d.greeting += "; workers do not see your uncommitted changes"
-	}
-	tasks := make([]store.Task, len(steps.steps))
-	for i, step := range steps.steps {
-		tasks[i] = step.stored()
-	}
-	if err := s.db.Write(func(tx *store.Tx) error {
-		if err := tx.CreateRun(d.run, string(planned), tasks); err != nil {
-			return err
-		}
-		return errors.Join(tx.AddChecks(d.baseChecks), past.replace(tx, steps, run.ID))
-	}); err != nil {
-		return nil, err
-	}
-	return d, nil
+	return s.newDriver(e, next.row, held, next.steps, opening{}), nil
 }
 
 // pinBranches fixes the commit of each branch that the plan is to merge.
-func (s *Squad) pinBranches(steps graph) error {
-	for _, step := range steps.where(func(s *step) bool { return s.Branch != "" }) {
+func (s *Squad) pinBranches(steps []sched.Step) error {
+	for _, step := range sched.Pointers(steps) {
+		if step.Branch == "" {
+			continue
+		}
 		commit, err := s.repo.Resolve(step.Branch)
 		if err != nil {
 			return err
@@ -181,12 +170,67 @@ func (s *Squad) pinBranches(steps graph) error {
 		if commit == "" {
 			return fmt.Errorf("step %s: %w", step.ID, s.repo.UnknownBranch(step.Branch))
 		}
-		step.pin(commit)
+		step.Pin(commit)
 	}
 	return nil
 }
 
-// pin makes a commit of the step's Branch the work to verify.
-func (s *step) pin(commit string) {
-	s.notes = notes{Approved: s.notes.Approved, Source: commit, Work: work{Snapshot: commit}, Ready: &readyWork{From: "branch " + s.Branch}}
+func (s *Squad) checkAndStore(ctx context.Context, next *newRun, agents agentSet) (*engine, error) {
+	e, warnings, err := s.newEngine(next.row.ID, next.job.Config, agents)
+	if err != nil {
+		return nil, err
+	}
+	next.warnings = append(warnings, next.warnings...)
+	if err := s.preflight(ctx, e, next); err != nil {
+		return nil, e.closeAfter(err)
+	}
+	if err := s.storeRun(next); err != nil {
+		return nil, e.closeAfter(err)
+	}
+	return e, nil
+}
+
+func (s *Squad) storeRun(next *newRun) error {
+	config, err := json.Marshal(next.job.Config)
+	if err != nil {
+		return err
+	}
+	planned, err := json.Marshal(next.job.Plan)
+	if err != nil {
+		return err
+	}
+	next.row.Config = string(config)
+	tasks := make([]store.Task, len(next.steps))
+	for i, step := range next.steps {
+		tasks[i] = stored.Task(next.row.ID, step)
+	}
+	return s.db.Write(func(tx *store.Tx) error {
+		if err := tx.CreateRun(next.row, string(planned), tasks); err != nil {
+			return err
+		}
+		return errors.Join(tx.AddChecks(next.baseChecks), next.history.Replace(tx, next.steps))
+	})
+}
+
+// greeting returns the text of a new run's first event.
+func (s *Squad) greeting(next *newRun) string {
+	row := next.row
+	greeting := fmt.Sprintf("run %s: %s on %s (%s)",
+		row.ID, text.Count(len(next.steps), "step"), row.Target, text.ShortCommit(row.Base))
+	if done := len(next.doneBefore()); done > 0 {
+		greeting += fmt.Sprintf(", %d already done", done)
+	}
+	if next.choseProvider {
+		greeting += "; no provider is named, so the agent is " + next.job.Config.Provider[0]
+	}
+	hasWorker := func(step sched.Step) bool { return step.Branch == "" }
+	if slices.ContainsFunc(next.steps, hasWorker) && s.repo.HasUncommitted() {
+		greeting += "; workers do not see your uncommitted changes"
+	}
+	return greeting
+}
+
+// doneBefore returns the steps that are ticked, or that earlier runs have landed.
+func (next *newRun) doneBefore() []sched.Step {
+	return slices.DeleteFunc(slices.Clone(next.steps), func(step sched.Step) bool { return !step.DoneBefore() })
 }

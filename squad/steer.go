@@ -3,120 +3,184 @@ package squad
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/base/lock"
+	"github.com/ralph-squad/ralph/internal/engine/rerun"
+	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/store"
+)
+
+// commandPoll is how often a sender looks whether its command has been applied.
+const commandPoll = 50 * time.Millisecond
+
+// Command is an instruction to a run, for Send.
+type Command struct {
+	Verb  Verb
+	Steps []string
+	// Text is the answer of a VerbAnswer.
+	Text string
+}
+
+// Verb is what a Command asks for. Each does what the method of its name does.
+type Verb string
+
+// The verbs of a Command.
+const (
+	VerbAnswer  Verb = "answer"
+	VerbApprove Verb = "approve"
+	VerbRetry   Verb = "retry"
+	VerbCancel  Verb = "cancel"
+	VerbLand    Verb = "land"
 )
 
 // Answer answers a step's question, and has the step dispatched again.
 //
-// Like Approve and Retry, it returns once a live run has taken the order in.
-// A stopped run is resumed, and the call then ends as Run does.
+// If the run is still going, the command is passed to it, and Answer returns once
+// it has been applied. If the run has stopped, Answer resumes it, and ends as Run
+// does. The same goes for Approve and Retry.
 func (s *Squad) Answer(ctx context.Context, run, step, answer string) (*Status, error) {
-	if strings.TrimSpace(answer) == "" {
-		return nil, errors.New("the answer is empty")
-	}
-	return s.steer(ctx, run, store.Order{Verb: store.VerbAnswer, Tasks: []string{step}, Text: answer})
+	return s.steer(ctx, run, Command{Verb: VerbAnswer, Steps: []string{step}, Text: answer}, s.driveForCommand)
 }
 
 // Approve lets steps that wait for approval start, now or when their turn comes.
 func (s *Squad) Approve(ctx context.Context, run string, steps ...string) (*Status, error) {
-	return s.steer(ctx, run, store.Order{Verb: store.VerbApprove, Tasks: steps})
+	return s.steer(ctx, run, Command{Verb: VerbApprove, Steps: steps}, s.driveForCommand)
 }
 
 // Retry gives failed or canceled steps their attempts anew, and revives the
 // steps that were skipped for them.
 func (s *Squad) Retry(ctx context.Context, run string, steps ...string) (*Status, error) {
-	return s.steer(ctx, run, store.Order{Verb: store.VerbRetry, Tasks: steps})
+	return s.steer(ctx, run, Command{Verb: VerbRetry, Steps: steps}, s.driveForCommand)
 }
 
 // Cancel gives up steps or, with none named, the whole run. Their work stays on
 // their branches. It starts no work.
 func (s *Squad) Cancel(ctx context.Context, run string, steps ...string) (*Status, error) {
-	return s.steer(ctx, run, store.Order{Verb: store.VerbCancel, Tasks: steps})
+	return s.steer(ctx, run, Command{Verb: VerbCancel, Steps: steps}, s.driveForCommand)
 }
 
 // Land moves the target to what a run has completed, after checking it again if
 // the target has moved. It lifts Config.NoLand, and starts no work.
 func (s *Squad) Land(ctx context.Context, run string) (*Status, error) {
-	return s.steer(ctx, run, store.Order{Verb: store.VerbLand})
+	return s.steer(ctx, run, Command{Verb: VerbLand}, s.driveForCommand)
 }
 
-// steer leaves an order for the run's driver, and becomes that driver if there
-// is none.
-func (s *Squad) steer(ctx context.Context, run string, order store.Order) (*Status, error) {
-	record, err := s.find(run)
+// Send passes a command to the process that drives a run, and returns once it has
+// been applied. It never drives the run itself: if no process does, the command is
+// dropped, and the error is ErrNotRunning.
+func (s *Squad) Send(ctx context.Context, run string, command Command) (*Status, error) {
+	return s.steer(ctx, run, command, func(_ context.Context, row store.Order, _ *lock.Lock) (*Status, error) {
+		return nil, s.withdraw(row, fmt.Errorf("run %s is %w", row.Run, ErrNotRunning))
+	})
+}
+
+// ifStopped deals with a stored command whose run has no driver. It has the run's lock.
+type ifStopped func(context.Context, store.Order, *lock.Lock) (*Status, error)
+
+// steer stores a command for the run's driver, and waits until it has been applied.
+func (s *Squad) steer(ctx context.Context, run string, command Command, stopped ifStopped) (*Status, error) {
+	row, err := s.storeCommand(run, command)
 	if err != nil {
-		return nil, err
-	}
-	order.Run = record.ID
-	if err := s.db.Write(func(tx *store.Tx) (err error) {
-		order.Seq, err = tx.AddOrder(order)
-		return err
-	}); err != nil {
 		return nil, err
 	}
 	for {
-		held, lockErr := lock.Try(s.db.LockPath(order.Run))
-		if order, err = s.db.Order(order.Seq); err != nil || order.Done {
+		// The lock comes first. Once we hold it, nobody else can close the command.
+		held, lockErr := lock.Try(s.db.LockPath(row.Run))
+		row, err = s.db.Order(row.Seq)
+		if err != nil || row.Done {
 			held.Release()
-			if err == nil && order.Refusal != "" {
-				err = errors.New(order.Refusal)
-			}
-			if err != nil {
-				return nil, err
-			}
-			return s.Status(order.Run)
 		}
-		if lockErr == nil {
-			return s.carryOut(ctx, order, held)
-		} else if !errors.Is(lockErr, lock.ErrHeld) {
-			return nil, s.withdraw(order, lockErr)
+		switch {
+		case err != nil:
+			return nil, err
+		case row.Refusal != "":
+			return nil, marked(ErrRefused, errors.New(row.Refusal))
+		case row.Done:
+			return s.Status(row.Run)
+		case lockErr == nil:
+			defer held.Release()
+			return stopped(ctx, row, held)
+		case !errors.Is(lockErr, lock.ErrHeld):
+			return nil, s.withdraw(row, lockErr)
 		}
 		select {
 		case <-ctx.Done():
-			return nil, s.withdraw(order, context.Cause(ctx))
-		case <-time.After(pulse / 4):
+			return nil, s.withdraw(row, context.Cause(ctx))
+		case <-time.After(commandPoll):
 		}
 	}
 }
 
-// carryOut drives a stopped run for an order that it would accept.
-func (s *Squad) carryOut(ctx context.Context, order store.Order, held *lock.Lock) (*Status, error) {
-	defer held.Release()
-	record, err := s.db.Run(order.Run)
-	if err != nil {
-		return nil, err
-	}
-	if order.Verb != store.VerbCancel {
-		plan, err := s.lockPlan(ctx, record)
-		if err != nil {
-			return nil, s.withdraw(order, err)
+func (s *Squad) storeCommand(run string, command Command) (store.Order, error) {
+	switch command.Verb {
+	case VerbAnswer:
+		if strings.TrimSpace(command.Text) == "" {
+			return store.Order{}, errors.New("the answer is empty")
 		}
-		defer plan.Release()
+	case VerbApprove, VerbRetry, VerbCancel, VerbLand:
+	default:
+		return store.Order{}, fmt.Errorf("there is no command %q", command.Verb)
+	}
+	found, err := s.find(run)
+	if err != nil {
+		return store.Order{}, err
+	}
+	for _, id := range command.Steps {
+		if _, err := s.findStep(found.ID, id); err != nil {
+			return store.Order{}, err
+		}
+	}
+	row := store.Order{Run: found.ID, Verb: store.Verb(command.Verb), Tasks: command.Steps, Text: command.Text}
+	err = s.db.Write(func(tx *store.Tx) (err error) {
+		row.Seq, err = tx.AddOrder(row)
+		return err
+	})
+	return row, err
+}
+
+// driveForCommand becomes the driver of a stopped run, if the run accepts the command.
+func (s *Squad) driveForCommand(ctx context.Context, row store.Order, held *lock.Lock) (*Status, error) {
+	verb := sched.Verb(row.Verb)
+	run, err := s.db.Run(row.Run)
+	if err != nil {
+		return nil, s.withdraw(row, err)
+	}
+	if verb != sched.Cancel {
+		planLock, err := rerun.LockPlan(ctx, s.db, run)
+		if err != nil {
+			return nil, s.withdraw(row, err)
+		}
+		defer planLock.Release()
 		// The lock's last holder may have replaced the run.
-		record, err = s.db.Run(order.Run)
+		run, err = s.db.Run(row.Run)
 		if err != nil {
-			return nil, s.withdraw(order, err)
+			return nil, s.withdraw(row, err)
 		}
 	}
-	var errand store.Verb
-	if order.Verb == store.VerbCancel || order.Verb == store.VerbLand {
-		errand = order.Verb
+	var onlyCommand sched.Verb
+	greeting := "run " + run.ID + " goes on"
+	if verb == sched.Cancel || verb == sched.Land {
+		onlyCommand = verb
+		greeting = fmt.Sprintf("run %s is opened to %s", run.ID, verb)
 	}
-	d, err := s.reopen(ctx, record, Limits{}, held, errand)
+	d, err := s.reopen(ctx, run, Limits{}, held, onlyCommand)
 	if err != nil {
-		return nil, s.withdraw(order, err)
+		return nil, s.withdraw(row, err)
 	}
-	if _, err := d.vet(order); err != nil {
-		return nil, errors.Join(s.withdraw(order, err), d.close())
+	command, err := d.readCommand(row)
+	if err != nil {
+		return nil, d.closeAfter(s.withdraw(row, err))
 	}
-	return d.drive(ctx)
+	if refusal := d.state.ValidateCommand(command); refusal != "" {
+		return nil, d.closeAfter(s.withdraw(row, marked(ErrRefused, errors.New(refusal))))
+	}
+	return d.drive(ctx, greeting, nil)
 }
 
-// withdraw closes an order that will not be carried out, and returns why.
-func (s *Squad) withdraw(order store.Order, why error) error {
-	return errors.Join(why, s.db.Write(func(tx *store.Tx) error { return tx.CloseOrder(order.Seq, why.Error()) }))
+// withdraw closes a command that will not be applied, and returns why.
+func (s *Squad) withdraw(row store.Order, why error) error {
+	return errors.Join(why, s.db.Write(func(tx *store.Tx) error { return tx.CloseOrder(row.Seq, why.Error()) }))
 }

@@ -14,13 +14,13 @@ func (s *Store) FindRun(repo, name string) (Run, error) {
 	if name == "" {
 		run, err := s.LatestRun(repo)
 		if errors.Is(err, ErrNotFound) {
-			err = errors.New("this repository has no runs yet: start one with `ralph squad run PLAN`")
+			err = notFound("this repository has no runs yet: start one with `ralph squad run PLAN`")
 		}
 		return run, err
 	}
 	run, err := s.Run(name)
 	if err == nil && run.Repo != repo {
-		return run, fmt.Errorf("run %s belongs to the repository %s: name that with -C", name, strings.TrimSuffix(run.Repo, "/.git"))
+		return run, notFound("run %s belongs to the repository %s: name that with -C", name, strings.TrimSuffix(run.Repo, "/.git"))
 	} else if !errors.Is(err, ErrNotFound) {
 		return run, err
 	}
@@ -36,7 +36,7 @@ func (s *Store) FindRun(repo, name string) (Run, error) {
 	}
 	switch len(matches) {
 	case 0:
-		return run, fmt.Errorf("this repository has no run %q: `ralph squad list` shows its runs", name)
+		return run, notFound("this repository has no run %q: `ralph squad list` shows its runs", name)
 	case 1:
 		return run, nil
 	}
@@ -61,10 +61,18 @@ func (s *Store) FindTask(run, id string) (Task, error) {
 // UnknownTask explains that id is none of a run's ids, and suggests the nearest.
 func (s *Store) UnknownTask(run, id string, ids []string) error {
 	if _, err := s.Run(id); err == nil {
-		return fmt.Errorf("%s is a run, not a step: name it with --run", id)
+		return notFound("%s is a run, not a step: name it with --run", id)
 	}
 	if near := text.Nearest(id, ids); near != "" {
-		return fmt.Errorf("run %s has no step %q: did you mean %q?", run, id, near)
+		return notFound("run %s has no step %q: did you mean %q?", run, id, near)
 	}
-	return fmt.Errorf("run %s has no step %q: its steps are %s", run, id, text.List(ids, 10))
+	return notFound("run %s has no step %q: its steps are %s", run, id, text.List(ids, 10))
 }
+
+// notFoundError is ErrNotFound in words for a user.
+type notFoundError string
+
+func (e notFoundError) Error() string { return string(e) }
+func (notFoundError) Unwrap() error   { return ErrNotFound }
+
+func notFound(format string, args ...any) error { return notFoundError(fmt.Sprintf(format, args...)) }

@@ -64,11 +64,17 @@ func (s *Store) Live(run string) bool { return lock.Held(s.LockPath(run)) }
 
 // LogPath returns the log of one attempt: its worker, then its checks.
 func (s *Store) LogPath(task Task, attempt int) string {
-	return filepath.Join(s.RunDir(task.Run), fmt.Sprintf("%s.%d.log", task.Slug(), attempt))
+	return filepath.Join(s.RunDir(task.Run), task.LogName(attempt))
 }
 
+// LogName returns the name of an attempt's log in the run's folder.
+func (k Task) LogName(attempt int) string { return fmt.Sprintf("%s.%d.log", k.Slug(), attempt) }
+
+// MergeLogName is the name of the log of set-up, and of the checks in the clean room.
+const MergeLogName = "merge.log"
+
 // MergeLogPath returns the log of the checks on the base and on merged trees.
-func (s *Store) MergeLogPath(run string) string { return filepath.Join(s.RunDir(run), "merge.log") }
+func (s *Store) MergeLogPath(run string) string { return filepath.Join(s.RunDir(run), MergeLogName) }
 
 // Slug returns the task's part in the names of its branches and logs.
 func (k Task) Slug() string { return cmp.Or(k.Alias, Slug(k.ID)) }

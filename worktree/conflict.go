@@ -173,13 +173,25 @@ func (s *Slot) notes() []string {
 	return notes
 }
 
-// ConflictNotes returns each note in the slot, with its path on the first line.
-func (s *Slot) ConflictNotes() []string {
-	var texts []string
-	for _, note := range s.notes() {
-		texts = append(texts, note+"\n"+readLine(filepath.Join(s.dir, note)))
+// ConflictNotes returns each note in a commit, with its path on the first line.
+func (r *Repo) ConflictNotes(commit string) ([]string, error) {
+	present, err := r.HasPath(commit, notesFolder)
+	if err != nil || !present {
+		return nil, err
 	}
-	return texts
+	names, err := r.git("ls-tree", "-r", "-z", "--name-only", commit, "--", notesFolder+"/")
+	if err != nil {
+		return nil, err
+	}
+	var notes []string
+	for _, name := range splitNUL(names) {
+		note, err := r.git("cat-file", "-p", commit+":"+name)
+		if err != nil {
+			return nil, err
+		}
+		notes = append(notes, name+"\n"+note)
+	}
+	return notes, nil
 }
 
 // resolvedNotes returns the notes of the conflicts in which a tree differs from

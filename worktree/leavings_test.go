@@ -108,7 +108,7 @@ func TestConflictsWithoutMarkersGetNotes(t *testing.T) {
 			}
 			idle := f.work(s, start, "touch unrelated")
 			f.equal("unresolved after other work", unresolved(idle), c.note != "")
-			if notes := strings.Join(s.ConflictNotes(), "\n"); !strings.Contains(notes, c.note) {
+			if notes := strings.Join(must(f.repo.ConflictNotes(idle.Commit)), "\n"); !strings.Contains(notes, c.note) {
 				t.Errorf("the notes are %q", notes)
 			}
 			resolved := f.work(s, idle.Commit, c.resolve)

@@ -1,201 +1,202 @@
-// Package check runs suites on a commit, in a worktree that holds nothing else.
-// It reports what happened; package orch decides what that means for a step.
+// Package check has an executor run suites on a commit, and remembers those that
+// have passed in the clean room. It reports what happened; package orch decides
+// what that means for a step.
 package check
 
 import (
 	"context"
-	"errors"
+	"crypto/rand"
 	"fmt"
-	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
-	"github.com/ralph-squad/ralph/internal/sandbox/joblog"
-	"github.com/ralph-squad/ralph/internal/sandbox/runner"
+	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/store"
-	"github.com/ralph-squad/ralph/worktree"
 )
 
-// maxStored is how much of the end of a check's output goes into the store.
-const maxStored = 8 << 10
+// Repo is what a Checker asks of git.
+type Repo interface {
+	HasPath(commit, path string) (bool, error)
+}
 
-// Checker runs the checks of one run, and remembers the suites that have passed
-// in the clean room. It is safe for concurrent use.
+// Checker runs the checks of one run. It is safe for concurrent use.
 type Checker struct {
-	Run     string
-	Repo    *worktree.Repo
-	Runner  *runner.Runner
-	Timeout time.Duration
+	Run      string
+	Repo     Repo
+	Executor work.Executor
+	// HasSetup is set if the run has set-up commands, which a commit must pass too.
+	HasSetup bool
 
-	// passed holds the key of each suite that has passed in the clean room.
+	// passed holds each pass in the clean room.
 	passed sync.Map
-	// light says of each list of commands whether it was quick and left nothing.
-	light sync.Map
-	// rowsOff is set once a row has left a trace.
-	rowsOff atomic.Bool
+	// warnedOf holds the tracked files that the user knows checks to change.
+	warnedOf sync.Map
 }
 
-// Suite is the gate, or one step's acceptance. Its commands run in order in one
-// folder, and each sees all that the earlier ones did.
-type Suite struct {
-	// Owner is the step whose acceptance this is. It is empty for the gate.
-	Owner    string
-	Attempt  int
-	Base     string
-	Commands []string
-	Files    []string
-	// Excused holds commands whose failure does not end the suite.
-	Excused []string
+// pass identifies a suite on a commit. With no commands it stands for set-up.
+type pass struct {
+	commit   string
+	commands string
+	// An acceptance is never shared between steps, since no search can prove
+	// that its commands do not read the step's variables.
+	purpose work.Purpose
 }
 
-// key identifies a suite on a commit. It names the step, since no search can
-// prove that a command does not read the step's variables.
-func (s Suite) key(commit string) string {
-	return fmt.Sprintf("%s %q %d %s %q", commit, s.Owner, s.Attempt, s.Base, s.Commands)
+func passOf(commit string, suite work.Suite) pass {
+	p := pass{commit: commit, commands: fmt.Sprintf("%q", suite.Commands)}
+	if !suite.IsGate {
+		p.purpose = suite.Purpose
+	}
+	return p
 }
 
-// Session is a series of checks in one worktree.
+// Session is a series of checks in one kind of worktree.
 type Session struct {
-	Checker *Checker
-	Slot    *worktree.Slot
-	Log     *joblog.Log
-	// Stage is StageStep in a step's own worktree. Any other is the clean room.
-	Stage store.Stage
-	// For is the step that the gate runs for. It is zero on a merged tree.
-	For runner.Purpose
+	checker *Checker
+	stage   store.Stage
+	slot    int
+	log     string
+
 	// Results holds every check so far, for the store.
 	Results []store.Check
-	// Red holds the excused commands that failed.
+	// Red holds the excused commands that failed in the latest Try.
 	Red []string
-	// Edited holds the tracked files that passing suites have changed.
-	Edited []string
+	// edited holds the tracked files that passing suites have changed.
+	edited []string
 }
 
-// Try runs the suites on a commit and returns the first failure, if any.
-func (s *Session) Try(ctx context.Context, commit string, suites ...Suite) (*Failure, error) {
-	for len(suites) > 0 {
-		var failure *Failure
-		var err error
-		n, valid := s.Checker.lightRow(suites), false
-		if n >= shortestRow {
-			failure, valid, err = s.tryRow(ctx, commit, suites[:n])
-		}
-		if !valid {
-			n = 1
-			failure, err = s.try(ctx, commit, suites[0])
-		}
-		suites = suites[n:]
-		if setup, ok := errors.AsType[*Failure](err); ok {
-			return setup, nil
-		}
+// InOwnWorktree returns a session in a step's worktree. Its passes are only a
+// filter: they are not remembered, and count for nothing in a landing.
+func (c *Checker) InOwnWorktree(slot int, log string) *Session {
+	return &Session{checker: c, stage: store.StageStep, slot: slot, log: log}
+}
+
+// InCleanRoom returns a session for the base, or for merged trees.
+func (c *Checker) InCleanRoom(stage store.Stage) *Session {
+	return &Session{checker: c, stage: stage, log: store.MergeLogName}
+}
+
+func (s *Session) inCleanRoom() bool { return s.stage != store.StageStep }
+
+// Try runs set-up and the suites on a commit, and returns the first failure. It
+// leaves out a suite that has passed on that commit in the clean room.
+func (s *Session) Try(ctx context.Context, commit string, suites ...work.Suite) (*work.Failure, error) {
+	s.Red = nil
+	var due []work.Suite
+	for _, suite := range suites {
+		failure, err := s.lookForFiles(commit, suite)
 		if failure != nil || err != nil {
 			return failure, err
 		}
+		if len(suite.Commands) > 0 && !s.hasPassed(commit, suite) {
+			due = append(due, suite)
+		}
 	}
-	return nil, nil
+	// On the base, this also proves that the commit can be checked out at all.
+	needsSetup := s.stage == store.StageBase || s.inCleanRoom() && s.checker.HasSetup
+	if len(due) == 0 && (!needsSetup || s.hasPassed(commit, work.Suite{})) {
+		return nil, nil
+	}
+	return s.run(ctx, commit, due)
 }
 
-// Recheck runs again, on another commit, the suite or the set-up that failed.
-func (s *Session) Recheck(ctx context.Context, commit string, failure *Failure) (*Failure, error) {
-	if len(failure.Suite.Commands)+len(failure.Suite.Files) > 0 {
-		return s.Try(ctx, commit, failure.Suite)
-	}
-	return s.SetUp(ctx, commit)
+func (s *Session) hasPassed(commit string, suite work.Suite) bool {
+	_, passed := s.checker.passed.Load(passOf(commit, suite))
+	return passed && s.inCleanRoom()
 }
 
-// SetUp prepares the worktree for a commit, and returns how set-up failed.
-func (s *Session) SetUp(ctx context.Context, commit string) (*Failure, error) {
-	err := s.Slot.Reset(ctx, commit)
-	if setup, ok := errors.AsType[*Failure](err); ok {
-		return setup, nil
+func (s *Session) rememberPass(commit string, suite work.Suite) {
+	if s.inCleanRoom() {
+		s.checker.passed.Store(passOf(commit, suite), true)
 	}
-	return nil, err
 }
 
-func (s *Session) inCleanRoom() bool { return s.Stage != store.StageStep }
-
-func (s *Session) purpose(suite Suite) runner.Purpose {
-	if suite.Owner == "" {
-		return s.For
+func (s *Session) run(ctx context.Context, commit string, suites []work.Suite) (*work.Failure, error) {
+	job := work.Job{
+		ID:    rand.Text(),
+		Check: &work.Check{Commit: commit, Suites: suites, CleanRoom: s.inCleanRoom(), PreferSlot: s.slot, Log: s.log},
 	}
-	return runner.Purpose{Step: suite.Owner, Attempt: suite.Attempt, Base: suite.Base}
-}
-
-// due reports whether a suite has commands that have yet to pass on the commit.
-func (s *Session) due(commit string, suite Suite) bool {
-	_, passed := s.Checker.passed.Load(suite.key(commit))
-	return len(suite.Commands) > 0 && (!passed || !s.inCleanRoom())
-}
-
-// try runs one suite in a worktree that has been reset for it.
-func (s *Session) try(ctx context.Context, commit string, suite Suite) (*Failure, error) {
-	if failure, err := s.tryFiles(commit, suite); failure != nil || err != nil || !s.due(commit, suite) {
-		return failure, err
-	}
-	if err := s.Slot.Reset(ctx, commit); err != nil {
+	result, err := work.Run(ctx, s.checker.Executor, job, func(work.Event) error { return nil })
+	if err != nil {
 		return nil, err
 	}
-	began, red := time.Now(), len(s.Red)
-	failure, err := s.runCommands(ctx, commit, suite)
-	if failure != nil || err != nil {
-		return failure, err
+	checked := result.Checked
+	if checked.Interrupted {
+		return nil, context.Canceled
 	}
-	took := time.Since(began)
-	traces := s.Slot.Traces(ctx)
-	s.Checker.light.Store(fmt.Sprintf("%q", suite.Commands), took < light && !traces.Left)
-	s.Edited = append(s.Edited, traces.Edited...)
-	if s.inCleanRoom() && len(s.Red) == red {
-		s.Checker.passed.Store(suite.key(commit), true)
+	if checked.Failure == nil || len(checked.Suites) > 0 {
+		s.rememberPass(commit, work.Suite{})
 	}
-	return nil, nil
+	for i, ran := range checked.Suites {
+		suite := suites[i]
+		allPassed := true
+		for _, command := range ran.Commands {
+			s.record(commit, suite, command)
+			if !command.Passed() {
+				allPassed = false
+				s.Red = append(s.Red, command.Command)
+			}
+		}
+		if allPassed {
+			s.rememberPass(commit, suite)
+		}
+		s.edited = append(s.edited, ran.Edited...)
+	}
+	return checked.Failure, nil
 }
 
-func (s *Session) runCommands(ctx context.Context, commit string, suite Suite) (*Failure, error) {
-	purpose := s.purpose(suite)
-	for _, command := range suite.Commands {
-		record := s.record(commit, command, purpose)
-		result, err := s.Checker.Runner.Site(purpose, s.Slot).Shell(ctx, command, s.Checker.Timeout, s.Log)
-		if err != nil {
-			return nil, err
-		}
-		record.ExitCode = result.ExitCode
-		record.TimedOut = result.TimedOut
-		record.Output = text.Tail(result.Output, maxStored)
-		record.Ended = time.Now()
-		s.Results = append(s.Results, record)
-		switch {
-		case result.Passed():
-		case slices.Contains(suite.Excused, command):
-			s.Red = append(s.Red, command)
-		default:
-			return s.Checker.failure(suite, command, result), nil
-		}
-	}
-	return nil, nil
-}
-
-func (s *Session) tryFiles(commit string, suite Suite) (*Failure, error) {
+// lookForFiles checks a suite's accept-files in git, with no worktree.
+func (s *Session) lookForFiles(commit string, suite work.Suite) (*work.Failure, error) {
 	for _, path := range suite.Files {
-		found, err := s.Checker.Repo.HasPath(commit, path)
+		found, err := s.checker.Repo.HasPath(commit, path)
 		if err != nil {
 			return nil, err
 		}
-		record := s.record(commit, "accept-file: "+path, s.purpose(suite))
-		if !found {
-			record.ExitCode = 1
+		now := time.Now()
+		result := work.CommandResult{Command: "accept-file: " + path, Started: now, Ended: now}
+		if found {
+			s.record(commit, suite, result)
+			continue
 		}
-		if s.Results = append(s.Results, record); !found {
-			suite.Commands, suite.Files = nil, []string{path}
-			return &Failure{Suite: suite, Summary: fmt.Sprintf("the file %s does not exist", path)}, nil
-		}
+		result.ExitCode = 1
+		s.record(commit, suite, result)
+		return &work.Failure{
+			Summary: fmt.Sprintf("the file %s does not exist", path),
+			Suite:   work.Suite{Purpose: suite.Purpose, Files: []string{path}},
+		}, nil
 	}
 	return nil, nil
 }
 
-func (s *Session) record(commit, command string, p runner.Purpose) store.Check {
-	now := time.Now()
-	return store.Check{Run: s.Checker.Run, Task: p.Step, Attempt: p.Attempt, Stage: s.Stage, Command: command,
-		Commit: commit, Started: now, Ended: now}
+func (s *Session) record(commit string, suite work.Suite, result work.CommandResult) {
+	s.Results = append(s.Results, store.Check{
+		Run:      s.checker.Run,
+		Task:     suite.Step,
+		Attempt:  suite.Attempt,
+		Stage:    s.stage,
+		Command:  result.Command,
+		Commit:   commit,
+		ExitCode: result.ExitCode,
+		TimedOut: result.TimedOut,
+		Output:   result.Output,
+		Started:  result.Started,
+		Ended:    result.Ended,
+	})
+}
+
+// EditWarning names the tracked files that the session's passing suites have
+// changed, each once in a run. It is empty if there are none.
+func (s *Session) EditWarning() string {
+	var files []string
+	for _, file := range s.edited {
+		if _, warned := s.checker.warnedOf.LoadOrStore(file, true); !warned {
+			files = append(files, file)
+		}
+	}
+	if len(files) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("checks that passed changed tracked files, and those changes do not land: %s. "+
+		"To refuse such work, end the suite with `git diff --exit-code`", text.List(files, 10))
 }

@@ -1,0 +1,122 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/work"
+	"github.com/ralph-squad/ralph/internal/sandbox/joblog"
+	"github.com/ralph-squad/ralph/internal/sandbox/runner"
+	"github.com/ralph-squad/ralph/worktree"
+)
+
+// checking is a work.Check that has its worktree.
+type checking struct {
+	*Executor
+	commit string
+	slot   *worktree.Slot
+	log    *joblog.Log
+}
+
+func (e *Executor) check(ctx context.Context, job work.Check) (work.Checked, error) {
+	log, err := e.openLog(job.Log)
+	if err != nil {
+		return work.Checked{}, err
+	}
+	c := checking{Executor: e, commit: job.Commit, log: log}
+	if job.CleanRoom {
+		c.slot, err = e.cleanRoom.Acquire(ctx, job.Commit, 0)
+	} else {
+		c.slot, err = e.acquire(ctx, job.Commit, job.PreferSlot)
+	}
+	var checked work.Checked
+	if err == nil {
+		checked, err = c.runSuites(ctx, job.Suites)
+		c.slot.Release()
+	}
+	if err != nil && ctx.Err() != nil {
+		return work.Checked{Interrupted: true}, log.Close()
+	}
+	return checked, errors.Join(err, log.Close())
+}
+
+// runSuites runs each suite on a worktree that holds nothing of the others.
+func (c checking) runSuites(ctx context.Context, suites []work.Suite) (work.Checked, error) {
+	var all work.Checked
+	for {
+		failure, err := reset(ctx, c.slot, c.commit)
+		all.Failure = failure
+		if failure != nil || err != nil || len(suites) == 0 {
+			return all, err
+		}
+		var some work.Checked
+		if row := c.light.row(suites); len(row) > 0 {
+			some, err = c.runRow(ctx, row)
+		} else {
+			some, err = c.runAlone(ctx, suites[0])
+		}
+		all.Suites = append(all.Suites, some.Suites...)
+		all.Failure = some.Failure
+		suites = suites[len(some.Suites):]
+		if some.Failure != nil || err != nil || len(suites) == 0 {
+			return all, err
+		}
+	}
+}
+
+// runAlone runs one suite, and then looks at what it did to the worktree.
+func (c checking) runAlone(ctx context.Context, suite work.Suite) (work.Checked, error) {
+	began := time.Now()
+	result, failure, err := c.runCommands(ctx, suite)
+	if failure == nil && err == nil {
+		took := time.Since(began)
+		traces := c.slot.Traces(ctx)
+		result.Edited = traces.Edited
+		c.light.learn(suite, took, traces)
+	}
+	return work.Checked{Suites: []work.SuiteResult{result}, Failure: failure}, err
+}
+
+func (c checking) runCommands(ctx context.Context, suite work.Suite) (work.SuiteResult, *work.Failure, error) {
+	var results work.SuiteResult
+	for _, command := range suite.Commands {
+		began := time.Now()
+		site := c.runner.Site(commandPurpose(suite.Purpose), c.slot)
+		result, err := site.Shell(ctx, command, c.opts.CheckTimeout, c.log)
+		if err != nil {
+			return results, nil, err
+		}
+		results.Commands = append(results.Commands, work.CommandResult{
+			Command:  command,
+			ExitCode: result.ExitCode,
+			TimedOut: result.TimedOut,
+			Output:   text.Tail(result.Output, work.MaxOutput),
+			Started:  began,
+			Ended:    time.Now(),
+		})
+		if result.Passed() || slices.Contains(suite.Excused, command) {
+			continue
+		}
+		kind := "check"
+		if suite.IsGate {
+			kind = "gate"
+		}
+		failure := c.commandFailure(kind, command, result)
+		failure.Suite = suite
+		failure.Command = command
+		return results, failure, nil
+	}
+	return results, nil, nil
+}
+
+func (e *Executor) commandFailure(kind, command string, result runner.Result) *work.Failure {
+	summary := fmt.Sprintf("the %s `%s` %s", kind, text.Line(e.Mask(command), 300), result.Ending(e.opts.CheckTimeout))
+	if result.TimedOut {
+		summary += ", so it neither passed nor failed (see --check-timeout)"
+	}
+	return &work.Failure{Summary: summary, Output: result.Output, Hint: e.runner.Hint(result.Output)}
+}

@@ -1,0 +1,48 @@
+package mergequeue
+
+import (
+	"slices"
+
+	"github.com/ralph-squad/ralph/internal/engine/sched"
+)
+
+// Binding returns those of the steps whose acceptance a tree that holds them all
+// must pass. A step's acceptance stops binding once a step that depends on it has
+// changed the tree, since later work may rightly undo it.
+func Binding(steps []sched.Step) []sched.Step {
+	g := releases{byID: map[string]*sched.Step{}, released: map[string]bool{}}
+	for i := range steps {
+		g.byID[steps[i].ID] = &steps[i]
+	}
+	for _, s := range steps {
+		if !s.DoneBefore() && s.FirstCommit() != "" {
+			g.releaseNeeds(&s, false)
+		}
+	}
+	// What an earlier run landed is older than this run's work, whatever the
+	// plan's order says. So it releases only other such steps.
+	for _, s := range steps {
+		if s.DoneBefore() && s.FirstCommit() != "" {
+			g.releaseNeeds(&s, true)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(steps), func(s sched.Step) bool {
+		return g.released[s.ID] || s.Done || s.Earlier != nil && s.Earlier.Waived
+	})
+}
+
+type releases struct {
+	byID     map[string]*sched.Step
+	released map[string]bool
+}
+
+func (g releases) releaseNeeds(s *sched.Step, onlyDoneBefore bool) {
+	for _, id := range s.After {
+		need := g.byID[id]
+		if need == nil || g.released[id] || onlyDoneBefore && !need.DoneBefore() {
+			continue
+		}
+		g.released[id] = true
+		g.releaseNeeds(need, onlyDoneBefore)
+	}
+}

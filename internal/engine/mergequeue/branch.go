@@ -1,0 +1,52 @@
+package mergequeue
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/sched"
+	"github.com/ralph-squad/ralph/internal/engine/stored"
+	"github.com/ralph-squad/ralph/store"
+)
+
+// commitBranch makes the merge commit of a step's Branch, and returns the commit
+// that has the given tree. If an agent has mended the branch, the merge commit
+// takes only its resolution of conflicts. Its other edits follow as a commit of
+// their own, since git's usual views hide what a merge commit changes.
+func (m *merge) commitBranch(ctx context.Context, below string, s *sched.Step, tree string) (string, error) {
+	mergeTree := tree
+	if s.Attempt.Provider != "" {
+		merged, err := m.Machine.CleanRoom().Merge(ctx, below, s.Source)
+		if err != nil {
+			return "", err
+		}
+		mergeTree, err = m.Repo.ResolveFrom(merged, tree)
+		if err != nil {
+			return "", err
+		}
+	}
+	mergeCommit, err := m.Repo.Commit(mergeTree, m.commitMessage(s, s.Title, s.Attempt.Files), below, s.Source)
+	if err != nil || mergeTree == tree {
+		return mergeCommit, err
+	}
+	return m.commitFix(mergeCommit, s, tree)
+}
+
+func (m *merge) commitFix(mergeCommit string, s *sched.Step, tree string) (string, error) {
+	files, err := m.Repo.ChangedPaths(mergeCommit, tree)
+	if err != nil {
+		return "", err
+	}
+	commit, err := m.Repo.Commit(tree, m.commitMessage(s, "Fix "+s.Branch, files), mergeCommit)
+	if err != nil {
+		return "", err
+	}
+	patch, err := m.Repo.Patch(mergeCommit, commit)
+	if err != nil {
+		return "", err
+	}
+	fix := store.Fix{Commit: commit, Files: files, Diff: m.Machine.Mask(patch.Text)}
+	news := fmt.Sprintf("the agent's fix is commit %s, and changes %s", text.ShortCommit(commit), text.List(files, 5))
+	return commit, m.DB.Write(func(tx *store.Tx) error { return tx.LogFix(stored.Task(m.run.ID, *s), fix, news) })
+}

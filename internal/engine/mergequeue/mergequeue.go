@@ -1,0 +1,206 @@
+// Package mergequeue takes a batch of verified steps to the target. It stacks
+// them on the run's tip, has the orchestrator check the stack in the clean room,
+// takes out the steps that are to blame for a failure, and lands the rest.
+//
+// Package sched decides when a merge starts. A merge works on copies of the
+// steps, and tells sched of what it has done through events.
+package mergequeue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/check"
+	"github.com/ralph-squad/ralph/internal/engine/sched"
+	"github.com/ralph-squad/ralph/internal/engine/stored"
+	"github.com/ralph-squad/ralph/store"
+	"github.com/ralph-squad/ralph/worktree"
+)
+
+// maxTargetMoves is how often one merge follows a target that keeps moving.
+const maxTargetMoves = 8
+
+// Machine is what a merge needs of the machine that has the user's checkout.
+type Machine interface {
+	// CleanRoom returns the pool in which git merges.
+	CleanRoom() *worktree.Pool
+	Land(worktree.Landing) error
+	Mask(string) string
+	AppendLog(name, line string) error
+}
+
+// Queue holds what all of a run's merges share.
+type Queue struct {
+	Repo    *worktree.Repo
+	DB      *store.Store
+	Checker *check.Checker
+	Machine Machine
+
+	// Gate, CommitTemplate and Attempts are the config's keys of those names.
+	Gate           []string
+	CommitTemplate string
+	Attempts       int
+}
+
+// merge is one call of Merge. It alone writes the run's row while it lasts.
+type merge struct {
+	*Queue
+	request sched.StartMerge
+	emit    func(sched.Event)
+	run     store.Run
+	// complete holds the complete steps, and batch those that have yet to be judged.
+	complete []*sched.Step
+	batch    []*sched.Step
+
+	cleanRoom *check.Session
+	// layers keeps the commits made so far, so that a stack which is built again
+	// has the same ones, and their passes count.
+	layers map[layerKey]layer
+	ended  sched.MergeEnded
+}
+
+// Merge carries out a request. It calls emit with StepsCompleted and TipLanded
+// as they happen, and returns the event that ends the job, also with an error.
+func (q *Queue) Merge(
+	ctx context.Context, run store.Run, request sched.StartMerge, emit func(sched.Event),
+) (sched.MergeEnded, error) {
+	m := &merge{
+		Queue:     q,
+		request:   request,
+		emit:      emit,
+		run:       stored.WithProgress(run, request.Progress),
+		complete:  sched.Pointers(request.Complete),
+		batch:     sched.Pointers(request.Batch),
+		cleanRoom: q.Checker.InCleanRoom(store.StageMerge),
+		layers:    map[layerKey]layer{},
+		ended: sched.MergeEnded{
+			Job:            request.Job,
+			Refused:        map[string]sched.MergeRefusal{},
+			RejectedTarget: request.RejectedTarget,
+		},
+	}
+	err := m.mergeAndLand(ctx)
+	if ctx.Err() != nil {
+		err = nil
+	}
+	err = errors.Join(err, m.storeChecks())
+	m.ended.Progress = stored.Progress(m.run)
+	m.ended.Interrupted = err != nil || ctx.Err() != nil
+	return m.ended, err
+}
+
+func (m *merge) storeChecks() error {
+	if len(m.cleanRoom.Results) == 0 {
+		return nil
+	}
+	if err := m.DB.Write(func(tx *store.Tx) error { return tx.AddChecks(m.cleanRoom.Results) }); err != nil {
+		return err
+	}
+	if warning := m.cleanRoom.EditWarning(); warning != "" {
+		return m.log(store.KindWarning, "%s", warning)
+	}
+	return nil
+}
+
+func (m *merge) log(kind store.Kind, format string, args ...any) error {
+	return stored.Log(m.DB, m.run.ID, kind, fmt.Sprintf(format, args...))
+}
+
+// mergeAndLand starts over each time that someone moves the target under it.
+func (m *merge) mergeAndLand(ctx context.Context) error {
+	for moves := 0; ; moves++ {
+		if moves == maxTargetMoves {
+			m.request.LandBlocked = m.run.Target + " moved again each time that its checks had passed"
+		}
+		err := m.advance(ctx)
+		if err == nil && m.ended.MergeBlocked == "" {
+			err = m.land()
+		}
+		if !errors.Is(err, worktree.ErrMoved) {
+			return err
+		}
+	}
+}
+
+// advance completes what it can of the batch: on top of the target's new commits
+// if it has any, and failing that on the run's own tip.
+func (m *merge) advance(ctx context.Context) error {
+	target, err := m.targetToBuildOn()
+	if err != nil {
+		return err
+	}
+	if target != m.run.Landed && m.hasWorkToCome() {
+		obstacle, err := m.build(ctx, target)
+		if obstacle == "" || err != nil {
+			return err
+		}
+		m.run.Hold = fmt.Sprintf("%s has moved to %s, and the run cannot go on top of it: %s",
+			m.run.Target, text.ShortCommit(target), obstacle)
+		m.ended.RejectedTarget = sched.RejectedTarget{Commit: target, Reason: m.run.Hold}
+	}
+	if len(m.batch) == 0 {
+		return nil
+	}
+	obstacle, err := m.build(ctx, m.run.Landed)
+	if obstacle != "" {
+		m.run.Hold = fmt.Sprintf("the run's tip %s has passed before, but now %s", text.ShortCommit(m.run.Tip), obstacle)
+		m.ended.MergeBlocked = m.run.Hold
+	}
+	return err
+}
+
+// hasWorkToCome reports whether anything of the run may still reach the target.
+func (m *merge) hasWorkToCome() bool { return m.request.StepsRemain || m.run.Tip != m.run.Landed }
+
+// build stacks the batch for a commit of the target, and takes out culprits until
+// the rest passes. An obstacle is a failure that no step of the batch is to blame for.
+func (m *merge) build(ctx context.Context, target string) (obstacle string, err error) {
+	base := m.run.Tip
+	steps := m.batch
+	if target != m.run.Landed {
+		base = target
+		steps = slices.Concat(m.unlanded(), m.batch)
+	}
+	blamed := blameList{culprits: map[string]sched.MergeRefusal{}, retried: map[string]bool{}}
+	for {
+		refused := maps.Clone(blamed.culprits)
+		stack, err := m.buildStack(ctx, base, steps, refused)
+		if err != nil {
+			return "", err
+		}
+		for _, s := range steps {
+			if refusal, out := refused[s.ID]; out && s.Stage.Complete() {
+				return fmt.Sprintf("step %s conflicts with it in %s", s.ID, text.List(refusal.Conflicts, 5)), nil
+			}
+		}
+		failure, err := m.verifyAndComplete(ctx, target, stack, m.request.EndsRun && len(refused) == 0)
+		if err != nil {
+			return "", err
+		}
+		if failure == nil {
+			maps.Copy(m.ended.Refused, refused)
+			m.batch = nil
+			m.request.EndsRun = false
+			return "", nil
+		}
+		culprit, failure, err := m.findCulprit(ctx, stack, failure)
+		if err != nil {
+			return "", err
+		}
+		if culprit == nil {
+			return failure.Brief(), nil
+		}
+		blamed.add(culprit, failure, steps, m.Attempts)
+	}
+}
+
+// unlanded returns the complete steps that the target lacks, oldest first.
+func (m *merge) unlanded() []*sched.Step {
+	steps := slices.DeleteFunc(slices.Clone(m.complete), func(s *sched.Step) bool { return s.Stage != sched.Merged })
+	slices.SortStableFunc(steps, func(a, b *sched.Step) int { return a.Ended.Compare(b.Ended) })
+	return steps
+}

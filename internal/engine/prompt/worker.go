@@ -1,0 +1,88 @@
+package prompt
+
+import (
+	"slices"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/sched"
+	"github.com/ralph-squad/ralph/internal/engine/work"
+)
+
+// Task is an attempt at a step, as its worker is to be told of it.
+type Task struct {
+	Step    sched.Step
+	Gate    []string
+	Protect []string
+	// MayAsk is set if a person would answer a question.
+	MayAsk bool
+	// HasEarlierWork is set if the worktree holds the work of an earlier attempt.
+	HasEarlierWork bool
+	// Conflicts holds the files in which that work conflicts with the base, and
+	// ConflictNotes explains the conflicts that git could not mark.
+	Conflicts     []string
+	ConflictNotes []string
+}
+
+// Worker returns all that a worker needs to know. That goes for a retry too,
+// since the worker may not remember the attempt before.
+func Worker(t Task) string {
+	s := t.Step
+	var d document
+	d.describe(s)
+	checks := slices.Clone(s.Accept)
+	for _, file := range s.AcceptFiles {
+		checks = append(checks, "This file exists: "+file)
+	}
+	d.list("Checks", "When you end, these run on what you leave, without the files that git ignores. "+
+		"The step counts only if all pass. Do not weaken them.", append(checks, t.Gate...))
+	d.list("Paths", "You may change only:", s.Paths)
+	if s.Next.Feedback != "" {
+		folder := "The folder holds none of the earlier work."
+		if t.HasEarlierWork {
+			folder = "Your earlier work is in the folder. Go on from there."
+		}
+		d.section("Why this step came back", s.Next.Feedback+"\n\n"+folder)
+	}
+	d.list("Conflicts to resolve", "Other work has landed meanwhile, and these files conflict with it. "+
+		"Keep what both sides meant, and leave no conflict marker.", t.Conflicts)
+	d.list("Conflicts that have no markers", "Git could not mark these conflicts, so each has a note in the folder. "+
+		"Make its paths hold what both sides meant; `git show COMMIT:PATH` prints a side's version. "+
+		"Move or delete any file whose name ends in ~ and a commit id. "+
+		"If the paths are right as they are, delete the note to say so.", t.ConflictNotes)
+	if s.Next.InterruptedBranch != "" {
+		d.section("An interrupted attempt", "What it had done is on the branch "+s.Next.InterruptedBranch+", if that helps.")
+	}
+	d.section("Rules", bullets(rules(t)))
+	return d.String()
+}
+
+func rules(t Task) []string {
+	whenUnsure := "Nobody can answer a question. " +
+		"Where you are unsure, take the most reasonable option and record it in your last message."
+	if t.MayAsk {
+		whenUnsure = "Nobody is watching. If you cannot go on without a person's answer, stop, " +
+			"and make your last line `" + work.QuestionMark + " ` followed by the question."
+	}
+	return []string{
+		"Work only in your own git worktree, and only on this step. Others do the rest of the plan.",
+		"Leave your changes in the files. They are committed and merged for you: do not commit, switch branch, stash or push.",
+		"Never change " + text.List(append([]string{".ralph/"}, t.Protect...), 50) + ".",
+		whenUnsure,
+		"End with a short account of what you did.",
+	}
+}
+
+// Fanout has one agent hand steps to its subagents. The executor adds the steps,
+// since only it knows their folders.
+func Fanout(mayAsk bool) string {
+	var d document
+	d.paragraph("Each step below has a git worktree of its own. Start one subagent for each step, all at once, " +
+		"and give it the step's folder and the step's whole text. A subagent must read, write and run commands " +
+		"only in that folder, using absolute paths. Wait until all have ended, then give a short account of each step.")
+	d.paragraph("The file named by $RALPH_FANOUT holds the same steps as JSON.")
+	if mayAsk {
+		d.paragraph("If a step needs a person's answer, finish the others, and end with one line for each such step: "+
+			"`%s [its id] ` followed by the question.", work.QuestionMark)
+	}
+	return d.String()
+}

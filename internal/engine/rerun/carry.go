@@ -1,0 +1,158 @@
+package rerun
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/sched"
+	"github.com/ralph-squad/ralph/internal/engine/stored"
+	"github.com/ralph-squad/ralph/squad/plan"
+	"github.com/ralph-squad/ralph/store"
+	"github.com/ralph-squad/ralph/worktree"
+)
+
+// Wishes holds the steps that the user wants run whatever earlier runs have done.
+type Wishes struct {
+	Redo []string
+	// Outdated, if set, is asked of each step that an earlier run has done, with
+	// the files that have changed on the target since.
+	Outdated func(step plan.Step, changed []string) bool
+}
+
+// Carried is what Carry has noticed.
+type Carried struct {
+	// Rewritten is set if landed work was found in other commits than were stored.
+	Rewritten bool
+	Warnings  []string
+}
+
+// carrying is one call of Carry.
+type carrying struct {
+	*History
+	Carried
+	wishes Wishes
+	steps  []*sched.Step
+	// decided holds the ids of the steps that no older run has a say about.
+	decided map[string]bool
+}
+
+// Carry fills in the steps of a new run: it marks those that earlier runs have
+// landed, and gives the others any work that was saved for them.
+func (h *History) Carry(steps []sched.Step, wishes Wishes) (Carried, error) {
+	c := carrying{History: h, wishes: wishes, steps: sched.Pointers(steps), decided: map[string]bool{}}
+	for _, id := range wishes.Redo {
+		c.decided[id] = true
+	}
+	for _, run := range h.runs {
+		if len(c.decided) == len(steps) {
+			break
+		}
+		samePlan, err := c.carryFrom(run)
+		if err != nil || !samePlan {
+			return c.Carried, err
+		}
+	}
+	return c.Carried, nil
+}
+
+// carryFrom decides the steps that one earlier run shares with the new one.
+func (c *carrying) carryFrom(run store.Run) (samePlan bool, err error) {
+	loaded, err := stored.Steps(c.db, run.ID)
+	if err != nil {
+		return false, err
+	}
+	earlier := sched.Pointers(loaded)
+	same, byOrder := matchSteps(earlier, c.steps)
+	// A finished plan with a new title and other steps is a new plan in an old file.
+	if run.Title != c.next.Title && run.State == store.RunFinished && len(same) < len(earlier) {
+		return false, nil
+	}
+	found, err := Trace(c.repo, run, loaded, c.next.Base)
+	if err != nil {
+		return false, err
+	}
+	outdated := c.outdatedSince(run)
+	dueAgain := followersOfReplacedSteps(run, earlier, c.steps, same)
+	for _, then := range earlier {
+		now := same[then]
+		if now == nil || c.decided[now.ID] {
+			continue
+		}
+		c.decided[now.ID] = true
+		if outdated(now) || dueAgain[then] {
+			continue
+		}
+		c.inherit(now, then, run, found)
+		if byOrder[then] && now.Earlier != nil {
+			c.warn("step %s is taken for step %s of run %s by its place alone, as others have the same text: "+
+				"if it is new, run the plan with --redo %s", now.ID, then.ID, run.ID, text.Quote(now.ID))
+		}
+	}
+	return true, nil
+}
+
+func (c *carrying) warn(format string, args ...any) {
+	c.Warnings = append(c.Warnings, fmt.Sprintf(format, args...))
+}
+
+// inherit gives a step what became of it in an earlier run.
+func (c *carrying) inherit(now, then *sched.Step, run store.Run, found Traced) {
+	fate := found.fates[then.ID]
+	landed := (then.Stage.Complete() || then.Earlier != nil) && found.Holds(then.ID)
+	newChecks := !slices.Equal(now.Accept, then.Accept) || !slices.Equal(now.AcceptFiles, then.AcceptFiles)
+	from := "run " + run.ID
+	switch {
+	case now.Done || then.Done:
+	case landed && newChecks && fate.RevertedBy == "":
+		// Its new checks decide whether the work that has landed will do.
+		now.Approved = true
+		now.Attempt.Exit = then.Attempt.Exit
+		now.Next.Work = sched.Change{Base: c.next.Base, Snapshot: c.next.Base}
+		now.Next.Existing = &sched.ExistingWork{From: from}
+	case landed:
+		c.inheritLanding(now, then, run, fate)
+	case fate.Suspect != "":
+		now.Unsure = fmt.Sprintf("it was done in run %s, and commit %s of %s may hold that work in another form",
+			run.ID, text.ShortCommit(fate.Suspect), run.Target)
+	case then.Unsure != "":
+		now.Unsure = then.Unsure
+	case then.Earlier != nil && !then.Stage.Complete():
+	case then.Stage.Complete() && then.Commit != "", then.Stage.HasSnapshot(), then.Next.Existing != nil:
+		hadLanded := then.Stage == sched.Landed || then.Earlier != nil
+		now.Approved = then.Approved
+		now.Attempt.Exit = then.Attempt.Exit
+		now.Next.Work = then.Next.Work
+		now.Next.Existing = cmp.Or(then.Next.Existing, &sched.ExistingWork{From: from, IfPresent: hadLanded})
+	default:
+		now.Next.Answers = then.Next.Answers
+	}
+}
+
+// inheritLanding marks a step as done by an earlier run.
+func (c *carrying) inheritLanding(now, then *sched.Step, run store.Run, fate worktree.Fate) {
+	landing := sched.EarlierLanding{Run: run.ID, Step: then.ID, Commit: then.Commit, Verified: then.Verified}
+	if then.Earlier != nil {
+		landing = *then.Earlier
+	}
+	if fate.Holder != cmp.Or(landing.Copy, landing.Commit) {
+		c.Rewritten = true
+	}
+	landing.Copy = ""
+	if fate.Holder != landing.Commit {
+		landing.Copy = fate.Holder
+	}
+	landing.RevertedBy = fate.RevertedBy
+	landing.Waived = false
+	now.Earlier = &landing
+	now.Next.Work = then.Next.Work
+	now.Attempt.Exit = then.Attempt.Exit
+	now.Attempt.Base = then.Attempt.Base
+	now.Attempt.Snapshot = then.Attempt.Snapshot
+	now.Attempt.Files = then.Attempt.Files
+	if landing.RevertedBy != "" {
+		c.warn("step %s landed in run %s and was reverted by %s: to run it again, run the plan with --redo %s",
+			now.ID, landing.Run, text.ShortCommit(landing.RevertedBy), text.Quote(now.ID))
+	}
+}

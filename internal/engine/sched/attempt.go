@@ -1,0 +1,160 @@
+package sched
+
+import (
+	"fmt"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/work"
+)
+
+// This file takes a step from the exit of its worker to the check queue.
+
+// onWorkerExited stores how a worker ended. The driver saves its worktree only
+// after that, so that after a crash a snapshot is known to be whole or partial.
+func (r *Run) onWorkerExited(e WorkerExited) {
+	for _, exited := range e.Steps {
+		s := r.byID[exited.Step]
+		if s.job == nil || s.job.id != e.Job || s.Stage != Working {
+			continue
+		}
+		agent := r.providers[s.Attempt.Provider]
+		if agent != nil && exited.Exit.Error == "" {
+			agent.onServed(r.now)
+			if exited.Exit.Unpriced {
+				r.warnUncounted(agent)
+			}
+		}
+		if len(s.neededBy) > 0 {
+			r.justExited[s] = r.now
+		}
+		r.move(s, Saving)
+		s.Attempt.Exit = new(exited.Exit)
+		s.Attempt.Session = exited.Session
+		r.save(s)
+	}
+}
+
+func (r *Run) onWorkEnded(e WorkEnded) {
+	if r.endJob(e.Job) == nil {
+		return
+	}
+	for _, result := range e.Results {
+		r.onAttemptEnded(r.byID[result.Step], result)
+	}
+}
+
+func (r *Run) onRecovered(e Recovered) {
+	for _, result := range e.Results {
+		r.onAttemptEnded(r.byID[result.Step], result)
+	}
+}
+
+// onAttemptEnded takes in what a step's worker has left.
+func (r *Run) onAttemptEnded(s *node, result AttemptResult) {
+	s.Next.Conflicted = union(s.Next.Conflicted, result.Conflicts)
+	if result.Snapshot != "" {
+		s.Attempt.Snapshot = result.Snapshot
+		s.Attempt.Branch = result.Branch
+		s.Attempt.Files = result.Files
+		s.Attempt.Slot = result.Slot
+		s.Attempt.Session = result.Session
+		if result.Exit == nil || s.Stage.GivenUp() {
+			r.keepPartialWork(s)
+		}
+	}
+	r.emit(EndAttempt{Step: s.Step})
+
+	switch {
+	case s.Stage.GivenUp():
+		r.save(s)
+	case result.Interrupted:
+		r.putBack(s, "it was interrupted")
+	case result.Refusal != nil:
+		s.Attempts--
+		agent := r.providers[s.Attempt.Provider]
+		r.putBack(s, agent.onRefusal(r.now, result.Refusal, r.settings.RateLimitWait))
+	case result.Exit != nil:
+		r.onSnapshot(s, result)
+	case s.Next.Existing != nil:
+		r.onExistingWorkUnusable(s, result)
+	default:
+		r.retryOrFail(s, result.Failure, usesAttempt)
+	}
+}
+
+// keepPartialWork decides what becomes of work that was cut short. An agent that
+// remembers it goes on from there. Any other worker starts again from the same
+// input, which gives the same result as if nothing had happened.
+func (r *Run) keepPartialWork(s *node) {
+	agent := r.providers[s.Attempt.Provider]
+	switch {
+	case s.Next.Existing != nil:
+	case agent != nil && agent.Capabilities.Resume && s.Run == "":
+		s.goOnFromSnapshot()
+	case len(s.Attempt.Files) > 0:
+		s.Next.InterruptedBranch = s.Attempt.Branch
+	}
+}
+
+func (s *node) goOnFromSnapshot() {
+	s.Next.Work = Change{Base: s.Attempt.Base, Snapshot: s.Attempt.Snapshot}
+	s.Next.InterruptedBranch = ""
+}
+
+// onExistingWorkUnusable hands a step to a worker, since the work that it came
+// with is gone or does not merge.
+func (r *Run) onExistingWorkUnusable(s *node, result AttemptResult) {
+	from := s.Next.Existing.From
+	s.Next.Existing = nil
+	switch {
+	case result.WorkGone:
+		s.Next.Work = Change{}
+		r.retryOrFail(s, &work.Failure{Summary: "the work of " + from + " is no longer there"}, usesNoAttempt)
+	case len(result.Conflicts) > 0:
+		r.onConflict(s, result.Conflicts)
+	default:
+		r.retryOrFail(s, result.Failure, usesAttempt)
+	}
+}
+
+// onSnapshot takes in the saved files of a worker that ended by itself.
+func (r *Run) onSnapshot(s *node, result AttemptResult) {
+	exit := *result.Exit
+	if result.MovedTarget != "" {
+		exit.Error = fmt.Sprintf("the worker moved %s itself", r.settings.Target)
+		r.mergeQueue.landBlocked = fmt.Sprintf("the worker of step %s moved %s from %s to %s, which nothing has verified: "+
+			"look at that commit, and keep it or put the branch back",
+			s.ID, r.settings.Target, text.ShortCommit(r.progress.Landed), text.ShortCommit(result.MovedTarget))
+		r.warn(r.mergeQueue.landBlocked)
+	}
+	if !exit.Spoilt {
+		s.goOnFromSnapshot()
+	}
+	r.move(s, Checking)
+	s.Attempt.Exit = &exit
+	s.Next.Existing = nil
+	r.save(s)
+	r.emit(LogEvidence{Step: s.Step, Patch: result.Patch})
+	r.enqueue(s)
+}
+
+// worthChecking reports whether a snapshot should be verified. If not, it moves
+// the step on: its worker has failed, has asked a question or has done nothing.
+func (r *Run) worthChecking(s *node) bool {
+	exit := s.Attempt.Exit
+	switch {
+	case exit.Error != "":
+		cost := usesAttempt
+		if exit.Shared && !exit.Spoilt {
+			cost = usesNoAttempt // any step of the fan-out may be the cause
+		}
+		r.retryOrFail(s, &work.Failure{Summary: exit.Error, Output: exit.Output, Hint: exit.Hint}, cost)
+	case exit.Question != "":
+		r.onQuestion(s, exit.Question)
+	case exit.Shared && len(s.Attempt.Files) == 0:
+		r.retryOrFail(s, &work.Failure{Summary: "the fan-out left it untouched"}, usesNoAttempt)
+	default:
+		return true
+	}
+	return false
+}

@@ -1,0 +1,145 @@
+package sched
+
+import (
+	"time"
+
+	"github.com/ralph-squad/ralph/internal/engine/work"
+	"github.com/ralph-squad/ralph/squad/provider"
+)
+
+// Event is something that has happened to a run. An event that names a job
+// which is not under way is late, and changes nothing.
+type Event interface{ isEvent() }
+
+// Recovered gives what became of the attempts that a dead driver had under way.
+// It comes before Start.
+type Recovered struct{ Results []AttemptResult }
+
+// Start lets the run schedule work, once it has applied the commands that wait.
+type Start struct{ Commands []Command }
+
+// Tick says that time has passed, and gives the commands that are still open.
+type Tick struct{ Commands []Command }
+
+// CostCounted gives the sum of the run's known costs, in dollars.
+type CostCounted struct{ USD float64 }
+
+// Stop says that the run is being interrupted. No more work starts.
+type Stop struct{}
+
+// Finish ends a run that is Idle.
+type Finish struct {
+	// Target is the commit that the target branch is at, or empty.
+	Target string
+}
+
+// WorkerExited says that the worker of a StartWork has ended by itself.
+type WorkerExited struct {
+	Job   string
+	Steps []work.Exited
+}
+
+// WorkEnded ends a StartWork.
+type WorkEnded struct {
+	Job     string
+	Results []AttemptResult
+}
+
+// AttemptResult is what one step's worker left, as git describes it.
+type AttemptResult struct {
+	Step string
+	work.Edited
+	// Branch holds the snapshot.
+	Branch string
+	Files  []string
+	// Patch is the beginning of the diff, for the step's evidence.
+	Patch string
+	// Conflicts holds the files in which earlier work conflicted with the base.
+	Conflicts []string
+	// WorkGone is set if the step's existing work is no longer there.
+	WorkGone bool
+	// MovedTarget is the commit that the worker has moved the target to, if it did.
+	MovedTarget string
+}
+
+// VerifyEnded ends a StartVerify.
+type VerifyEnded struct {
+	Job string
+	// Checks counts the checks that ran.
+	Checks int
+	// Failure is nil if the work passed.
+	Failure     *work.Failure
+	Interrupted bool
+}
+
+// ReviewEnded ends a StartReview. With only Job set, the reviewer has approved.
+type ReviewEnded struct {
+	Job     string
+	Failure *work.Failure
+	Refusal *provider.Error
+	// Undecided says why there is no verdict.
+	Undecided   string
+	Interrupted bool
+}
+
+// StepsCompleted says that the orchestrator has completed steps during a
+// StartMerge. It has stored them already.
+type StepsCompleted struct {
+	Job      string
+	Progress Progress
+	Steps    []Completion
+}
+
+// Completion is how a step was completed.
+type Completion struct {
+	Step     string
+	Stage    Stage
+	Commit   string
+	Verified bool
+	Reason   string
+	Ended    time.Time
+}
+
+// TipLanded says that the target has been moved to the run's tip during a
+// StartMerge. That has been stored already.
+type TipLanded struct {
+	Job      string
+	Progress Progress
+}
+
+// MergeEnded ends a StartMerge.
+type MergeEnded struct {
+	Job      string
+	Progress Progress
+	// Refused holds, by id, the steps that were left out of the merge.
+	Refused map[string]MergeRefusal
+	// MergeBlocked says why no step could be judged.
+	MergeBlocked   string
+	RejectedTarget RejectedTarget
+	Interrupted    bool
+}
+
+// MergeRefusal is why a step was left out of a merge: conflicts, or a failure.
+type MergeRefusal struct {
+	Conflicts []string
+	Failure   *work.Failure
+}
+
+// JobFailed ends a job that met a fault of the machine, and stops the run. Its
+// steps stay as they are stored, for the next driver to recover.
+type JobFailed struct{ Job string }
+
+func (Recovered) isEvent()      {}
+func (Start) isEvent()          {}
+func (Tick) isEvent()           {}
+func (CostCounted) isEvent()    {}
+func (Stop) isEvent()           {}
+func (Finish) isEvent()         {}
+func (WorkerExited) isEvent()   {}
+func (WorkEnded) isEvent()      {}
+func (VerifyEnded) isEvent()    {}
+func (ReviewEnded) isEvent()    {}
+func (StepsCompleted) isEvent() {}
+func (TipLanded) isEvent()      {}
+func (MergeEnded) isEvent()     {}
+func (JobFailed) isEvent()      {}

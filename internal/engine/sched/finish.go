@@ -1,0 +1,65 @@
+package sched
+
+import (
+	"fmt"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+)
+
+// onFinish works out how the run has ended.
+func (r *Run) onFinish(e Finish) {
+	landed := r.progress.Tip == r.progress.Landed && len(r.progress.Red) == 0
+	if r.mergeQueue.mergeBlocked == "" && (landed || r.settings.NoLand) {
+		r.progress.WhyNotLanded = ""
+	}
+	state := r.endState()
+	if !r.stopping {
+		r.explainStalledSteps()
+		r.warnOfMovedTarget(e.Target)
+	}
+	r.stopping = true
+	r.emit(EndRun{State: state, Progress: r.progress})
+}
+
+func (r *Run) endState() RunState {
+	switch {
+	case r.canceled:
+		return RunCanceled
+	case r.stopping:
+		return RunInterrupted
+	case r.some(isGivenUp):
+		return RunFailed
+	case r.some(isOpen) || r.progress.WhyNotLanded != "":
+		return RunWaiting
+	}
+	return RunFinished
+}
+
+// explainStalledSteps says of each step that is still in a queue what is in its way.
+func (r *Run) explainStalledSteps() {
+	stall := func(s *node, obstacle string) {
+		if obstacle != "" {
+			s.Stalled = true
+			s.Reason = obstacle
+			r.save(s)
+		}
+	}
+	for _, s := range r.workerQueue {
+		_, obstacle := r.agentFor(s)
+		stall(s, obstacle)
+	}
+	for _, s := range r.mergeQueue.steps {
+		stall(s, r.mergeQueue.mergeBlocked)
+	}
+}
+
+// warnOfMovedTarget reports a move of the target that no merge has looked at.
+func (r *Run) warnOfMovedTarget(target string) {
+	if r.settings.NoLand || r.settings.OnlyCommand != "" || r.progress.WhyNotLanded != "" {
+		return
+	}
+	if target != "" && target != r.progress.Landed {
+		r.warn(fmt.Sprintf("something else has moved %s from %s to %s, which this run has not verified",
+			r.settings.Target, text.ShortCommit(r.progress.Landed), text.ShortCommit(target)))
+	}
+}

@@ -1,0 +1,150 @@
+package sched
+
+import (
+	"cmp"
+	"slices"
+)
+
+// node is a step with its place in the graph. None of that is stored.
+type node struct {
+	Step
+	position int
+	// needs holds the steps to wait for. A step that was done before the run
+	// stands for those that it needs in its turn.
+	needs    []*node
+	neededBy []*node
+	// unmet counts the needs that are not complete.
+	unmet int
+	// chain is the length of the longest chain of steps that starts here, and
+	// depth that of the longest that leads here.
+	chain int
+	depth int
+
+	// job is the job that has the step now, if any.
+	job *job
+	// parked says why the step cannot go on until the run is resumed.
+	parked string
+}
+
+// graph holds a run's steps in plan order.
+type graph struct {
+	steps []*node
+	byID  map[string]*node
+}
+
+func newGraph(steps []Step) graph {
+	g := graph{byID: make(map[string]*node, len(steps))}
+	for position, step := range steps {
+		s := &node{Step: step, position: position}
+		g.steps = append(g.steps, s)
+		g.byID[s.ID] = s
+	}
+	g.link()
+	g.measure()
+	return g
+}
+
+// link works out who waits for whom.
+func (g graph) link() {
+	known := map[*node][]*node{}
+	for _, s := range g.steps {
+		if s.DoneBefore() {
+			continue
+		}
+		s.needs = g.needsOf(s, known)
+		for _, need := range s.needs {
+			need.neededBy = append(need.neededBy, s)
+			if !need.Stage.Complete() {
+				s.unmet++
+			}
+		}
+	}
+}
+
+func (g graph) needsOf(s *node, known map[*node][]*node) []*node {
+	needs, found := known[s]
+	if found {
+		return needs
+	}
+	for _, id := range s.After {
+		need := g.byID[id]
+		if need.DoneBefore() {
+			needs = append(needs, g.needsOf(need, known)...)
+		} else {
+			needs = append(needs, need)
+		}
+	}
+	slices.SortFunc(needs, byPosition)
+	known[s] = slices.Compact(needs)
+	return known[s]
+}
+
+func (g graph) measure() {
+	for _, s := range g.steps {
+		s.measureChain()
+	}
+	// A step's chain is longer than that of any step after it, so this order
+	// visits each step after all that it needs.
+	longestFirst := func(a, b *node) int { return cmp.Compare(b.chain, a.chain) }
+	for _, s := range slices.SortedFunc(slices.Values(g.steps), longestFirst) {
+		for _, next := range s.neededBy {
+			next.depth = max(next.depth, s.depth+1)
+		}
+	}
+}
+
+func (s *node) measureChain() int {
+	if s.chain == 0 {
+		for _, next := range s.neededBy {
+			s.chain = max(s.chain, next.measureChain())
+		}
+		s.chain++
+	}
+	return s.chain
+}
+
+// where returns the steps that match, in plan order.
+func (g graph) where(match func(*node) bool) []*node {
+	var steps []*node
+	for _, s := range g.steps {
+		if match(s) {
+			steps = append(steps, s)
+		}
+	}
+	return steps
+}
+
+func (g graph) some(match func(*node) bool) bool { return slices.ContainsFunc(g.steps, match) }
+
+func isComplete(s *node) bool { return s.Stage.Complete() }
+func isGivenUp(s *node) bool  { return s.Stage.GivenUp() }
+func isOpen(s *node) bool     { return !s.Stage.Ended() }
+
+// copies returns the steps as they are now, for an effect to carry.
+func copies(nodes []*node) []Step {
+	steps := make([]Step, len(nodes))
+	for i, s := range nodes {
+		steps[i] = s.Step
+	}
+	return steps
+}
+
+func without(nodes []*node, s *node) []*node {
+	return slices.DeleteFunc(nodes, func(other *node) bool { return other == s })
+}
+
+func byPosition(a, b *node) int { return cmp.Compare(a.position, b.position) }
+
+// byUrgency puts first the step with the longest chain after it. Of two such,
+// the one that is further along a chain goes first.
+func byUrgency(a, b *node) int {
+	return cmp.Or(cmp.Compare(b.chain, a.chain), cmp.Compare(b.depth, a.depth), byPosition(a, b))
+}
+
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(item string) bool { return slices.Contains(b, item) })
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}

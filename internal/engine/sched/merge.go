@@ -1,0 +1,202 @@
+package sched
+
+import (
+	"slices"
+	"time"
+)
+
+// This file decides when to merge, and takes in what a merge has done. Package
+// mergequeue does the merging.
+
+// Each merge checks all that has landed. So that the number of checks grows only
+// with the number of steps, batches must grow with the run.
+const (
+	// minBatchWait is how long a batch that is large enough waits for more steps.
+	minBatchWait = 2 * time.Second
+	// maxBatchWait is how long any batch waits, unless merges are very slow.
+	maxBatchWait = time.Minute
+	// fewSteps is how many complete steps cost too little to hold a batch back.
+	fewSteps = 4
+)
+
+// RejectedTarget is a commit of the target that the run's work cannot go on top of.
+type RejectedTarget struct {
+	Commit string
+	Reason string
+}
+
+// mergeQueue holds the steps that have passed by themselves. One merge runs at a time.
+type mergeQueue struct {
+	steps []*node
+	// since is when the first of the steps came.
+	since time.Time
+	// began is when the latest merge began, and took how long the last whole one took.
+	began time.Time
+	took  time.Duration
+
+	// catchUp is set until a resumed run has looked at its target.
+	catchUp bool
+	// requested asks for a merge even with no steps, to follow the target and land.
+	requested bool
+	// triedWhenIdle is set if the latest merge began with nothing else under way.
+	triedWhenIdle bool
+
+	rejectedTarget RejectedTarget
+	// landBlocked says why nothing may land, and mergeBlocked why nothing may be
+	// merged. Both last until the run is resumed.
+	landBlocked  string
+	mergeBlocked string
+}
+
+func (q *mergeQueue) add(s *node, now time.Time) {
+	if len(q.steps) == 0 {
+		q.since = now
+	}
+	q.steps = append(q.steps, s)
+}
+
+// tipAboutToChange reports whether new work would start from an outdated commit.
+func (q *mergeQueue) tipAboutToChange() bool { return q.catchUp && q.mergeBlocked == "" }
+
+func (r *Run) merging() bool { return r.countJobs(mergeJob) > 0 }
+
+func (r *Run) maybeStartMerge() {
+	q := &r.mergeQueue
+	if r.merging() || q.mergeBlocked != "" || r.settings.OnlyCommand == Cancel || !r.mergeIsDue() {
+		return
+	}
+	batch := q.steps
+	slices.SortFunc(batch, byPosition)
+	q.steps = nil
+	q.requested = false
+	q.triedWhenIdle = len(r.jobs) == 0
+	q.began = r.now
+	complete := r.where(isComplete)
+	j := r.beginJob(mergeJob, batch...)
+	r.emit(StartMerge{
+		Job:            j.id,
+		Progress:       r.progress,
+		Batch:          copies(batch),
+		Complete:       copies(complete),
+		EndsRun:        len(complete)+len(batch) == len(r.steps),
+		StepsRemain:    r.some(isOpen),
+		NoLand:         r.settings.NoLand,
+		LandBlocked:    q.landBlocked,
+		RejectedTarget: q.rejectedTarget,
+	})
+}
+
+func (r *Run) mergeIsDue() bool {
+	q := &r.mergeQueue
+	idle := len(r.jobs) == 0
+	unlanded := !r.settings.NoLand && r.progress.Tip != r.progress.Landed
+	switch {
+	case q.requested || q.catchUp:
+		return true
+	case idle:
+		// What was in the way of landing may be gone by now.
+		return len(q.steps) > 0 || unlanded && !q.triedWhenIdle
+	case !slices.ContainsFunc(q.steps, func(s *node) bool { return s.Branch == "" }):
+		// Branches go together, so that their order decides which is blamed.
+		return false
+	}
+	return r.queueHoldsWorkBack() || r.batchHasWaitedEnough()
+}
+
+// queueHoldsWorkBack reports whether some step could start once the queue is merged.
+func (r *Run) queueHoldsWorkBack() bool {
+	queuedNeeds := map[*node]int{}
+	for _, s := range r.mergeQueue.steps {
+		if s.Stage == Carried || len(s.Next.Conflicted) > 0 {
+			return true
+		}
+		for _, next := range s.neededBy {
+			queuedNeeds[next]++
+			if queuedNeeds[next] == next.unmet && next.Stage == Pending {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (r *Run) batchHasWaitedEnough() bool {
+	q := &r.mergeQueue
+	waited := r.now.Sub(q.since)
+	if waited < minBatchWait {
+		return false
+	}
+	toCheckAgain := 0
+	for _, s := range r.steps {
+		if s.Stage.Complete() && !s.Done {
+			toCheckAgain++
+		}
+	}
+	return len(q.steps)+fewSteps >= toCheckAgain || waited >= max(maxBatchWait, 10*q.took)
+}
+
+// onStepsCompleted frees the steps that waited for those now complete.
+func (r *Run) onStepsCompleted(e StepsCompleted) {
+	if r.jobs[e.Job] == nil {
+		return
+	}
+	r.progress = e.Progress
+	var freed []*node
+	for _, completion := range e.Steps {
+		s := r.byID[completion.Step]
+		// A step is completed again when it is put on top of the target's new commits.
+		if !s.Stage.Complete() {
+			for _, next := range s.neededBy {
+				next.unmet--
+				if next.unmet == 0 {
+					freed = append(freed, next)
+				}
+			}
+		}
+		r.move(s, completion.Stage)
+		s.Step = s.With(completion)
+	}
+	for _, s := range freed {
+		r.enqueue(s)
+	}
+}
+
+func (r *Run) onTipLanded(e TipLanded) {
+	if r.jobs[e.Job] == nil {
+		return
+	}
+	r.progress = e.Progress
+	for _, s := range r.steps {
+		if s.Stage == Merged {
+			completed := s.Ended
+			r.move(s, Landed)
+			s.Ended = completed
+		}
+	}
+}
+
+// onMergeEnded sends back the steps that the merge has refused.
+func (r *Run) onMergeEnded(e MergeEnded) {
+	j := r.endJob(e.Job)
+	if j == nil {
+		return
+	}
+	q := &r.mergeQueue
+	r.progress = e.Progress
+	q.rejectedTarget = e.RejectedTarget
+	q.mergeBlocked = e.MergeBlocked
+	q.catchUp = false
+	q.took = r.now.Sub(q.began)
+	for _, s := range j.steps {
+		refusal, refused := e.Refused[s.ID]
+		switch {
+		case s.Stage.Complete():
+		case !refused || e.Interrupted || e.MergeBlocked != "":
+			q.add(s, r.now)
+		case len(refusal.Conflicts) > 0:
+			r.onConflict(s, refusal.Conflicts)
+		default:
+			r.retryOrFail(s, refusal.Failure, usesAttempt)
+		}
+	}
+}

@@ -1,0 +1,127 @@
+package sched
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/work"
+)
+
+// This file holds the ways in which an attempt ends without completing its step.
+
+// failureCost says whether a failure uses up one of Settings.Attempts.
+type failureCost bool
+
+const (
+	usesAttempt   failureCost = true
+	usesNoAttempt failureCost = false
+)
+
+// retryOrFail returns a step to a worker with the reason, or gives it up when it
+// has no attempt left.
+func (r *Run) retryOrFail(s *node, failure *work.Failure, cost failureCost) {
+	s.Reason = failure.Brief()
+	if exit := s.Attempt.Exit; exit != nil && len(exit.Denied) > 0 {
+		s.Reason += "\nThe agent was not allowed: " + text.List(exit.Denied, 3)
+	}
+	s.Next.Feedback = failure.Full()
+	s.Next.SkipFanout = true
+	if cost == usesAttempt {
+		s.Failures++
+		s.Next.ProviderIndex = slices.Index(s.Providers(r.settings.Providers), s.Attempt.Provider) + 1
+	}
+	r.emit(ExplainAttempt{Step: s.Step})
+	if s.Failures < r.settings.Attempts {
+		r.move(s, Pending)
+		r.announce(s, LogRetry, "goes back: "+failure.Summary)
+		r.enqueue(s)
+		return
+	}
+	r.move(s, Failed)
+	r.announce(s, LogFailed, "failed: "+failure.Summary)
+	r.skipDependents(s)
+}
+
+// putBack ends an attempt that was cut short through no fault of the step's.
+func (r *Run) putBack(s *node, why string) {
+	r.move(s, Pending)
+	s.Reason = why
+	r.emit(ExplainAttempt{Step: s.Step})
+	r.announce(s, LogWaiting, why)
+	r.enqueue(s)
+}
+
+// onConflict sends back a step whose work does not merge. That uses no attempt
+// if a worker may mend it: each conflict means that other work has landed, so
+// they come to an end without being counted.
+func (r *Run) onConflict(s *node, files []string) {
+	rivals := r.where(func(other *node) bool {
+		sibling := other.Stage.Complete() && !other.DoneBefore() && !slices.Contains(s.needs, other)
+		return sibling && overlap(files, other.Attempt.Files)
+	})
+	slices.SortStableFunc(rivals, func(a, b *node) int { return b.Ended.Compare(a.Ended) })
+	var ids []string
+	for _, rival := range rivals {
+		ids = append(ids, rival.ID)
+	}
+	with := r.settings.Target
+	if len(ids) > 0 {
+		with = text.List(ids, 3)
+	}
+	cost := usesNoAttempt
+	if s.Run == "" && r.settings.Attempts == 1 {
+		cost = usesAttempt
+	}
+	s.Next.Conflicted = union(s.Next.Conflicted, files)
+	r.retryOrFail(s, &work.Failure{Summary: fmt.Sprintf("it conflicts with %s in %s", with, text.List(files, 5))}, cost)
+}
+
+func (r *Run) onQuestion(s *node, question string) {
+	s.Next.SkipFanout = true
+	if r.settings.DecideQuestions {
+		// A first question is forgiven; a worker that keeps asking runs out of attempts.
+		cost := failureCost(len(s.Next.Answers) > 0)
+		s.addAnswer(question, "Decide it yourself: take the most reasonable option and record it.")
+		r.retryOrFail(s, &work.Failure{Summary: `it asked a question, and on_question is "decide"`, Output: question}, cost)
+		return
+	}
+	r.move(s, NeedsAnswer)
+	s.Question = question
+	s.Reason = "it asks: " + question
+	s.Next.Feedback = "You asked a question, and it has been answered."
+	r.emit(ExplainAttempt{Step: s.Step})
+	r.announce(s, LogQuestion, "asks: "+question)
+}
+
+func (s *node) addAnswer(question, answer string) {
+	s.Next.Answers = append(slices.Clone(s.Next.Answers), Answer{Question: question, Answer: answer})
+}
+
+// skipDependents gives up all that waits for a step that has been given up.
+func (r *Run) skipDependents(s *node) {
+	for _, dependent := range s.neededBy {
+		if isOpen(dependent) {
+			r.skip(dependent, s)
+		}
+	}
+}
+
+// skip gives up a step for a need that has been given up. Its reason names the
+// first cause, not the steps between.
+func (r *Run) skip(s, need *node) {
+	r.move(s, Skipped)
+	switch {
+	case need.SkippedFor != "":
+		s.SkippedFor = need.SkippedFor
+		s.Reason = need.Reason
+	case need.Stage == Failed:
+		s.SkippedFor = need.ID
+		s.Reason = fmt.Sprintf("it depends on %s, which failed", need.ID)
+	default:
+		s.SkippedFor = need.ID
+		s.Reason = fmt.Sprintf("it depends on %s, which was canceled", need.ID)
+	}
+	r.announce(s, LogSkipped, "skipped: "+s.Reason)
+	r.skipDependents(s)
+}

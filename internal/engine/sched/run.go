@@ -1,0 +1,209 @@
+// Package sched is the state machine of a run, and the only code that changes a
+// step. Events go in and effects come out. It has no git, SQL, clock or
+// goroutine, so that every decision can be tested with plain values.
+package sched
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Settings holds what the state machine needs to know of a run.
+type Settings struct {
+	Run    string
+	Target string
+	// JobPrefix tells this driver's jobs from those of the run's earlier drivers.
+	JobPrefix string
+
+	// Jobs limits the workers and reviewers, and CheckJobs the steps being verified.
+	Jobs      int
+	CheckJobs int
+	// Attempts is how often a step may fail before it is given up.
+	Attempts int
+	// Budget is in dollars. Zero is none.
+	Budget        float64
+	RateLimitWait time.Duration
+
+	// Providers names the agents to use, in order of preference.
+	Providers []string
+	Reviewer  string
+	// FanoutSize is the most steps that an agent with a native fan-out is given.
+	FanoutSize int
+	// DecideQuestions sends a worker's question back to it, not to a person.
+	DecideQuestions bool
+
+	Gate []string
+	// GateNamesStep is set if the gate may do something else for each step.
+	GateNamesStep bool
+	NoLand        bool
+
+	// Resumed is set if the run has had a driver before.
+	Resumed bool
+	// OnlyCommand is set for a driver that applies one kind of command and
+	// starts no worker.
+	OnlyCommand Verb
+	// WasCanceled is set if the run had been canceled when it last ended.
+	WasCanceled bool
+}
+
+// Progress says how far the run's work has come towards the target.
+type Progress struct {
+	// Tip is the last commit that passed in the clean room.
+	Tip string
+	// Landed is the commit of the target that Tip is built on.
+	Landed string
+	// Landing is the commit that the target is being moved to, if any.
+	Landing string
+	// Red holds the gate commands that failed on the base and have not passed since.
+	Red []string
+	// WhyNotLanded says why the target is not at Tip.
+	WhyNotLanded string
+}
+
+// Run is the state of one run. It is not safe for concurrent use.
+type Run struct {
+	graph
+	settings  Settings
+	progress  Progress
+	providers providerSet
+	spent     float64
+
+	// workerQueue holds the steps that wait for a worker or a reviewer, most
+	// urgent first. checkQueue holds those that wait to be verified, oldest first.
+	workerQueue []*node
+	checkQueue  []*node
+	mergeQueue  mergeQueue
+	// justExited holds when each worker exited, for as long as reserveTime.
+	justExited map[*node]time.Time
+	// rateLimited is set while a step in workerQueue waits for a rate limit to end.
+	rateLimited bool
+
+	jobs        map[string]*job
+	jobsStarted int
+
+	started  bool
+	stopping bool
+	canceled bool
+
+	// The rest lasts for one call of Apply.
+	now     time.Time
+	effects []Effect
+	err     error
+}
+
+// New returns a run whose steps are as given: new, or as they were stored.
+func New(settings Settings, progress Progress, steps []Step, providers []Provider) *Run {
+	r := &Run{
+		graph:      newGraph(steps),
+		settings:   settings,
+		progress:   progress,
+		providers:  newProviderSet(providers),
+		justExited: map[*node]time.Time{},
+		jobs:       map[string]*job{},
+		canceled:   settings.WasCanceled && settings.OnlyCommand != "",
+	}
+	r.mergeQueue.catchUp = settings.Resumed && settings.OnlyCommand != Cancel
+	return r
+}
+
+// Apply changes the run by one event, starts what can then start, and returns
+// the effects. An error is a bug of ours, such as a move between two stages
+// that is not allowed. The effects must then be dropped.
+func (r *Run) Apply(now time.Time, e Event) ([]Effect, error) {
+	r.now = now
+	r.effects = nil
+	r.err = nil
+	r.handle(e)
+	if r.started && !r.stopping {
+		r.dispatch()
+		r.maybeStartMerge()
+	}
+	return r.effects, r.err
+}
+
+func (r *Run) handle(event Event) {
+	switch e := event.(type) {
+	case Recovered:
+		r.onRecovered(e)
+	case Start:
+		r.onStart(e)
+	case Tick:
+		r.applyCommands(e.Commands)
+	case CostCounted:
+		r.spent = e.USD
+	case Stop:
+		r.stopping = true
+	case Finish:
+		r.onFinish(e)
+	case WorkerExited:
+		r.onWorkerExited(e)
+	case WorkEnded:
+		r.onWorkEnded(e)
+	case VerifyEnded:
+		r.onVerifyEnded(e)
+	case ReviewEnded:
+		r.onReviewEnded(e)
+	case StepsCompleted:
+		r.onStepsCompleted(e)
+	case TipLanded:
+		r.onTipLanded(e)
+	case MergeEnded:
+		r.onMergeEnded(e)
+	case JobFailed:
+		r.onJobFailed(e)
+	}
+}
+
+func (r *Run) onStart(e Start) {
+	r.started = true
+	for _, s := range r.steps {
+		r.enqueue(s)
+	}
+	r.applyCommands(e.Commands)
+}
+
+// Idle reports whether nothing is under way, and waiting would change nothing.
+func (r *Run) Idle() bool { return len(r.jobs) == 0 && (!r.rateLimited || r.stopping) }
+
+// Steps returns the steps as they are now, in plan order.
+func (r *Run) Steps() []Step { return copies(r.steps) }
+
+// Progress returns how far the run's work has come.
+func (r *Run) Progress() Progress { return r.progress }
+
+// move is the one place where a step changes its stage.
+func (r *Run) move(s *node, to Stage) {
+	if !s.Stage.mayBecome(to) {
+		r.err = fmt.Errorf("step %s cannot go from %s to %s", s.ID, s.Stage, to)
+		return
+	}
+	s.Stage = to
+	s.Stalled = false
+	s.Question = ""
+	s.SkippedFor = ""
+	s.Ended = time.Time{}
+	if to.Ended() {
+		s.Ended = r.now
+	}
+}
+
+func (r *Run) emit(effect Effect) { r.effects = append(r.effects, effect) }
+
+func (r *Run) save(s *node) { r.emit(SaveStep{Step: s.Step}) }
+
+// announce stores a step, with an event that tells users what happened to it.
+func (r *Run) announce(s *node, kind LogKind, text string) {
+	r.save(s)
+	r.emit(Log{Step: new(s.Step), Kind: kind, Text: text})
+}
+
+func (r *Run) warn(text string) { r.emit(Log{Kind: LogWarning, Text: text}) }
+
+// gate returns the commands that a step must pass by itself. Those that are
+// still red on the run's tip are excused.
+func (r *Run) gate() []string {
+	return slices.DeleteFunc(slices.Clone(r.settings.Gate), func(command string) bool {
+		return slices.Contains(r.progress.Red, command)
+	})
+}

@@ -1,0 +1,224 @@
+package sched
+
+import (
+	"time"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/work"
+	"github.com/ralph-squad/ralph/squad/plan"
+	"github.com/ralph-squad/ralph/squad/provider"
+)
+
+// Step is a step of the plan with its state. Effects carry copies of it, which
+// stay true because nothing that it points to is ever changed in place.
+type Step struct {
+	plan.Step
+	// Alias, if set, stands for ID in the names of the step's branches and logs.
+	Alias string
+
+	Stage Stage
+	// Stalled is set when the run has stopped with something in the step's way.
+	Stalled bool
+	// Reason says why the step failed, waits or was sent back.
+	Reason string
+	// Question is what the worker asked, while it is unanswered.
+	Question string
+	// Approved is set once a person has approved the step.
+	Approved bool
+	// SkippedFor names the failed or canceled step that this one was skipped for.
+	SkippedFor string
+	Started    time.Time
+	Ended      time.Time
+
+	// Attempt is the latest attempt, and Next what the one after it would be given.
+	Attempt Attempt
+	Next    NextAttempt
+	// Attempts counts them, less those that a provider's limits or login cut short.
+	Attempts int
+	// Failures counts the attempts that used up one of Settings.Attempts.
+	Failures int
+
+	// Commit is a complete step's commit on the run's branch.
+	Commit string
+	// Verified is set when checks, not judgment, completed the step.
+	Verified bool
+
+	// Source is the commit of the step's Branch that is to be merged.
+	Source string
+	// Earlier is set for a step that an earlier run has landed.
+	Earlier *EarlierLanding
+	// Unsure says why the step needs approval to run: an earlier run landed it,
+	// and git cannot show whether the target still holds that work.
+	Unsure string
+}
+
+// Attempt is one try at a step.
+type Attempt struct {
+	// Number starts at 1. Every write to the store names it.
+	Number int
+	// Snapshot is the work: one commit on Base, kept on Branch.
+	Base     string
+	Snapshot string
+	Branch   string
+	// Files holds the paths in which Snapshot differs from Base.
+	Files []string
+
+	Provider string
+	Session  provider.Session
+	// Slot is the number of the attempt's worktree.
+	Slot int
+	// Exit is how the worker ended, once it has.
+	Exit *work.Exit
+	// GateLeftOut is set when the gate was left to the clean room.
+	GateLeftOut bool
+}
+
+// NextAttempt is what a step carries from one attempt to the next.
+type NextAttempt struct {
+	// Work is the change to go on from.
+	Work Change
+	// Existing is set while Work needs no worker, only verification.
+	Existing *ExistingWork
+	// InterruptedBranch holds an interrupted attempt that Work leaves out.
+	InterruptedBranch string
+	// Feedback tells the worker why the step came back.
+	Feedback string
+	Answers  []Answer
+	// Conflicted holds the files in which the step has met conflicts.
+	Conflicted []string
+	// ProviderIndex is the place in the list of providers to start looking at.
+	ProviderIndex int
+	// SkipFanout gives the step an agent of its own.
+	SkipFanout bool
+}
+
+// The types below are stored as JSON, so their names are a format.
+
+// Change is the commit Snapshot, made on Base.
+type Change struct {
+	Base     string `json:"base"`
+	Snapshot string `json:"snapshot"`
+}
+
+// Answer is a worker's question and what it was told.
+type Answer struct {
+	Question string `json:"question"`
+	Answer   string `json:"answer"`
+}
+
+// ExistingWork describes work that was there before the step started: a branch
+// to gate, or what an earlier run verified.
+type ExistingWork struct {
+	From string `json:"from"`
+	// IfPresent accepts the work only if the target already holds it. The user
+	// may have rebased it, or may have thrown it away.
+	IfPresent bool `json:"if_present,omitempty"`
+}
+
+// EarlierLanding says how an earlier run completed a step.
+type EarlierLanding struct {
+	Run      string `json:"run"`
+	Commit   string `json:"commit,omitempty"`
+	Verified bool   `json:"verified,omitempty"`
+	// Step is the step's id in Run.
+	Step string `json:"step,omitempty"`
+	// Copy is the commit that holds the work since the user has rewritten Commit.
+	Copy string `json:"copy,omitempty"`
+	// RevertedBy is the commit that has taken the work out again, if any.
+	RevertedBy string `json:"reverted_by,omitempty"`
+	// Waived is set when the step's checks already failed on this run's base.
+	Waived bool `json:"waived,omitempty"`
+}
+
+// NewSteps returns the steps of a plan before any has run.
+func NewSteps(p *plan.Plan) []Step {
+	steps := make([]Step, len(p.Steps))
+	for i, planned := range p.Steps {
+		steps[i] = Step{Step: planned, Stage: Pending}
+	}
+	return steps
+}
+
+// DoneBefore reports whether the step was done before the run began.
+func (s *Step) DoneBefore() bool { return s.Done || s.Earlier != nil }
+
+// FirstCommit returns the commit that this run or an earlier one made of the
+// step's work. It is empty if there is none.
+func (s *Step) FirstCommit() string {
+	if s.Earlier != nil {
+		return s.Earlier.Commit
+	}
+	return s.Commit
+}
+
+// Pin makes a commit of the step's Branch the work to verify.
+func (s *Step) Pin(commit string) {
+	s.Source = commit
+	s.Failures = 0
+	s.Attempt.Exit = nil
+	s.Attempt.Provider = ""
+	s.Attempt.Session = provider.Session{}
+	s.Next = NextAttempt{
+		Work:     Change{Snapshot: commit},
+		Existing: &ExistingWork{From: "branch " + s.Branch},
+	}
+}
+
+// MayNeedAgent reports whether the step may come to be given to an agent, in a
+// run that allows each step so many attempts.
+func (s *Step) MayNeedAgent(attempts int) bool {
+	return !s.DoneBefore() && s.Run == "" && (s.Branch == "" || attempts > 1)
+}
+
+// Providers returns the agents that may work on the step, given those of the run.
+func (s *Step) Providers(ofRun []string) []string {
+	if s.Provider != "" {
+		return []string{s.Provider}
+	}
+	return ofRun
+}
+
+// Purpose names the step's latest attempt to the commands that run for it.
+func (s *Step) Purpose() work.Purpose {
+	const maxAnswer = 32 << 10 // it travels in a variable
+	purpose := work.Purpose{Step: s.ID, Attempt: s.Attempt.Number, Base: s.Attempt.Base}
+	if answers := s.Next.Answers; len(answers) > 0 {
+		purpose.Answer = text.Head(answers[len(answers)-1].Answer, maxAnswer)
+	}
+	return purpose
+}
+
+// Acceptance returns the step's own checks.
+func (s *Step) Acceptance() work.Suite {
+	return work.Suite{Purpose: s.Purpose(), Commands: s.Accept, Files: s.AcceptFiles}
+}
+
+// With returns the step as it is once it has been completed.
+func (s *Step) With(c Completion) Step {
+	completed := *s
+	completed.Stage = c.Stage
+	completed.Stalled = false
+	completed.Commit = c.Commit
+	completed.Verified = c.Verified
+	completed.Reason = c.Reason
+	completed.Ended = c.Ended
+	return completed
+}
+
+// Pointers returns the address of each step.
+func Pointers(steps []Step) []*Step {
+	all := make([]*Step, len(steps))
+	for i := range steps {
+		all[i] = &steps[i]
+	}
+	return all
+}
+
+// IDs returns the id of each step.
+func IDs(steps []Step) []string {
+	ids := make([]string, len(steps))
+	for i, s := range steps {
+		ids[i] = s.ID
+	}
+	return ids
+}

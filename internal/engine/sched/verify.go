@@ -1,0 +1,92 @@
+package sched
+
+import (
+	"fmt"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+)
+
+// This file takes a step from the check queue to the merge queue.
+
+func (r *Run) startVerify(s *node) {
+	s.Attempt.GateLeftOut = r.willMergeAlone(s)
+	j := r.beginJob(verifyJob, s)
+	r.emit(StartVerify{Job: j.id, Step: s.Step, Gate: r.gate()})
+}
+
+// willMergeAlone reports whether a step will be merged by itself onto the commit
+// that it started from. The gate would then run twice on one tree, so it is left
+// to the clean room. Work that a reviewer is paid to read passes the gate first.
+func (r *Run) willMergeAlone(s *node) bool {
+	if len(r.settings.Gate) == 0 || r.settings.GateNamesStep || r.settings.Reviewer != "" {
+		return false
+	}
+	if len(r.workerQueue) > 0 || s.Attempt.Base != r.progress.Tip {
+		return false
+	}
+	return !r.some(func(other *node) bool { return other != s && other.Stage.Active() })
+}
+
+func (r *Run) onVerifyEnded(e VerifyEnded) {
+	j := r.endJob(e.Job)
+	if j == nil {
+		return
+	}
+	s := j.steps[0]
+	if s.Stage.GivenUp() || e.Interrupted {
+		return
+	}
+	if e.Failure != nil {
+		r.retryOrFail(s, e.Failure, usesAttempt)
+		return
+	}
+	if r.settings.Reviewer != "" {
+		r.move(s, Reviewing)
+	} else {
+		r.move(s, Queued)
+	}
+	s.Reason = ""
+	news := "has no check to pass"
+	if e.Checks > 0 {
+		news = "passed " + text.Count(e.Checks, "check") + " by itself"
+	} else if s.Attempt.GateLeftOut {
+		news = "goes to the gate"
+	}
+	r.announce(s, LogVerified, news)
+	r.enqueue(s)
+}
+
+func (r *Run) startReview(s *node, reviewer *providerState) {
+	r.workerQueue = without(r.workerQueue, s)
+	j := r.beginJob(reviewJob, s)
+	r.emit(StartReview{Job: j.id, Step: s.Step, Reviewer: reviewer.Name, Gate: r.gate()})
+}
+
+// onReviewEnded takes in a verdict. A reviewer can refuse work, but its approval
+// completes nothing.
+func (r *Run) onReviewEnded(e ReviewEnded) {
+	j := r.endJob(e.Job)
+	if j == nil {
+		return
+	}
+	s := j.steps[0]
+	reviewer := r.providers[r.settings.Reviewer]
+	switch {
+	case s.Stage.GivenUp() || e.Interrupted:
+	case e.Refusal != nil:
+		r.announce(s, LogWaiting, reviewer.onRefusal(r.now, e.Refusal, r.settings.RateLimitWait))
+		r.enqueue(s)
+	case e.Failure != nil:
+		reviewer.onServed(r.now)
+		r.retryOrFail(s, e.Failure, usesAttempt)
+	case e.Undecided != "":
+		s.parked = fmt.Sprintf("the reviewer %s gave no verdict: %s", reviewer.Name, e.Undecided)
+		r.announce(s, LogWaiting, s.parked)
+		r.enqueue(s)
+	default:
+		reviewer.onServed(r.now)
+		r.move(s, Queued)
+		r.announce(s, LogVerified, "the reviewer "+reviewer.Name+" has no objection")
+		r.enqueue(s)
+	}
+}

@@ -1,0 +1,54 @@
+package stored
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/ralph-squad/ralph/internal/engine/sched"
+	"github.com/ralph-squad/ralph/store"
+	"github.com/ralph-squad/ralph/worktree"
+)
+
+// Progress returns the part of a run's row that merges change.
+func Progress(run store.Run) sched.Progress {
+	return sched.Progress{Tip: run.Tip, Landed: run.Landed, Landing: run.Landing, Red: run.Red, WhyNotLanded: run.Hold}
+}
+
+// WithProgress returns a run's row with that part replaced.
+func WithProgress(run store.Run, p sched.Progress) store.Run {
+	run.Tip = p.Tip
+	run.Landed = p.Landed
+	run.Landing = p.Landing
+	run.Red = p.Red
+	run.Hold = p.WhyNotLanded
+	return run
+}
+
+// BranchPrefix returns the start of the names of all of a run's branches.
+func BranchPrefix(run string) string { return "ralph/" + run + "/" }
+
+// AttemptBranch returns the branch for the snapshot of a step's latest attempt.
+func AttemptBranch(run string, s sched.Step) string {
+	return fmt.Sprintf("%s%s-try-%d", BranchPrefix(run), named(s).Slug(), s.Attempt.Number)
+}
+
+// AttemptLog returns the name of the log of a step's latest attempt.
+func AttemptLog(s sched.Step) string { return named(s).LogName(s.Attempt.Number) }
+
+func named(s sched.Step) store.Task { return store.Task{ID: s.ID, Alias: s.Alias} }
+
+// Landing describes the move of the target that a run intends.
+func Landing(db *store.Store, run store.Run) worktree.Landing {
+	return worktree.Landing{
+		Branch:  run.Target,
+		From:    run.Landed,
+		To:      run.Landing,
+		Witness: filepath.Join(db.RunDir(run.ID), "landing"),
+		Turn:    db.NamedLock("landing", run.Repo),
+	}
+}
+
+// Log stores an event of the whole run.
+func Log(db *store.Store, run string, kind store.Kind, text string) error {
+	return db.Write(func(tx *store.Tx) error { return tx.Log(store.Message{Run: run, Kind: kind, Text: text}) })
+}

@@ -1,0 +1,200 @@
+// Package stored translates between the state machine's values and the rows,
+// branches and files in which a run is kept. All of its names are a format that
+// later releases must go on reading.
+package stored
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/ralph-squad/ralph/internal/engine/sched"
+	"github.com/ralph-squad/ralph/internal/engine/work"
+	"github.com/ralph-squad/ralph/squad/plan"
+	"github.com/ralph-squad/ralph/squad/provider"
+	"github.com/ralph-squad/ralph/store"
+)
+
+// notes holds the parts of a step that the tasks table has no column for.
+type notes struct {
+	Alias      string `json:"alias,omitempty"`
+	Failures   int    `json:"failures,omitempty"`
+	Approved   bool   `json:"approved,omitempty"`
+	SkippedFor string `json:"skipped_for,omitempty"`
+	Source     string `json:"source,omitempty"`
+	Unsure     string `json:"unsure,omitempty"`
+
+	Earlier *sched.EarlierLanding `json:"carried,omitempty"`
+
+	Provider    string           `json:"provider,omitempty"`
+	Session     provider.Session `json:"session,omitzero"`
+	Slot        int              `json:"slot,omitempty"`
+	Exit        *work.Exit       `json:"submitted,omitempty"`
+	GateLeftOut bool             `json:"gate_left,omitempty"`
+
+	Work              sched.Change        `json:"work,omitzero"`
+	Existing          *sched.ExistingWork `json:"ready,omitempty"`
+	InterruptedBranch string              `json:"saved,omitempty"`
+	Feedback          string              `json:"feedback,omitempty"`
+	Answers           []sched.Answer      `json:"answers,omitempty"`
+	Conflicted        []string            `json:"conflicted,omitempty"`
+	ProviderIndex     int                 `json:"turn,omitempty"`
+	SkipFanout        bool                `json:"solo,omitempty"`
+}
+
+// Task returns the row of a step.
+func Task(run string, s sched.Step) store.Task {
+	encoded, _ := json.Marshal(notes{ // it holds only plain data
+		Alias:             s.Alias,
+		Failures:          s.Failures,
+		Approved:          s.Approved,
+		SkippedFor:        s.SkippedFor,
+		Source:            s.Source,
+		Unsure:            s.Unsure,
+		Earlier:           s.Earlier,
+		Provider:          s.Attempt.Provider,
+		Session:           s.Attempt.Session,
+		Slot:              s.Attempt.Slot,
+		Exit:              s.Attempt.Exit,
+		GateLeftOut:       s.Attempt.GateLeftOut,
+		Work:              s.Next.Work,
+		Existing:          s.Next.Existing,
+		InterruptedBranch: s.Next.InterruptedBranch,
+		Feedback:          s.Next.Feedback,
+		Answers:           s.Next.Answers,
+		Conflicted:        s.Next.Conflicted,
+		ProviderIndex:     s.Next.ProviderIndex,
+		SkipFanout:        s.Next.SkipFanout,
+	})
+	state, outcome, phase := s.Stage.Public()
+	if s.Stalled {
+		outcome = string(store.OutcomeWaiting)
+	}
+	return store.Task{
+		Run:      run,
+		ID:       s.ID,
+		Alias:    s.Alias,
+		Title:    s.Title,
+		Group:    s.Group,
+		State:    store.State(state),
+		Outcome:  store.Outcome(outcome),
+		Phase:    store.Phase(phase),
+		Verified: s.Verified,
+		Attempt:  s.Attempt.Number,
+		Attempts: s.Attempts,
+		Base:     s.Attempt.Base,
+		Snapshot: s.Attempt.Snapshot,
+		Branch:   s.Attempt.Branch,
+		Files:    s.Attempt.Files,
+		Commit:   s.Commit,
+		Reason:   s.Reason,
+		Question: s.Question,
+		Notes:    string(encoded),
+		Started:  s.Started,
+		Ended:    s.Ended,
+	}
+}
+
+// Steps reads the steps of a run, in plan order.
+func Steps(db *store.Store, run string) ([]sched.Step, error) {
+	encoded, err := db.Plan(run)
+	if err != nil {
+		return nil, err
+	}
+	var p plan.Plan
+	if err := json.Unmarshal([]byte(encoded), &p); err != nil {
+		return nil, fmt.Errorf("read the plan of run %s: %w", run, err)
+	}
+	tasks, err := db.TasksWithNotes(run)
+	if err != nil {
+		return nil, err
+	}
+	steps := make([]sched.Step, len(tasks))
+	for i, task := range tasks {
+		if len(p.Steps) != len(tasks) || p.Steps[i].ID != task.ID {
+			return nil, fmt.Errorf("the stored plan of run %s does not match its step %s", run, task.ID)
+		}
+		steps[i], err = stepOf(p.Steps[i], task)
+		if err != nil {
+			return nil, fmt.Errorf("read step %s of run %s: %w", task.ID, run, err)
+		}
+	}
+	return steps, nil
+}
+
+func stepOf(planned plan.Step, task store.Task) (sched.Step, error) {
+	var n notes
+	if err := json.Unmarshal([]byte(task.Notes), &n); err != nil {
+		return sched.Step{}, err
+	}
+	stage := stageOf(task)
+	if stage.HasSnapshot() && n.Exit == nil {
+		n.Exit = &work.Exit{}
+	}
+	return sched.Step{
+		Step:       planned,
+		Alias:      n.Alias,
+		Stage:      stage,
+		Stalled:    task.Outcome == store.OutcomeWaiting && task.State != store.InputRequired,
+		Reason:     task.Reason,
+		Question:   task.Question,
+		Approved:   n.Approved,
+		SkippedFor: n.SkippedFor,
+		Started:    task.Started,
+		Ended:      task.Ended,
+		Attempts:   task.Attempts,
+		Failures:   n.Failures,
+		Commit:     task.Commit,
+		Verified:   task.Verified,
+		Source:     n.Source,
+		Earlier:    n.Earlier,
+		Unsure:     n.Unsure,
+		Attempt: sched.Attempt{
+			Number:      task.Attempt,
+			Base:        task.Base,
+			Snapshot:    task.Snapshot,
+			Branch:      task.Branch,
+			Files:       task.Files,
+			Provider:    n.Provider,
+			Session:     n.Session,
+			Slot:        n.Slot,
+			Exit:        n.Exit,
+			GateLeftOut: n.GateLeftOut,
+		},
+		Next: sched.NextAttempt{
+			Work:              n.Work,
+			Existing:          n.Existing,
+			InterruptedBranch: n.InterruptedBranch,
+			Feedback:          n.Feedback,
+			Answers:           n.Answers,
+			Conflicted:        n.Conflicted,
+			ProviderIndex:     n.ProviderIndex,
+			SkipFanout:        n.SkipFanout,
+		},
+	}, nil
+}
+
+// stageOf undoes Stage.Public. A Carried step comes back as Pending, and moves
+// on when the run starts.
+func stageOf(task store.Task) sched.Stage {
+	switch {
+	case task.State == store.Working:
+		return sched.Stage(task.Phase)
+	case task.State == store.InputRequired && task.Question != "":
+		return sched.NeedsAnswer
+	case task.State == store.InputRequired:
+		return sched.NeedsApproval
+	case task.State == store.Failed:
+		return sched.Failed
+	case task.Outcome == store.OutcomeSkipped:
+		return sched.Skipped
+	case task.State == store.Canceled:
+		return sched.Canceled
+	case task.Outcome == store.OutcomeReady:
+		return sched.Merged
+	case task.Outcome == store.OutcomeLanded:
+		return sched.Landed
+	case task.Outcome == store.OutcomeUnchanged:
+		return sched.Unchanged
+	}
+	return sched.Pending
+}

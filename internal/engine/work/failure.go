@@ -1,0 +1,48 @@
+package work
+
+import (
+	"strings"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+)
+
+// MaxOutput is how much of the end of a command's or a worker's output is kept
+// outside its log.
+const MaxOutput = 8 << 10
+
+// Failure says why work was not accepted.
+type Failure struct {
+	// Summary is one line.
+	Summary string
+	// Output is the end of what a failing command printed.
+	Output string
+	// Advice is for the worker that tries next.
+	Advice string
+	// Hint is for the user: a setting that may be the cause.
+	Hint string
+	// Suite is the suite that failed, at Command. It is empty if set-up failed.
+	Suite   Suite
+	Command string
+}
+
+func (f *Failure) Error() string { return f.Brief() }
+
+// Brief is the failure for a person: the summary, the last lines of output and
+// the hint.
+func (f *Failure) Brief() string {
+	const maxLines, maxBytes = 8, 800
+	lines := strings.Split(strings.TrimSpace(text.Safe(f.Output)), "\n")
+	last := strings.Join(lines[max(0, len(lines)-maxLines):], "\n")
+	brief := strings.TrimSpace(f.Summary + "\n" + text.Tail(last, maxBytes))
+	return strings.TrimSpace(brief + "\n" + strings.TrimSpace(f.Hint))
+}
+
+// Full is the failure for the worker that must mend it.
+func (f *Failure) Full() string {
+	full := f.Summary
+	output := strings.TrimSpace(text.Safe(f.Output))
+	if output != "" {
+		full += "\n\nThe end of the output:\n\n" + text.Tail(output, MaxOutput)
+	}
+	return strings.TrimSpace(full + "\n\n" + f.Advice)
+}

@@ -1,0 +1,83 @@
+package squad
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/prompt"
+	"github.com/ralph-squad/ralph/internal/engine/sched"
+	"github.com/ralph-squad/ralph/internal/engine/stored"
+	"github.com/ralph-squad/ralph/internal/engine/work"
+)
+
+// reviewTries is how often a reviewer is asked before it counts as undecided.
+const reviewTries = 2
+
+// runReview is the job of a StartReview.
+func (d *driver) runReview(ctx context.Context, request sched.StartReview) (sched.Event, error) {
+	s := request.Step
+	patch, err := d.repo.Patch(s.Attempt.Base, s.Attempt.Snapshot)
+	if err != nil {
+		return nil, fmt.Errorf("step %s: %w", s.ID, err)
+	}
+	question := work.Consult{
+		Purpose:    s.Purpose(),
+		Agent:      work.Agent{Provider: request.Reviewer},
+		Prompt:     prompt.Review(s, request.Gate, d.machine.Mask(patch.Text)),
+		Commit:     s.Attempt.Snapshot,
+		PreferSlot: s.Attempt.Slot,
+		Log:        stored.AttemptLog(s),
+	}
+	var ended sched.ReviewEnded
+	for range reviewTries {
+		if err := d.machine.AppendLog(question.Log, request.Reviewer+" reviews the work"); err != nil {
+			return nil, err
+		}
+		reply, err := d.consult(ctx, question, d.newMeter("review "+rand.Text(), request.Reviewer, []sched.Step{s}))
+		if err != nil {
+			return nil, fmt.Errorf("step %s: %w", s.ID, err)
+		}
+		ended = readReview(request, reply)
+		if ended.Undecided == "" {
+			break
+		}
+	}
+	if ended.Failure != nil {
+		return ended, d.logFailure(s, ended.Failure.Summary)
+	}
+	return ended, nil
+}
+
+func readReview(request sched.StartReview, reply work.Consulted) sched.ReviewEnded {
+	ended := sched.ReviewEnded{
+		Job:         request.Job,
+		Failure:     reply.Failure,
+		Refusal:     reply.Refusal,
+		Interrupted: reply.Interrupted,
+	}
+	verdict := prompt.ReadVerdict(reply.Output)
+	switch {
+	case reply.Failure != nil || reply.Refusal != nil || reply.Interrupted:
+	case reply.Error != "":
+		ended.Undecided = text.Line(reply.Error, 300)
+	case verdict == prompt.NoVerdict:
+		ended.Undecided = "it must end with a line RALPH_REVIEW: APPROVE or RALPH_REVIEW: REJECT"
+	case verdict == prompt.Rejected:
+		ended.Failure = &work.Failure{
+			Summary: fmt.Sprintf("the reviewer %s refused it", request.Reviewer),
+			Output:  prompt.ReviewReasons(reply.Output),
+		}
+	}
+	return ended
+}
+
+// consult asks an agent for a text, and stores what that uses.
+func (e *engine) consult(ctx context.Context, question work.Consult, usage *meter) (work.Consulted, error) {
+	result, err := work.Run(ctx, e.executor, work.Job{ID: rand.Text(), Consult: &question}, usage.onEvent)
+	if err != nil {
+		return work.Consulted{}, err
+	}
+	return *result.Consulted, nil
+}

@@ -1,0 +1,99 @@
+package squad
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/progress"
+	"github.com/ralph-squad/ralph/internal/engine/sched"
+	"github.com/ralph-squad/ralph/internal/engine/work"
+	"github.com/ralph-squad/ralph/store"
+)
+
+// This file keeps a long worker visibly alive: a receipt at once, then updates.
+
+func (e *engine) feedOf(s sched.Step) store.Feed {
+	return store.Feed{Run: e.id, Task: s.ID, Owner: s.Attempt.Number}
+}
+
+// acknowledge logs the receipt of a new attempt, and opens its feed for updates.
+func (d *driver) acknowledge(tx *store.Tx, s sched.Step) error {
+	if s.Next.Existing != nil {
+		return nil // it has no worker
+	}
+	if d.cfg.ProgressInterval > 0 {
+		if err := tx.OpenFeed(d.feedOf(s)); err != nil {
+			return err
+		}
+	}
+	return tx.Log(d.message(&s, store.KindReceipt, progress.Receipt(d.cfg.ProgressInterval).Text))
+}
+
+// workerUpdates sends the updates of one worker's steps.
+type workerUpdates struct {
+	narrator  *progress.Narrator
+	reporters []*progress.Reporter
+}
+
+func (e *engine) startUpdates(agent string, steps []sched.Step) *workerUpdates {
+	u := &workerUpdates{narrator: &progress.Narrator{Calls: &e.updateCalls}}
+	if e.cfg.ProgressInterval == 0 {
+		return u
+	}
+	if agent != "" && e.agents.providers[agent].Capabilities().NoTools {
+		u.narrator.Task = e.gist(steps)
+		u.narrator.Model = e.updateModel(agent, steps)
+	}
+	cadence := progress.Cadence{Began: time.Now(), Interval: e.cfg.ProgressInterval}
+	for _, s := range steps {
+		outbox := progress.Stored{DB: e.db, Feed: e.feedOf(s)}
+		u.reporters = append(u.reporters, progress.Start(outbox, cadence, u.narrator.Write))
+	}
+	return u
+}
+
+func (u *workerUpdates) sawTool(tool string) { u.narrator.Saw(tool) }
+
+// stop ends the updates for good. A second call does nothing.
+func (u *workerUpdates) stop() error {
+	var errs []error
+	for _, reporter := range u.reporters {
+		errs = append(errs, reporter.Fence())
+	}
+	u.reporters = nil
+	return errors.Join(errs...)
+}
+
+// gist says what a worker was asked to do, without the plan's context or checks.
+func (e *engine) gist(steps []sched.Step) string {
+	if len(steps) == 1 {
+		return e.machine.Mask(strings.TrimSpace(steps[0].Title + "\n" + steps[0].Body))
+	}
+	var titles []string
+	for _, s := range steps {
+		titles = append(titles, "- "+text.Line(e.machine.Mask(s.Title), 200))
+	}
+	return strings.Join(titles, "\n")
+}
+
+// updateModel returns the call that writes updates. Its cost goes to the worker's steps.
+func (e *engine) updateModel(agent string, steps []sched.Step) progress.Model {
+	return func(ctx context.Context, prompt string) (string, error) {
+		if e.cfg.Budget > 0 {
+			spent, err := e.db.Spent(e.id)
+			if err != nil || roundCost(spent) >= e.cfg.Budget {
+				return "", err
+			}
+		}
+		question := work.Consult{Agent: work.Agent{Provider: agent, Model: steps[0].Model}, Prompt: prompt}
+		reply, err := e.consult(ctx, question, e.newMeter("update "+rand.Text(), agent, steps))
+		if err == nil && (reply.Error != "" || reply.Refusal != nil || reply.Interrupted) {
+			err = errors.New("the agent wrote no update")
+		}
+		return reply.Output, err
+	}
+}

@@ -1,0 +1,89 @@
+package squad
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ralph-squad/ralph/internal/base/glob"
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/check"
+	"github.com/ralph-squad/ralph/internal/engine/commitmsg"
+)
+
+// maxJobs is the most workers, or checks, that may run at once.
+const maxJobs = 256
+
+var validRunID = regexp.MustCompile(`^([A-Za-z0-9][A-Za-z0-9-]{0,79})?$`)
+
+// Validate reports why the job could not run in any repository. Run calls it.
+func (job Job) Validate() error {
+	if job.Plan == nil {
+		return errors.New("the job has no plan")
+	}
+	if !validRunID.MatchString(job.ID) {
+		return fmt.Errorf("%q cannot be a run's id: use at most 80 letters, digits and dashes", job.ID)
+	}
+	if err := job.Plan.Validate(); err != nil {
+		return err
+	}
+	if err := job.Config.validate(); err != nil {
+		return err
+	}
+	var ids, judged []string
+	for _, step := range job.Plan.Steps {
+		ids = append(ids, step.ID)
+		if !step.Done && check.Judged(step, job.Config.Gate) {
+			judged = append(judged, step.ID)
+		}
+	}
+	for _, id := range job.Redo {
+		if !slices.Contains(ids, id) {
+			return fmt.Errorf("--redo: the plan has no step %q: its steps are %s", id, text.List(ids, 10))
+		}
+	}
+	if job.Config.Strict && len(judged) > 0 {
+		return fmt.Errorf("--strict refuses judgment-only steps, and nothing checks %s: "+
+			"give each an `accept:` or an `accept-file:`", text.List(judged, 10))
+	}
+	return nil
+}
+
+func (c Config) validate() error {
+	isBlank := func(command string) bool { return strings.TrimSpace(command) == "" }
+	switch {
+	case c.Jobs < 1 || c.Jobs > maxJobs:
+		return fmt.Errorf("jobs must be from 1 to %d", maxJobs)
+	case c.CheckJobs < 1 || c.CheckJobs > maxJobs:
+		return fmt.Errorf("check-jobs must be from 1 to %d", maxJobs)
+	case c.Attempts < 1:
+		return errors.New("attempts must be 1 or more")
+	case c.FanoutSize < 1:
+		return errors.New("fanout_size must be 1 or more")
+	case c.Timeout <= 0 || c.CheckTimeout <= 0:
+		return errors.New("timeout and check-timeout must be longer than zero, such as 10m")
+	case min(c.StallTimeout, c.RateLimitWait, c.ProgressInterval) < 0:
+		return errors.New("a length of time cannot be negative")
+	case !isDollars(c.Budget):
+		return errors.New("budget must be dollars, zero or more")
+	case !slices.Contains([]Fanout{FanoutAuto, FanoutNative, FanoutWorkers}, c.Fanout):
+		return errors.New("fanout must be auto, native or workers")
+	case !slices.Contains([]CleanRoom{"", CleanRoomWarm, CleanRoomCold}, c.CleanRoom):
+		return errors.New("clean_room must be warm or cold")
+	case c.OnQuestion != Ask && c.OnQuestion != Decide:
+		return errors.New("on_question must be ask or decide")
+	case slices.ContainsFunc(c.Gate, isBlank):
+		return errors.New("a gate command is empty, and would pass anything: give a command, or leave it out")
+	}
+	for _, pattern := range c.Protect {
+		if err := glob.Check(pattern); err != nil {
+			return fmt.Errorf("protect: %w", err)
+		}
+	}
+	return commitmsg.Check(c.CommitTemplate)
+}
+
+// isDollars is false for NaN too.
+func isDollars(amount float64) bool { return amount >= 0 && amount < 1e12 }
