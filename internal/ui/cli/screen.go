@@ -10,116 +10,133 @@ import (
 	"github.com/ralph-squad/ralph/squad"
 )
 
-// screen shows events: in the live view while that is open, and else as lines.
+// screen shows a run's events: in the live view while that is open, and as
+// plain lines otherwise.
 type screen struct {
 	app *app
-	// ctx is the command's, under which the user's orders run.
+	// ctx is that of the whole command. What the user asks for in the view runs
+	// under it, and so outlives the view.
 	ctx context.Context
 	sq  *squad.Squad
-	// keys is nil where there can be no live view.
-	keys *os.File
+	// keyboard is nil where there can be no live view.
+	keyboard *os.File
+	// viewClosed is closed once the view has given the terminal back.
+	viewClosed chan struct{}
+	// commands counts the user's commands that are under way. One that resumes a
+	// stopped run lasts until the run stops again.
+	commands sync.WaitGroup
 
+	// mu guards the fields below.
 	mu sync.Mutex
-	// leave is set once the view has been opened, and left is closed after it.
-	leave func()
-	left  chan struct{}
-	// orders holds the user's orders, any of which may come to drive the run.
-	orders          sync.WaitGroup
-	steered, closed bool
+	// closeView is nil until the view has been opened.
+	closeView func()
+	// steered is set once the user has given a command in the view.
+	steered bool
+	// finished is set once no more commands are accepted.
+	finished bool
 }
 
-// openScreen opens the repository with its events on a screen.
-func (a *app) openScreen(ctx context.Context, opts squad.Options) (s *screen, err error) {
-	s = &screen{app: a, ctx: ctx, left: make(chan struct{})}
-	opts.OnEvent = s.event
-	if s.sq, err = a.open(opts); err != nil {
+// openScreen opens a Squad whose events go to a new screen.
+func (a *app) openScreen(ctx context.Context, opts squad.Options) (*screen, error) {
+	s := &screen{app: a, ctx: ctx, viewClosed: make(chan struct{})}
+	opts.OnEvent = s.onEvent
+	sq, err := a.open(opts)
+	if err != nil {
 		return nil, err
 	}
+	s.sq = sq
 	if out, ok := a.stdout.(*os.File); ok && !a.json && !a.plain {
-		s.keys, _ = live.Terminal(out)
+		s.keyboard = live.OpenKeyboard(out)
 	}
 	return s, nil
 }
 
-// event opens the view at the first event of a stored run.
-func (s *screen) event(e squad.Event) {
-	if s.keys != nil && e.Seq > 0 {
-		s.open(e.Run, true)
-		select {
-		case <-s.left:
-		default:
-			return
-		}
-	}
-	s.app.printEvent(e)
-}
-
-// open starts the live view, unless it has had its turn.
-func (s *screen) open(run string, driving bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.leave != nil {
+// onEvent opens the view as soon as the run is stored, since the view reads it
+// from there. Events before that, and after the user has left, are printed.
+func (s *screen) onEvent(event squad.Event) {
+	runIsStored := event.Seq > 0
+	if s.keyboard == nil || !runIsStored {
+		s.app.printEvent(event)
 		return
 	}
-	var ctx context.Context
-	ctx, s.leave = context.WithCancel(s.ctx)
-	view := live.View{Squad: s.sq, Run: run, Driving: driving,
-		Steer: func(order live.Order) error { return s.steer(run, order) }}
+	s.openView(live.View{Run: event.Run, Driving: true})
+	select {
+	case <-s.viewClosed:
+		s.app.printEvent(event)
+	default:
+	}
+}
+
+// openView starts the live view. Only the first call does anything.
+func (s *screen) openView(view live.View) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closeView != nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(s.ctx)
+	s.closeView = cancel
+	view.Squad = s.sq
+	view.Steer = func(command live.Command) error { return s.steer(view.Run, command) }
 	go func() {
-		defer close(s.left)
-		interrupted, err := view.Show(ctx, s.keys, s.app.stdout.(*os.File))
+		defer close(s.viewClosed)
+		interrupted, err := view.Show(ctx, s.keyboard, s.app.stdout.(*os.File))
 		if err != nil {
 			s.app.warn("the live view has closed: " + err.Error())
 		}
 		if interrupted {
-			// In the view, Ctrl-C is a key and sends no signal.
+			// In the view, Ctrl-C is only a key. Send the signal that it stands for.
 			_ = syscall.Kill(os.Getpid(), syscall.SIGINT)
 			<-s.ctx.Done()
 		}
 	}()
 }
 
-func (s *screen) steer(run string, order live.Order) (err error) {
+// steer carries out a command that the user gave in the view.
+func (s *screen) steer(run string, command live.Command) error {
 	s.mu.Lock()
-	if s.closed {
+	if s.finished {
 		s.mu.Unlock()
 		return nil
 	}
 	s.steered = true
-	s.orders.Add(1)
+	s.commands.Add(1)
 	s.mu.Unlock()
-	defer s.orders.Done()
-	switch order.Verb {
+	defer s.commands.Done()
+
+	var err error
+	switch command.Verb {
 	case live.VerbAnswer:
-		_, err = s.sq.Answer(s.ctx, run, order.Step, order.Text)
+		_, err = s.sq.Answer(s.ctx, run, command.Step, command.Answer)
 	case live.VerbApprove:
-		_, err = s.sq.Approve(s.ctx, run, order.Step)
+		_, err = s.sq.Approve(s.ctx, run, command.Step)
 	case live.VerbRetry:
-		_, err = s.sq.Retry(s.ctx, run, order.Step)
+		_, err = s.sq.Retry(s.ctx, run, command.Step)
 	case live.VerbCancel:
-		_, err = s.sq.Cancel(s.ctx, run, order.Step)
+		_, err = s.sq.Cancel(s.ctx, run, command.Step)
 	}
 	return err
 }
 
-// finish restores the terminal and waits for the user's orders. It reports
+// finish closes the view and waits for the user's commands to end. It reports
 // whether there were any.
 func (s *screen) finish() (steered bool) {
 	s.mu.Lock()
-	leave := s.leave
-	s.closed, steered = true, s.steered
+	s.finished = true
+	closeView := s.closeView
+	steered = s.steered
 	s.mu.Unlock()
-	if leave != nil {
-		leave()
-		<-s.left
+	if closeView != nil {
+		closeView()
+		<-s.viewClosed
 	}
-	s.orders.Wait()
+	s.commands.Wait()
 	return steered
 }
 
 func (s *screen) close() {
-	if s.keys != nil {
-		s.keys.Close()
+	if s.keyboard != nil {
+		s.keyboard.Close()
 	}
 	s.sq.Close()
 }

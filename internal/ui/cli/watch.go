@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ralph-squad/ralph/internal/ui/live"
 	"github.com/ralph-squad/ralph/squad"
 )
 
@@ -38,11 +39,11 @@ func (a *app) watch(ctx context.Context, run string) error {
 	if err != nil {
 		return err
 	}
-	if s.keys == nil {
+	if s.keyboard == nil {
 		err = a.printEvents(ctx, s.sq, status.Run)
 	} else {
-		s.open(status.Run, false)
-		<-s.left
+		s.openView(live.View{Run: status.Run})
+		<-s.viewClosed
 	}
 	steered := s.finish()
 	if err == nil {

@@ -1,107 +1,152 @@
 package live
 
 import (
+	"slices"
 	"strings"
-	"unicode/utf8"
 
 	tea "charm.land/bubbletea/v2"
-
-	"github.com/ralph-squad/ralph/squad"
 )
 
-// prompt asks for an answer, or for a yes before a step is canceled.
+// prompt asks for the answer to a step's question, or for a yes before the step
+// is canceled.
 type prompt struct {
-	verb Verb
-	text string
+	verb   Verb
+	answer *lineEditor
 }
 
-func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
+// pageKeys holds the keys that open a page, from the list or from another page.
+var pageKeys = map[string]page{"l": logPage, "enter": logPage, "d": diffPage, "c": checksPage}
+
+func (m *model) onKey(key tea.KeyPressMsg) tea.Cmd {
+	m.notice = ""
 	name := key.String()
-	if m.notice = ""; name == "ctrl+c" {
+	wantedPage, opensPage := pageKeys[name]
+	switch {
+	case name == "ctrl+c":
 		m.interrupted = true
 		return tea.Quit
-	}
-	if m.prompt != nil {
-		return m.edit(key)
-	}
-	if page, ok := map[string]page{"l": logPage, "enter": logPage, "d": diffPage, "c": checksPage}[name]; ok {
-		m.pager = &pager{page: page, step: m.chosen(), atEnd: page == logPage}
-		m.pager.load(m.view)
-		return nil
-	}
-	if m.pager != nil {
-		if name == "q" || name == "esc" {
+	case m.prompt != nil && m.prompt.verb == VerbCancel:
+		return m.onCancelKey(name)
+	case m.prompt != nil:
+		return m.onAnswerKey(key)
+	case m.pager != nil && m.pager.searchEditor != nil:
+		m.pager.onSearchKey(key)
+	case opensPage:
+		m.openPage(wantedPage)
+	case m.pager != nil:
+		if !m.pager.onKey(key) {
 			m.pager = nil
-		} else {
-			m.pager.scroll(distance(name, m.height-2))
 		}
-		return nil
-	}
-	switch step := m.chosen(); {
-	case name == "q":
-		return tea.Quit
-	case name == "a" && step.Question != "":
-		m.prompt = &prompt{verb: VerbAnswer}
-	case name == "a" || name == "p":
-		return m.order(VerbApprove, "")
-	case name == "r":
-		return m.order(VerbRetry, "")
-	case name == "x":
-		m.prompt = &prompt{verb: VerbCancel}
-	case name == "n" || name == "tab":
-		m.next()
 	default:
-		if by := distance(name, m.height/2); by != 0 {
-			m.cursor, m.moved = min(max(m.cursor+by, 0), len(m.status.Steps)-1), true
-		}
+		return m.onListKey(name)
 	}
 	return nil
 }
 
-// distance returns how far down a key moves.
-func distance(key string, page int) int {
-	const far = 1 << 30
-	return map[string]int{
-		"down": 1, "j": 1, "pgdown": page, "space": page, "end": far, "G": far,
-		"up": -1, "k": -1, "pgup": -page, "b": -page, "home": -far, "g": -far,
-	}[key]
+func (m *model) onListKey(name string) tea.Cmd {
+	switch name {
+	case "q":
+		return tea.Quit
+	case "a":
+		if m.selected().Question == "" {
+			return m.send(VerbApprove, "")
+		}
+		m.openPrompt(VerbAnswer)
+	case "p":
+		return m.send(VerbApprove, "")
+	case "r":
+		return m.send(VerbRetry, "")
+	case "x":
+		m.openPrompt(VerbCancel)
+	case "n", "tab":
+		m.selectNextOfInterest()
+	case "down", "j":
+		m.moveCursor(m.cursor + 1)
+	case "up", "k":
+		m.moveCursor(m.cursor - 1)
+	case "pgdown", "space":
+		m.moveCursor(m.cursor + m.height/2)
+	case "pgup", "b":
+		m.moveCursor(m.cursor - m.height/2)
+	case "home", "g":
+		m.moveCursor(0)
+	case "end", "G":
+		m.moveCursor(len(m.status.Steps) - 1)
+	}
+	return nil
 }
 
-// next goes to the next step that is at work, waits or has failed.
-func (m *model) next() {
+// moveCursor selects the step at an index, or the nearest one that exists.
+func (m *model) moveCursor(index int) {
+	m.cursor = min(max(index, 0), len(m.status.Steps)-1)
+	m.cursorMoved = true
+}
+
+// selectNextOfInterest moves to the next step that is working, waiting for the
+// user or failed. After the last step it goes on with the first.
+func (m *model) selectNextOfInterest() {
 	steps := m.status.Steps
-	for i := 1; i <= len(steps); i++ {
-		at := (m.cursor + i) % len(steps)
-		if state := steps[at].State; state == squad.StateWorking || state == squad.StateInputRequired || state == squad.StateFailed {
-			m.cursor, m.moved = at, true
+	for distance := 1; distance <= len(steps); distance++ {
+		index := (m.cursor + distance) % len(steps)
+		if slices.Contains(statesOfInterest, steps[index].State) {
+			m.moveCursor(index)
 			return
 		}
 	}
 }
 
-func (m *model) edit(key tea.KeyPressMsg) tea.Cmd {
-	p := m.prompt
-	switch name := key.String(); {
-	case p.verb == VerbCancel && name == "y", p.verb == VerbAnswer && name == "enter" && strings.TrimSpace(p.text) != "":
-		m.prompt = nil
-		return m.order(p.verb, p.text)
-	case p.verb == VerbCancel || name == "esc":
-		m.prompt = nil
-	case name == "backspace":
-		_, size := utf8.DecodeLastRuneInString(p.text)
-		p.text = p.text[:len(p.text)-size]
-	case name == "ctrl+w":
-		p.text = p.text[:strings.LastIndexByte(strings.TrimRight(p.text, " "), ' ')+1]
-	case name == "ctrl+u":
-		p.text = ""
-	default:
-		p.text += key.Text
+func (m *model) openPage(which page) {
+	m.pager = newPager(which, m.selected(), m.width, m.height)
+	m.loadPage()
+	if which == logPage {
+		m.pager.viewport.GotoBottom()
+	}
+}
+
+func (m *model) loadPage() {
+	content, err := m.view.readPage(m.pager.page, m.pager.step.ID)
+	if err != nil {
+		content = err.Error()
+	}
+	if strings.TrimSpace(content) == "" {
+		content = "(nothing)"
+	}
+	m.pager.setContent(content)
+}
+
+func (m *model) openPrompt(verb Verb) {
+	m.prompt = &prompt{verb: verb, answer: newLineEditor("> ", m.width)}
+}
+
+func (m *model) onCancelKey(name string) tea.Cmd {
+	m.prompt = nil
+	if name == "y" {
+		return m.send(VerbCancel, "")
 	}
 	return nil
 }
 
-func (m *model) order(verb Verb, text string) tea.Cmd {
-	order, steer := Order{Verb: verb, Step: m.chosen().ID, Text: text}, m.view.Steer
-	m.steering, m.notice = m.steering+1, "sent: "+string(verb)+" "+order.Step
-	return func() tea.Msg { return steered{steer(order)} }
+func (m *model) onAnswerKey(key tea.KeyPressMsg) tea.Cmd {
+	switch key.String() {
+	case "esc":
+		m.prompt = nil
+	case "enter":
+		answer := m.prompt.answer.text()
+		if strings.TrimSpace(answer) != "" {
+			m.prompt = nil
+			return m.send(VerbAnswer, answer)
+		}
+	default:
+		m.prompt.answer.update(key)
+	}
+	return nil
+}
+
+// send has a command for the selected step carried out in the background.
+func (m *model) send(verb Verb, answer string) tea.Cmd {
+	command := Command{Verb: verb, Step: m.selected().ID, Answer: answer}
+	m.pendingCommands++
+	m.notice = "sent: " + string(verb) + " " + command.Step
+	steer := m.view.Steer
+	return func() tea.Msg { return commandDoneMsg{err: steer(command)} }
 }

@@ -1,5 +1,5 @@
-// Package live shows a run on a terminal. Like every other view it reads the
-// store, so it works from any process.
+// Package live shows a run on a terminal. It reads the run through squad.Squad,
+// so it works in any process, not only in the one that drives the run.
 package live
 
 import (
@@ -13,10 +13,10 @@ import (
 	"github.com/ralph-squad/ralph/squad"
 )
 
-// Verb says what an Order asks for.
+// Verb says what a Command asks for.
 type Verb string
 
-// The verbs of an Order.
+// The verbs of a Command.
 const (
 	VerbAnswer  Verb = "answer"
 	VerbApprove Verb = "approve"
@@ -24,46 +24,61 @@ const (
 	VerbCancel  Verb = "cancel"
 )
 
-// Order is what the user asks for one step. Text is the answer, if it is one.
-type Order struct {
-	Verb       Verb
-	Step, Text string
+// Command is what the user asks, with a key, for one step.
+type Command struct {
+	Verb Verb
+	Step string
+	// Answer is set for VerbAnswer.
+	Answer string
 }
 
 // View is a run to show.
 type View struct {
 	Squad *squad.Squad
 	Run   string
-	// Driving is set in the process that runs the plan. A view that is not
-	// closes by itself when there is no more to see.
+	// Driving is set in the process that runs the plan, which closes the view.
+	// Any other view closes by itself once the run is over.
 	Driving bool
-	// Steer may last as long as the run does.
-	Steer func(Order) error
+	// Steer carries out a command. If that resumes a stopped run, it returns
+	// only when the run stops again.
+	Steer func(Command) error
 }
 
-// Terminal returns the keyboard if out is a terminal that we may take over.
-// A job in the background may not: the system would stop it, and its run.
-func Terminal(out *os.File) (keys *os.File, ok bool) {
-	if name := os.Getenv("TERM"); name == "" || name == "dumb" || !term.IsTerminal(int(out.Fd())) {
-		return nil, false
+// OpenKeyboard returns the file to read keys from, or nil if out is not a
+// terminal that the view may take over.
+func OpenKeyboard(out *os.File) *os.File {
+	name := os.Getenv("TERM")
+	if name == "" || name == "dumb" || !term.IsTerminal(int(out.Fd())) {
+		return nil
 	}
-	if group, err := unix.IoctlGetInt(int(out.Fd()), unix.TIOCGPGRP); err != nil || group != unix.Getpgrp() {
-		return nil, false
+	// The system stops a background job that reads the terminal, and its run with it.
+	foreground, err := unix.IoctlGetInt(int(out.Fd()), unix.TIOCGPGRP)
+	if err != nil || foreground != unix.Getpgrp() {
+		return nil
 	}
-	// In a pipeline, stdin is a plan.
-	keys, err := os.Open("/dev/tty")
-	return keys, err == nil
+	// Stdin will not do, because a plan may be piped into it.
+	keyboard, err := os.Open("/dev/tty")
+	if err != nil {
+		return nil
+	}
+	return keyboard
 }
 
-// Show holds the terminal until ctx ends or the user leaves, and then restores
-// it. It reports whether the user pressed Ctrl-C.
-func (v View) Show(ctx context.Context, keys, out *os.File) (interrupted bool, err error) {
+// Show takes over the terminal until ctx ends or the user leaves, and then
+// restores it. It reports whether the user pressed Ctrl-C.
+func (v View) Show(ctx context.Context, keyboard, out *os.File) (interrupted bool, err error) {
 	m := newModel(v)
-	if err := m.take(m.poll()); err != nil {
+	if err := m.refresh(); err != nil {
 		return false, err
 	}
-	program := tea.NewProgram(m, tea.WithInput(keys), tea.WithOutput(out), tea.WithoutSignalHandler(), tea.WithFPS(20))
-	defer context.AfterFunc(ctx, program.Quit)()
+	program := tea.NewProgram(m,
+		tea.WithInput(keyboard),
+		tea.WithOutput(out),
+		tea.WithoutSignalHandler(),
+		tea.WithFPS(20),
+	)
+	stop := context.AfterFunc(ctx, program.Quit)
+	defer stop()
 	_, err = program.Run()
 	return m.interrupted, err
 }

@@ -2,156 +2,223 @@ package live
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
+	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/squad"
 )
 
-// Looking for events is one indexed query, so it is done often. The whole run is
-// read when there are some, and now and then for the changes that log none.
-const pollEvery, reloadEvery = 500 * time.Millisecond, 3 * time.Second
+const (
+	// pollInterval is how often to look for events, which is a cheap query.
+	// The run's status is read again whenever there are some.
+	pollInterval = 500 * time.Millisecond
+	// reloadInterval is how often to read the status anyway, because some
+	// changes have no event.
+	reloadInterval = 3 * time.Second
+)
 
+// model is the state of the view, in the form that Bubble Tea runs.
 type model struct {
 	view          View
 	width, height int
 
-	status *squad.Status
-	loaded time.Time
-	seen   int64
-	// latest holds what each step last said, and merging what the queue did.
-	latest  map[string]string
-	merging string
+	status     *squad.Status
+	statusRead time.Time
+	// lastSeq is the Seq of the last event that was read.
+	lastSeq int64
+	// updates holds the latest update of each step's worker, by step.
+	updates map[string]string
+	// mergeNews is the latest event of the merge queue.
+	mergeNews string
 
-	// cursor is the chosen step. It follows the work until the user moves it.
-	cursor int
-	moved  bool
-	// top is the first row in sight.
-	top int
+	// cursor is the index of the selected step. It follows the work until the
+	// user moves it, which sets cursorMoved.
+	cursor      int
+	cursorMoved bool
+	// topRow is the first visible row of the list.
+	topRow int
 
 	// At most one of pager and prompt is open.
 	pager  *pager
 	prompt *prompt
+	// notice is a warning or an error, shown until the next key.
 	notice string
-	// steering counts the orders under way, and sawLife is set once the run was seen running.
-	steering             int
-	sawLife, interrupted bool
+
+	// pendingCommands counts the calls of View.Steer that have not returned.
+	pendingCommands int
+	// sawRunning is set once the run has been running while the view was open.
+	sawRunning  bool
+	interrupted bool
 }
 
-type (
-	tick struct{}
-	// news is what a poll found. Its status is nil if the run was not read.
-	news struct {
-		events []squad.Event
-		status *squad.Status
-		err    error
-	}
-	steered struct{ err error }
-)
+// tickMsg says that it is time to poll.
+type tickMsg struct{}
+
+// commandDoneMsg carries the result of View.Steer.
+type commandDoneMsg struct{ err error }
 
 func newModel(v View) *model {
-	return &model{view: v, latest: map[string]string{}, width: 80, height: 24}
+	return &model{view: v, updates: map[string]string{}, width: 80, height: 24}
 }
 
 func (m *model) Init() tea.Cmd { return nextTick() }
 
-func nextTick() tea.Cmd { return tea.Tick(pollEvery, func(time.Time) tea.Msg { return tick{} }) }
-
-func (m *model) poll() (n news) {
-	n.events, n.err = m.view.Squad.Events(m.view.Run, m.seen)
-	if n.err == nil && (len(n.events) > 0 || time.Since(m.loaded) >= reloadEvery) {
-		n.status, n.err = m.view.Squad.Status(m.view.Run)
-	}
-	return n
-}
-
-func (m *model) take(n news) error {
-	if n.err != nil {
-		return n.err
-	}
-	for _, e := range n.events {
-		switch m.seen = e.Seq; e.Kind {
-		case squad.KindMerge, squad.KindLanded:
-			m.merging = e.Text
-		case squad.KindWarning:
-			m.notice = "warning: " + e.Text
-		case squad.KindStarted:
-			delete(m.latest, e.Step)
-		case squad.KindUpdate:
-			m.latest[e.Step] = e.Text
-		}
-	}
-	if n.status == nil {
-		return nil
-	}
-	m.status, m.loaded, m.sawLife = n.status, time.Now(), m.sawLife || n.status.State == squad.RunRunning
-	if !m.moved && m.pager == nil && m.prompt == nil {
-		m.follow()
-	}
-	return nil
-}
-
-// follow puts the cursor on the first step that waits for the user, or else is at work.
-func (m *model) follow() {
-	for _, state := range []squad.State{squad.StateInputRequired, squad.StateWorking, squad.StateFailed} {
-		if at := slices.IndexFunc(m.status.Steps, func(s squad.StepStatus) bool {
-			return s.State == state && s.Phase != squad.PhaseQueued
-		}); at >= 0 {
-			m.cursor = at
-			return
-		}
-	}
+func nextTick() tea.Cmd {
+	return tea.Tick(pollInterval, func(time.Time) tea.Msg { return tickMsg{} })
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
-		m.width, m.height = max(msg.Width, 1), max(msg.Height, 1)
+		m.resize(max(msg.Width, 1), max(msg.Height, 1))
 	case tea.KeyPressMsg:
-		return m, m.press(msg)
+		return m, m.onKey(msg)
 	case tea.PasteMsg:
-		if m.prompt != nil {
-			m.prompt.text += msg.Content
-		}
-	case steered:
-		m.steering, m.loaded = m.steering-1, time.Time{}
-		if msg.err != nil {
-			m.notice = msg.err.Error()
-		} else {
-			m.sawLife = true
-		}
-	case tick:
-		if err := m.take(m.poll()); err != nil {
-			m.notice = err.Error()
-		}
-		if m.over() {
-			return m, tea.Quit
-		}
-		if m.pager != nil && m.pager.page == logPage && m.pager.atEnd && m.chosen().State == squad.StateWorking {
-			m.pager.load(m.view)
-		}
-		return m, nextTick()
+		m.onPaste(msg)
+	case commandDoneMsg:
+		m.onCommandDone(msg.err)
+	case tickMsg:
+		return m, m.onTick()
 	}
 	return m, nil
 }
 
-// over reports whether the run has ended before the user's eyes, with nothing
-// left for them to answer or to finish reading.
-func (m *model) over() bool {
-	return !m.view.Driving && m.sawLife && m.steering == 0 && m.pager == nil && m.prompt == nil &&
-		m.status.State != squad.RunRunning && m.status.State != squad.RunWaiting
+func (m *model) resize(width, height int) {
+	m.width = width
+	m.height = height
+	if m.pager != nil {
+		m.pager.resize(width, height)
+	}
+	if m.prompt != nil {
+		m.prompt.answer.resize(width)
+	}
 }
 
-func (m *model) chosen() squad.StepStatus { return m.status.Steps[m.cursor] }
+func (m *model) onPaste(msg tea.PasteMsg) {
+	msg.Content = text.Safe(msg.Content)
+	if m.prompt != nil {
+		m.prompt.answer.update(msg)
+	}
+	if m.pager != nil && m.pager.searchEditor != nil {
+		m.pager.searchEditor.update(msg)
+	}
+}
+
+func (m *model) onCommandDone(err error) {
+	m.pendingCommands--
+	m.statusRead = time.Time{} // read it again at the next tick
+	if err != nil {
+		m.notice = err.Error()
+		return
+	}
+	// The command may have driven the run to its end between two ticks.
+	m.sawRunning = true
+}
+
+func (m *model) onTick() tea.Cmd {
+	if err := m.refresh(); err != nil {
+		m.notice = err.Error()
+	}
+	if m.shouldClose() {
+		return tea.Quit
+	}
+	if m.pager != nil && m.pager.followsLog() && m.selected().State == squad.StateWorking {
+		m.loadPage()
+		m.pager.viewport.GotoBottom()
+	}
+	return nextTick()
+}
+
+// refresh reads the run's new events and, if it may have changed, its status.
+func (m *model) refresh() error {
+	events, err := m.view.Squad.Events(m.view.Run, m.lastSeq)
+	if err != nil {
+		return err
+	}
+	if len(events) == 0 && time.Since(m.statusRead) < reloadInterval {
+		return nil
+	}
+	status, err := m.view.Squad.Status(m.view.Run)
+	if err != nil {
+		return err
+	}
+	for _, event := range events {
+		m.applyEvent(event)
+	}
+	m.status = status
+	m.statusRead = time.Now()
+	if status.State == squad.RunRunning {
+		m.sawRunning = true
+	}
+	if !m.cursorMoved && m.showsListOnly() {
+		m.followWork()
+	}
+	return nil
+}
+
+func (m *model) applyEvent(event squad.Event) {
+	m.lastSeq = event.Seq
+	switch event.Kind {
+	case squad.KindMerge, squad.KindLanded:
+		m.mergeNews = event.Text
+	case squad.KindWarning:
+		m.notice = "warning: " + event.Text
+	case squad.KindStarted:
+		delete(m.updates, event.Step)
+	case squad.KindUpdate:
+		m.updates[event.Step] = event.Text
+	}
+}
+
+// statesOfInterest holds the states of the steps that the cursor jumps to, the
+// most urgent first.
+var statesOfInterest = []squad.State{squad.StateInputRequired, squad.StateWorking, squad.StateFailed}
+
+// followWork puts the cursor on the first step in the most urgent state.
+func (m *model) followWork() {
+	for _, state := range statesOfInterest {
+		index := slices.IndexFunc(m.status.Steps, func(step squad.StepStatus) bool {
+			return step.State == state && step.Phase != squad.PhaseQueued
+		})
+		if index >= 0 {
+			m.cursor = index
+			return
+		}
+	}
+}
+
+// shouldClose reports whether the run has ended while the user watched, and
+// they have nothing left to answer or to read.
+func (m *model) shouldClose() bool {
+	if m.view.Driving || !m.sawRunning {
+		return false
+	}
+	if m.pendingCommands > 0 || !m.showsListOnly() {
+		return false
+	}
+	return m.status.State != squad.RunRunning && m.status.State != squad.RunWaiting
+}
+
+func (m *model) showsListOnly() bool { return m.pager == nil && m.prompt == nil }
+
+func (m *model) selected() squad.StepStatus { return m.status.Steps[m.cursor] }
 
 func (m *model) View() tea.View {
-	var view tea.View
+	var lines []string
 	if m.pager != nil {
-		view = tea.NewView(m.frame(m.pager.lines(m.width, m.height)))
+		lines = m.pager.lines()
 	} else {
-		view = tea.NewView(m.frame(m.overview()))
+		lines = m.overview()
 	}
+	lines = lines[:min(len(lines), m.height)]
+	for i, line := range lines {
+		lines[i] = ansi.Truncate(line, m.width, "…")
+	}
+	view := tea.NewView(strings.Join(lines, "\n"))
 	view.AltScreen = true
 	return view
 }

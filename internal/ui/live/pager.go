@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"charm.land/bubbles/v2/viewport"
+	tea "charm.land/bubbletea/v2"
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
@@ -11,61 +14,135 @@ import (
 	"github.com/ralph-squad/ralph/squad"
 )
 
-// pager shows one page of a step.
+// pager shows one page of a step, between a title line and a status line.
 type pager struct {
-	page    page
-	step    squad.StepStatus
+	page     page
+	step     squad.StepStatus
+	viewport viewport.Model
+
+	// content is the page's text. The viewport holds it wrapped into rows.
 	content string
-	// wrapped holds the content's rows at this width.
-	wrapped []string
-	width   int
-	top     int
-	// atEnd keeps the last row in sight.
-	atEnd bool
+	// wraps holds the offsets in content at which a long line goes on in a new row.
+	wraps []int
+
+	// searchEditor is set while the user types a search.
+	searchEditor *lineEditor
+	// search is the current search. Its query is empty if there is none.
+	search search
 }
 
-func (p *pager) load(v View) {
-	content, err := v.readPage(p.page, p.step.ID)
-	if err != nil {
-		content = err.Error()
-	}
-	if strings.TrimSpace(content) == "" {
-		content = "(nothing)"
-	}
-	if content = text.Safe(content); content != p.content {
-		p.content, p.width = content, 0
+var diffStyles = map[report.DiffKind]lipgloss.Style{
+	report.DiffFile:    bold,
+	report.DiffHunk:    cyan,
+	report.DiffAdded:   green,
+	report.DiffRemoved: red,
+}
+
+func newPager(which page, step squad.StepStatus, width, height int) *pager {
+	p := &pager{page: which, step: step, viewport: viewport.New()}
+	p.viewport.HighlightStyle = lipgloss.NewStyle().Underline(true).Bold(true)
+	p.viewport.SelectedHighlightStyle = lipgloss.NewStyle().Reverse(true)
+	p.resize(width, height)
+	return p
+}
+
+func (p *pager) setContent(content string) {
+	content = strings.ReplaceAll(text.Safe(content), "\t", "    ")
+	if content != p.content {
+		p.content = content
+		p.layOut()
 	}
 }
 
-func (p *pager) scroll(by int) {
-	p.top, p.atEnd = max(p.top+by, 0), p.atEnd && by >= 0
+func (p *pager) resize(width, height int) {
+	wasFollowing := p.followsLog()
+	const titleAndStatus = 2
+	p.viewport.SetWidth(width)
+	p.viewport.SetHeight(max(height-titleAndStatus, 1))
+	if p.searchEditor != nil {
+		p.searchEditor.resize(width)
+	}
+	p.layOut()
+	if wasFollowing {
+		p.viewport.GotoBottom()
+	}
 }
 
-func (p *pager) wrap(width int) {
-	p.wrapped, p.width = nil, width
+// layOut wraps the content into the viewport's rows. The viewport can wrap lines
+// itself, but then it cannot scroll to a match, and it measures them all at every key.
+func (p *pager) layOut() {
+	var rows []string
+	var kinds []report.DiffKind
+	p.wraps = nil
+	offset := 0
 	for _, line := range report.DiffLines(p.content) {
-		var style ansi.Style
-		if p.page == diffPage {
-			style = map[string]ansi.Style{"added": green, "removed": red, "hunk": cyan, "file": bold}[line.Kind]
+		wrapped := ansi.Hardwrap(line.Text, p.viewport.Width(), true)
+		for i, row := range strings.Split(wrapped, "\n") {
+			if i > 0 {
+				p.wraps = append(p.wraps, offset)
+			}
+			rows = append(rows, row)
+			kinds = append(kinds, line.Kind)
+			offset += len(row)
 		}
-		for row := range strings.SplitSeq(ansi.Hardwrap(strings.ReplaceAll(line.Text, "\t", "    "), width, true), "\n") {
-			p.wrapped = append(p.wrapped, paint(style, row))
-		}
+		offset += len("\n")
 	}
+	p.viewport.SetContentLines(rows)
+	if p.page == diffPage {
+		p.viewport.StyleLineFunc = func(row int) lipgloss.Style { return diffStyles[kinds[row]] }
+	}
+	p.find(p.search.query)
 }
 
-func (p *pager) lines(width, height int) []string {
-	if p.width != width {
-		p.wrap(width)
+// followsLog reports whether the page should grow with the step's log. It holds
+// still while the user reads further up, or searches.
+func (p *pager) followsLog() bool {
+	return p.page == logPage && p.viewport.AtBottom() && p.search.query == ""
+}
+
+// onKey handles a key, and reports whether the pager stays open.
+func (p *pager) onKey(key tea.KeyPressMsg) (open bool) {
+	switch key.String() {
+	case "q":
+		return false
+	case "esc":
+		if p.search.query == "" {
+			return false
+		}
+		p.find("")
+	case "/":
+		p.searchEditor = newLineEditor("/", p.viewport.Width())
+	case "n":
+		p.viewport.HighlightNext()
+	case "N":
+		p.previousMatch()
+	case "home", "g":
+		p.viewport.GotoTop()
+	case "end", "G":
+		p.viewport.GotoBottom()
+	default:
+		p.viewport, _ = p.viewport.Update(key) // a viewport has no commands
 	}
-	room := max(height-2, 1)
-	if last := max(len(p.wrapped)-room, 0); p.atEnd || p.top >= last {
-		p.top, p.atEnd = last, true
+	return true
+}
+
+func (p *pager) lines() []string {
+	title := fmt.Sprintf("%s of %s: %s", p.page, text.Line(p.step.ID, 40), text.Line(p.step.Title, 200))
+	lines := []string{bold.Render(title)}
+	lines = append(lines, strings.Split(p.viewport.View(), "\n")...)
+	return append(lines, p.statusLine())
+}
+
+func (p *pager) statusLine() string {
+	if p.searchEditor != nil {
+		return p.searchEditor.line()
 	}
-	end := min(p.top+room, len(p.wrapped))
-	lines := make([]string, room+2)
-	lines[0] = paint(bold, fmt.Sprintf("%s of %s: %s", p.page, text.Line(p.step.ID, 40), text.Line(p.step.Title, 200)))
-	copy(lines[1:], p.wrapped[p.top:end])
-	lines[room+1] = paint(faint, fmt.Sprintf("%d/%d  ↑↓ space b g G scroll  l log  d diff  c checks  q back", end, len(p.wrapped)))
-	return lines
+	total := p.viewport.TotalLineCount()
+	lastVisible := min(p.viewport.YOffset()+p.viewport.Height(), total)
+	position := fmt.Sprintf("%d/%d  ", lastVisible, total)
+	if p.search.query == "" {
+		return faint.Render(position + "↑↓ space b g G scroll  / search  l log  d diff  c checks  q back")
+	}
+	result := fmt.Sprintf("%s for /%s", text.Count(p.search.matches, "match"), text.Line(p.search.query, 24))
+	return faint.Render(position) + amber.Render(result) + faint.Render("  n next  N previous  esc clear")
 }

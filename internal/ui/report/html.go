@@ -30,7 +30,7 @@ type page struct {
 func (r *Report) HTML(w io.Writer) error {
 	t, err := template.New("page").Funcs(template.FuncMap{
 		"headline": Headline, "tally": Tally, "verdict": Verdict, "short": text.ShortCommit, "diff": DiffLines,
-		"took": func(c squad.Check) string { return span(max(c.Ended.Sub(c.Started), 0)) },
+		"took": func(c squad.Check) string { return preciseDuration(max(c.Ended.Sub(c.Started), 0)) },
 	}).Parse(pageTemplate)
 	if err != nil {
 		return err
@@ -50,29 +50,6 @@ func (s step) Facts() string {
 		facts = append(facts, "cost "+s.Cost())
 	}
 	return strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), " · ")
-}
-
-// DiffLine is a line of a patch. Kind is file, hunk, added, removed or empty.
-type DiffLine struct{ Kind, Text string }
-
-// DiffLines splits a patch into lines to color.
-func DiffLines(patch string) (lines []DiffLine) {
-	inHunk := false
-	for line := range strings.Lines(patch) {
-		kind := ""
-		switch {
-		case strings.HasPrefix(line, "@@ "):
-			kind, inHunk = "hunk", true
-		case strings.HasPrefix(line, "diff --git ") || !inHunk:
-			kind, inHunk = "file", false
-		case line[0] == '+':
-			kind = "added"
-		case line[0] == '-':
-			kind = "removed"
-		}
-		lines = append(lines, DiffLine{kind, strings.TrimSuffix(line, "\n")})
-	}
-	return lines
 }
 
 // lane is a row of the timeline.
@@ -125,11 +102,11 @@ func (r *Report) timeline(now time.Time) (lanes []lane, ticks []string) {
 	for _, l := range lanes {
 		for i, b := range l.Bars {
 			l.Bars[i].Left, l.Bars[i].Width = percent(b.from.Sub(r.run.Started)), percent(b.to.Sub(b.from))
-			l.Bars[i].Note += " (" + span(b.to.Sub(b.from)) + ")"
+			l.Bars[i].Note += " (" + preciseDuration(b.to.Sub(b.from)) + ")"
 		}
 	}
 	for i := range time.Duration(5) {
-		ticks = append(ticks, span(length*i/4))
+		ticks = append(ticks, preciseDuration(length*i/4))
 	}
 	return lanes, ticks
 }

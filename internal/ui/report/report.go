@@ -136,9 +136,9 @@ func (r *Report) Title() string {
 // expense says what the run took, in time and money.
 func (r *Report) expense() (parts []string) {
 	if !r.run.Ended.IsZero() {
-		parts = append(parts, "time "+span(r.run.Ended.Sub(r.run.Started)))
+		parts = append(parts, "time "+preciseDuration(r.run.Ended.Sub(r.run.Started)))
 	}
-	if Spent(r.run.Spending) {
+	if HasCost(r.run.Spending) {
 		parts = append(parts, "cost "+Cost(r.run.Spending))
 	}
 	if usage := r.run.Usage; usage != (squad.Tokens{}) {
@@ -182,7 +182,7 @@ func (s step) Basis() string {
 
 // Cost is empty for a step that called no model.
 func (s step) Cost() string {
-	if !Spent(s.Spending) {
+	if !HasCost(s.Spending) {
 		return ""
 	}
 	return Cost(s.Spending)
@@ -200,7 +200,7 @@ func (s step) Time() string {
 	if s.took() == 0 {
 		return ""
 	}
-	return span(s.took())
+	return preciseDuration(s.took())
 }
 
 // lastChecks returns the checks of the step's last attempt.
@@ -222,10 +222,10 @@ func Verdict(c squad.Check) string {
 	return ending + " alone"
 }
 
-// span is Clock with tenths of a second where they matter.
-func span(d time.Duration) string {
+// preciseDuration is Duration with tenths of a second where they matter.
+func preciseDuration(d time.Duration) string {
 	if d < 10*time.Second {
 		return fmt.Sprintf("%.1fs", max(d, 0).Seconds())
 	}
-	return Clock(d)
+	return Duration(d)
 }

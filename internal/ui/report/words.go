@@ -67,11 +67,11 @@ func Cost(s squad.Spending) string {
 	return "unknown"
 }
 
-// Spent reports whether there is a cost to show, known or not.
-func Spent(s squad.Spending) bool { return s.CostUSD == nil || *s.CostUSD > 0 }
+// HasCost reports whether there is a cost to show, known or not.
+func HasCost(s squad.Spending) bool { return s.CostUSD == nil || *s.CostUSD > 0 }
 
-// Clock shows a duration in its two largest units, down to seconds.
-func Clock(d time.Duration) string {
+// Duration shows a duration in its two largest units, down to seconds.
+func Duration(d time.Duration) string {
 	switch s := int(max(d, 0).Seconds()); {
 	case s < 60:
 		return fmt.Sprintf("%ds", s)

@@ -1,0 +1,112 @@
+package live
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/ui/report"
+	"github.com/ralph-squad/ralph/squad"
+)
+
+// overview returns the lines of the main screen.
+func (m *model) overview() []string {
+	header := []string{m.titleLine(), m.progressLine(), report.Tally(m.status.Steps)}
+	footer := append([]string{m.queueLine()}, m.promptLines()...)
+	listHeight := max(m.height-len(header)-len(footer), 1)
+	return slices.Concat(header, m.list(listHeight), footer)
+}
+
+func (m *model) titleLine() string {
+	run := m.status
+	state := fmt.Sprintf("  %s %s", run.Run, report.Headline(run.State))
+	title := cmp.Or(run.Title, "Plan") + " → " + run.Target
+	return bold.Render(fit(title, m.width-len(state))) + state
+}
+
+// progressLine returns a bar of the steps that have ended, then the run's time and cost.
+func (m *model) progressLine() string {
+	run := m.status
+	var completed, failed int
+	for _, step := range run.Steps {
+		switch step.State {
+		case squad.StateCompleted:
+			completed++
+		case squad.StateFailed, squad.StateCanceled:
+			failed++
+		}
+	}
+	figures := fmt.Sprintf(" %d/%d  %s", completed, len(run.Steps), m.elapsed(run.Started, run.Ended))
+	if report.HasCost(run.Spending) {
+		figures += "  cost " + report.Cost(run.Spending)
+	}
+	barWidth := max(m.width-len(figures), 0)
+	completedWidth := barWidth * completed / len(run.Steps)
+	endedWidth := barWidth * (completed + failed) / len(run.Steps)
+	return green.Render(strings.Repeat("█", completedWidth)) +
+		red.Render(strings.Repeat("▒", endedWidth-completedWidth)) +
+		faint.Render(strings.Repeat("─", barWidth-endedWidth)) +
+		figures
+}
+
+// elapsed returns the time from start to end. Without an end it counts up to
+// now or, if the run has stopped, up to the run's end.
+func (m *model) elapsed(start, end time.Time) string {
+	if end.IsZero() && m.status.State == squad.RunRunning {
+		end = time.Now()
+	}
+	end = cmp.Or(end, m.status.Ended)
+	if start.IsZero() || end.IsZero() {
+		return ""
+	}
+	return report.Duration(end.Sub(start))
+}
+
+func (m *model) queueLine() string {
+	var queued []string
+	for _, step := range m.status.Steps {
+		if step.Phase == squad.PhaseQueued {
+			queued = append(queued, step.ID)
+		}
+	}
+	queue := cmp.Or(text.List(queued, 3), "empty")
+	news := cmp.Or(m.status.Reason, m.mergeNews)
+	if news != "" {
+		queue += " · " + news
+	}
+	const label = "Merge queue: "
+	return bold.Render(label) + fit(queue, m.width-len(label))
+}
+
+// promptLines returns the open prompt or, if there is none, the notice and the keys.
+func (m *model) promptLines() []string {
+	step := m.selected()
+	if m.prompt == nil {
+		return []string{amber.Render(fit(m.notice, m.width)), faint.Render(m.keyHelp())}
+	}
+	if m.prompt.verb == VerbCancel {
+		question := "Cancel step " + step.ID + ", and those that depend on it? y/n"
+		return []string{amber.Render(fit(question, m.width))}
+	}
+	question := text.Line(step.ID+" asks: "+step.Question, 2000)
+	lines := strings.Split(ansi.Wrap(question, m.width, ""), "\n")
+	const linesForTheRest = 8
+	lines = lines[:min(len(lines), max(m.height-linesForTheRest, 1))]
+	for i, line := range lines {
+		lines[i] = amber.Render(line)
+	}
+	return append(lines, m.prompt.answer.line(), faint.Render("enter send  esc back"))
+}
+
+func (m *model) keyHelp() string {
+	const keys = "↑↓ n next  l log  d diff  c checks  a answer/approve  r retry  x cancel  "
+	if m.view.Driving {
+		return keys + "q plain"
+	}
+	return keys + "q quit"
+}
