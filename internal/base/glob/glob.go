@@ -14,7 +14,7 @@ import (
 
 const (
 	maxLength = 4096
-	// maxAlternatives bounds what braces expand to, since matching tries each.
+	// maxAlternatives limits the patterns that braces expand to, since matching tries each.
 	maxAlternatives = 1024
 )
 
@@ -26,7 +26,8 @@ func Check(pattern string) error {
 	case len(pattern) > maxLength:
 		return fmt.Errorf("the pattern is longer than %d bytes; split it", maxLength)
 	case pattern[0] == '!':
-		return fmt.Errorf(`the pattern %q starts with "!", but patterns cannot exclude; list what is meant, or write \! for the character`, pattern)
+		return fmt.Errorf(`the pattern %q starts with "!", but patterns cannot exclude; `+
+			`list what is meant, or write \! for the character`, pattern)
 	case !doublestar.ValidatePattern(pattern):
 		return fmt.Errorf(`the pattern %q is malformed; close each [ and {, or put \ before it`, pattern)
 	}
@@ -36,7 +37,8 @@ func Check(pattern string) error {
 	}
 	for _, p := range all {
 		if strings.HasPrefix(p, "/") {
-			return fmt.Errorf("the pattern %q is absolute; write it from the repository's root, without the leading slash", pattern)
+			return fmt.Errorf("the pattern %q is absolute; "+
+				"write it from the repository's root, without the leading slash", pattern)
 		}
 		if slices.Contains(strings.Split(p, "/"), "..") {
 			return fmt.Errorf(`the pattern %q holds ".."; write it from the repository's root`, pattern)
@@ -52,7 +54,8 @@ func Match(patterns []string, path string) bool {
 	path, isFolder := clean(path)
 	for _, raw := range patterns {
 		pattern, foldersOnly := clean(raw)
-		if pattern == "" && raw != "" {
+		isRoot := pattern == "" && raw != ""
+		if isRoot {
 			return true
 		}
 		if (isFolder || !foldersOnly) && matches(pattern, path) {
@@ -93,19 +96,24 @@ func segments(p string) []string {
 	return slices.DeleteFunc(strings.Split(p, "/"), func(s string) bool { return s == "" || s == "." })
 }
 
-// expand writes out the alternatives in braces. It fails if there are too many.
+// expand returns a pattern for each alternative in braces. It reports false if there are too many.
 func expand(pattern string) ([]string, bool) {
 	var done []string
-	for todo := []string{pattern}; len(todo) > 0; {
+	todo := []string{pattern}
+	for len(todo) > 0 {
 		p := todo[len(todo)-1]
 		todo = todo[:len(todo)-1]
-		cuts := firstBraces(p)
-		if cuts == nil {
+		delimiters := firstBraces(p)
+		if delimiters == nil {
 			done = append(done, p)
 			continue
 		}
-		for i := range len(cuts) - 1 {
-			todo = append(todo, p[:cuts[0]]+p[cuts[i]+1:cuts[i+1]]+p[cuts[len(cuts)-1]+1:])
+		last := len(delimiters) - 1
+		before := p[:delimiters[0]]
+		after := p[delimiters[last]+1:]
+		for i := range last {
+			alternative := p[delimiters[i]+1 : delimiters[i+1]]
+			todo = append(todo, before+alternative+after)
 		}
 		if len(done)+len(todo) > maxAlternatives {
 			return nil, false
@@ -116,23 +124,27 @@ func expand(pattern string) ([]string, bool) {
 
 // firstBraces returns the offsets of the first "{", its commas and its "}".
 func firstBraces(p string) []int {
-	var cuts []int
-	depth, inClass := 0, false
+	var offsets []int
+	depth := 0
+	inClass := false
 	for i := 0; i < len(p); i++ {
-		switch c := p[i]; {
+		c := p[i]
+		switch {
 		case c == '\\':
 			i++
 		case inClass || c == '[':
 			inClass = c != ']'
 		case c == '{':
-			if depth++; depth == 1 {
-				cuts = append(cuts, i)
+			depth++
+			if depth == 1 {
+				offsets = append(offsets, i)
 			}
 		case c == ',' && depth == 1:
-			cuts = append(cuts, i)
+			offsets = append(offsets, i)
 		case c == '}' && depth > 0:
-			if depth--; depth == 0 {
-				return append(cuts, i)
+			depth--
+			if depth == 0 {
+				return append(offsets, i)
 			}
 		}
 	}

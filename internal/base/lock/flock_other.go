@@ -9,4 +9,4 @@ import (
 
 func acquire(*os.File) error { return errors.ErrUnsupported }
 func release(*os.File)       {}
-func probe(*os.File) bool    { return false }
+func isLocked(*os.File) bool { return false }

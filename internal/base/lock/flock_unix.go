@@ -17,16 +17,16 @@ func acquire(file *os.File) error {
 	if err != nil {
 		return err
 	}
-	return announce(file, unix.F_RDLCK)
+	return setRecordLock(file, unix.F_RDLCK)
 }
 
 // release ignores errors because the file is closed next, which unlocks too.
 func release(file *os.File) {
-	_ = announce(file, unix.F_UNLCK)
+	_ = setRecordLock(file, unix.F_UNLCK)
 	_ = unix.Flock(int(file.Fd()), unix.LOCK_UN)
 }
 
-func probe(file *os.File) bool {
+func isLocked(file *os.File) bool {
 	query := unix.Flock_t{Type: unix.F_WRLCK}
 	return unix.FcntlFlock(file.Fd(), unix.F_GETLK, &query) == nil && query.Type != unix.F_UNLCK
 }

@@ -43,8 +43,8 @@ func Try(path string) (*Lock, error) {
 		// The last holder may have removed the file since we opened it, and
 		// a lock on a file without a name keeps nobody out.
 		l := &Lock{file: file}
-		named, err := isAt(file, path)
-		if named {
+		stillThere, err := isAt(file, path)
+		if stillThere {
 			return l, nil
 		}
 		l.Release()
@@ -54,6 +54,7 @@ func Try(path string) (*Lock, error) {
 	}
 }
 
+// isAt reports whether an open file is the one that path names now.
 func isAt(file *os.File, path string) (bool, error) {
 	opened, err := file.Stat()
 	if err != nil {
@@ -66,9 +67,10 @@ func isAt(file *os.File, path string) (bool, error) {
 // Wait takes the lock at path as soon as it is free, or returns the cause of
 // ctx's end.
 func Wait(ctx context.Context, path string) (*Lock, error) {
-	// A blocking flock cannot be cancelled.
+	// Poll, because a blocking flock cannot be cancelled.
 	for pause := time.Millisecond; ; pause = min(2*pause, 25*time.Millisecond) {
-		if l, err := Try(path); !errors.Is(err, ErrHeld) {
+		l, err := Try(path)
+		if !errors.Is(err, ErrHeld) {
 			return l, err
 		}
 		select {
@@ -87,7 +89,7 @@ func Held(path string) bool {
 		return false
 	}
 	defer file.Close()
-	return probe(file)
+	return isLocked(file)
 }
 
 // File returns the locked file. If this process dies, the lock lasts as long

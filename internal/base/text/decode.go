@@ -1,83 +1,59 @@
 package text
 
 import (
-	"bytes"
 	"errors"
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 )
 
 var errBinary = errors.New("this is not a text file; save it as plain text in UTF-8")
 
-// Decode returns a text file as UTF-8 with "\n" line ends and no byte order
-// mark. It reads UTF-8, UTF-16 with or without a mark, and UTF-32 with one.
-// Bytes that are not UTF-8 are read as Windows-1252. Binary data is an error.
+// Decode returns a text file as UTF-8 with "\n" line ends and no byte order mark.
+// It reads UTF-8, UTF-16 and Windows-1252. Binary data is an error.
 func Decode(src []byte) (string, error) {
-	if enc := wideEncoding(src); enc != nil {
-		var err error
-		if src, err = enc.NewDecoder().Bytes(src); err != nil {
-			return "", errBinary
-		}
-	}
-	if isBinary(src) {
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(decoderWithoutBOM(src)), src)
+	if err != nil || isBinary(decoded) {
 		return "", errBinary
 	}
-	s := strings.TrimLeft(toUTF8(src), "\ufeff")
+	// Some tools add a byte order mark to a file that has one already.
+	s := strings.TrimLeft(toUTF8(decoded), "\ufeff")
 	return strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\r", "\n"), nil
 }
 
-func wideEncoding(src []byte) encoding.Encoding {
-	little := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	big := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+// decoderWithoutBOM returns the decoder for a file that has no byte order mark.
+// Such a file is UTF-16 if one byte of its first character is zero.
+func decoderWithoutBOM(src []byte) transform.Transformer {
 	switch {
-	case bytes.HasPrefix(src, []byte("\xff\xfe\x00\x00")):
-		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
-	case bytes.HasPrefix(src, []byte("\x00\x00\xfe\xff")):
-		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
-	case bytes.HasPrefix(src, []byte("\xff\xfe")):
-		return little
-	case bytes.HasPrefix(src, []byte("\xfe\xff")):
-		return big
-	case len(src)%2 != 0:
-		return nil
+	case len(src) < 2 || len(src)%2 != 0:
+		return transform.Nop
+	case src[0] == 0:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
+	case src[1] == 0:
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
 	}
-	// Without a mark, the ASCII in a UTF-16 file shows as zeros on one side.
-	var zeros [2]int
-	for i, b := range src {
-		if b == 0 {
-			zeros[i%2]++
-		}
-	}
-	enough := max(1, len(src)/40)
-	switch {
-	case zeros[1] > enough && zeros[1] > 3*zeros[0]:
-		return little
-	case zeros[0] > enough && zeros[0] > 3*zeros[1]:
-		return big
-	}
-	return nil
+	return transform.Nop
 }
 
+// isBinary reports whether src holds a zero byte, or many control characters that text does not use.
 func isBinary(src []byte) bool {
 	controls := 0
 	for _, b := range src {
 		if b == 0 {
 			return true
 		}
-		if b < ' ' && (b < '\a' || b > '\r') && b != 0x1b {
+		if b < ' ' && (b < '\a' || b > '\r') && b != esc {
 			controls++
 		}
 	}
 	return controls > 8 && controls > len(src)/20
 }
 
-// toUTF8 converts byte by byte, so that one pasted character does not garble
-// the rest of a file that is UTF-8.
+// toUTF8 reads each byte that is not UTF-8 as Windows-1252. It goes byte by byte, so that
+// one pasted character does not garble the rest of a UTF-8 file.
 func toUTF8(src []byte) string {
 	if utf8.Valid(src) {
 		return string(src)

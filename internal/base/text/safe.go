@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 )
 
-// Safe returns s without anything that could steer a terminal. Escape
+// Safe returns s without anything that a terminal could act on. Escape
 // sequences, control characters other than "\n" and "\t", and marks that
 // reorder text are dropped. Invalid UTF-8 becomes U+FFFD. A carriage return
 // ends its line instead of overwriting it.
@@ -31,37 +31,42 @@ func Line(s string, limit int) string {
 		return ""
 	}
 	s = strings.Join(strings.Fields(Safe(s)), " ")
-	runes, cut := 0, 0
+	runes := 0
+	lastRune := 0 // the offset of the rune that "…" would replace
 	for i := range s {
 		if runes == limit {
-			return s[:cut] + ellipsis
+			return s[:lastRune] + ellipsis
 		}
-		runes, cut = runes+1, i
+		runes++
+		lastRune = i
 	}
 	return s
 }
 
 type safeWriter struct {
-	w         io.Writer
-	filter    filter
-	held, out []byte
+	w      io.Writer
+	filter filter
+	// partial holds the bytes of an unfinished character.
+	partial []byte
+	// out is reused from one write to the next.
+	out []byte
 }
 
 func (s *safeWriter) Write(p []byte) (int, error) {
-	if err := s.pass(p, false); err != nil {
+	if err := s.write(p, false); err != nil {
 		return 0, err
 	}
 	return len(p), nil
 }
 
-func (s *safeWriter) Close() error { return s.pass(nil, true) }
+func (s *safeWriter) Close() error { return s.write(nil, true) }
 
-func (s *safeWriter) pass(p []byte, last bool) error {
-	if len(s.held) > 0 {
-		p = append(s.held, p...)
+func (s *safeWriter) write(p []byte, last bool) error {
+	if len(s.partial) > 0 {
+		p = append(s.partial, p...)
 	}
 	s.out, p = s.filter.apply(s.out[:0], p, last)
-	s.held = append(s.held[:0], p...)
+	s.partial = append(s.partial[:0], p...)
 	if len(s.out) == 0 {
 		return nil
 	}
@@ -77,15 +82,15 @@ const (
 	inEscape            // after ESC
 	inIntermediate      // after ESC and a byte such as "("
 	inControl           // after ESC [
-	inString            // after ESC ] and its kin, up to BEL or ESC \
+	inString            // after ESC ] or a similar opener, up to BEL or ESC \
 )
 
 const esc = 0x1b
 
 type filter struct {
-	mode     mode
-	midLine  bool // the current line has text
-	returned bool // a carriage return has already ended the line
+	mode        mode
+	midLine     bool // the current line has text
+	afterReturn bool // a carriage return has already ended the line
 }
 
 // apply appends the safe form of src to dst. Unless src is the last input, it
@@ -95,51 +100,56 @@ func (f *filter) apply(dst, src []byte, last bool) (out, rest []byte) {
 		r, size := utf8.DecodeRune(src)
 		src = src[size:]
 		switch {
-		case f.inSequence(r):
+		case f.consume(r):
+			// It is part of an escape sequence, and is dropped.
 		case r == '\r':
 			if f.midLine {
 				dst = append(dst, '\n')
-				f.midLine, f.returned = false, true
+				f.midLine = false
+				f.afterReturn = true
 			}
 		case r == '\n', r == '\u2028', r == '\u2029':
-			if !f.returned {
+			if !f.afterReturn {
 				dst = append(dst, '\n')
 			}
-			f.midLine, f.returned = false, false
+			f.midLine = false
+			f.afterReturn = false
 		case r != '\t' && unicode.IsControl(r), r >= utf8.RuneSelf && unicode.Is(unicode.Bidi_Control, r):
+			// It is dropped.
 		default:
 			dst = utf8.AppendRune(dst, r)
-			f.midLine, f.returned = true, false
+			f.midLine = true
+			f.afterReturn = false
 		}
 	}
 	return dst, src
 }
 
-// inSequence reports whether r belongs to an escape sequence. A line end
-// closes any sequence, so that an unfinished one cannot hide what follows.
-func (f *filter) inSequence(r rune) bool {
-	was := f.mode
+// consume moves the filter on by r, and reports whether r is part of an escape sequence.
+// A line end closes any sequence, so that an unfinished one cannot hide what follows.
+func (f *filter) consume(r rune) bool {
+	previous := f.mode
 	f.mode = inText
 	switch {
 	case r == esc:
 		f.mode = inEscape
-	case was == inText, r == '\n':
+	case previous == inText, r == '\n':
 		return false
-	case was == inString:
+	case previous == inString:
 		if r != '\a' && r != '\u009c' {
 			f.mode = inString
 		}
 	case r < ' ' || r > '~':
 		return false
-	case was == inControl:
+	case previous == inControl:
 		if r < '@' {
 			f.mode = inControl
 		}
 	case r < '0':
 		f.mode = inIntermediate
-	case was == inEscape && r == '[':
+	case previous == inEscape && r == '[':
 		f.mode = inControl
-	case was == inEscape && strings.ContainsRune("]PX^_", r):
+	case previous == inEscape && strings.ContainsRune("]PX^_", r):
 		f.mode = inString
 	}
 	return true
