@@ -32,7 +32,9 @@ type Spec struct {
 
 // Job returns the job that makes the change on the target of cfg, and what the
 // user should know about it.
-func (s Spec) Job(ctx context.Context, repo *worktree.Repo, cfg squad.Config) (job squad.Job, warnings []string, err error) {
+func (s Spec) Job(
+	ctx context.Context, repo *worktree.Repo, cfg squad.Config,
+) (job squad.Job, warnings []string, err error) {
 	if err := s.validate(); err != nil {
 		return job, nil, err
 	}
@@ -54,23 +56,26 @@ func (s Spec) Job(ctx context.Context, repo *worktree.Repo, cfg squad.Config) (j
 	if err != nil {
 		return job, nil, err
 	}
-	// The same change to the same selection goes on where it stopped.
-	identity := fmt.Appendf(nil, "%q", [][]string{s.Patterns, s.Exclude, {t.here, s.From, s.Grep, s.Prompt, s.Run}})
-	job = squad.Job{Plan: p, Config: cfg, Source: fmt.Sprintf("each %.8x", sha256.Sum256(identity)), Outdated: b.outdated}
-	return job, slices.Concat(s.untracked(items), p.Warnings()), nil
+	// The same change to the same items has the same Source, so a second run continues the first.
+	identity := fmt.Appendf(nil, "%q", [][]string{s.Patterns, s.Exclude, {t.userDir, s.From, s.Grep, s.Prompt, s.Run}})
+	source := fmt.Sprintf("each %.8x", sha256.Sum256(identity))
+	job = squad.Job{Plan: p, Config: cfg, Source: source, Outdated: b.outdated}
+	return job, slices.Concat(s.untrackedWarnings(items), p.Warnings()), nil
 }
 
+func isBlank(s string) bool { return strings.TrimSpace(s) == "" }
+
 func (s Spec) validate() error {
-	switch blank := func(s string) bool { return strings.TrimSpace(s) == "" }; {
-	case len(s.Patterns) == 0 && blank(s.From):
+	switch {
+	case len(s.Patterns) == 0 && isBlank(s.From):
 		return errors.New("name the items: give a PATTERN such as 'pkg/*/', or --from CMD")
 	case len(s.Patterns) > 0 && s.From != "":
 		return errors.New("give either patterns or --from: --grep and --exclude narrow both")
-	case blank(s.Prompt) && blank(s.Run):
+	case isBlank(s.Prompt) && isBlank(s.Run):
 		return errors.New("say what to do with each item: give --prompt TEXT for an agent, or --run CMD")
 	case s.Prompt != "" && s.Run != "":
 		return errors.New("give either --prompt or --run: a step is done by an agent or by a command")
-	case slices.ContainsFunc(slices.Concat(s.Accept, s.AcceptFiles), blank):
+	case slices.ContainsFunc(slices.Concat(s.Accept, s.AcceptFiles), isBlank):
 		return errors.New("an --accept or --accept-file is empty, and would pass anything: fill it in, or leave it out")
 	case s.Batch < 1:
 		return errors.New("--batch must be 1 or more")
@@ -96,7 +101,8 @@ func (s Spec) items(ctx context.Context, t *tree, cfg squad.Config) (items []ite
 		excluded = append(excluded, pattern)
 	}
 	if s.From != "" {
-		if items, err = t.list(ctx, s.From, cfg.CheckTimeout); err != nil {
+		items, err = t.itemsFromCommand(ctx, s.From, cfg.CheckTimeout)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -109,23 +115,26 @@ func (s Spec) items(ctx context.Context, t *tree, cfg squad.Config) (items []ite
 	}
 	seen := map[string]bool{}
 	items = slices.DeleteFunc(items, func(it item) bool {
-		again := seen[it.name]
+		repeated := seen[it.name]
 		seen[it.name] = true
-		return again || glob.Match(excluded, it.name)
+		return repeated || glob.Match(excluded, it.name)
 	})
 	if len(items) == 0 {
 		return nil, fmt.Errorf("no match: --exclude leaves none of %s", text.Count(len(seen), "item"))
 	}
-	if all := len(items); s.Grep != "" {
-		if items, err = t.grep(ctx, items, regexp.MustCompile("(?m)"+s.Grep)); err == nil && len(items) == 0 {
-			err = fmt.Errorf("no match for --grep %s in %s on %s", text.Quote(s.Grep), text.Count(all, "item"), t.branch)
-		}
+	if s.Grep == "" {
+		return items, nil
+	}
+	searched := text.Count(len(items), "item")
+	items, err = t.grep(ctx, items, regexp.MustCompile("(?m)"+s.Grep))
+	if err == nil && len(items) == 0 {
+		return nil, fmt.Errorf("no match for --grep %s in %s on %s", text.Quote(s.Grep), searched, t.branch)
 	}
 	return items, err
 }
 
-// untracked warns of items that are most likely no place to work in.
-func (s Spec) untracked(items []item) []string {
+// untrackedWarnings warns of items that are not in the commit, since their steps can change almost nothing.
+func (s Spec) untrackedWarnings(items []item) []string {
 	var names []string
 	for _, it := range items {
 		if !it.tracked {

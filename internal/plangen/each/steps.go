@@ -24,12 +24,12 @@ type builder struct {
 	tree   *tree
 	run    command
 	accept []command
-	// own holds, for each step's id, the patterns of its items.
-	own map[string][]string
+	// itemPatterns holds the patterns that match each step's items, by the step's id.
+	itemPatterns map[string][]string
 }
 
 func newBuilder(s Spec, t *tree) *builder {
-	b := &builder{Spec: s, tree: t, run: newCommand(s.Run), own: map[string][]string{}}
+	b := &builder{Spec: s, tree: t, run: newCommand(s.Run), itemPatterns: map[string][]string{}}
 	for _, source := range s.Accept {
 		b.accept = append(b.accept, newCommand(source))
 	}
@@ -38,23 +38,28 @@ func newBuilder(s Spec, t *tree) *builder {
 
 // outdated reports whether a step's items are among the changed files.
 func (b *builder) outdated(step plan.Step, changed []string) bool {
-	return slices.ContainsFunc(changed, func(file string) bool { return glob.Match(b.own[step.ID], file) })
+	return slices.ContainsFunc(changed, func(file string) bool { return glob.Match(b.itemPatterns[step.ID], file) })
 }
 
 func (b *builder) plan(items []item) (*plan.Plan, error) {
-	p := &plan.Plan{Format: plan.FormatRalph, Title: text.Line(b.heading(cmp.Or(strings.Join(b.Patterns, " "), "each item")), 100)}
+	subject := cmp.Or(strings.Join(b.Patterns, " "), "each item")
+	p := &plan.Plan{Format: plan.FormatRalph, Title: text.Line(b.title(subject), 100)}
 	var canaries []string
 	for batch := range slices.Chunk(items, min(b.Batch, len(items))) {
 		step, err := b.step(batch)
 		if err != nil {
 			return nil, err
 		}
-		if n := len(p.Steps); b.Order == plan.OrderSerial && n > 0 {
-			step.After = []string{p.Steps[n-1].ID}
-		} else if n < b.Canary {
-			step.Group, canaries = "Canary", append(canaries, step.ID)
-		} else if b.Canary > 0 {
-			step.Group, step.After = "The rest", canaries
+		index := len(p.Steps)
+		switch {
+		case b.Order == plan.OrderSerial && index > 0:
+			step.After = []string{p.Steps[index-1].ID}
+		case index < b.Canary:
+			step.Group = "Canary"
+			canaries = append(canaries, step.ID)
+		case b.Canary > 0:
+			step.Group = "The rest"
+			step.After = canaries
 		}
 		p.Steps = append(p.Steps, step)
 	}
@@ -64,57 +69,87 @@ func (b *builder) plan(items []item) (*plan.Plan, error) {
 	return p, nil
 }
 
-// heading returns one line that says what is done to whom.
-func (b *builder) heading(whom string) string {
-	first, _, _ := strings.Cut(strings.TrimSpace(cmp.Or(b.Title, b.Prompt, b.Run)), "\n")
-	line := cut(strings.TrimSpace(first))
-	// A command is often too long for its end to show.
-	if filled := line.fill(whom); line.namesItem() && (b.Title != "" || b.Run == "" || len(filled) <= 72 && !strings.Contains(whom, " ")) {
+// title returns one line that says what is done to the subject, which names the items.
+func (b *builder) title(subject string) string {
+	firstLine, _, _ := strings.Cut(strings.TrimSpace(cmp.Or(b.Title, b.Prompt, b.Run)), "\n")
+	line := parseTemplate(strings.TrimSpace(firstLine))
+	filled := line.fill(subject)
+	// The end of a long command is cut off in a view, so there the subject goes first.
+	isCommand := b.Title == "" && b.Run != ""
+	isShort := len(filled) <= 72 && !strings.Contains(subject, " ")
+	if line.hasPlaceholder() && (!isCommand || isShort) {
 		return filled
 	}
-	return whom + ": " + line.fill("{}")
+	return subject + ": " + line.fill("{}")
 }
 
-func (b *builder) step(batch []item) (step plan.Step, err error) {
-	var names, own, runs []string
+// step returns the step for one batch of items.
+func (b *builder) step(batch []item) (plan.Step, error) {
+	var step plan.Step
+	var names, patterns, commands []string
 	for _, it := range batch {
-		names = append(names, shown(it.name))
-		if name, inside := b.path(it); inside {
-			own = append(own, glob.Escape(string([]rune(name)))) // a stray byte matches as U+FFFD
+		names = append(names, displayName(it.name))
+		name, inside := b.path(it)
+		if inside {
+			patterns = append(patterns, literalPattern(name))
 		} else if len(b.Paths) == 0 {
-			return step, fmt.Errorf("the item %q is no path in the repository: say with --paths what its step may change", it.name)
+			return step, fmt.Errorf(
+				"the item %q is no path in the repository: say with --paths what its step may change", it.name)
 		}
 		if err := b.addChecks(&step, it); err != nil {
 			return step, err
 		}
-		run, err := b.run.forItem(it)
+		if err := b.addPaths(&step, it); err != nil {
+			return step, err
+		}
+		command, err := b.run.forItem(it)
 		if err != nil {
 			return step, err
 		}
-		runs = add(runs, run)
+		commands = appendMissing(commands, command)
 	}
 	step.ID = b.newID(batch)
-	step.Paths, b.own[step.ID] = add(slices.Clone(own), step.Paths...), own
-	whom := names[0]
+	step.Paths = appendMissing(slices.Clone(patterns), step.Paths...)
+	b.itemPatterns[step.ID] = patterns
+
+	subject := names[0]
 	if len(names) > 1 {
-		whom += fmt.Sprintf(" and %d more", len(names)-1)
+		subject += fmt.Sprintf(" and %d more", len(names)-1)
 	}
-	step.Title = b.heading(whom)
-	if prompt := cut(strings.TrimSpace(b.Prompt)); b.Run != "" {
-		step.Run = b.inFolder(inTurn(runs))
-	} else if filled := prompt.fill(strings.Join(names, ", ")); strings.HasPrefix(filled+"\n", step.Title+"\n") {
-		step.Body = strings.TrimSpace(filled[len(step.Title):])
-	} else if step.Title != whom+": "+filled {
-		step.Body = filled
-	}
-	if len(names) > 1 && (b.Run != "" || !cut(b.Prompt).namesItem()) {
-		step.Body = strings.TrimSpace(step.Body + "\n\nThe items: " + strings.Join(names, ", "))
+	step.Title = b.title(subject)
+	step.Body = b.body(step.Title, subject, names)
+	if b.Run != "" {
+		step.Run = b.inFolder(inSequence(commands))
 	}
 	if len(step.Run) > maxCommand {
-		return step, fmt.Errorf("the command for %s is too long for a shell: lower --batch", whom)
+		return step, fmt.Errorf("the command for %s is too long for a shell: lower --batch", subject)
 	}
 	return step, nil
 }
+
+// body returns what a step's title leaves unsaid: the rest of the prompt, and the items of a batch.
+func (b *builder) body(title, subject string, names []string) string {
+	list := strings.Join(names, ", ")
+	prompt := parseTemplate(strings.TrimSpace(b.Prompt))
+	filled := prompt.fill(list)
+	body := ""
+	switch {
+	case b.Run != "":
+	// There is no prompt.
+	case strings.HasPrefix(filled+"\n", title+"\n"):
+		body = strings.TrimSpace(filled[len(title):])
+	case title != subject+": "+filled:
+		body = filled
+	}
+	if len(names) > 1 && (b.Run != "" || !prompt.hasPlaceholder()) {
+		body = strings.TrimSpace(body + "\n\nThe items: " + list)
+	}
+	return body
+}
+
+// literalPattern returns the pattern that matches a name. A byte that is not
+// UTF-8 becomes U+FFFD, which is how the matcher reads it too.
+func literalPattern(name string) string { return glob.Escape(string([]rune(name))) }
 
 // path returns where an item is, or would be, from the repository's root.
 func (b *builder) path(it item) (name string, inside bool) {
@@ -124,37 +159,43 @@ func (b *builder) path(it item) (name string, inside bool) {
 	return b.tree.fromRoot(it.word)
 }
 
-// addChecks adds an item's checks, and the further paths that it may change.
+// addChecks adds --accept and --accept-file for an item.
 func (b *builder) addChecks(step *plan.Step, it item) error {
 	for _, accept := range b.accept {
 		filled, err := accept.forItem(it)
 		if err != nil {
 			return err
 		}
-		step.Accept = add(step.Accept, b.inFolder(filled))
+		step.Accept = appendMissing(step.Accept, b.inFolder(filled))
 	}
 	for _, file := range b.AcceptFiles {
-		name, inside := b.tree.fromRoot(cut(file).fill(it.word))
+		given := parseTemplate(file).fill(it.word)
+		name, inside := b.tree.fromRoot(given)
 		if !inside {
-			return fmt.Errorf("--accept-file: %q is no path in the repository", cut(file).fill(it.word))
+			return fmt.Errorf("--accept-file: %q is no path in the repository", given)
 		}
-		step.AcceptFiles = add(step.AcceptFiles, name)
+		step.AcceptFiles = appendMissing(step.AcceptFiles, name)
 	}
+	return nil
+}
+
+// addPaths adds --paths for an item.
+func (b *builder) addPaths(step *plan.Step, it item) error {
 	for _, list := range b.Paths {
 		for _, given := range splitPatterns(list) {
-			pattern, err := b.tree.pattern(cut(given).fill(glob.Escape(string([]rune(it.word)))))
+			pattern, err := b.tree.pattern(parseTemplate(given).fill(literalPattern(it.word)))
 			if err != nil {
 				return fmt.Errorf("--paths: %w", err)
 			}
-			step.Paths = add(step.Paths, pattern)
+			step.Paths = appendMissing(step.Paths, pattern)
 		}
 	}
 	return nil
 }
 
-// splitPatterns cuts at the commas that are not in braces or after a backslash.
+// splitPatterns splits at the commas that are not in braces or after a backslash.
 func splitPatterns(list string) (patterns []string) {
-	depth, start := 0, 0
+	var depth, start int
 	for i := 0; i < len(list); i++ {
 		switch list[i] {
 		case '\\':
@@ -165,31 +206,20 @@ func splitPatterns(list string) (patterns []string) {
 			depth--
 		case ',':
 			if depth == 0 {
-				patterns, start = append(patterns, strings.TrimSpace(list[start:i])), i+1
+				patterns = append(patterns, strings.TrimSpace(list[start:i]))
+				start = i + 1
 			}
 		}
 	}
 	return append(patterns, strings.TrimSpace(list[start:]))
 }
 
-// inFolder makes a command start where the user is.
+// inFolder makes a command start in the user's folder.
 func (b *builder) inFolder(command string) string {
-	if b.tree.here == "." {
+	if b.tree.userDir == "." {
 		return command
 	}
-	return "cd " + quote("./"+b.tree.here) + " || exit; " + command
-}
-
-// inTurn joins commands so that none affects the next, and a failure ends all.
-func inTurn(commands []string) string {
-	if len(commands) == 1 {
-		return commands[0]
-	}
-	end := " )"
-	if strings.ContainsAny(strings.Join(commands, ""), "#\n") {
-		end = "\n)"
-	}
-	return "( " + strings.Join(commands, end+" && ( ") + end
+	return "cd " + quote("./"+b.tree.userDir) + " || exit; " + command
 }
 
 // newID names a step after its first item, in a form that is easy to type.
@@ -204,30 +234,31 @@ func (b *builder) newID(batch []item) string {
 		base = strings.ToValidUTF8(base[len(base)-200:], "")
 	}
 	if base[0] == '-' || strings.EqualFold(base, "none") {
-		base = "./" + base // or it would be a flag, or no id in `after:`
+		base = "./" + base // Otherwise it would be read as a flag, or as `after: none`.
 	}
 	if len(batch) > 1 {
 		base += "+" + strconv.Itoa(len(batch)-1)
 	}
 	id := base
 	for n := 2; ; n++ {
-		if _, taken := b.own[id]; !taken {
+		if _, taken := b.itemPatterns[id]; !taken {
 			return id
 		}
 		id = base + "-" + strconv.Itoa(n)
 	}
 }
 
-// shown returns a name for a title or a prompt, in quotes if it could mislead.
-func shown(name string) string {
-	if !utf8.ValidString(name) || strings.TrimSpace(name) != name || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) {
+// displayName returns a name for a title or a prompt, in quotes if it could mislead.
+func displayName(name string) string {
+	unprintable := strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) })
+	if unprintable || !utf8.ValidString(name) || strings.TrimSpace(name) != name {
 		return strconv.Quote(name)
 	}
 	return name
 }
 
-// add appends the values that the list lacks.
-func add(list []string, values ...string) []string {
+// appendMissing appends the values that the list lacks.
+func appendMissing(list []string, values ...string) []string {
 	for _, value := range values {
 		if !slices.Contains(list, value) {
 			list = append(list, value)

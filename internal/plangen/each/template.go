@@ -5,40 +5,47 @@ import (
 	"strings"
 )
 
-// braces matches a {} together with what may keep it from standing for the item.
+// braces matches a placeholder, and each form of {} that is not one.
 var braces = regexp.MustCompile(`\{\{\}\}|\\\\|\\\{\}|(?:\b|\\[nt])(?:interface|struct)\{\}|\{\}`)
 
-// template is a text cut at each {} that stands for the item.
+// template holds the pieces of a text between its placeholders. A placeholder
+// is a {} that stands for the item.
 type template []string
 
-// cut leaves alone Go's interface{} and struct{} and the shell's \{}, and reads
-// {{}} as the two characters.
-func cut(s string) template {
-	t, done := template{""}, 0
-	for _, at := range braces.FindAllStringIndex(s, -1) {
-		switch s[at[0]:at[1]] {
+// parseTemplate splits a text at its placeholders. Go's interface{} and struct{}
+// and the shell's \{} stay as they are, and {{}} becomes a literal {}.
+func parseTemplate(s string) template {
+	var pieces template
+	piece := ""
+	offset := 0
+	for _, match := range braces.FindAllStringIndex(s, -1) {
+		start, end := match[0], match[1]
+		piece += s[offset:start]
+		offset = end
+		switch s[start:end] {
 		case "{}":
-			t[len(t)-1] += s[done:at[0]]
-			t, done = append(t, ""), at[1]
+			pieces = append(pieces, piece)
+			piece = ""
 		case "{{}}":
-			t[len(t)-1] += s[done:at[0]] + "{}"
-			done = at[1]
+			piece += "{}"
+		default:
+			piece += s[start:end]
 		}
 	}
-	t[len(t)-1] += s[done:]
-	return t
+	return append(pieces, piece+s[offset:])
 }
 
-func (t template) namesItem() bool { return len(t) > 1 }
+func (t template) hasPlaceholder() bool { return len(t) > 1 }
 
-func (t template) fill(item string) string { return strings.Join(t, item) }
+// fill puts the same value in every placeholder.
+func (t template) fill(value string) string { return strings.Join(t, value) }
 
-// fillWith fills each place, counted from 0, with a text of its own.
-func (t template) fillWith(text func(place int) string) string {
+// fillEach puts a value of its own in each placeholder. They are numbered from 0.
+func (t template) fillEach(value func(placeholder int) string) string {
 	var filled strings.Builder
 	for i, piece := range t {
 		if i > 0 {
-			filled.WriteString(text(i - 1))
+			filled.WriteString(value(i - 1))
 		}
 		filled.WriteString(piece)
 	}

@@ -18,7 +18,8 @@ import (
 func Job(repo *worktree.Repo, args []string, cfg squad.Config, fix bool) (job squad.Job, err error) {
 	target := strings.TrimPrefix(cfg.Into, "refs/heads/")
 	if target == "" {
-		if target, err = repo.CurrentBranch(); err != nil {
+		target, err = repo.CurrentBranch()
+		if err != nil {
 			return job, err
 		}
 	}
@@ -35,12 +36,13 @@ func Job(repo *worktree.Repo, args []string, cfg squad.Config, fix bool) (job sq
 		}
 	}
 	if len(cfg.Gate) == 0 {
-		return job, errors.New("there is no gate to verify the branches with: pass --gate CMD, or set `gate` in .ralph/squad.toml. " +
-			"`--gate true` looks only for conflicts")
+		return job, errors.New("there is no gate to verify the branches with: " +
+			"pass --gate CMD, or set `gate` in .ralph/squad.toml. `--gate true` looks only for conflicts")
 	}
 	// Verifying a branch as it is counts as its first attempt.
 	if !fix {
-		cfg.Attempts, cfg.Review = 1, ""
+		cfg.Attempts = 1
+		cfg.Review = ""
 	} else if cfg.Attempts > 0 {
 		cfg.Attempts++
 	}
@@ -59,25 +61,31 @@ func expand(repo *worktree.Repo, arg, target string) ([]string, error) {
 	if arg != "" && strings.TrimPrefix(arg, "refs/heads/") == target {
 		return nil, fmt.Errorf("%s is the branch to merge into: name that with --into BRANCH, or leave it out", arg)
 	}
-	if commit, err := repo.Resolve(arg); commit != "" || err != nil {
+	commit, err := repo.Resolve(arg)
+	if commit != "" || err != nil {
 		return []string{arg}, err
 	}
+	return nil, unknownBranch(repo, arg)
+}
+
+// unknownBranch returns the error for a name that is no branch, with a suggestion if one is close.
+func unknownBranch(repo *worktree.Repo, name string) error {
 	local, err := repo.MatchBranches("*", false)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	remote, err := repo.MatchBranches("*", true)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	near := text.Nearest(arg, slices.Concat(local, remote))
-	if i := slices.IndexFunc(remote, func(name string) bool { return withoutRemote(name) == arg }); i >= 0 {
+	near := text.Nearest(name, slices.Concat(local, remote))
+	if i := slices.IndexFunc(remote, func(branch string) bool { return withoutRemote(branch) == name }); i >= 0 {
 		near = remote[i]
 	}
 	if near != "" {
-		return nil, fmt.Errorf("there is no branch %q: did you mean %q?", arg, near)
+		return fmt.Errorf("there is no branch %q: did you mean %q?", name, near)
 	}
-	return nil, fmt.Errorf("there is no branch %q: `git branch --all` lists them, and `git fetch` brings a remote's", arg)
+	return fmt.Errorf("there is no branch %q: `git branch --all` lists them, and `git fetch` brings a remote's", name)
 }
 
 // match returns the local branches of a glob or, failing those, the
@@ -86,17 +94,19 @@ func match(repo *worktree.Repo, pattern, target string) ([]string, error) {
 	for _, remote := range []bool{false, true} {
 		names, err := repo.MatchBranches(pattern, remote)
 		names = slices.DeleteFunc(names, func(name string) bool {
-			own := name
+			short := name
 			if remote {
-				own = withoutRemote(name)
+				short = withoutRemote(name)
 			}
-			return name == target || own == target || strings.HasPrefix(own, "ralph/") && !strings.Contains(pattern, "ralph/")
+			isOurs := strings.HasPrefix(short, "ralph/") && !strings.Contains(pattern, "ralph/")
+			return name == target || short == target || isOurs
 		})
 		if len(names) > 0 || err != nil {
 			return names, err
 		}
 	}
-	return nil, fmt.Errorf("no branch to merge matches %s: `git branch --all` lists them, and a remote's are named like 'origin/feat/*'", text.Quote(pattern))
+	return nil, fmt.Errorf("no branch to merge matches %s: `git branch --all` lists them, "+
+		"and a remote's are named like 'origin/feat/*'", text.Quote(pattern))
 }
 
 func withoutRemote(name string) string {
