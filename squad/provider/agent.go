@@ -7,123 +7,36 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/ralph-squad/ralph/internal/sandbox/contain"
 )
 
 // adapter is all that differs between one agent CLI and the next.
 type adapter struct {
 	caps Capabilities
-	// npm is the package that installs the agent, and login says how to log in.
-	npm, login string
-	// keys are variables that hold credentials; loggedIn looks for stored ones.
-	keys     []string
+	// npm is the package that installs the agent.
+	npm string
+	// login tells the user how to log in.
+	login string
+	// credentialVars names the environment variables that hold credentials.
+	credentialVars []string
+	// loggedIn looks for credentials in the agent's files.
 	loggedIn func(environment) bool
-	// widening names the flags that grant privileges. A user's own are left out
-	// of a call that is meant to change nothing.
-	widening []string
-	// state names the folders that the agent must be able to write.
-	state func(environment) []string
+	// privilegeFlags names the flags that grant privileges. They are dropped from the
+	// user's arguments for a call that must change nothing.
+	privilegeFlags []string
+	// stateDirs returns the folders that the agent must be able to write.
+	stateDirs func(environment) []string
 	// prepare fills in the arguments and environment.
 	prepare func(*call) error
 	// parser returns a function that reads one line of JSON into s.
 	parser func(s *stream) func(line []byte)
-	// conclude, if set, adds what the agent tells only once it has exited.
-	conclude func(c *call, s *stream, code int)
-	// clash, if set, matches the error of a start that only met another's.
-	clash *regexp.Regexp
-}
-
-// call is one start of an agent's program.
-type call struct {
-	Request
-	model, effort string
-	// session is the conversation to continue, or "".
-	session string
-	// extra holds the user's own arguments, which prepare must place.
-	extra []string
-	vars  environment
-
-	args, env []string
-	// chosen is the id that prepare gave to a new conversation, if it did.
-	chosen string
-}
-
-func (c *call) add(args ...string) { c.args = append(c.args, args...) }
-
-// option adds a flag with its value, unless that is empty or the user gave the
-// flag too: most of the agents refuse a flag that comes twice.
-func (c *call) option(flag, value string, aliases ...string) {
-	if value != "" && !c.given(append(aliases, flag)...) {
-		c.add(flag + "=" + value)
-	}
-}
-
-func (c *call) given(flags ...string) bool {
-	return slices.ContainsFunc(c.extra, func(arg string) bool { return isFlag(arg, flags) })
-}
-
-func isFlag(arg string, flags []string) bool {
-	name, _, _ := strings.Cut(arg, "=")
-	return slices.Contains(flags, name)
-}
-
-// without drops the given flags from args, each with the values that follow it.
-func without(args, flags []string) []string {
-	var kept []string
-	dropping := false
-	for _, arg := range args {
-		if strings.HasPrefix(arg, "-") {
-			dropping = isFlag(arg, flags)
-		}
-		if !dropping {
-			kept = append(kept, arg)
-		}
-	}
-	return kept
-}
-
-func (c *call) variable(key string) string {
-	for _, entry := range slices.Backward(c.Env) {
-		if value, ok := strings.CutPrefix(entry, key+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
-// writable returns the places that the engine lets the call write. Where it
-// sets no limit, the agent's own rules must still admit the caches of builds.
-func (c *call) writable() []string {
-	if list := c.variable("RALPH_WRITABLE"); list != "" {
-		return filepath.SplitList(list)
-	}
-	caches := contain.Defaults(append(os.Environ(), Config{Env: c.vars}.environ()...))
-	return append(caches, c.vars.home("Library/Caches"))
-}
-
-// reach returns the folders besides Dir that the agent's own rules must admit.
-func (c *call) reach() []string {
-	dirs := append(slices.Clone(c.ExtraDirs), c.TempDir)
-	if c.Access == Edit {
-		for _, path := range c.writable() {
-			// Codex's sandbox does not start if it is told of /dev/pts or /dev/shm.
-			if isDir(path) && !strings.HasPrefix(path, "/dev/") && path != c.Dir && !slices.Contains(dirs, path) {
-				dirs = append(dirs, path)
-			}
-		}
-	}
-	return dirs
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
+	// afterExit, if set, reads what the agent reports only by exiting, or in a file.
+	afterExit func(c *call, s *stream, code int)
+	// startConflict, if set, matches the error that the agent gives when two copies start at once.
+	startConflict *regexp.Regexp
 }
 
 // agent is a built-in agent with its settings.
@@ -143,27 +56,29 @@ func (a *agent) Work(ctx context.Context, req Request) (Result, error) {
 	if req.TempDir == "" {
 		return Result{}, &Error{Message: a.caps.Name + " needs a request with a TempDir"}
 	}
-	// A conversation is full of its own folder's paths, and some agents go back
-	// there whatever they are told. By now it may be another step's worktree.
+	// Resume only in the same folder. Some agents return to a conversation's old
+	// folder whatever they are told, and that may now be another step's worktree.
 	if req.Access != Edit || req.Resume.Dir != req.Dir || !sessionID.MatchString(req.Resume.ID) {
 		req.Resume = Session{}
 	}
-	res, begun, err := a.start(ctx, req)
-	var failure *Error
-	if req.Resume.ID != "" && !begun && ctx.Err() == nil && errors.As(err, &failure) && failure.Kind == Failed {
+	res, begun, err := a.invokeWithRetry(ctx, req)
+	failure, recognised := errors.AsType[*Error](err)
+	failedAtStart := !begun && recognised && failure.Kind == Failed
+	if req.Resume.ID != "" && failedAtStart && ctx.Err() == nil {
 		req.emit(Event{Text: "ralph: the conversation cannot be continued; starting a new one\n"})
 		req.Resume = Session{}
-		res, _, err = a.start(ctx, req)
+		res, _, err = a.invokeWithRetry(ctx, req)
 	}
 	return res, err
 }
 
-// start is invoke, again and again while the program clashes with another before
-// it has done anything.
-func (a *agent) start(ctx context.Context, req Request) (res Result, begun bool, err error) {
+// invokeWithRetry calls invoke, and backs off and repeats while the program
+// fails only because another copy is starting too.
+func (a *agent) invokeWithRetry(ctx context.Context, req Request) (res Result, begun bool, err error) {
 	for pause := 100 * time.Millisecond; ; pause *= 2 {
 		res, begun, err = a.invoke(ctx, req)
-		if err == nil || begun || a.clash == nil || pause > 10*time.Second || !a.clash.MatchString(err.Error()) {
+		conflicted := err != nil && !begun && a.startConflict != nil && a.startConflict.MatchString(err.Error())
+		if !conflicted || pause > 10*time.Second {
 			return res, begun, err
 		}
 		req.emit(Event{Text: "ralph: another " + a.caps.Name + " was starting too; starting again\n"})
@@ -185,14 +100,15 @@ func (a *agent) invoke(ctx context.Context, req Request) (res Result, begun bool
 	defer stop()
 	s := newStream(req, a.cfg, stop)
 	stdout := lineWriter{event: a.parser(s), text: s.log}
-	stderr := textWriter{to: s.diagnostic}
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	stderr := textWriter{to: s.addStderr}
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 
 	code, err := req.Exec(running, cmd)
 	stdout.flush()
 	stderr.flush()
-	if a.conclude != nil {
-		a.conclude(c, s, code)
+	if a.afterExit != nil {
+		a.afterExit(c, s, code)
 	}
 	s.endLine()
 	// An error before the first reply must not make a run's cost unknown.
@@ -201,14 +117,15 @@ func (a *agent) invoke(ctx context.Context, req Request) (res Result, begun bool
 	}
 
 	res = Result{Output: s.output.String(), ExitCode: code, Session: req.Resume, Usage: s.usage, Denied: s.denied}
-	if id := cmp.Or(s.session, c.chosen, c.session); s.begun && id != "" {
+	if id := cmp.Or(s.session, c.newSession, c.session); s.begun && id != "" {
 		res.Session = Session{ID: id, Dir: req.Dir, Used: s.total}
 	}
 	switch {
 	case isStartError(err):
 		err = cannotStart(a.caps.Name, a.cfg, err)
 	case err == nil || s.stopped && ctx.Err() == nil:
-		err = a.verdict(s, code)
+		// The program exited by itself, or the stream stopped it.
+		err = a.exitError(s, code)
 	}
 	return res, s.begun, err
 }
@@ -219,14 +136,18 @@ func (a *agent) command(req Request) (*call, Command, error) {
 		req.Prompt = "Task: " + req.Prompt
 	}
 	c := &call{
-		Request: req, model: cmp.Or(req.Model, a.cfg.Model), effort: a.cfg.Effort,
-		session: req.Resume.ID, extra: a.cfg.Args, vars: a.cfg.Env,
+		Request:  req,
+		model:    cmp.Or(req.Model, a.cfg.Model),
+		effort:   a.cfg.Effort,
+		session:  req.Resume.ID,
+		userArgs: a.cfg.Args,
+		vars:     a.cfg.Env,
 	}
 	if req.Access != Edit {
-		c.extra = without(c.extra, a.widening)
+		c.userArgs = withoutFlags(c.userArgs, a.privilegeFlags)
 	}
-	state := a.state(c.vars)
-	for _, dir := range state {
+	stateDirs := a.stateDirs(c.vars)
+	for _, dir := range stateDirs {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return nil, Command{}, err
 		}
@@ -244,24 +165,28 @@ func (a *agent) command(req Request) (*call, Command, error) {
 		env = slices.Concat(a.cfg.environ(), c.env)
 	}
 	return c, Command{
-		Args: slices.Concat(program, c.args), Env: env, Stdin: strings.NewReader(c.Prompt), Writable: state,
+		Args:     slices.Concat(program, c.args),
+		Env:      env,
+		Stdin:    strings.NewReader(c.Prompt),
+		Writable: stateDirs,
 	}, nil
 }
 
-// verdict judges an invocation by the agent's protocol and its exit code.
-func (a *agent) verdict(s *stream, code int) error {
+// exitError returns why an invocation failed, from its events and its exit code, or nil.
+func (a *agent) exitError(s *stream, code int) error {
 	name := a.caps.Name
 	if s.failure == nil {
 		switch {
 		case code != 0:
-			return &Error{Message: withReason(fmt.Sprintf("%s exited with code %d", name, code), s.stderr.String())}
+			what := fmt.Sprintf("%s exited with code %d", name, code)
+			return &Error{Message: withReason(what, s.stderr.String())}
 		case !s.finished:
 			return &Error{Message: withReason(name+" exited before it had finished", s.stderr.String())}
 		}
 		return nil
 	}
 	e := *s.failure
-	why := brief(cmp.Or(e.Message, s.stderr.String()), maxReason)
+	why := shortLine(cmp.Or(e.Message, s.stderr.String()), maxReason)
 	switch e.Kind {
 	case Unusable:
 		e.Message = fmt.Sprintf("%s is not logged in (%s): %s", name, why, a.login)

@@ -20,6 +20,7 @@ type tail struct {
 
 func (t *tail) add(s string) {
 	t.buf = append(t.buf, s[max(0, len(s)-t.limit):]...)
+	// Trim only at twice the limit, so that bytes are seldom moved.
 	if len(t.buf) > 2*t.limit {
 		t.buf = append(t.buf[:0], t.buf[len(t.buf)-t.limit:]...)
 	}
@@ -34,24 +35,27 @@ func (t *tail) String() string {
 	return strings.ToValidUTF8(string(t.buf[max(0, len(t.buf)-t.limit):]), "")
 }
 
-// brief returns the start of s as one line of about limit bytes at most.
-func brief(s string, limit int) string {
+// shortLine returns the start of s as one line of about limit bytes at most.
+func shortLine(s string, limit int) string {
 	more := ""
 	if len(s) > limit {
-		s, more = s[:limit], "…"
+		s = s[:limit]
+		more = "…"
 	}
 	return strings.Join(strings.Fields(strings.ToValidUTF8(s, "")), " ") + more
 }
 
-// textWriter hands on what is written to it, never splitting a character.
+// textWriter passes on what is written to it, and never splits a character.
 type textWriter struct {
-	to   func(string)
-	held string
+	to func(string)
+	// partial is the start of a character whose other bytes have not arrived.
+	partial string
 }
 
 func (w *textWriter) Write(p []byte) (int, error) {
-	s := w.held + string(p)
+	s := w.partial + string(p)
 	end := len(s)
+	// Find the last character, and hold it back if it is incomplete.
 	for i := end - 1; i >= max(0, len(s)-utf8.UTFMax); i-- {
 		if utf8.RuneStart(s[i]) {
 			if !utf8.FullRuneInString(s[i:]) {
@@ -60,16 +64,17 @@ func (w *textWriter) Write(p []byte) (int, error) {
 			break
 		}
 	}
-	if w.held = s[end:]; end > 0 {
+	w.partial = s[end:]
+	if end > 0 {
 		w.to(s[:end])
 	}
 	return len(p), nil
 }
 
 func (w *textWriter) flush() {
-	if w.held != "" {
-		w.to(w.held)
-		w.held = ""
+	if w.partial != "" {
+		w.to(w.partial)
+		w.partial = ""
 	}
 }
 
@@ -79,9 +84,10 @@ func (r Request) emit(e Event) {
 	}
 }
 
-// readEnd returns at most the last megabyte of a file that an agent wrote, or
+// readFileEnd returns at most the last megabyte of a file that an agent wrote, or
 // nothing if that is not a regular file.
-func readEnd(path string) []byte {
+func readFileEnd(path string) []byte {
+	// O_NONBLOCK keeps the open from waiting on a named pipe.
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil

@@ -1,11 +1,9 @@
 package provider
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -75,10 +73,12 @@ func LoginHint(name string, cfg Config) (found bool, fix string) {
 		return true, ""
 	}
 	env := environment(cfg.Env)
-	found = slices.ContainsFunc(a.keys, func(key string) bool { return env.get(key) != "" }) || a.loggedIn(env)
+	isSet := func(name string) bool { return env.get(name) != "" }
+	found = slices.ContainsFunc(a.credentialVars, isSet) || a.loggedIn(env)
 	return found, a.login
 }
 
+// inWorktree reports whether a program is named by a relative path, such as ./agent.sh.
 func inWorktree(program string) bool {
 	return !filepath.IsAbs(program) && strings.ContainsRune(program, filepath.Separator)
 }
@@ -89,45 +89,22 @@ func isStartError(err error) bool {
 	return errors.Is(err, exec.ErrNotFound) || errors.As(err, &lookup)
 }
 
+// cannotStart returns the error for a program that is missing or not executable, with the fix.
 func cannotStart(name string, cfg Config, cause error) *Error {
-	if errors.Is(cause, fs.ErrPermission) {
-		return &Error{Kind: Unusable, Message: fmt.Sprintf("provider %s: %v: make it executable with chmod +x", name, cause)}
+	var message string
+	switch {
+	case errors.Is(cause, fs.ErrPermission):
+		message = fmt.Sprintf("provider %s: %v: make it executable with chmod +x", name, cause)
+	case len(cfg.Command) == 0:
+		message = fmt.Sprintf("%s is not installed: run `npm install -g %s`", name, builtin(name).npm)
+	case inWorktree(cfg.Command[0]):
+		message = fmt.Sprintf("provider %s: cannot find the program %q in the worktree: "+
+			"commit it, name it in `copy`, or give its absolute path under [providers.%s], and run the plan again",
+			name, cfg.Command[0], name)
+	default:
+		message = fmt.Sprintf("provider %s: cannot find the program %q: "+
+			"install it, or correct command under [providers.%s]",
+			name, cfg.Command[0], name)
 	}
-	if len(cfg.Command) > 0 && inWorktree(cfg.Command[0]) {
-		return &Error{Kind: Unusable, Message: fmt.Sprintf("provider %s: cannot find the program %q in the worktree: "+
-			"commit it, name it in `copy`, or give its absolute path under [providers.%[1]s], and run the plan again", name, cfg.Command[0])}
-	}
-	if len(cfg.Command) > 0 {
-		return &Error{Kind: Unusable, Message: fmt.Sprintf(
-			"provider %s: cannot find the program %q: install it, or correct command under [providers.%s]",
-			name, cfg.Command[0], name)}
-	}
-	return &Error{Kind: Unusable, Message: fmt.Sprintf(
-		"%s is not installed: run `npm install -g %s`", name, builtin(name).npm)}
-}
-
-// environment is the process's environment with a provider's env on top.
-type environment map[string]string
-
-func (e environment) get(key string) string {
-	if value, ok := e[key]; ok {
-		return value
-	}
-	return os.Getenv(key)
-}
-
-// dir returns the folder that the variable names, or else the given one in the
-// home folder.
-func (e environment) dir(key, inHome string) string {
-	return cmp.Or(e.get(key), e.home(inHome))
-}
-
-func (e environment) home(path string) string {
-	return filepath.Join(cmp.Or(e.get("HOME"), "/"), path)
-}
-
-// fileHas reports whether a settings file exists and mentions one of the words.
-func fileHas(path string, words ...string) bool {
-	data, err := os.ReadFile(path)
-	return err == nil && slices.ContainsFunc(words, func(w string) bool { return strings.Contains(string(data), w) })
+	return &Error{Kind: Unusable, Message: message}
 }

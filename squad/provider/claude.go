@@ -9,38 +9,46 @@ import (
 )
 
 var claude = adapter{
-	caps:  Capabilities{Name: "claude", Binary: "claude", NativeFanout: true, Resume: true, NoTools: true, ReportsCost: true},
+	caps: Capabilities{
+		Name:         "claude",
+		Binary:       "claude",
+		NativeFanout: true,
+		Resume:       true,
+		NoTools:      true,
+		ReportsCost:  true,
+	},
 	npm:   "@anthropic-ai/claude-code",
 	login: "run `claude auth login`, or set ANTHROPIC_API_KEY",
-	keys: []string{
+	credentialVars: []string{
 		"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN",
 		"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY",
 	},
 	loggedIn: func(env environment) bool {
 		return fileHas(filepath.Join(claudeHome(env), ".credentials.json"), "accessToken") ||
 			fileHas(filepath.Join(env.dir("CLAUDE_CONFIG_DIR", ""), ".claude.json"), "oauthAccount", "primaryApiKey") ||
-			fileHas(filepath.Join(claudeHome(env), "settings.json"), "apiKeyHelper", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_USE_")
+			fileHas(filepath.Join(claudeHome(env), "settings.json"),
+				"apiKeyHelper", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_USE_")
 	},
-	widening: []string{
+	privilegeFlags: []string{
 		"--tools", "--allowedTools", "--allowed-tools", "--permission-mode", "--mcp-config",
 		"--dangerously-skip-permissions",
 	},
 	// ~/.claude.json stays read-only. Claude Code works without writing it, and
 	// could not take its lock in the home folder to write it safely.
-	state:   func(env environment) []string { return []string{claudeHome(env)} },
-	prepare: prepareClaude,
-	parser:  func(s *stream) func([]byte) { return (&claudeParser{stream: s}).read },
+	stateDirs: func(env environment) []string { return []string{claudeHome(env)} },
+	prepare:   prepareClaude,
+	parser:    func(s *stream) func([]byte) { return newClaudeParser(s).read },
 }
 
 func claudeHome(env environment) string { return env.dir("CLAUDE_CONFIG_DIR", ".claude") }
 
 func prepareClaude(c *call) error {
 	c.env = []string{
-		// Otherwise a result is not the end, and subagents outlive their parent.
+		// Otherwise subagents go on working after the result event.
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
 		// Otherwise @path in a prompt is replaced with that file.
 		"CLAUDE_CODE_DISABLE_FILE_MENTIONS=1",
-		// All of a repository's worktrees would share one memory with the user.
+		// Otherwise all of a repository's worktrees would share one memory with the user.
 		"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1",
 		"CLAUDE_CODE_TMPDIR=" + c.TempDir,
 	}
@@ -55,7 +63,8 @@ func prepareClaude(c *call) error {
 		c.option("--permission-mode", "acceptEdits", "--dangerously-skip-permissions")
 		c.add("--allowedTools=Bash")
 	case ReadOnly:
-		c.add("--tools=Read,Glob,Grep", "--permission-mode=dontAsk", "--strict-mcp-config", "--no-session-persistence")
+		c.add("--tools=Read,Glob,Grep", "--permission-mode=dontAsk")
+		c.add("--strict-mcp-config", "--no-session-persistence")
 	case NoTools:
 		c.add("--tools", "", "--strict-mcp-config", "--no-session-persistence", "--safe-mode")
 		c.option("--system-prompt", "Answer in plain text.")
@@ -64,13 +73,13 @@ func prepareClaude(c *call) error {
 		// Its own sandbox is built from mounts, which Landlock forbids, so no command would start.
 		c.option("--settings", `{"sandbox":{"enabled":false}}`)
 	}
-	for _, dir := range c.reach() {
+	for _, dir := range c.allowedDirs() {
 		c.add("--add-dir=" + dir)
 	}
 	c.option("--model", c.model)
 	c.option("--effort", c.effort)
 	c.option("--resume", c.session)
-	c.add(c.extra...)
+	c.add(c.userArgs...)
 	return nil
 }
 
@@ -126,51 +135,64 @@ type claudeModels map[string]struct {
 
 func (models claudeModels) sum() (u Usage) {
 	for _, m := range models {
-		u = u.plus(Usage{m.Input + m.CacheRead + m.CacheWrite, m.CacheRead, m.Output, m.Cost})
+		u = u.plus(Usage{
+			InputTokens:  m.Input + m.CacheRead + m.CacheWrite,
+			CachedTokens: m.CacheRead,
+			OutputTokens: m.Output,
+			CostUSD:      m.Cost,
+		})
 	}
 	return u
 }
 
 type claudeParser struct {
 	*stream
-	// settled is the usage that results have reported.
-	settled Usage
-	// counted holds the latest message of each subagent, and of the agent itself
-	// under "": every block of a message repeats that message's usage.
+	// reported is the usage that result events have reported.
+	reported Usage
+	// unreported is the usage of the messages since the last result. It is all that is
+	// known if the program is stopped early.
+	unreported Usage
+	// counted holds the id of the last message that was added to unreported, for each subagent
+	// and under "" for the agent itself. Each block of a message repeats its usage.
 	counted map[string]string
-	// seen adds up the messages since, for a program that is ended early.
-	seen Usage
-	// cause is the kind of error that the model's last reply stood for.
-	cause    string
+	// cause is the error code of the agent's last message, if it had one.
+	cause string
+	// resetsAt is when the current rate limit ends, or zero.
 	resetsAt time.Time
 }
 
+func newClaudeParser(s *stream) *claudeParser {
+	return &claudeParser{stream: s, counted: map[string]string{}}
+}
+
 func (p *claudeParser) read(line []byte) {
-	switch e := decode[claudeEvent](p.stream, line); {
+	e := decode[claudeEvent](p.stream, line)
+	switch {
 	case e.Type == "system" && e.Subtype == "init":
 		p.begin(e.SessionID)
 	case e.Type == "system" && e.Subtype == "api_retry":
-		p.retry(e)
+		p.onRetry(e)
 	case e.Type == "rate_limit_event":
 		// With extra usage enabled the work goes on, so this alone ends nothing.
-		if p.resetsAt = (time.Time{}); e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0 {
+		p.resetsAt = time.Time{}
+		if e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0 {
 			p.resetsAt = time.Unix(e.RateLimit.ResetsAt, 0)
 		}
 	case e.Type == "assistant":
-		p.assistant(e)
+		p.onAssistant(e)
 	case e.Type == "result":
-		p.result(e)
+		p.onResult(e)
 	}
 }
 
-func (p *claudeParser) retry(e claudeEvent) {
-	// Its own pauses stay below this, and add up to three minutes.
+func (p *claudeParser) onRetry(e claudeEvent) {
+	// Claude Code's own pauses between retries stay below this, and add up to three minutes.
 	const longestBackoff = time.Minute
 	err := p.classify(e.ErrorStatus, e.Error, fmt.Sprintf("HTTP %d, %s", e.ErrorStatus, e.Error))
 	wait := time.Duration(e.RetryDelay) * time.Millisecond
-	// It tells the cost of its work only if it is left to give up by itself.
+	// Once it has done work, let it give up by itself: only then does it report the cost.
 	if err.Kind == RateLimited && p.replied && wait <= longestBackoff {
-		p.log("retrying: " + brief(err.Message, maxReason))
+		p.log("retrying: " + shortLine(err.Message, maxReason))
 		return
 	}
 	if err.RetryAt.IsZero() && wait > maxOwnWait {
@@ -179,7 +201,7 @@ func (p *claudeParser) retry(e claudeEvent) {
 	p.retrying(err)
 }
 
-func (p *claudeParser) assistant(e claudeEvent) {
+func (p *claudeParser) onAssistant(e claudeEvent) {
 	if e.Parent == "" {
 		p.cause = e.Error
 	}
@@ -189,44 +211,29 @@ func (p *claudeParser) assistant(e claudeEvent) {
 	for _, block := range e.Message.Content {
 		switch {
 		case block.Type == "tool_use":
-			p.tool(block.Name, block.Input.String())
+			p.addToolCall(block.Name, block.Input.String())
 		case e.Parent == "":
-			p.say(block.Text)
+			p.addMessage(block.Text)
 		default:
 			p.log(block.Text)
 		}
 	}
 	if p.counted[e.Parent] != e.Message.ID {
-		if p.counted == nil {
-			p.counted = map[string]string{}
-		}
 		p.counted[e.Parent] = e.Message.ID
 		u := e.Message.Usage
-		p.seen = p.seen.plus(Usage{InputTokens: u.Input + u.CacheRead + u.CacheWrite, CachedTokens: u.CacheRead, OutputTokens: u.Output})
-		p.used(p.settled.plus(p.seen))
+		p.unreported = p.unreported.plus(Usage{
+			InputTokens:  u.Input + u.CacheRead + u.CacheWrite,
+			CachedTokens: u.CacheRead,
+			OutputTokens: u.Output,
+		})
+		p.setUsage(p.reported.plus(p.unreported))
 	}
 }
 
-func (p *claudeParser) result(e claudeEvent) {
-	total := e.Total.sum()
-	total.CostUSD = cmp.Or(e.Cost, total.CostUSD)
-	switch {
-	case e.Recent != nil:
-		p.settled = p.settled.plus(e.Recent.sum())
-	case total.hasTokens():
-		p.settled = total.since(p.req.Resume.Used)
-	default:
-		p.settled = p.settled.plus(p.seen)
-		p.settled.CostUSD = e.Cost
-	}
-	if total.hasTokens() {
-		p.total = total.sane()
-	}
-	p.seen = Usage{}
-	p.used(p.settled)
-
+func (p *claudeParser) onResult(e claudeEvent) {
+	p.recordUsage(e)
 	for _, d := range e.Denials {
-		p.deny(d.Tool, d.Input.String())
+		p.addDenial(d.Tool, d.Input.String())
 	}
 	// An API error has the subtype "success" too.
 	if e.IsError || strings.HasPrefix(e.Subtype, "error") {
@@ -239,15 +246,35 @@ func (p *claudeParser) result(e claudeEvent) {
 	p.finish()
 }
 
+// recordUsage takes the usage from a result event, by the best source that the event has.
+func (p *claudeParser) recordUsage(e claudeEvent) {
+	total := e.Total.sum()
+	total.CostUSD = cmp.Or(e.Cost, total.CostUSD)
+	switch {
+	case e.Recent != nil:
+		p.reported = p.reported.plus(e.Recent.sum())
+	case total.hasTokens():
+		p.reported = total.since(p.req.Resume.Used)
+	default:
+		p.reported = p.reported.plus(p.unreported)
+		p.reported.CostUSD = e.Cost
+	}
+	if total.hasTokens() {
+		p.total = total.clamped()
+	}
+	p.unreported = Usage{}
+	p.setUsage(p.reported)
+}
+
 func (p *claudeParser) classify(status int, cause, message string) Error {
-	kind := kindOf(status)
+	kind := failureForStatus(status)
 	switch cause {
 	case "authentication_failed", "billing_error":
 		kind = Unusable
 	case "rate_limit", "overloaded":
 		kind = RateLimited
 	}
-	e := refusal(kind, message)
+	e := apiError(kind, message)
 	if kind == RateLimited && !p.resetsAt.IsZero() {
 		e.RetryAt = p.resetsAt
 	}

@@ -9,27 +9,27 @@ import (
 )
 
 var codex = adapter{
-	caps:  Capabilities{Name: "codex", Binary: "codex", Resume: true},
-	npm:   "@openai/codex",
-	login: "run `codex login`, or set CODEX_API_KEY",
-	keys:  []string{"CODEX_API_KEY"},
+	caps:           Capabilities{Name: "codex", Binary: "codex", Resume: true},
+	npm:            "@openai/codex",
+	login:          "run `codex login`, or set CODEX_API_KEY",
+	credentialVars: []string{"CODEX_API_KEY"},
 	loggedIn: func(env environment) bool {
 		return fileHas(filepath.Join(codexHome(env), "auth.json"), "access_token", "OPENAI_API_KEY") ||
 			fileHas(filepath.Join(codexHome(env), "config.toml"), "model_provider")
 	},
-	widening: append([]string{"--add-dir", "--approve-for-me"}, codexSandboxFlags...),
-	state:    func(env environment) []string { return []string{codexHome(env)} },
-	prepare:  prepareCodex,
-	parser:   func(s *stream) func([]byte) { return func(line []byte) { readCodex(s, line) } },
+	privilegeFlags: append([]string{"--add-dir", "--approve-for-me"}, codexSandboxFlags...),
+	stateDirs:      func(env environment) []string { return []string{codexHome(env)} },
+	prepare:        prepareCodex,
+	parser:         func(s *stream) func([]byte) { return func(line []byte) { readCodex(s, line) } },
 }
 
 var codexSandboxFlags = []string{"--sandbox", "-s", "--dangerously-bypass-approvals-and-sandbox", "--yolo"}
 
 func codexHome(env environment) string { return env.dir("CODEX_HOME", ".codex") }
 
-// codexSandbox chooses the mode of Codex's own sandbox. That is built from
-// mounts, which Landlock forbids, so no command would start inside both. It is
-// off wherever our containment already keeps the promise of the access level.
+// codexSandbox chooses the mode of Codex's own sandbox. That sandbox is built from mounts,
+// which Landlock forbids, so no command would start inside both. It is turned off
+// wherever our own containment already enforces the request's level of access.
 func codexSandbox(c *call) string {
 	contained := c.variable("RALPH_CONTAINED") == "1"
 	switch {
@@ -42,23 +42,24 @@ func codexSandbox(c *call) string {
 }
 
 func prepareCodex(c *call) error {
-	c.add("exec", "--json", "--cd="+c.Dir, "--skip-git-repo-check", "-c", "approval_policy=never",
-		// A login shell would replace the worker's PATH.
-		"-c", "allow_login_shell=false",
-		// Otherwise it waits for an unreachable server for good.
-		"-c", "features.unbounded_connection_retries=false")
+	c.add("exec", "--json", "--cd="+c.Dir, "--skip-git-repo-check", "-c", "approval_policy=never")
+	// A login shell would replace the worker's PATH.
+	c.add("-c", "allow_login_shell=false")
+	// Otherwise Codex waits forever for an unreachable server.
+	c.add("-c", "features.unbounded_connection_retries=false")
 	c.option("--sandbox", codexSandbox(c), codexSandboxFlags...)
 	if c.Access == Edit {
 		// Without the network, tests cannot even listen on loopback.
-		c.add("-c", "sandbox_workspace_write.network_access=true", "-c", "sandbox_workspace_write.exclude_slash_tmp=true")
-		for _, dir := range c.reach() {
+		c.add("-c", "sandbox_workspace_write.network_access=true")
+		c.add("-c", "sandbox_workspace_write.exclude_slash_tmp=true")
+		for _, dir := range c.allowedDirs() {
 			c.add("--add-dir=" + dir)
 		}
 	} else {
 		c.add("--ephemeral")
 	}
 	if len(c.ExtraDirs) == 0 {
-		// Its subagents' tokens are missing from the stream.
+		// Turn subagents off, because the events leave out their tokens.
 		c.add("-c", "agents.enabled=false")
 	}
 	c.option("--model", c.model, "-m")
@@ -66,7 +67,7 @@ func prepareCodex(c *call) error {
 		c.add("-c", "model_reasoning_effort="+strconv.Quote(c.effort))
 	}
 	// Options count only before the subcommand.
-	c.add(c.extra...)
+	c.add(c.userArgs...)
 	if c.session != "" {
 		c.add("resume", c.session)
 	}
@@ -116,34 +117,36 @@ func (u codexUsage) usage() Usage {
 }
 
 func readCodex(s *stream, line []byte) {
-	switch e := decode[codexEvent](s, line); e.Type {
+	e := decode[codexEvent](s, line)
+	switch e.Type {
 	case "thread.started":
 		s.begin(e.ThreadID)
 	case "item.started":
 		switch e.Item.Type {
 		case "command_execution", "file_change", "web_search":
-			s.tool(e.Item.Type, e.Item.detail())
+			s.addToolCall(e.Item.Type, e.Item.detail())
 		case "mcp_tool_call", "collab_tool_call":
-			s.tool(e.Item.Tool, "")
+			s.addToolCall(e.Item.Tool, "")
 		}
 	case "item.completed":
-		switch item := e.Item; {
+		item := e.Item
+		switch {
 		case item.Type == "agent_message":
-			s.say(item.Text)
+			s.addMessage(item.Text)
 		case item.Type == "reasoning":
-			s.progress()
+			s.noteReply()
 			s.log(item.Text)
 		case item.Type == "error":
 			s.log(item.Message)
 		case item.Status == "declined", item.Type == "file_change" && item.Status == "failed":
-			s.deny(item.Type, item.detail())
+			s.addDenial(item.Type, item.detail())
 		}
 	case "error":
 		s.retrying(codexError(e.Message))
 	case "turn.failed":
 		s.fail(codexError(e.Error.Message))
 	case "turn.completed":
-		s.usedInAll(e.Usage.usage())
+		s.setTotalUsage(e.Usage.usage())
 		s.finish()
 	}
 }
@@ -152,18 +155,19 @@ func readCodex(s *stream, line []byte) {
 var (
 	codexStatus  = regexp.MustCompile(`(?:unexpected status|last status:) (\d{3})\b`)
 	codexLogin   = regexp.MustCompile(`access token could not be refreshed|^Missing environment variable`)
-	codexLimited = regexp.MustCompile(`(?i)hit your usage limit|quota exceeded|model is at capacity|rate limit (?:reached|exceeded)`)
+	codexLimited = regexp.MustCompile(
+		`(?i)hit your usage limit|quota exceeded|model is at capacity|rate limit (?:reached|exceeded)`)
 )
 
 func codexError(message string) Error {
 	kind := Failed
 	if m := codexStatus.FindStringSubmatch(message); m != nil {
 		status, _ := strconv.Atoi(m[1]) // It is three digits.
-		kind = kindOf(status)
+		kind = failureForStatus(status)
 	} else if codexLogin.MatchString(message) {
 		kind = Unusable
 	} else if codexLimited.MatchString(message) {
 		kind = RateLimited
 	}
-	return refusal(kind, message)
+	return apiError(kind, message)
 }

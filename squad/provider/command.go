@@ -59,13 +59,15 @@ func (c *command) Work(ctx context.Context, req Request) (Result, error) {
 	case err != nil:
 		return res, err
 	case code != 0:
-		return res, &Error{Message: withReason(fmt.Sprintf("%s exited with code %d", c.name, code), reason.String())}
+		what := fmt.Sprintf("%s exited with code %d", c.name, code)
+		return res, &Error{Message: withReason(what, reason.String())}
 	}
 	return res, nil
 }
 
 func withReason(what, why string) string {
-	if why = strings.TrimSpace(why); why != "" {
+	why = strings.TrimSpace(why)
+	if why != "" {
 		return what + ": " + why
 	}
 	return what
@@ -82,23 +84,24 @@ type commandOutput struct {
 	cfg   Config
 	text  tail
 	usage Usage
-	// held is the current line, for as long as it may be a usage line.
-	held string
-	// plain is set once the current line cannot be one.
-	plain bool
+	// pending is the current line, for as long as it may be a usage line.
+	pending string
+	// notUsage is set once the current line cannot be a usage line.
+	notUsage bool
 }
 
 func (o *commandOutput) add(s string) {
 	o.req.emit(Event{Text: s})
 	for piece := range strings.Lines(s) {
-		if o.plain {
+		if o.notUsage {
 			o.text.add(piece)
 		} else {
-			o.held += piece
-			marked := strings.HasPrefix(o.held, usageMark) || strings.HasPrefix(usageMark, o.held)
-			if !marked || len(o.held) > maxUsageLine {
-				o.text.add(o.held)
-				o.held, o.plain = "", true
+			o.pending += piece
+			mayBeUsage := strings.HasPrefix(o.pending, usageMark) || strings.HasPrefix(usageMark, o.pending)
+			if !mayBeUsage || len(o.pending) > maxUsageLine {
+				o.text.add(o.pending)
+				o.pending = ""
+				o.notUsage = true
 			}
 		}
 		if strings.HasSuffix(piece, "\n") {
@@ -108,8 +111,9 @@ func (o *commandOutput) add(s string) {
 }
 
 func (o *commandOutput) endLine() {
-	line := o.held
-	o.held, o.plain = "", false
+	line := o.pending
+	o.pending = ""
+	o.notUsage = false
 	report, ok := strings.CutPrefix(line, usageMark)
 	if !ok {
 		o.text.add(line)
@@ -120,6 +124,6 @@ func (o *commandOutput) endLine() {
 		o.req.emit(Event{Text: fmt.Sprintf("ralph: ignored a %s line: %v\n", usageMark, err)})
 		return
 	}
-	o.usage = o.usage.plus(o.cfg.price(u.sane()))
+	o.usage = o.usage.plus(o.cfg.price(u.clamped()))
 	o.req.emit(Event{Usage: new(o.usage)})
 }

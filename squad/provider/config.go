@@ -32,7 +32,7 @@ func (c Config) environ() []string {
 	return env
 }
 
-// apply returns a capability record as the settings change it.
+// apply returns an agent's capabilities with the user's settings applied.
 func (c Config) apply(caps Capabilities) Capabilities {
 	if len(c.Command) > 0 {
 		caps.Binary = c.Command[0]
@@ -46,10 +46,14 @@ func (c Config) apply(caps Capabilities) Capabilities {
 
 // price gives a cost to usage that has tokens and no cost of its own.
 func (c Config) price(u Usage) Usage {
-	if p := c.Prices; p != nil && u.CostUSD == nil && u.hasTokens() {
-		fresh := max(0, u.InputTokens-u.CachedTokens)
-		u.CostUSD = new((float64(fresh)*p.Input + float64(u.CachedTokens)*p.cached() + float64(u.OutputTokens)*p.Output) / 1e6)
+	p := c.Prices
+	if p == nil || u.CostUSD != nil || !u.hasTokens() {
+		return u
 	}
+	input := float64(max(0, u.InputTokens-u.CachedTokens)) * p.Input
+	cached := float64(u.CachedTokens) * p.cached()
+	output := float64(u.OutputTokens) * p.Output
+	u.CostUSD = new((input + cached + output) / 1e6)
 	return u
 }
 

@@ -13,16 +13,16 @@ import (
 )
 
 var copilot = adapter{
-	caps:  Capabilities{Name: "copilot", Binary: "copilot", Resume: true, NoTools: true},
-	npm:   "@github/copilot",
-	login: "run `copilot login`, or set COPILOT_GITHUB_TOKEN",
-	keys:  []string{"COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "COPILOT_PROVIDER_BASE_URL"},
+	caps:           Capabilities{Name: "copilot", Binary: "copilot", Resume: true, NoTools: true},
+	npm:            "@github/copilot",
+	login:          "run `copilot login`, or set COPILOT_GITHUB_TOKEN",
+	credentialVars: []string{"COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "COPILOT_PROVIDER_BASE_URL"},
 	loggedIn: func(env environment) bool {
 		return fileHas(filepath.Join(env.dir("COPILOT_HOME", ".copilot"), "config.json"), `"login"`) ||
 			fileHas(filepath.Join(env.dir("XDG_CONFIG_HOME", ".config"), "gh", "hosts.yml"), "user:")
 	},
-	widening: []string{"--allow-tool", "--allow-all-tools", "--allow-all", "--yolo", "--available-tools"},
-	state: func(env environment) []string {
+	privilegeFlags: []string{"--allow-tool", "--allow-all-tools", "--allow-all", "--yolo", "--available-tools"},
+	stateDirs: func(env environment) []string {
 		// It unpacks itself into the cache.
 		cache := env.dir("XDG_CACHE_HOME", ".cache")
 		if runtime.GOOS == "darwin" {
@@ -30,9 +30,9 @@ var copilot = adapter{
 		}
 		return []string{env.dir("COPILOT_HOME", ".copilot"), filepath.Join(cache, "copilot")}
 	},
-	prepare:  prepareCopilot,
-	parser:   func(s *stream) func([]byte) { return (&copilotParser{stream: s}).read },
-	conclude: concludeCopilot,
+	prepare:   prepareCopilot,
+	parser:    func(s *stream) func([]byte) { return newCopilotParser(s).read },
+	afterExit: afterCopilotExit,
 }
 
 func copilotUsageFile(c *call) string {
@@ -52,18 +52,18 @@ func prepareCopilot(c *call) error {
 	case NoTools:
 		c.add("--available-tools=none", "--disable-builtin-mcps", "--no-custom-instructions")
 	}
-	for _, dir := range c.reach() {
+	for _, dir := range c.allowedDirs() {
 		c.add("--add-dir=" + dir)
 	}
 	c.option("--model", c.model)
 	c.option("--reasoning-effort", c.effort)
 	c.option("--resume", c.session)
 	if c.session == "" {
-		// Copilot names its session only in its last line, which a kill prevents.
-		c.chosen = uuid.NewString()
-		c.add("--session-id=" + c.chosen)
+		// Copilot names its session only in its last event, which a killed program never sends.
+		c.newSession = uuid.NewString()
+		c.add("--session-id=" + c.newSession)
 	}
-	c.add(c.extra...)
+	c.add(c.userArgs...)
 	return nil
 }
 
@@ -94,9 +94,14 @@ type copilotParser struct {
 	running map[string]string
 }
 
+func newCopilotParser(s *stream) *copilotParser {
+	return &copilotParser{stream: s, running: map[string]string{}}
+}
+
 func (p *copilotParser) read(line []byte) {
 	e := decode[copilotEvent](p.stream, line)
-	switch data := e.Data; e.Type {
+	data := e.Data
+	switch e.Type {
 	case "user.message":
 		p.begin("")
 	case "assistant.message":
@@ -104,32 +109,29 @@ func (p *copilotParser) read(line []byte) {
 			p.log(data.Content)
 			return
 		}
-		p.say(data.Content)
+		p.addMessage(data.Content)
 		if !p.stopped {
 			p.failure = nil // It has recovered.
 		}
 	case "tool.execution_start":
-		p.tool(data.Tool, data.Arguments.String())
-		if p.running == nil {
-			p.running = map[string]string{}
-		}
-		p.running[data.CallID] = brief(withReason(data.Tool, data.Arguments.String()), maxDetail)
+		p.addToolCall(data.Tool, data.Arguments.String())
+		p.running[data.CallID] = shortLine(withReason(data.Tool, data.Arguments.String()), maxDetail)
 	case "tool.execution_complete":
 		if data.Error.Code == "denied" {
-			p.deny(cmp.Or(p.running[data.CallID], data.Error.Message), "")
+			p.addDenial(cmp.Or(p.running[data.CallID], data.Error.Message), "")
 		}
 		delete(p.running, data.CallID)
 	case "model.call_failure":
-		p.retrying(refusal(kindOf(data.Status), fmt.Sprintf("HTTP %d, %s", data.Status, data.ErrorMessage)))
+		p.retrying(apiError(failureForStatus(data.Status), fmt.Sprintf("HTTP %d, %s", data.Status, data.ErrorMessage)))
 	case "session.error":
-		kind := kindOf(data.Status)
+		kind := failureForStatus(data.Status)
 		switch data.ErrorType {
 		case "authentication":
 			kind = Unusable
 		case "rate_limit", "quota":
 			kind = RateLimited
 		}
-		p.fail(refusal(kind, data.Message))
+		p.fail(apiError(kind, data.Message))
 	case "result":
 		if p.begun {
 			p.begin(e.SessionID)
@@ -140,7 +142,7 @@ func (p *copilotParser) read(line []byte) {
 	}
 }
 
-func concludeCopilot(c *call, s *stream, code int) {
+func afterCopilotExit(c *call, s *stream, code int) {
 	// With no credentials at all it exits before its first event.
 	if code != 0 && !s.begun && strings.Contains(s.stderr.String(), "No authentication information found") {
 		s.failure = &Error{Kind: Unusable, Message: "no credentials were found"}
@@ -154,12 +156,16 @@ func concludeCopilot(c *call, s *stream, code int) {
 			} `json:"usage"`
 		} `json:"modelMetrics"`
 	}
-	if json.Unmarshal(readEnd(copilotUsageFile(c)), &report) != nil {
+	if err := json.Unmarshal(readFileEnd(copilotUsageFile(c)), &report); err != nil {
 		return // It was killed before it wrote the file.
 	}
 	var total Usage
 	for _, m := range report.Models {
-		total = total.plus(Usage{InputTokens: m.Usage.Input, CachedTokens: m.Usage.Cached, OutputTokens: m.Usage.Output})
+		total = total.plus(Usage{
+			InputTokens:  m.Usage.Input,
+			CachedTokens: m.Usage.Cached,
+			OutputTokens: m.Usage.Output,
+		})
 	}
-	s.usedInAll(total)
+	s.setTotalUsage(total)
 }

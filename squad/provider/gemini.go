@@ -9,20 +9,20 @@ import (
 )
 
 var gemini = adapter{
-	caps:  Capabilities{Name: "gemini", Binary: "gemini", Resume: true, NoTools: true},
-	npm:   "@google/gemini-cli",
-	login: "run `gemini` once and sign in, or set GEMINI_API_KEY",
-	keys:  []string{"GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA"},
+	caps:           Capabilities{Name: "gemini", Binary: "gemini", Resume: true, NoTools: true},
+	npm:            "@google/gemini-cli",
+	login:          "run `gemini` once and sign in, or set GEMINI_API_KEY",
+	credentialVars: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA"},
 	loggedIn: func(env environment) bool {
 		return fileHas(filepath.Join(geminiHome(env), "oauth_creds.json"), "_token") ||
 			fileHas(filepath.Join(geminiHome(env), "google_accounts.json"), `"active": "`) ||
 			fileHas(filepath.Join(geminiHome(env), ".env"), "_API_KEY")
 	},
-	widening: []string{"--approval-mode", "--yolo", "-y", "--allowed-tools", "--policy", "--admin-policy"},
-	state:    func(env environment) []string { return []string{geminiHome(env)} },
-	prepare:  prepareGemini,
-	parser:   func(s *stream) func([]byte) { return (&geminiParser{stream: s}).read },
-	conclude: concludeGemini,
+	privilegeFlags: []string{"--approval-mode", "--yolo", "-y", "--allowed-tools", "--policy", "--admin-policy"},
+	stateDirs:      func(env environment) []string { return []string{geminiHome(env)} },
+	prepare:        prepareGemini,
+	parser:         func(s *stream) func([]byte) { return (&geminiParser{stream: s}).read },
+	afterExit:      afterGeminiExit,
 }
 
 func geminiHome(env environment) string {
@@ -34,7 +34,8 @@ func geminiHome(env environment) string {
 // Plan mode is denied because leaving it approves every tool.
 var geminiPolicy = map[Access]string{
 	Edit: `rule = [
-  { toolName = "run_shell_command", decision = "allow", priority = 2, allowRedirection = true, allowCommandSubstitution = true },
+  { toolName = "run_shell_command", decision = "allow", priority = 2, ` +
+		`allowRedirection = true, allowCommandSubstitution = true },
   { toolName = ["web_fetch", "google_web_search", "enter_plan_mode"], decision = "deny", priority = 1 },
 ]`,
 	ReadOnly: `rule = [
@@ -57,13 +58,13 @@ func prepareGemini(c *call) error {
 			c.add("--policy=" + own)
 		}
 	}
-	// Not all of reach: Gemini CLI lists each of these folders in its prompt.
+	// Leave out the caches that allowedDirs adds, because Gemini CLI lists each folder in its prompt.
 	for _, dir := range c.ExtraDirs {
 		c.add("--include-directories=" + dir)
 	}
 	c.option("--model", c.model, "-m")
 	c.option("--resume", c.session)
-	c.add(c.extra...)
+	c.add(c.userArgs...)
 	return nil
 }
 
@@ -90,58 +91,59 @@ type geminiEvent struct {
 
 type geminiParser struct {
 	*stream
-	// speaking is set while the deltas of one message arrive.
-	speaking bool
-	// cutShort is why the CLI gave up, although its result will say "success".
-	cutShort string
+	// inMessage is set while the deltas of one message arrive.
+	inMessage bool
+	// gaveUp is why the CLI gave up, although its result will say "success".
+	gaveUp string
 }
 
 func (p *geminiParser) read(line []byte) {
-	switch e := decode[geminiEvent](p.stream, line); e.Type {
+	e := decode[geminiEvent](p.stream, line)
+	switch e.Type {
 	case "init":
 		p.begin(e.SessionID)
 	case "message":
 		if e.Role != "assistant" {
 			return
 		}
-		if !p.speaking {
+		if !p.inMessage {
 			p.output.set("")
 		}
-		p.speaking = true
-		p.progress()
+		p.inMessage = true
+		p.noteReply()
 		p.output.add(e.Content)
 		p.write(e.Content)
 	case "tool_use":
-		p.speaking = false
-		p.tool(e.Tool, e.Parameters.String())
+		p.inMessage = false
+		p.addToolCall(e.Tool, e.Parameters.String())
 	case "tool_result":
 		switch e.Error.Type {
 		case "tool_not_registered", "policy_violation", "path_not_in_workspace":
-			p.deny(e.Error.Type, e.Error.Message)
+			p.addDenial(e.Error.Type, e.Error.Message)
 		}
 	case "error":
 		p.log(e.Message)
 		if strings.HasPrefix(e.Message, "Loop detected") || strings.HasPrefix(e.Message, "Maximum session turns") {
-			p.cutShort = e.Message
+			p.gaveUp = e.Message
 		}
 	case "result":
 		// Thinking is billed as output, and shows only in the total.
-		t := e.Stats
-		p.used(Usage{InputTokens: t.Input, CachedTokens: t.Cached, OutputTokens: max(t.Output, t.Total-t.Input)})
+		output := max(e.Stats.Output, e.Stats.Total-e.Stats.Input)
+		p.setUsage(Usage{InputTokens: e.Stats.Input, CachedTokens: e.Stats.Cached, OutputTokens: output})
 		switch {
 		case strings.HasSuffix(e.Error.Type, "QuotaError"):
-			p.fail(refusal(RateLimited, e.Error.Message))
-		case e.Status != "success" || p.cutShort != "":
-			p.fail(Error{Message: cmp.Or(e.Error.Message, p.cutShort)})
+			p.fail(apiError(RateLimited, e.Error.Message))
+		case e.Status != "success" || p.gaveUp != "":
+			p.fail(Error{Message: cmp.Or(e.Error.Message, p.gaveUp)})
 		default:
 			p.finish()
 		}
 	}
 }
 
-// concludeGemini reads the exit code, which after an API error is the HTTP
+// afterGeminiExit reads the exit code, which after an API error is the HTTP
 // status modulo 256. It is the only place where the status is given.
-func concludeGemini(_ *call, s *stream, code int) {
+func afterGeminiExit(_ *call, s *stream, code int) {
 	const noCredentials = 41
 	if code == noCredentials {
 		s.failure = &Error{Kind: Unusable}
@@ -149,10 +151,10 @@ func concludeGemini(_ *call, s *stream, code int) {
 	if s.failure == nil || s.failure.Kind != Failed {
 		return
 	}
-	kind := cmp.Or(kindOf(code+256), kindOf(code+512))
+	kind := cmp.Or(failureForStatus(code+256), failureForStatus(code+512))
 	// Google answers a wrong key with 400.
 	if code+256 == http.StatusBadRequest && strings.Contains(s.failure.Message, "API key") {
 		kind = Unusable
 	}
-	s.failure = new(refusal(kind, s.failure.Message))
+	s.failure = new(apiError(kind, s.failure.Message))
 }

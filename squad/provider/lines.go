@@ -3,31 +3,36 @@ package provider
 import "bytes"
 
 const (
-	// keptString is the least that is kept of the end of a string in an event.
+	// keptString is how many bytes are always kept from the end of a string in an event.
 	keptString = 2 * maxOutput
 	// maxLine limits a line once its strings have been shortened.
 	maxLine = 4 << 20
 )
 
-// lineWriter splits an agent's stdout into JSON events and other text, in flat
+// lineWriter splits an agent's stdout into JSON events and other text, in bounded
 // memory. A long string loses its start as it arrives, so that an event with a
 // huge text in it still parses.
 type lineWriter struct {
 	event func([]byte)
 	text  func(string)
 
-	line              []byte
-	dropped           bool
-	inString, escaped bool
-	// start is where the open string's text begins in line. cut, if past start,
-	// is a later place where it could begin without breaking an escape.
-	start, cut int
+	line []byte
+	// tooLong is set once the line is longer than maxLine.
+	tooLong bool
+	// inString is set inside a JSON string, and escaped right after a backslash in one.
+	inString bool
+	escaped  bool
+	// start is the offset in line of the current string's text.
+	start int
+	// cut is the offset up to which that text is dropped when it next grows by keptString.
+	// It never falls right after a backslash.
+	cut int
 }
 
 func (w *lineWriter) Write(p []byte) (int, error) {
 	for piece := range bytes.Lines(p) {
 		body, ended := bytes.CutSuffix(piece, []byte("\n"))
-		for i := 0; i < len(body) && !w.dropped; i++ {
+		for i := 0; i < len(body) && !w.tooLong; i++ {
 			w.add(body[i])
 		}
 		if ended {
@@ -40,13 +45,14 @@ func (w *lineWriter) Write(p []byte) (int, error) {
 func (w *lineWriter) add(b byte) {
 	w.line = append(w.line, b)
 	end := len(w.line)
-	w.dropped = end > maxLine
+	w.tooLong = end > maxLine
 	switch {
 	case w.escaped:
 		w.escaped = false
 	case b == '"':
 		w.inString = !w.inString
-		w.start, w.cut = end, end
+		w.start = end
+		w.cut = end
 		return
 	case !w.inString:
 		return
@@ -63,7 +69,7 @@ func (w *lineWriter) add(b byte) {
 func (w *lineWriter) flush() {
 	line := bytes.TrimSpace(w.line)
 	switch {
-	case w.dropped:
+	case w.tooLong:
 		w.text("ralph: skipped a line of output that is too long to read\n")
 	case len(line) == 0:
 	case line[0] == '{':

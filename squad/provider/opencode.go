@@ -13,7 +13,7 @@ var opencode = adapter{
 	caps:  Capabilities{Name: "opencode", Binary: "opencode", Resume: true, NoTools: true, ReportsCost: true},
 	npm:   "opencode-ai",
 	login: "run `opencode auth login`, or set the API key of your model's provider",
-	keys: []string{
+	credentialVars: []string{
 		"OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GEMINI_API_KEY",
 		"GOOGLE_GENERATIVE_AI_API_KEY",
 	},
@@ -22,8 +22,8 @@ var opencode = adapter{
 		return fileHas(filepath.Join(env.dir("XDG_DATA_HOME", ".local/share"), "opencode", "auth.json"), `"type"`) ||
 			fileHas(config, "apiKey", "baseURL") || fileHas(config+"c", "apiKey", "baseURL")
 	},
-	widening: []string{"--auto", "--agent"},
-	state: func(env environment) []string {
+	privilegeFlags: []string{"--auto", "--agent"},
+	stateDirs: func(env environment) []string {
 		return []string{
 			filepath.Join(env.dir("XDG_DATA_HOME", ".local/share"), "opencode"),
 			filepath.Join(env.dir("XDG_STATE_HOME", ".local/state"), "opencode"),
@@ -31,10 +31,10 @@ var opencode = adapter{
 			filepath.Join(env.dir("XDG_CONFIG_HOME", ".config"), "opencode"),
 		}
 	},
-	// All of a user's opencodes share one SQLite file, and do not wait for it.
-	clash:   regexp.MustCompile(`database is locked|SQLITE_BUSY|Failed (query|to run the query)`),
-	prepare: prepareOpencode,
-	parser:  func(s *stream) func([]byte) { return (&opencodeParser{stream: s}).read },
+	// All of a user's opencode processes share one SQLite file, and fail if it is locked.
+	startConflict: regexp.MustCompile(`database is locked|SQLITE_BUSY|Failed (query|to run the query)`),
+	prepare:       prepareOpencode,
+	parser:        func(s *stream) func([]byte) { return (&opencodeParser{stream: s}).read },
 }
 
 // opencodeRules maps patterns to "allow" or "deny". The last match wins, and
@@ -42,9 +42,10 @@ var opencode = adapter{
 type opencodeRules map[string]string
 
 func prepareOpencode(c *call) error {
-	allow, deny := opencodeRules{"*": "allow"}, opencodeRules{"*": "deny"}
+	allow := opencodeRules{"*": "allow"}
+	deny := opencodeRules{"*": "deny"}
 	outside := opencodeRules{"*": "deny"}
-	for _, dir := range c.reach() {
+	for _, dir := range c.allowedDirs() {
 		outside[filepath.Join(dir, "*")] = "allow"
 	}
 	// What opencode would ask about must be denied, since a question that nobody
@@ -58,15 +59,22 @@ func prepareOpencode(c *call) error {
 			permissions[name] = deny
 		}
 		if len(c.ExtraDirs) == 0 {
-			// Its subagents' cost is missing from the stream.
+			// Turn subagents off, because the events leave out their cost.
 			permissions["task"] = deny
 		}
 	case ReadOnly:
 		permissions = map[string]opencodeRules{
-			"*": deny, "bash": deny, "edit": deny, "task": deny,
-			"external_directory": outside, "read": read, "glob": allow, "grep": allow,
+			"*":                  deny,
+			"bash":               deny,
+			"edit":               deny,
+			"task":               deny,
+			"external_directory": outside,
+			"read":               read,
+			"glob":               allow,
+			"grep":               allow,
 		}
 	case NoTools:
+		// Everything stays denied.
 	}
 	rules, err := json.Marshal(permissions)
 	if err != nil {
@@ -80,7 +88,7 @@ func prepareOpencode(c *call) error {
 	c.option("--model", c.model, "-m")
 	c.option("--variant", c.effort)
 	c.option("--session", c.session)
-	c.add(c.extra...)
+	c.add(c.userArgs...)
 	return nil
 }
 
@@ -128,31 +136,39 @@ func (p *opencodeParser) read(line []byte) {
 	if e.SessionID != "" && !p.begun {
 		p.begin(e.SessionID)
 	}
-	switch part := e.Part; e.Type {
+	part := e.Part
+	switch e.Type {
 	case "step_start":
 		p.finished = false
 	case "text":
-		p.say(part.Text)
+		p.addMessage(part.Text)
 	case "tool_use":
-		p.tool(part.Tool, part.State.Input.String())
-		if why := part.State.Error; strings.HasPrefix(why, "The user rejected") || strings.HasPrefix(why, "The user has specified a rule") {
-			p.deny(part.Tool, part.State.Input.String())
+		p.addToolCall(part.Tool, part.State.Input.String())
+		why := part.State.Error
+		if strings.HasPrefix(why, "The user rejected") || strings.HasPrefix(why, "The user has specified a rule") {
+			p.addDenial(part.Tool, part.State.Input.String())
 		}
 	case "step_finish":
-		t := part.Tokens
-		p.sum = p.sum.plus(Usage{t.Input + t.Cache.Read + t.Cache.Write, t.Cache.Read, t.Output + t.Reasoning, &part.Cost})
-		p.used(p.sum)
+		tokens := part.Tokens
+		p.sum = p.sum.plus(Usage{
+			InputTokens:  tokens.Input + tokens.Cache.Read + tokens.Cache.Write,
+			CachedTokens: tokens.Cache.Read,
+			OutputTokens: tokens.Output + tokens.Reasoning,
+			CostUSD:      &part.Cost,
+		})
+		p.setUsage(p.sum)
 		if part.Reason == "stop" {
 			p.finish()
 		}
 	case "error":
 		data := e.Error.Data
-		kind := kindOf(data.Status)
+		kind := failureForStatus(data.Status)
 		if e.Error.Name == "ProviderAuthError" {
 			kind = Unusable
 		}
-		err := refusal(kind, cmp.Or(data.Message, e.Error.Name))
-		if at := retryAfter(data.Headers.RetryAfter, time.Now()); kind == RateLimited && !at.IsZero() {
+		err := apiError(kind, cmp.Or(data.Message, e.Error.Name))
+		at := retryAfter(data.Headers.RetryAfter, time.Now())
+		if kind == RateLimited && !at.IsZero() {
 			err.RetryAt = at
 		}
 		p.fail(err)

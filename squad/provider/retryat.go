@@ -8,7 +8,8 @@ import (
 )
 
 var (
-	waitPhrase  = regexp.MustCompile(`(?i)(?:try again in|retry in|retry after|resets? (?:in|after)) ((?:[\d.]+ ?[a-z]+,? ?(?:and )?)+)`)
+	waitPhrase = regexp.MustCompile(
+		`(?i)(?:try again in|retry in|retry after|resets? (?:in|after)) ((?:[\d.]+ ?[a-z]+,? ?(?:and )?)+)`)
 	waitPart    = regexp.MustCompile(`([\d.]+) ?(ms|milli|[dhms])`)
 	clockPhrase = regexp.MustCompile(`(?i)try again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)`)
 )
@@ -16,35 +17,46 @@ var (
 // retryAt finds the reset time in the message of an event that is already known
 // to be a rate limit. It returns zero if none is named.
 func retryAt(message string, now time.Time) time.Time {
-	if m := clockPhrase.FindStringSubmatch(message); m != nil {
-		day := now.Format("Jan 2 2006")
-		if m[1] != "" {
-			day = m[1] + " " + m[2]
-		}
-		at, err := time.ParseInLocation("Jan 2 2006 3:04 PM", day+" "+m[3], now.Location())
-		if err != nil {
-			return time.Time{}
-		}
-		return at.Add(time.Minute) // The seconds were cut off.
+	if match := clockPhrase.FindStringSubmatch(message); match != nil {
+		return parseClock(match[1], match[2], match[3], now)
 	}
-	m := waitPhrase.FindStringSubmatch(message)
-	if m == nil {
+	if match := waitPhrase.FindStringSubmatch(message); match != nil {
+		return after(parseWait(match[1]), now)
+	}
+	return time.Time{}
+}
+
+// parseClock reads a time such as "Jan 2", "2026", "3:04 PM". With no day, it is today's.
+func parseClock(day, year, clock string, now time.Time) time.Time {
+	date := now.Format("Jan 2 2006")
+	if day != "" {
+		date = day + " " + year
+	}
+	at, err := time.ParseInLocation("Jan 2 2006 3:04 PM", date+" "+clock, now.Location())
+	if err != nil {
 		return time.Time{}
 	}
+	return at.Add(time.Minute) // The message leaves out the seconds, so round up.
+}
+
+// parseWait reads a duration such as "2 days and 3 hours".
+func parseWait(phrase string) time.Duration {
 	var wait time.Duration
-	for _, part := range waitPart.FindAllStringSubmatch(strings.ToLower(m[1]), -1) {
-		unit, times := part[2], time.Duration(1)
+	for _, part := range waitPart.FindAllStringSubmatch(strings.ToLower(phrase), -1) {
+		unit := part[2]
+		factor := time.Duration(1)
 		switch unit {
 		case "d":
-			unit, times = "h", 24
+			unit = "h"
+			factor = 24
 		case "milli":
 			unit = "ms"
 		}
 		if d, err := time.ParseDuration(part[1] + unit); err == nil {
-			wait += times * d
+			wait += factor * d
 		}
 	}
-	return after(wait, now)
+	return wait
 }
 
 // retryAfter reads the value of a Retry-After header.
@@ -56,6 +68,7 @@ func retryAfter(header string, now time.Time) time.Time {
 	return at
 }
 
+// after returns the end of a wait, or zero if there is none.
 func after(wait time.Duration, now time.Time) time.Time {
 	if wait <= 0 {
 		return time.Time{}
@@ -63,8 +76,8 @@ func after(wait time.Duration, now time.Time) time.Time {
 	return now.Add(wait)
 }
 
-// refusal builds an error, with the reset time if it is a rate limit's.
-func refusal(kind Failure, message string) Error {
+// apiError returns an error. For a rate limit, it takes the reset time from the message.
+func apiError(kind Failure, message string) Error {
 	e := Error{Kind: kind, Message: message}
 	if kind == RateLimited {
 		e.RetryAt = retryAt(message, time.Now())

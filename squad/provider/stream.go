@@ -13,51 +13,65 @@ import (
 const (
 	maxDenied = 20
 	maxDetail = 200
-	// An agent may ride out a short rate limit by itself: this many refusals in
-	// a row, or a wait longer than this, end it.
-	maxRefusals = 3
-	maxOwnWait  = 30 * time.Second
+	// An agent may wait out a short rate limit by itself. It is stopped after maxAPIErrors
+	// errors in a row, or if it means to wait longer than maxOwnWait.
+	maxAPIErrors = 3
+	maxOwnWait   = 30 * time.Second
 )
 
-// stream is what an agent's events have said so far. The goroutine that copies
-// stderr calls diagnostic alone, which touches nothing but stderr.
+// stream collects what an agent's events report during one invocation. It has no lock:
+// the goroutine that copies stderr calls only addStderr, which touches only stderr.
 type stream struct {
-	req  Request
-	cfg  Config
+	req Request
+	cfg Config
+	// stop ends the agent's program.
 	stop func()
 
-	output, stderr tail
-	session        string
-	// usage is this invocation's, and total the conversation's.
-	usage, total Usage
-	denied       []string
-	failure      *Error
-	// refusals counts the model's errors since it last replied.
-	refusals int
-	// begun: the conversation exists. replied: the model has answered once.
-	// finished: the protocol reports success. stopped: we ended the program.
-	begun, replied, finished, stopped bool
-	// midLine is set while the log's last line is open.
+	output  tail
+	stderr  tail
+	session string
+	// usage covers this invocation, and total the whole conversation.
+	usage   Usage
+	total   Usage
+	denied  []string
+	failure *Error
+	// apiErrors counts the rate limits and login errors since the model last replied.
+	apiErrors int
+	// begun is set once the conversation exists.
+	begun bool
+	// replied is set once the model has answered.
+	replied bool
+	// finished is set when the agent reports success.
+	finished bool
+	// stopped is set once stop has been called.
+	stopped bool
+	// midLine is set while the log's last line has no line end.
 	midLine bool
 }
 
 func newStream(req Request, cfg Config, stop func()) *stream {
 	return &stream{
-		req: req, cfg: cfg, stop: stop, total: req.Resume.Used,
-		output: tail{limit: maxOutput}, stderr: tail{limit: maxReason},
+		req:    req,
+		cfg:    cfg,
+		stop:   stop,
+		total:  req.Resume.Used,
+		output: tail{limit: maxOutput},
+		stderr: tail{limit: maxReason},
 	}
 }
 
-// decode reads an event as far as its fields have the expected types.
+// decode parses an event. A field of an unexpected type stays zero. A line that is not JSON is logged.
 func decode[E any](s *stream, line []byte) (event E) {
 	var mismatch *json.UnmarshalTypeError
-	if err := json.Unmarshal(line, &event); err != nil && !errors.As(err, &mismatch) {
-		s.log(brief(string(line), maxReason))
+	err := json.Unmarshal(line, &event)
+	if err != nil && !errors.As(err, &mismatch) {
+		s.log(shortLine(string(line), maxReason))
 	}
 	return event
 }
 
-func (s *stream) diagnostic(text string) {
+// addStderr records text from the agent's stderr.
+func (s *stream) addStderr(text string) {
 	s.stderr.add(text)
 	s.req.emit(Event{Text: text})
 }
@@ -91,19 +105,23 @@ func (s *stream) begin(session string) {
 	}
 }
 
-// progress notes that the model has replied.
-func (s *stream) progress() { s.begun, s.replied, s.refusals = true, true, 0 }
+// noteReply notes that the model has replied.
+func (s *stream) noteReply() {
+	s.begun = true
+	s.replied = true
+	s.apiErrors = 0
+}
 
-// say records a whole message from the agent. The last one is its output.
-func (s *stream) say(text string) {
-	s.progress()
+// addMessage records a whole message from the agent. The last one is its output.
+func (s *stream) addMessage(text string) {
+	s.noteReply()
 	if text != "" {
 		s.output.set(text)
 		s.log(text)
 	}
 }
 
-// toolInput has the arguments that say most about a call, in every spelling.
+// toolInput holds the arguments that best describe a tool call, under the names that each agent uses.
 type toolInput struct {
 	Command     string `json:"command"`
 	FilePath    string `json:"file_path"`
@@ -117,26 +135,28 @@ func (t toolInput) String() string {
 	return cmp.Or(t.Command, t.FilePath, t.FileName, t.Pattern, t.Path, t.Description)
 }
 
-func (s *stream) tool(name, detail string) {
-	s.progress()
-	if name = brief(name, maxDetail); name != "" {
-		s.log(strings.TrimSpace("> " + name + " " + brief(detail, maxDetail)))
+func (s *stream) addToolCall(name, detail string) {
+	s.noteReply()
+	name = shortLine(name, maxDetail)
+	if name != "" {
+		s.log(strings.TrimSpace("> " + name + " " + shortLine(detail, maxDetail)))
 		s.req.emit(Event{Tool: name})
 	}
 }
 
-func (s *stream) deny(tool, detail string) {
-	what := withReason(brief(tool, maxDetail), brief(detail, maxDetail))
+func (s *stream) addDenial(tool, detail string) {
+	what := withReason(shortLine(tool, maxDetail), shortLine(detail, maxDetail))
 	if len(s.denied) < maxDenied && !slices.Contains(s.denied, what) {
 		s.denied = append(s.denied, what)
 		s.log("denied: " + what)
 	}
 }
 
-// used sets what this invocation has used so far.
-func (s *stream) used(u Usage) {
+// setUsage sets what this invocation has used so far.
+func (s *stream) setUsage(u Usage) {
+	u = u.clamped()
 	// An agent reports a cost of zero for a model whose price it does not know.
-	if u = u.sane(); u.hasTokens() && u.dollars() == 0 {
+	if u.hasTokens() && u.dollars() == 0 {
 		u.CostUSD = nil
 	}
 	s.usage = s.cfg.price(u)
@@ -145,50 +165,54 @@ func (s *stream) used(u Usage) {
 	}
 }
 
-// usedInAll sets the conversation's running total.
-func (s *stream) usedInAll(total Usage) {
-	if total = total.sane(); total.hasTokens() {
+// setTotalUsage sets the conversation's running total.
+func (s *stream) setTotalUsage(total Usage) {
+	total = total.clamped()
+	if total.hasTokens() {
 		s.total = total
-		s.used(total.since(s.req.Resume.Used))
+		s.setUsage(total.since(s.req.Resume.Used))
 	}
 }
 
+// finish records that the agent reports success.
 func (s *stream) finish() {
 	if !s.stopped {
-		s.finished, s.failure = true, nil
+		s.finished = true
+		s.failure = nil
 	}
 }
 
-// fail records an error that ends the agent's work. What a program says after
-// we have stopped it is only the echo of that.
+// fail records an error that ends the agent's work. An error after we have
+// stopped the program is caused by the stop, and is ignored.
 func (s *stream) fail(e Error) {
 	if !s.stopped {
-		s.finished, s.failure = false, &e
-		s.log("error: " + brief(e.Message, maxReason))
+		s.finished = false
+		s.failure = &e
+		s.log("error: " + shortLine(e.Message, maxReason))
 	}
 }
 
-// retrying records an error after which the agent means to try again, and ends
-// the agent where that is futile. Credentials that worked a moment ago get one
-// more try, since the agent may be renewing a token.
+// retrying records an error that the agent will retry, and stops the agent if that is hopeless.
 func (s *stream) retrying(e Error) {
 	if e.Kind != Failed {
-		s.refusals++
+		s.apiErrors++
 	}
-	if e.Kind == Unusable && (!s.replied || s.refusals > 1) ||
-		e.Kind == RateLimited && (s.refusals >= maxRefusals || time.Until(e.RetryAt) > maxOwnWait) {
+	// Credentials that worked a moment ago get one more try, since the agent may be renewing a token.
+	loggedOut := e.Kind == Unusable && (!s.replied || s.apiErrors > 1)
+	longLimit := e.Kind == RateLimited && (s.apiErrors >= maxAPIErrors || time.Until(e.RetryAt) > maxOwnWait)
+	if loggedOut || longLimit {
 		s.fail(e)
 		s.stopped = true
 		s.stop()
 		return
 	}
-	s.log("retrying: " + brief(e.Message, maxReason))
+	s.log("retrying: " + shortLine(e.Message, maxReason))
 }
 
 const statusOverloaded = 529
 
-// kindOf classifies the HTTP status of a model's refusal.
-func kindOf(status int) Failure {
+// failureForStatus classifies the HTTP status of an error from the model's API.
+func failureForStatus(status int) Failure {
 	switch status {
 	case http.StatusUnauthorized:
 		return Unusable

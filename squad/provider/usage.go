@@ -8,8 +8,8 @@ const (
 
 func (u Usage) hasTokens() bool { return u.InputTokens > 0 || u.OutputTokens > 0 }
 
-// sane keeps reported numbers in range, so that none can take from a total.
-func (u Usage) sane() Usage {
+// clamped keeps reported numbers in range, so that none can lower or overflow a total.
+func (u Usage) clamped() Usage {
 	u.InputTokens = min(max(u.InputTokens, 0), maxTokens)
 	u.CachedTokens = min(max(u.CachedTokens, 0), u.InputTokens)
 	u.OutputTokens = min(max(u.OutputTokens, 0), maxTokens)
@@ -20,21 +20,22 @@ func (u Usage) sane() Usage {
 }
 
 func (u Usage) plus(v Usage) Usage {
-	u, v = u.sane(), v.sane()
+	u = u.clamped()
+	v = v.clamped()
 	u.InputTokens += v.InputTokens
 	u.CachedTokens += v.CachedTokens
 	u.OutputTokens += v.OutputTokens
 	if v.CostUSD != nil {
 		u.CostUSD = new(u.dollars() + *v.CostUSD)
 	}
-	return u.sane()
+	return u.clamped()
 }
 
 // since returns what a conversation's running total has grown by. A total that
 // is below the earlier one has started again from zero.
 func (u Usage) since(earlier Usage) Usage {
 	if u.InputTokens < earlier.InputTokens || u.OutputTokens < earlier.OutputTokens {
-		return u.sane()
+		return u.clamped()
 	}
 	u.InputTokens -= earlier.InputTokens
 	u.CachedTokens -= earlier.CachedTokens
@@ -42,7 +43,7 @@ func (u Usage) since(earlier Usage) Usage {
 	if u.CostUSD != nil {
 		u.CostUSD = new(*u.CostUSD - earlier.dollars())
 	}
-	return u.sane()
+	return u.clamped()
 }
 
 func (u Usage) dollars() float64 {
