@@ -1,0 +1,249 @@
+package sched
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/ralph-squad/ralph/internal/engine/work"
+	"github.com/ralph-squad/ralph/squad/provider"
+)
+
+type scenario struct {
+	graph  string
+	adjust func(*setup)
+	play   func(h *harness)
+}
+
+func playAll(t *testing.T, scenarios map[string]scenario) {
+	for name, s := range scenarios {
+		t.Run(name, func(t *testing.T) { s.play(start(t, s.graph, s.adjust)) })
+	}
+}
+
+func oneJob(s *setup) { s.Jobs = 1 }
+
+func TestDispatch(t *testing.T) {
+	playAll(t, map[string]scenario{
+		"the longest chain goes first": {"a b c:b", oneJob, func(h *harness) {
+			h.wantStages("pending working pending")
+		}},
+		"a step starts from the commit that holds its needs": {"a b:a", nil, func(h *harness) {
+			h.pass("a")
+			h.wantStages("queued pending")
+			h.merge(nil)
+			h.equal(h.step("b").Attempt.Base, "tip1")
+		}},
+		"a worker is free while its step is checked": {"a b", oneJob, func(h *harness) {
+			h.exit("a", work.Exit{})
+			h.wantStages("checking working")
+		}},
+		"a worker is reserved for the next link of a chain, briefly": {"a b:a c:b x", oneJob, func(h *harness) {
+			h.exit("a", work.Exit{})
+			h.wantStages("checking pending pending pending")
+			h.wait(reserveTime)
+			h.wantStages("checking pending pending working")
+		}},
+		"checks keep to their limit": {"a b", func(s *setup) { s.CheckJobs = 1 }, func(h *harness) {
+			h.exit("a", work.Exit{})
+			h.exit("b", work.Exit{})
+			h.equal(len(h.jobs), 1)
+			h.apply(VerifyEnded{Job: take[StartVerify](h, "a").Job})
+			take[StartVerify](h, "b")
+		}},
+		"a spent budget starts nothing": {"a b", func(s *setup) { s.Jobs, s.Budget = 1, 2 }, func(h *harness) {
+			h.apply(CostCounted{USD: 2})
+			h.pass("a")
+			h.merge(nil)
+			h.equal(h.finish(), RunWaiting)
+			h.equal(h.step("b").Stalled, true)
+		}},
+		"a ticked step passes its needs on": {"a b:a c:b", func(s *setup) { s.steps[1].Done = true }, func(h *harness) {
+			h.merge(nil)
+			h.wantStages("working unchanged pending")
+		}},
+		"a fan-out that fails costs no attempt, and splits up": {"a b", func(s *setup) {
+			s.providers[0].Capabilities.NativeFanout = true
+		}, func(h *harness) {
+			h.equal(len(h.jobs), 1)
+			h.exit("a", work.Exit{Error: "crashed", Shared: true})
+			h.equal([]int{len(h.jobs), h.step("a").Failures}, "[2 0]")
+		}},
+	})
+}
+
+func TestAttempts(t *testing.T) {
+	limited := work.Edited{Refusal: &provider.Error{Kind: provider.RateLimited}}
+	playAll(t, map[string]scenario{
+		"a failure goes to the next provider with its work": {"a", nil, func(h *harness) {
+			h.failChecks("a")
+			job := take[StartWork](h, "a")
+			h.equal([]string{job.Agent, job.Steps[0].Next.Work.Snapshot, job.Steps[0].Next.Feedback}, "[second a1 red]")
+		}},
+		"the last failure skips what depends on it, and nothing else": {"a b:a c:b x", nil, func(h *harness) {
+			h.failChecks("a")
+			h.failChecks("a")
+			h.wantStages("failed skipped skipped working")
+			h.equal(h.step("c").Reason, "it depends on a, which failed")
+		}},
+		"a worker that reports an error is not checked": {"a", nil, func(h *harness) {
+			h.exit("a", work.Exit{Error: "crashed"})
+			h.equal(take[StartWork](h, "a").Steps[0].Failures, 1)
+			h.equal(len(h.jobs), 0)
+		}},
+		"a rate limit pauses the provider at no attempt": {"a", nil, func(h *harness) {
+			h.cutShort("a", limited)
+			h.equal([]any{h.stages(), h.step("a").Attempts, h.run.Idle()}, "[pending 0 false]")
+			h.wait(firstBackoff)
+			h.wantStages("working")
+		}},
+		"an unusable provider is dropped": {"a", nil, func(h *harness) {
+			h.cutShort("a", work.Edited{Refusal: &provider.Error{Kind: provider.Unusable}})
+			h.equal(take[StartWork](h, "a").Agent, "second")
+		}},
+		"interrupted work is set aside": {"a", nil, func(h *harness) {
+			h.apply(Stop{})
+			h.cutShort("a", work.Edited{Interrupted: true, Snapshot: "part"})
+			next := h.step("a").Next
+			h.equal([]any{next.Work.Snapshot == "", next.InterruptedBranch, h.finish()}, "[true saved interrupted]")
+		}},
+		"an agent that remembers goes on from it": {"a", func(s *setup) {
+			s.providers[0].Capabilities.Resume = true
+		}, func(h *harness) {
+			h.cutShort("a", work.Edited{Interrupted: true, Snapshot: "part"})
+			h.equal(h.step("a").Next.Work.Snapshot, "part")
+		}},
+		"only a first question is free where nobody answers": {"a", func(s *setup) { s.DecideQuestions = true }, func(h *harness) {
+			h.exit("a", work.Exit{Question: "which?"})
+			h.exit("a", work.Exit{Question: "which?"})
+			h.equal(h.step("a").Failures, 1)
+		}},
+		"a reviewer can refuse": {"a", func(s *setup) { s.Reviewer = "second" }, func(h *harness) {
+			h.pass("a")
+			h.apply(ReviewEnded{Job: take[StartReview](h, "a").Job, Failure: &work.Failure{Summary: "no"}})
+			h.pass("a")
+			h.apply(ReviewEnded{Job: take[StartReview](h, "a").Job})
+			h.equal([]any{h.stages(), h.step("a").Failures}, "[queued 1]")
+		}},
+		"a late result changes nothing": {"a", nil, func(h *harness) {
+			h.apply(WorkEnded{Job: "of-a-dead-driver", Results: []AttemptResult{{Step: "a"}}})
+			h.equal([]any{h.stages(), len(h.effects)}, "[working 0]")
+		}},
+	})
+}
+
+func TestMerging(t *testing.T) {
+	gate := func(s *setup) { s.Gate = []string{"make"} }
+	conflict := MergeRefusal{Conflicts: []string{"a"}}
+	playAll(t, map[string]scenario{
+		"a step that merges alone leaves the gate to the clean room": {"a b:a", gate, func(h *harness) {
+			h.exit("a", work.Exit{})
+			h.equal(take[StartVerify](h, "a").Step.Attempt.GateLeftOut, true)
+		}},
+		"one with company does not": {"a b", gate, func(h *harness) {
+			h.exit("a", work.Exit{})
+			h.equal(take[StartVerify](h, "a").Step.Attempt.GateLeftOut, false)
+		}},
+		"a batch gathers while others work": {"a b c", nil, func(h *harness) {
+			h.pass("a", "b")
+			h.equal(len(h.jobs), 1)
+			h.wait(minBatchWait)
+			h.equal(IDs(take[StartMerge](h, "").Batch), "[a b]")
+		}},
+		"conflicts cost no attempt, and are resolved one at a time": {"a b c", nil, func(h *harness) {
+			h.pass("a", "b", "c")
+			h.merge(map[string]MergeRefusal{"b": conflict, "c": conflict})
+			h.wantStages("landed working pending")
+			h.equal([]any{h.step("b").Failures, h.step("b").Reason}, "[0 it conflicts with a in a]")
+		}},
+		"a blocked merge blames nobody": {"a", nil, func(h *harness) {
+			h.pass("a")
+			job := take[StartMerge](h, "")
+			h.apply(MergeEnded{Job: job.Job, Progress: job.Progress, MergeBlocked: "the tip is red"})
+			h.equal([]any{h.finish(), h.step("a").Failures, h.step("a").Reason}, "[waiting 0 the tip is red]")
+		}},
+		"a resumed run catches up with its target first": {"a", func(s *setup) { s.Resumed = true }, func(h *harness) {
+			h.wantStages("pending")
+			h.merge(nil)
+			h.equal(h.step("a").Attempt.Base, "tip1")
+		}},
+	})
+}
+
+func TestCommands(t *testing.T) {
+	playAll(t, map[string]scenario{
+		"an answer sends the step back to work": {"a", nil, func(h *harness) {
+			h.equal(h.command(AnswerQuestion, "a"), "in run run, step a has no open question: it is working")
+			h.exit("a", work.Exit{Question: "which?"})
+			h.wantStages("needs-answer")
+			h.command(AnswerQuestion, "a")
+			h.equal(take[StartWork](h, "a").Steps[0].Next.Answers, "[{which? yes}]")
+		}},
+		"approval may come early": {"a b:a", func(s *setup) { s.steps[0].Approval, s.steps[1].Approval = true, true }, func(h *harness) {
+			h.wantStages("needs-approval pending")
+			h.command(Approve, "a", "b")
+			h.pass("a")
+			h.merge(nil)
+			h.wantStages("landed working")
+		}},
+		"a retry revives what was skipped": {"a b:a", func(s *setup) { s.Attempts = 1 }, func(h *harness) {
+			h.failChecks("a")
+			h.equal(h.command(Retry, "b"), "in run run, step b depends on a, so retry that: it is canceled")
+			h.command(Retry, "a")
+			h.wantStages("working pending")
+		}},
+		"a retry waits for the canceled worker": {"a", nil, func(h *harness) {
+			h.command(Cancel, "a")
+			_, stopped := effectOf[StopJob](h)
+			h.equal([]any{stopped, h.command(Retry, "a")}, "[true open]")
+			h.cutShort("a", work.Edited{Interrupted: true})
+			h.equal(h.command(Retry, "a"), "applied")
+		}},
+		"a cancel waits for a merge": {"a", nil, func(h *harness) {
+			h.pass("a")
+			h.equal(h.command(Cancel, "a"), "open")
+			h.merge(nil)
+			h.equal(h.command(Cancel, "a"), "in run run, step a has ended already: it is completed")
+		}},
+		"a run is canceled once its workers have ended": {"a b:a", nil, func(h *harness) {
+			h.equal(h.command(Cancel), "open")
+			h.cutShort("a", work.Edited{Interrupted: true})
+			h.equal([]any{h.command(Cancel), h.stages(), h.finish()}, "[applied skipped skipped canceled]")
+		}},
+	})
+}
+
+func TestAMoveThatIsNotAllowedIsAnError(t *testing.T) {
+	h := start(t, "a b:a", nil)
+	h.pass("a")
+	completed := StepsCompleted{Job: take[StartMerge](h, "").Job, Steps: []Completion{{Step: "b", Stage: Landed}}}
+	_, err := h.run.Apply(h.now.Add(time.Second), completed)
+	h.equal(err, "step b cannot go from pending to landed")
+}
+
+// The diagram leaves out the moves to canceled and skipped, which it states in words.
+func TestTheDiagramShowsTheTransitions(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/architecture.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var drawn, allowed []string
+	for _, arrow := range regexp.MustCompile(`(?m)^ +([a-z_]+ --> [a-z_]+)`).FindAllStringSubmatch(string(page), -1) {
+		drawn = append(drawn, arrow[1])
+	}
+	for from, all := range transitions {
+		for _, to := range all {
+			if to != Canceled && to != Skipped {
+				allowed = append(allowed, regexp.MustCompile(`\b-\b`).ReplaceAllString(fmt.Sprint(from, " --> ", to), "_"))
+			}
+		}
+	}
+	slices.Sort(drawn)
+	slices.Sort(allowed)
+	if !slices.Equal(drawn, allowed) {
+		t.Errorf("docs/architecture.md draws\n%q\nand the table allows\n%q", drawn, allowed)
+	}
+}
