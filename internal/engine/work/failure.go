@@ -18,7 +18,7 @@ type Failure struct {
 	Output string
 	// Advice is for the worker that tries next.
 	Advice string
-	// Hint is for the user: a setting that may be the cause.
+	// Hint names a setting that may be the cause.
 	Hint string
 	// Suite is the suite that failed, at Command. It is empty if set-up failed.
 	Suite   Suite
@@ -44,5 +44,6 @@ func (f *Failure) Full() string {
 	if output != "" {
 		full += "\n\nThe end of the output:\n\n" + text.Tail(output, MaxOutput)
 	}
-	return strings.TrimSpace(full + "\n\n" + f.Advice)
+	full = strings.TrimSpace(full + "\n\n" + f.Advice)
+	return strings.TrimSpace(full + "\n\n" + strings.TrimSpace(f.Hint))
 }
