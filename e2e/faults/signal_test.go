@@ -103,7 +103,8 @@ sleep 1000 & echo $! >>"$SCRATCH/pids"
 (setsid env -i sh -c 'trap "" TERM; sleep 1000' >/dev/null 2>&1 & echo $! >>"$SCRATCH/pids")`)
 	r.Write(r.Note("pids"), "")
 	r.Ralph("run", "--attempts=1", r.Plan("- Work ´run: ./litter && touch a´ ´accept: ./litter´ ´accept: ./litter again´")).Want(0)
-	testkit.Equal(t, "the children", r.Count("pids"), 6)
+	// Two for the worker, and two for each check: in its own worktree and in the clean room.
+	testkit.Equal(t, "the children", r.Count("pids"), 10)
 	testkit.Equal(t, "those alive", r.Sh(`for pid in $(cat "$SCRATCH/pids"); do ! kill -0 $pid 2>/dev/null || echo $pid; done`), "")
 }
 

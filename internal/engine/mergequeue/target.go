@@ -43,6 +43,10 @@ func (m *merge) followMovedTarget(target string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	movedBack, err := m.Repo.IsAncestor(target, m.run.Landed)
+	if err != nil {
+		return "", err
+	}
 	from := text.ShortCommit(m.run.Landed)
 	to := text.ShortCommit(target)
 	switch {
@@ -55,6 +59,11 @@ func (m *merge) followMovedTarget(target string) (string, error) {
 	case !holdsLanded:
 		m.run.Hold = fmt.Sprintf("%s was rewritten from %s to %s during the run, and steps that had landed are gone: "+
 			"put them back, or run the plan again", m.run.Target, from, to)
+		return m.run.Landed, nil
+	case movedBack && !m.request.CatchUp:
+		// An uncontained worker may have done it, and a landing would hide the loss.
+		m.run.Hold = fmt.Sprintf("%s was rewritten from %s back to %s during the run: "+
+			"look at the commits that it has lost, and then resume", m.run.Target, from, to)
 		return m.run.Landed, nil
 	case !m.hasWorkToCome():
 		return target, nil

@@ -149,7 +149,9 @@ type StartMerge struct {
 	// StepsRemain is set when some step has yet to end, and so would gain from
 	// the target's new commits.
 	StepsRemain bool
-	NoLand      bool
+	// CatchUp is set for the first merge of a resumed run, which a person has asked for.
+	CatchUp bool
+	NoLand  bool
 	// LandBlocked says why nothing may land.
 	LandBlocked    string
 	RejectedTarget RejectedTarget

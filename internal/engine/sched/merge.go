@@ -80,6 +80,7 @@ func (r *Run) maybeStartMerge() {
 		Complete:       copies(complete),
 		EndsRun:        len(complete)+len(batch) == len(r.steps),
 		StepsRemain:    r.some(isOpen),
+		CatchUp:        q.catchUp,
 		NoLand:         r.settings.NoLand,
 		LandBlocked:    q.landBlocked,
 		RejectedTarget: q.rejectedTarget,
