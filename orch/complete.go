@@ -32,7 +32,7 @@ func VerifyAndComplete(
 			if entry.News == "" {
 				continue
 			}
-			err := tx.Log(store.Message{
+			err := tx.AddMessage(store.Message{
 				Run:     run.ID,
 				Task:    entry.Task.ID,
 				Attempt: entry.Task.Attempt,

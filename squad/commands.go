@@ -11,7 +11,7 @@ import (
 
 // openCommands reads the commands that people have left for the run.
 func (d *driver) openCommands() ([]sched.Command, error) {
-	rows, err := d.db.OpenOrders(d.id)
+	rows, err := d.db.PendingCommands(d.id)
 	if err != nil {
 		return nil, err
 	}
@@ -26,7 +26,7 @@ func (d *driver) openCommands() ([]sched.Command, error) {
 }
 
 // readCommand adds to a stored command what the state machine cannot look up.
-func (d *driver) readCommand(row store.Order) (sched.Command, error) {
+func (d *driver) readCommand(row store.Command) (sched.Command, error) {
 	c := sched.Command{
 		Seq:   row.Seq,
 		Verb:  sched.Verb(row.Verb),

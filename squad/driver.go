@@ -135,9 +135,9 @@ func (d *driver) open(greeting string, warnings []string) error {
 	d.row.State = store.RunRunning
 	d.row.Ended = time.Time{}
 	err := d.db.Write(func(tx *store.Tx) error {
-		errs := []error{tx.SaveRun(d.row), tx.Log(store.Message{Run: d.id, Kind: store.KindRun, Text: greeting})}
+		errs := []error{tx.SaveRun(d.row), tx.AddMessage(store.Message{Run: d.id, Kind: store.KindRun, Text: greeting})}
 		for _, warning := range warnings {
-			errs = append(errs, tx.Log(store.Message{Run: d.id, Kind: store.KindWarning, Text: warning}))
+			errs = append(errs, tx.AddMessage(store.Message{Run: d.id, Kind: store.KindWarning, Text: warning}))
 		}
 		return errors.Join(errs...)
 	})
@@ -214,7 +214,7 @@ func (d *driver) apply(event sched.Event) error {
 }
 
 func (d *driver) countCost() error {
-	spent, err := d.db.Spent(d.id)
+	spent, err := d.db.TotalCost(d.id)
 	if err != nil {
 		return errors.Join(err, d.applyOne(sched.Stop{}))
 	}

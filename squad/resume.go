@@ -82,7 +82,7 @@ func (s *Squad) reopen(
 	ctx context.Context, run store.Run, limits Limits, held *lock.Lock, onlyCommand sched.Verb,
 ) (*driver, error) {
 	if run.State == store.RunReplaced {
-		return nil, fmt.Errorf("run %s cannot go on: %s", run.ID, run.Hold)
+		return nil, fmt.Errorf("run %s cannot go on: %s", run.ID, run.WhyNotLanded)
 	}
 	cfg, err := limits.applyTo(&run)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/ralph-squad/ralph/internal/database/pulls"
 	"github.com/ralph-squad/ralph/store"
 )
 
@@ -193,7 +194,7 @@ func (s *Squad) status(run store.Run) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	pr, err := s.db.PullRequest(run.ID)
+	pr, err := pulls.Get(s.db, run.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -205,7 +206,7 @@ func (s *Squad) status(run store.Run) (*Status, error) {
 		Branch:      run.Branch,
 		Base:        run.Base,
 		Commit:      run.Tip,
-		Reason:      run.Hold,
+		Reason:      run.WhyNotLanded,
 		Warnings:    make([]string, len(warnings)),
 		PullRequest: pr.URL,
 		Spending:    spending(usages),

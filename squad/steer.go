@@ -72,13 +72,13 @@ func (s *Squad) Land(ctx context.Context, run string) (*Status, error) {
 // been applied. It never drives the run itself: if no process does, the command is
 // dropped, and the error is ErrNotRunning.
 func (s *Squad) Send(ctx context.Context, run string, command Command) (*Status, error) {
-	return s.steer(ctx, run, command, func(_ context.Context, row store.Order, _ *lock.Lock) (*Status, error) {
+	return s.steer(ctx, run, command, func(_ context.Context, row store.Command, _ *lock.Lock) (*Status, error) {
 		return nil, s.withdraw(row, fmt.Errorf("run %s is %w", row.Run, ErrNotRunning))
 	})
 }
 
 // ifStopped deals with a stored command whose run has no driver. It has the run's lock.
-type ifStopped func(context.Context, store.Order, *lock.Lock) (*Status, error)
+type ifStopped func(context.Context, store.Command, *lock.Lock) (*Status, error)
 
 // steer stores a command for the run's driver, and waits until it has been applied.
 func (s *Squad) steer(ctx context.Context, run string, command Command, stopped ifStopped) (*Status, error) {
@@ -89,7 +89,7 @@ func (s *Squad) steer(ctx context.Context, run string, command Command, stopped 
 	for {
 		// The lock comes first. Once we hold it, nobody else can close the command.
 		held, lockErr := lock.Try(s.db.LockPath(row.Run))
-		row, err = s.db.Order(row.Seq)
+		row, err = s.db.Command(row.Seq)
 		if err != nil || row.Done {
 			held.Release()
 		}
@@ -114,35 +114,35 @@ func (s *Squad) steer(ctx context.Context, run string, command Command, stopped 
 	}
 }
 
-func (s *Squad) storeCommand(run string, command Command) (store.Order, error) {
+func (s *Squad) storeCommand(run string, command Command) (store.Command, error) {
 	switch command.Verb {
 	case VerbAnswer:
 		if strings.TrimSpace(command.Text) == "" {
-			return store.Order{}, errors.New("the answer is empty")
+			return store.Command{}, errors.New("the answer is empty")
 		}
 	case VerbApprove, VerbRetry, VerbCancel, VerbLand:
 	default:
-		return store.Order{}, fmt.Errorf("there is no command %q", command.Verb)
+		return store.Command{}, fmt.Errorf("there is no command %q", command.Verb)
 	}
 	found, err := s.find(run)
 	if err != nil {
-		return store.Order{}, err
+		return store.Command{}, err
 	}
 	for _, id := range command.Steps {
 		if _, err := s.findStep(found.ID, id); err != nil {
-			return store.Order{}, err
+			return store.Command{}, err
 		}
 	}
-	row := store.Order{Run: found.ID, Verb: store.Verb(command.Verb), Tasks: command.Steps, Text: command.Text}
+	row := store.Command{Run: found.ID, Verb: store.Verb(command.Verb), Tasks: command.Steps, Text: command.Text}
 	err = s.db.Write(func(tx *store.Tx) (err error) {
-		row.Seq, err = tx.AddOrder(row)
+		row.Seq, err = tx.AddCommand(row)
 		return err
 	})
 	return row, err
 }
 
 // driveForCommand becomes the driver of a stopped run, if the run accepts the command.
-func (s *Squad) driveForCommand(ctx context.Context, row store.Order, held *lock.Lock) (*Status, error) {
+func (s *Squad) driveForCommand(ctx context.Context, row store.Command, held *lock.Lock) (*Status, error) {
 	verb := sched.Verb(row.Verb)
 	run, err := s.db.Run(row.Run)
 	if err != nil {
@@ -181,6 +181,6 @@ func (s *Squad) driveForCommand(ctx context.Context, row store.Order, held *lock
 }
 
 // withdraw closes a command that will not be applied, and returns why.
-func (s *Squad) withdraw(row store.Order, why error) error {
-	return errors.Join(why, s.db.Write(func(tx *store.Tx) error { return tx.CloseOrder(row.Seq, why.Error()) }))
+func (s *Squad) withdraw(row store.Command, why error) error {
+	return errors.Join(why, s.db.Write(func(tx *store.Tx) error { return tx.FinishCommand(row.Seq, why.Error()) }))
 }

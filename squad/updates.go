@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/database/feeds"
 	"github.com/ralph-squad/ralph/internal/engine/progress"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/work"
@@ -16,8 +17,8 @@ import (
 
 // This file keeps a long worker visibly alive: a receipt at once, then updates.
 
-func (e *engine) feedOf(s sched.Step) store.Feed {
-	return store.Feed{Run: e.id, Task: s.ID, Owner: s.Attempt.Number}
+func (e *engine) feedOf(s sched.Step) feeds.Feed {
+	return feeds.Feed{Run: e.id, Task: s.ID, Owner: s.Attempt.Number}
 }
 
 // acknowledge logs the receipt of a new attempt, and opens its feed for updates.
@@ -26,11 +27,11 @@ func (d *driver) acknowledge(tx *store.Tx, s sched.Step) error {
 		return nil // it has no worker
 	}
 	if d.cfg.ProgressInterval > 0 {
-		if err := tx.OpenFeed(d.feedOf(s)); err != nil {
+		if err := d.feedOf(s).Open(tx); err != nil {
 			return err
 		}
 	}
-	return tx.Log(d.message(&s, store.KindReceipt, progress.Receipt(d.cfg.ProgressInterval).Text))
+	return tx.AddMessage(d.message(&s, store.KindReceipt, progress.Receipt(d.cfg.ProgressInterval).Text))
 }
 
 // workerUpdates sends the updates of one worker's steps.
@@ -84,7 +85,7 @@ func (e *engine) gist(steps []sched.Step) string {
 func (e *engine) updateModel(agent string, steps []sched.Step) progress.Model {
 	return func(ctx context.Context, prompt string) (string, error) {
 		if e.cfg.Budget > 0 {
-			spent, err := e.db.Spent(e.id)
+			spent, err := e.db.TotalCost(e.id)
 			if err != nil || roundCost(spent) >= e.cfg.Budget {
 				return "", err
 			}

@@ -50,13 +50,13 @@ func (d *driver) write(tx *store.Tx, effect sched.Effect) error {
 	case sched.EndAttempt:
 		return d.endAttempt(tx, e.Step)
 	case sched.ExplainAttempt:
-		return tx.ExplainAttempt(stored.Task(d.id, e.Step))
+		return tx.SaveAttemptReason(stored.Task(d.id, e.Step))
 	case sched.LogEvidence:
 		return d.logEvidence(tx, e)
 	case sched.Log:
-		return tx.Log(d.message(e.Step, store.Kind(e.Kind), e.Text))
+		return tx.AddMessage(d.message(e.Step, store.Kind(e.Kind), e.Text))
 	case sched.CloseCommand:
-		return tx.CloseOrder(e.Seq, e.Refusal)
+		return tx.FinishCommand(e.Seq, e.Refusal)
 	case sched.AllowLanding:
 		return d.allowLanding(tx)
 	case sched.EndRun:
@@ -104,7 +104,7 @@ func (d *driver) beginAttempt(tx *store.Tx, e sched.BeginAttempt) error {
 	if err := tx.Claim(stored.Task(d.id, s), attempt); err != nil {
 		return err
 	}
-	return errors.Join(tx.Log(d.message(&s, store.KindStarted, e.News)), d.acknowledge(tx, s))
+	return errors.Join(tx.AddMessage(d.message(&s, store.KindStarted, e.News)), d.acknowledge(tx, s))
 }
 
 func (d *driver) endAttempt(tx *store.Tx, s sched.Step) error {
@@ -132,7 +132,7 @@ func (d *driver) logEvidence(tx *store.Tx, e sched.LogEvidence) error {
 	m := d.message(&s, store.KindEvidence, "the worker ended, with "+text.Count(len(s.Attempt.Files), "file")+" changed")
 	m.ID = evidence.ID
 	m.Body = string(body)
-	return tx.Log(m)
+	return tx.AddMessage(m)
 }
 
 func (d *driver) allowLanding(tx *store.Tx) error {

@@ -1,47 +1,57 @@
 package store
 
-import "time"
+import (
+	"time"
 
-// Attempt is one dispatch of a task to a worker.
+	"github.com/ralph-squad/ralph/internal/database"
+)
+
+// Attempt is one try at a task by a worker.
 type Attempt struct {
-	Run, Task string
-	Number    int
-	// Worker is a provider's name, "run" for a command, or "branch".
+	Run  string
+	Task string
+	// Number counts a task's attempts from 1.
+	Number int
+	// Worker is a provider's name, "run" for a shell command, or "branch" for a branch that is merged.
 	Worker string
-	// Snapshot is what the worker left, one commit on Base, kept on Branch.
-	Base, Snapshot, Branch string
+	// Base is the commit that the worker started from.
+	Base string
+	// Snapshot is what the worker left, as one commit on Base.
+	Snapshot string
+	// Branch is the branch that keeps Snapshot.
+	Branch string
 	// Reason says why the attempt did not complete the task.
 	Reason string
-	// Ended is when the worker ended. Checks come after that.
-	Started, Ended time.Time
+	// Started and Ended are the worker's times. The checks run after Ended.
+	Started time.Time
+	Ended   time.Time
 }
 
 const attemptColumns = "run, task, number, worker, base, snapshot, branch, reason, started, ended"
 
 func (a *Attempt) fields() []any {
 	return []any{&a.Run, &a.Task, &a.Number, &a.Worker, &a.Base, &a.Snapshot, &a.Branch, &a.Reason,
-		stamp{&a.Started}, stamp{&a.Ended}}
+		database.Time(&a.Started), database.Time(&a.Ended)}
 }
 
 func (t *Tx) addAttempt(a Attempt) error {
-	_, err := t.exec("INSERT INTO attempts ("+attemptColumns+") VALUES ("+marks(len(a.fields()))+")", a.fields()...)
-	return err
+	return t.tx().Insert("attempts", attemptColumns, a.fields()...)
 }
 
 // EndAttempt stores an attempt's Snapshot, Branch and Ended.
 func (t *Tx) EndAttempt(a Attempt) error {
-	_, err := t.exec("UPDATE attempts SET snapshot = ?, branch = ?, ended = ? WHERE run = ? AND task = ? AND number = ?",
-		a.Snapshot, a.Branch, stamp{&a.Ended}, a.Run, a.Task, a.Number)
-	return err
+	const query = "UPDATE attempts SET snapshot = ?, branch = ?, ended = ? WHERE run = ? AND task = ? AND number = ?"
+	return t.tx().Exec(query, a.Snapshot, a.Branch, database.Time(&a.Ended), a.Run, a.Task, a.Number)
 }
 
-// ExplainAttempt stores the task's Reason as that of its current attempt.
-func (t *Tx) ExplainAttempt(k Task) error {
-	_, err := t.exec("UPDATE attempts SET reason = ? WHERE run = ? AND task = ? AND number = ?", k.Reason, k.Run, k.ID, k.Attempt)
-	return err
+// SaveAttemptReason copies the task's Reason to its current attempt.
+func (t *Tx) SaveAttemptReason(task Task) error {
+	const query = "UPDATE attempts SET reason = ? WHERE run = ? AND task = ? AND number = ?"
+	return t.tx().Exec(query, task.Reason, task.Run, task.ID, task.Attempt)
 }
 
 // Attempts returns all attempts of a run, by task and number.
 func (s *Store) Attempts(run string) ([]Attempt, error) {
-	return list(s, (*Attempt).fields, "SELECT "+attemptColumns+" FROM attempts WHERE run = ? ORDER BY task, number", run)
+	const query = "SELECT " + attemptColumns + " FROM attempts WHERE run = ? ORDER BY task, number"
+	return database.List(s.db(), (*Attempt).fields, query, run)
 }

@@ -1,33 +1,42 @@
 package store
 
-import "time"
+import (
+	"time"
 
-// Stage says which tree a check ran on.
-type Stage string
+	"github.com/ralph-squad/ralph/internal/database"
+)
+
+// CheckStage says which tree a check ran on.
+type CheckStage string
 
 // The stages of checking.
 const (
-	StageBase  Stage = "base"
-	StageStep  Stage = "step"
-	StageMerge Stage = "merge"
+	// StageBase is the commit that the run started from.
+	StageBase CheckStage = "base"
+	// StageStep is one step's work, before it is merged.
+	StageStep CheckStage = "step"
+	// StageMerge is a tree with steps merged into it.
+	StageMerge CheckStage = "merge"
 )
 
 // Check is the result of one acceptance or gate command, or one accept-file.
 type Check struct {
+	Run string
 	// Task is empty for the gate on the base or on a merged tree.
-	Run, Task string
-	Attempt   int
-	Stage     Stage
-	Command   string
+	Task    string
+	Attempt int
+	Stage   CheckStage
+	Command string
 	// Commit is what was checked.
 	Commit   string
 	ExitCode int
 	TimedOut bool
-	// Reused is set when the command had already passed on the same tree.
+	// Reused is set when the command did not run, because it had already passed on the same tree.
 	Reused bool
 	// Output is the end of what the command printed.
-	Output         string
-	Started, Ended time.Time
+	Output  string
+	Started time.Time
+	Ended   time.Time
 }
 
 // Passed reports whether the check ran to its end and succeeded.
@@ -37,13 +46,13 @@ const checkColumns = "run, task, attempt, stage, command, checked, exit_code, ti
 
 func (c *Check) fields() []any {
 	return []any{&c.Run, &c.Task, &c.Attempt, &c.Stage, &c.Command, &c.Commit, &c.ExitCode, &c.TimedOut, &c.Reused,
-		&c.Output, stamp{&c.Started}, stamp{&c.Ended}}
+		&c.Output, database.Time(&c.Started), database.Time(&c.Ended)}
 }
 
 // AddChecks stores the results of checks.
 func (t *Tx) AddChecks(checks []Check) error {
 	for _, c := range checks {
-		if _, err := t.exec("INSERT INTO checks ("+checkColumns+") VALUES ("+marks(len(c.fields()))+")", c.fields()...); err != nil {
+		if err := t.tx().Insert("checks", checkColumns, c.fields()...); err != nil {
 			return err
 		}
 	}
@@ -53,5 +62,6 @@ func (t *Tx) AddChecks(checks []Check) error {
 // Checks returns a task's checks in the order they ran. An empty task gives
 // the gate's runs on the base and on merged trees.
 func (s *Store) Checks(run, task string) ([]Check, error) {
-	return list(s, (*Check).fields, "SELECT "+checkColumns+" FROM checks WHERE run = ? AND task = ? ORDER BY seq", run, task)
+	const query = "SELECT " + checkColumns + " FROM checks WHERE run = ? AND task = ? ORDER BY seq"
+	return database.List(s.db(), (*Check).fields, query, run, task)
 }

@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/database"
 )
 
-// FindRun returns a run of a repository as a user names it: by its id, or by
-// the start or end of that. An empty name means the latest.
+// FindRun returns the run of a repository that a user means by name: its whole id, or
+// the start or end of its id. An empty name means the latest run.
 func (s *Store) FindRun(repo, name string) (Run, error) {
 	if name == "" {
 		run, err := s.LatestRun(repo)
@@ -20,8 +21,10 @@ func (s *Store) FindRun(repo, name string) (Run, error) {
 	}
 	run, err := s.Run(name)
 	if err == nil && run.Repo != repo {
-		return run, notFound("run %s belongs to the repository %s: name that with -C", name, strings.TrimSuffix(run.Repo, "/.git"))
-	} else if !errors.Is(err, ErrNotFound) {
+		return run, notFound("run %s belongs to the repository %s: name that with -C",
+			name, strings.TrimSuffix(run.Repo, "/.git"))
+	}
+	if !errors.Is(err, ErrNotFound) {
 		return run, err
 	}
 	runs, err := s.Runs(repo)
@@ -31,7 +34,8 @@ func (s *Store) FindRun(repo, name string) (Run, error) {
 	var matches []string
 	for _, candidate := range runs {
 		if strings.HasPrefix(candidate.ID, name) || strings.HasSuffix(candidate.ID, name) {
-			run, matches = candidate, append(matches, candidate.ID)
+			run = candidate
+			matches = append(matches, candidate.ID)
 		}
 	}
 	switch len(matches) {
@@ -47,18 +51,21 @@ func (s *Store) FindRun(repo, name string) (Run, error) {
 func (s *Store) FindTask(run, id string) (Task, error) {
 	const alias = "coalesce(nullif(notes, '') ->> '$.alias', '')"
 	fields := func(k *Task) []any { return append(k.fields(), &k.Alias) }
-	task, err := one(s, fields, "SELECT "+taskColumns+", "+alias+" FROM tasks WHERE run = ? AND id = ?", run, id)
-	if task.Run = run; !errors.Is(err, ErrNotFound) {
+	const query = "SELECT " + taskColumns + ", " + alias + " FROM tasks WHERE run = ? AND id = ?"
+	task, err := database.One(s.db(), fields, query, run, id)
+	task.Run = run
+	if !errors.Is(err, ErrNotFound) {
 		return task, err
 	}
-	ids, err := list(s, func(id *string) []any { return []any{id} }, "SELECT id FROM tasks WHERE run = ? ORDER BY position", run)
+	ids, err := database.Values[string](s.db(), "SELECT id FROM tasks WHERE run = ? ORDER BY position", run)
 	if err != nil {
 		return task, err
 	}
 	return task, s.UnknownTask(run, id, ids)
 }
 
-// UnknownTask explains that id is none of a run's ids, and suggests the nearest.
+// UnknownTask returns the error for an id that is not among ids, the tasks of a run.
+// It suggests what the user may have meant.
 func (s *Store) UnknownTask(run, id string, ids []string) error {
 	if _, err := s.Run(id); err == nil {
 		return notFound("%s is a run, not a step: name it with --run", id)

@@ -4,31 +4,38 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"github.com/ralph-squad/ralph/internal/database"
 )
 
-// Fix is an agent's change to a branch: a commit on top of the branch's merge.
-// The task's own diff cannot show it, where it undoes part of the branch.
+// Fix is a commit that an agent made on top of a merged branch to get it through the checks.
+// It is stored apart, because the task's diff hides a fix that undoes part of the branch.
 type Fix struct {
 	Commit string   `json:"commit"`
 	Files  []string `json:"files"`
 	Diff   string   `json:"diff"`
 }
 
-// LogFix stores a fix of a task, with the text that tells of it.
-func (t *Tx) LogFix(task Task, fix Fix, text string) error {
+// AddFix stores a fix as a message of the task, with this text.
+func (t *Tx) AddFix(task Task, fix Fix, text string) error {
 	body, err := json.Marshal(fix)
 	if err != nil {
 		return err
 	}
-	return t.Log(Message{
-		Run: task.Run, Task: task.ID, Attempt: task.Attempt, Kind: KindFix, State: task.State,
-		Text: text, Body: string(body),
+	return t.AddMessage(Message{
+		Run:     task.Run,
+		Task:    task.ID,
+		Attempt: task.Attempt,
+		Kind:    KindFix,
+		State:   task.State,
+		Text:    text,
+		Body:    string(body),
 	})
 }
 
-// FixIn returns the fix that a commit of a task holds, if it holds one.
+// FixIn returns the task's fix whose Commit is commit, if there is one.
 func (s *Store) FixIn(run, task, commit string) (fix Fix, found bool, err error) {
-	body, err := one(s, func(body *string) []any { return []any{body} },
+	body, err := database.Value[string](s.db(),
 		"SELECT body FROM a2a_messages WHERE run = ? AND task = ? AND kind = ? "+
 			"AND nullif(body, '') ->> '$.commit' = ? LIMIT 1",
 		run, task, KindFix, commit)

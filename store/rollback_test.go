@@ -8,7 +8,7 @@ func TestAPanicLeavesNoTransactionOpen(t *testing.T) {
 		defer func() { _ = recover() }()
 		_ = s.Write(func(*Tx) error { panic("a fault") })
 	}()
-	if open := s.db.Stats().InUse; open != 0 {
+	if open := s.db().Pool().Stats().InUse; open != 0 {
 		t.Errorf("%d connections are still in use", open)
 	}
 }

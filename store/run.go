@@ -1,12 +1,16 @@
 package store
 
-import "time"
+import (
+	"time"
+
+	"github.com/ralph-squad/ralph/internal/database"
+)
 
 // RunState says how a run ended, or that it has not.
 type RunState string
 
-// The states of a run. One that is stored as running but is not Live has
-// crashed, and counts as interrupted.
+// The states of a run. A run that is stored as running, but for which Store.Live
+// is false, has crashed. It counts as interrupted.
 const (
 	RunRunning     RunState = "running"
 	RunFinished    RunState = "finished"
@@ -23,11 +27,13 @@ type Run struct {
 	ID string
 	// Repo is the repository's common git folder.
 	Repo string
-	// Source says where the plan came from, and links runs of the same plan.
+	// Source says where the plan came from. Runs of the same plan have the same Source.
 	Source string
 	Title  string
-	// Target is the branch to land on, and Branch the run's own.
-	Target, Branch string
+	// Target is the branch to land on.
+	Target string
+	// Branch is the run's own branch, on which verified steps are merged.
+	Branch string
 	// Base is the commit that the run started from.
 	Base string
 	// Tip is the last commit that passed the merged checks.
@@ -38,28 +44,32 @@ type Run struct {
 	Landing string
 	// Red holds the gate commands that failed on Base and have not passed since.
 	Red []string
-	// Hold says why Tip has not landed.
-	Hold  string
-	State RunState
+	// WhyNotLanded says what keeps Tip off the target, if anything does.
+	WhyNotLanded string
+	State        RunState
 	// Config is the run's settings as JSON.
-	Config         string
-	Created, Ended time.Time
+	Config  string
+	Created time.Time
+	Ended   time.Time
 }
+
+const selectRuns = "SELECT " + runColumns + " FROM runs"
 
 const runColumns = "id, repo, source, title, target, branch, base, created, " +
 	"tip, landed, landing, red, hold, state, config, ended"
 
 func (r *Run) fields() []any {
-	return []any{&r.ID, &r.Repo, &r.Source, &r.Title, &r.Target, &r.Branch, &r.Base, stamp{&r.Created},
-		&r.Tip, &r.Landed, &r.Landing, words{&r.Red}, &r.Hold, &r.State, &r.Config, stamp{&r.Ended}}
+	return []any{&r.ID, &r.Repo, &r.Source, &r.Title, &r.Target, &r.Branch, &r.Base, database.Time(&r.Created),
+		&r.Tip, &r.Landed, &r.Landing, database.Strings(&r.Red), &r.WhyNotLanded,
+		&r.State, &r.Config, database.Time(&r.Ended)}
 }
 
 // CreateRun stores a new run with its plan, as JSON, and its tasks.
 func (t *Tx) CreateRun(run Run, plan string, tasks []Task) error {
-	if _, err := t.exec("INSERT INTO runs ("+runColumns+") VALUES ("+marks(len(run.fields()))+")", run.fields()...); err != nil {
+	if err := t.tx().Insert("runs", runColumns, run.fields()...); err != nil {
 		return err
 	}
-	if _, err := t.exec("INSERT INTO plans (run, plan) VALUES (?, ?)", run.ID, plan); err != nil {
+	if err := t.tx().Insert("plans", "run, plan", run.ID, plan); err != nil {
 		return err
 	}
 	for position, task := range tasks {
@@ -70,30 +80,31 @@ func (t *Tx) CreateRun(run Run, plan string, tasks []Task) error {
 	return nil
 }
 
-// SaveRun stores the parts of a run that change.
+// SaveRun stores the fields of a run that change: Tip, Landed, Landing, Red,
+// WhyNotLanded, State, Config and Ended.
 func (t *Tx) SaveRun(run Run) error {
-	_, err := t.exec(`UPDATE runs SET tip = ?, landed = ?, landing = ?, red = ?, hold = ?, state = ?,
-		config = ?, ended = ? WHERE id = ?`,
-		run.Tip, run.Landed, run.Landing, words{&run.Red}, run.Hold, run.State, run.Config, stamp{&run.Ended}, run.ID)
-	return err
+	const query = `UPDATE runs SET tip = ?, landed = ?, landing = ?, red = ?, hold = ?, state = ?,
+		config = ?, ended = ? WHERE id = ?`
+	return t.tx().Exec(query, run.Tip, run.Landed, run.Landing, database.Strings(&run.Red), run.WhyNotLanded, run.State,
+		run.Config, database.Time(&run.Ended), run.ID)
 }
 
 // Run returns the run with exactly this id.
 func (s *Store) Run(id string) (Run, error) {
-	return one(s, (*Run).fields, "SELECT "+runColumns+" FROM runs WHERE id = ?", id)
+	return database.One(s.db(), (*Run).fields, selectRuns+" WHERE id = ?", id)
 }
 
 // LatestRun returns the newest run of a repository.
 func (s *Store) LatestRun(repo string) (Run, error) {
-	return one(s, (*Run).fields, "SELECT "+runColumns+" FROM runs WHERE repo = ? ORDER BY seq DESC LIMIT 1", repo)
+	return database.One(s.db(), (*Run).fields, selectRuns+" WHERE repo = ? ORDER BY seq DESC LIMIT 1", repo)
 }
 
 // Runs returns the runs of a repository, newest first.
 func (s *Store) Runs(repo string) ([]Run, error) {
-	return list(s, (*Run).fields, "SELECT "+runColumns+" FROM runs WHERE repo = ? ORDER BY seq DESC", repo)
+	return database.List(s.db(), (*Run).fields, selectRuns+" WHERE repo = ? ORDER BY seq DESC", repo)
 }
 
 // Plan returns the plan that a run started with, as JSON.
 func (s *Store) Plan(run string) (string, error) {
-	return one(s, func(plan *string) []any { return []any{plan} }, "SELECT plan FROM plans WHERE run = ?", run)
+	return database.Value[string](s.db(), "SELECT plan FROM plans WHERE run = ?", run)
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/ralph-squad/ralph/internal/database"
 )
 
 // State is a task's A2A state.
@@ -11,13 +13,14 @@ type State string
 
 // The states of a task.
 const (
+	// Submitted means that the task has not started, as in A2A.
 	Submitted     State = "submitted"
 	Working       State = "working"
 	InputRequired State = "input-required"
 	Completed     State = "completed"
 	Failed        State = "failed"
 	Canceled      State = "canceled"
-	// Rejected is only for a Request, whose run could not start.
+	// Rejected is the state of an A2A request whose run could not start. No Task has it.
 	Rejected State = "rejected"
 )
 
@@ -31,7 +34,8 @@ type Outcome string
 
 // The outcomes of a task.
 const (
-	OutcomeLanded    Outcome = "landed"
+	OutcomeLanded Outcome = "landed"
+	// OutcomeReady means that the work is merged on the run's branch, but is not on the target.
 	OutcomeReady     Outcome = "ready"
 	OutcomeUnchanged Outcome = "unchanged"
 	OutcomeFailed    Outcome = "failed"
@@ -46,20 +50,24 @@ type Phase string
 // The phases of an attempt, in order.
 const (
 	PhaseWorking Phase = "working"
-	// PhaseSaving means that the worker has submitted, and its worktree is being committed.
+	// PhaseSaving means that the worker has ended, and its worktree is being committed.
 	PhaseSaving    Phase = "saving"
 	PhaseChecking  Phase = "checking"
 	PhaseReviewing Phase = "reviewing"
-	// PhaseQueued means verified alone, and in the merge queue.
+	// PhaseQueued means that the task has passed its own checks, and waits in the merge queue.
 	PhaseQueued Phase = "queued"
 )
 
-// ErrStale refuses a write that names an attempt which is no longer the task's.
+// ErrStale refuses a write that comes too late: the task has another attempt by now, or has ended.
 var ErrStale = errors.New("the attempt is no longer current")
 
 // Task is the state of one step in one run.
 type Task struct {
-	Run, ID, Title, Group string
+	Run string
+	// ID, Title and Group are those of the step in the plan.
+	ID    string
+	Title string
+	Group string
 	// Alias, if set, stands for ID in the names of the task's branches and logs.
 	// It is stored in Notes, as "alias".
 	Alias string
@@ -67,29 +75,32 @@ type Task struct {
 	State   State
 	Outcome Outcome
 	Phase   Phase
-	// Verified is set when checks, not judgment, completed the task.
+	// Verified is set when the task was completed by checks, and not by a reviewer's judgment.
 	Verified bool
-	// Attempt numbers the latest attempt. Every write names it.
+	// Attempt is the number of the latest attempt. A write for any other is refused.
 	Attempt int
-	// Attempts leaves out those that a provider's limits or login cut short.
+	// Attempts counts the attempts, except those that a provider's limits or login cut short.
 	Attempts int
-	// Snapshot is the task's latest work, one commit on Base, kept on Branch.
-	Base, Snapshot, Branch string
+	// Base, Snapshot and Branch describe the task's latest work, as they do in Attempt.
+	Base     string
+	Snapshot string
+	Branch   string
 	// Commit is the task's commit on the run's branch.
 	Commit string
-	Files  []string
+	// Files holds the paths that the work changes.
+	Files []string
 	// Reason says why the task failed, waits or was sent back.
 	Reason string
 	// Question is what a worker asked, while it is unanswered.
 	Question string
-	// Notes is what the scheduler carries between attempts, as JSON. Views do
-	// not load it.
-	Notes          string
-	Started, Ended time.Time
+	// Notes is what the scheduler carries between attempts, as JSON. Only TasksWithNotes loads it.
+	Notes   string
+	Started time.Time
+	Ended   time.Time
 }
 
-// Change returns the commits between which the task's work lies: its commit on
-// the run's branch, or else its latest snapshot. To is empty if it has neither.
+// Change returns two commits whose diff is the task's work. That is its commit on the
+// run's branch, or else its latest snapshot. to is empty if the task has neither.
 func (k Task) Change() (from, to string) {
 	if k.Commit != "" {
 		return k.Commit + "^", k.Commit
@@ -102,7 +113,8 @@ const taskColumns = "id, title, heading, state, outcome, phase, verified, attemp
 
 func (k *Task) fields() []any {
 	return []any{&k.ID, &k.Title, &k.Group, &k.State, &k.Outcome, &k.Phase, &k.Verified, &k.Attempt, &k.Attempts,
-		&k.Base, &k.Snapshot, &k.Branch, &k.Commit, words{&k.Files}, &k.Reason, &k.Question, stamp{&k.Started}, stamp{&k.Ended}}
+		&k.Base, &k.Snapshot, &k.Branch, &k.Commit, database.Strings(&k.Files), &k.Reason, &k.Question,
+		database.Time(&k.Started), database.Time(&k.Ended)}
 }
 
 func (t *Tx) addTask(run string, position int, task Task) error {
@@ -110,11 +122,12 @@ func (t *Tx) addTask(run string, position int, task Task) error {
 		return fmt.Errorf("task %s cannot start out completed", task.ID)
 	}
 	values := append(task.fields(), run, position, task.Notes)
-	_, err := t.exec("INSERT INTO tasks ("+taskColumns+", run, position, notes) VALUES ("+marks(len(values))+")", values...)
-	return err
+	placeholders := database.Placeholders(len(values))
+	return t.tx().Exec("INSERT INTO tasks ("+taskColumns+", run, position, notes) VALUES ("+placeholders+")", values...)
 }
 
-// Claim stores a task whose Attempt has gone up by one, with its new attempt.
+// Claim starts a new attempt: it stores the task and the attempt. task.Attempt must
+// be one more than the stored one, or Claim returns ErrStale.
 func (t *Tx) Claim(task Task, attempt Attempt) error {
 	if err := t.updateTask(task, task.Attempt-1); err != nil {
 		return err
@@ -122,50 +135,56 @@ func (t *Tx) Claim(task Task, attempt Attempt) error {
 	return t.addAttempt(attempt)
 }
 
-// SaveTask stores a task, provided that its Attempt is still the current one.
-// It can neither complete a task nor change one that is completed.
+// SaveTask stores a task. It returns ErrStale if the stored task has another Attempt,
+// or is completed. It cannot complete a task, and so does not store Verified or Commit.
 func (t *Tx) SaveTask(task Task) error { return t.updateTask(task, task.Attempt) }
 
-func (t *Tx) updateTask(k Task, current int) error {
+func (t *Tx) updateTask(k Task, storedAttempt int) error {
 	if k.State == Completed {
 		return fmt.Errorf("task %s: only verification completes a task", k.ID)
 	}
-	return k.fenced(t.exec(`UPDATE tasks SET state = ?, outcome = ?, phase = ?, attempt = ?, attempts = ?, base = ?,
+	const query = `UPDATE tasks SET state = ?, outcome = ?, phase = ?, attempt = ?, attempts = ?, base = ?,
 		snapshot = ?, branch = ?, files = ?, reason = ?, question = ?, notes = ?, started = ?, ended = ?
-		WHERE run = ? AND id = ? AND attempt = ? AND state != ?`,
-		k.State, k.Outcome, k.Phase, k.Attempt, k.Attempts, k.Base, k.Snapshot, k.Branch, words{&k.Files},
-		k.Reason, k.Question, k.Notes, stamp{&k.Started}, stamp{&k.Ended}, k.Run, k.ID, current, Completed))
+		WHERE run = ? AND id = ? AND attempt = ? AND state != ?`
+	return t.updateUnlessStale(k, query,
+		k.State, k.Outcome, k.Phase, k.Attempt, k.Attempts, k.Base,
+		k.Snapshot, k.Branch, database.Strings(&k.Files), k.Reason, k.Question, k.Notes,
+		database.Time(&k.Started), database.Time(&k.Ended),
+		k.Run, k.ID, storedAttempt, Completed)
 }
 
-// MarkCompleted marks a task completed, with the Outcome, Verified, Commit and
-// Reason of k. Only orch.VerifyAndComplete may call it, and a test sees to that.
+// MarkCompleted completes a task, and stores its Outcome, Verified, Commit, Reason and Ended.
+// It runs no check, so only orch.VerifyAndComplete may call it.
 func (t *Tx) MarkCompleted(k Task) error {
-	return k.fenced(t.exec(`UPDATE tasks SET state = ?, phase = '', outcome = ?, verified = ?, merged = ?, reason = ?,
-		ended = ? WHERE run = ? AND id = ? AND attempt = ? AND state NOT IN (?, ?)`,
-		Completed, k.Outcome, k.Verified, k.Commit, k.Reason, stamp{&k.Ended}, k.Run, k.ID, k.Attempt, Failed, Canceled))
+	const query = `UPDATE tasks SET state = ?, phase = '', outcome = ?, verified = ?, merged = ?, reason = ?, ended = ?
+		WHERE run = ? AND id = ? AND attempt = ? AND state NOT IN (?, ?)`
+	return t.updateUnlessStale(k, query,
+		Completed, k.Outcome, k.Verified, k.Commit, k.Reason, database.Time(&k.Ended),
+		k.Run, k.ID, k.Attempt, Failed, Canceled)
 }
 
-func (k *Task) fenced(changed int64, err error) error {
-	if err == nil && changed == 0 {
-		return fmt.Errorf("task %s, attempt %d: %w", k.ID, k.Attempt, ErrStale)
+// updateUnlessStale runs an update of a task, and returns ErrStale if it matched no row.
+func (t *Tx) updateUnlessStale(task Task, query string, args ...any) error {
+	changed, err := t.tx().Change(query, args...)
+	if err == nil && !changed {
+		return fmt.Errorf("task %s, attempt %d: %w", task.ID, task.Attempt, ErrStale)
 	}
 	return err
 }
 
-// MarkLanded records that the target now holds all of the run's ready tasks.
+// MarkLanded changes the outcome of all the run's ready tasks to landed.
 func (t *Tx) MarkLanded(run string) error {
-	_, err := t.exec("UPDATE tasks SET outcome = ? WHERE run = ? AND outcome = ?", OutcomeLanded, run, OutcomeReady)
-	return err
+	return t.tx().Exec("UPDATE tasks SET outcome = ? WHERE run = ? AND outcome = ?", OutcomeLanded, run, OutcomeReady)
 }
 
 // Tasks returns a run's tasks in plan order, without their Notes.
 func (s *Store) Tasks(run string) ([]Task, error) { return s.tasks(run, "''") }
 
-// TasksWithNotes is Tasks for the scheduler.
+// TasksWithNotes is Tasks with their Notes, which can be large.
 func (s *Store) TasksWithNotes(run string) ([]Task, error) { return s.tasks(run, "notes") }
 
 func (s *Store) tasks(run, notes string) ([]Task, error) {
-	tasks, err := list(s, func(k *Task) []any { return append(k.fields(), &k.Notes) },
+	tasks, err := database.List(s.db(), func(k *Task) []any { return append(k.fields(), &k.Notes) },
 		"SELECT "+taskColumns+", "+notes+" FROM tasks WHERE run = ? ORDER BY position", run)
 	for i := range tasks {
 		tasks[i].Run = run

@@ -31,13 +31,17 @@ func TestOnlyCompleteCompletes(t *testing.T) {
 	done.State = Completed
 	next := done
 	next.Attempt++
-	for name, write := range map[string]func(*Tx) error{
-		"CreateRun": func(tx *Tx) error { return tx.CreateRun(Run{ID: "other"}, "{}", []Task{done}) },
-		"SaveTask":  func(tx *Tx) error { return tx.SaveTask(done) },
-		"Claim":     func(tx *Tx) error { return tx.Claim(next, Attempt{}) },
+	attempt := Attempt{Run: next.Run, Task: next.ID, Number: next.Attempt}
+	for name, c := range map[string]struct {
+		write   func(*Tx) error
+		refusal string
+	}{
+		"CreateRun": {func(tx *Tx) error { return tx.CreateRun(Run{ID: "other"}, "{}", []Task{done}) }, "cannot start out completed"},
+		"SaveTask":  {func(tx *Tx) error { return tx.SaveTask(done) }, "only verification completes a task"},
+		"Claim":     {func(tx *Tx) error { return tx.Claim(next, attempt) }, "only verification completes a task"},
 	} {
-		if s.Write(write) == nil {
-			t.Errorf("%s completed a task", name)
+		if err := s.Write(c.write); err == nil || !strings.Contains(err.Error(), c.refusal) {
+			t.Errorf("%s of a completed task: got %v, want %q", name, err, c.refusal)
 		}
 	}
 	if err := s.Write(func(tx *Tx) error { return tx.MarkCompleted(task) }); err != nil {
@@ -55,7 +59,9 @@ func TestAStaleAttemptIsRefusedWithItsMessage(t *testing.T) {
 	s, task := storeWithTask(t)
 	task.Attempt--
 	for _, write := range []func(*Tx, Task) error{(*Tx).SaveTask, (*Tx).MarkCompleted} {
-		err := s.Write(func(tx *Tx) error { return errors.Join(tx.Log(Message{Run: "r", Text: "late"}), write(tx, task)) })
+		err := s.Write(func(tx *Tx) error {
+			return errors.Join(tx.AddMessage(Message{Run: "r", Text: "late"}), write(tx, task))
+		})
 		if messages, _ := s.Messages("r", 0); !errors.Is(err, ErrStale) || len(messages) > 0 {
 			t.Errorf("%v, and %d messages", err, len(messages))
 		}
@@ -64,7 +70,7 @@ func TestAStaleAttemptIsRefusedWithItsMessage(t *testing.T) {
 
 func TestANewerSchemaIsRefused(t *testing.T) {
 	s, _ := storeWithTask(t)
-	if _, err := s.db.Exec("PRAGMA user_version = 9999"); err != nil {
+	if _, err := s.db().Pool().Exec("PRAGMA user_version = 9999"); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := Open(s.Home()); err == nil || !strings.Contains(err.Error(), "upgrade ralph") {
@@ -96,7 +102,7 @@ func TestManyOpenANewDatabaseAtOnce(t *testing.T) {
 func TestSlugsAreSafeAndApart(t *testing.T) {
 	seen := map[string]bool{}
 	for _, id := range []string{"1.1", "a/b", "a-b", "a b", "..", "x.lock", "", "-", "日本", strings.Repeat("x", 300), strings.Repeat("x", 301)} {
-		slug := Slug(id)
+		slug := slugOf(id)
 		if seen[slug] || slug == "" || len(slug) > 80 || strings.ContainsAny(slug, "/ ") || strings.ContainsAny(slug[:1], ".-") ||
 			strings.Contains(slug, "..") || strings.HasSuffix(slug, ".lock") {
 			t.Errorf("%q gives %q", id, slug)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralph-squad/ralph/internal/engine/commitmsg"
+	"github.com/ralph-squad/ralph/internal/trailers"
 )
 
 // logged is a commit, with what it changed against its first parent.
@@ -44,7 +44,7 @@ func (r *Repo) readLog(revisions []string) ([]*logged, error) {
 		case len(fields) == 0:
 		case !strings.HasPrefix(head, ":"):
 			c := &logged{id: fields[0], message: message, edits: map[string]fileEdit{}, position: len(commits)}
-			c.trailers = commitmsg.FindTrailers(message)
+			c.trailers = trailers.Find(message)
 			if len(fields) > 1 {
 				c.parent = fields[1]
 			}

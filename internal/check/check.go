@@ -54,7 +54,7 @@ func passOf(commit string, suite work.Suite) pass {
 // Session is a series of checks in one kind of worktree.
 type Session struct {
 	checker *Checker
-	stage   store.Stage
+	stage   store.CheckStage
 	slot    int
 	log     string
 
@@ -73,7 +73,7 @@ func (c *Checker) InOwnWorktree(slot int, log string) *Session {
 }
 
 // InCleanRoom returns a session for the base, or for merged trees.
-func (c *Checker) InCleanRoom(stage store.Stage) *Session {
+func (c *Checker) InCleanRoom(stage store.CheckStage) *Session {
 	return &Session{checker: c, stage: stage, log: store.MergeLogName}
 }
 

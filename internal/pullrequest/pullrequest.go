@@ -14,6 +14,7 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/base/lock"
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/database/pulls"
 	"github.com/ralph-squad/ralph/internal/sandbox/secret"
 	"github.com/ralph-squad/ralph/internal/ui/report"
 	"github.com/ralph-squad/ralph/squad"
@@ -102,7 +103,7 @@ func (c *Client) Open(ctx context.Context, sq *squad.Squad, status *squad.Status
 	if err != nil {
 		return "", err
 	}
-	pr, err := db.PullRequest(run.ID)
+	pr, err := pulls.Get(db, run.ID)
 	if err != nil || pr.URL != "" && pr.Pushed == status.Commit && pr.Digest == digest(status) {
 		return pr.URL, err
 	}
@@ -113,7 +114,7 @@ func (c *Client) Open(ctx context.Context, sq *squad.Squad, status *squad.Status
 	if pr, err = c.adopt(ctx, db, run, remote, pr); err != nil {
 		return "", err
 	}
-	save := func() error { return db.WriteDurably(func(tx *store.Tx) error { return tx.SavePullRequest(pr) }) }
+	save := func() error { return db.WriteDurably(func(tx *store.Tx) error { return pulls.Save(tx, pr) }) }
 	if pr.Pushed != status.Commit {
 		say(fmt.Sprintf("pushing %s to %s as %s", text.ShortCommit(status.Commit), remote.Name, pr.Branch))
 		if err := c.repo.Push(ctx, remote.Name, pr.Branch, status.Commit, pr.Pushed); err != nil {
@@ -151,7 +152,7 @@ func digest(status *squad.Status) string {
 
 // adopt returns the pull request to go on with: the run's own or an earlier
 // run's, unless that has been merged or closed.
-func (c *Client) adopt(ctx context.Context, db *store.Store, run store.Run, remote worktree.Remote, pr store.PullRequest) (_ store.PullRequest, err error) {
+func (c *Client) adopt(ctx context.Context, db *store.Store, run store.Run, remote worktree.Remote, pr pulls.PullRequest) (_ pulls.PullRequest, err error) {
 	if pr.Run == "" {
 		if pr, err = inherited(db, run); err != nil {
 			return pr, err
@@ -163,12 +164,12 @@ func (c *Client) adopt(ctx context.Context, db *store.Store, run store.Run, remo
 			return pr, nil
 		}
 	}
-	return store.PullRequest{Run: run.ID, Branch: run.Branch}, nil
+	return pulls.PullRequest{Run: run.ID, Branch: run.Branch}, nil
 }
 
 // inherited returns the pull request of the latest run that this one repeats or
 // took over from, or the zero value. Another job in the same plan file has none.
-func inherited(db *store.Store, run store.Run) (none store.PullRequest, _ error) {
+func inherited(db *store.Store, run store.Run) (none pulls.PullRequest, _ error) {
 	runs, err := db.Runs(run.Repo)
 	if err != nil {
 		return none, err
@@ -183,7 +184,7 @@ func inherited(db *store.Store, run store.Run) (none store.PullRequest, _ error)
 			continue
 		}
 		unbroken = unbroken && earlier.State == store.RunReplaced && earlier.Title == run.Title
-		pr, err := db.PullRequest(earlier.ID)
+		pr, err := pulls.Get(db, earlier.ID)
 		if err != nil || pr.Run != "" && unbroken {
 			return pr, err
 		} else if pr.Run == "" {

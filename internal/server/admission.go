@@ -2,7 +2,6 @@ package server
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -12,93 +11,119 @@ import (
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
+	"github.com/ralph-squad/ralph/internal/database/requests"
 	"github.com/ralph-squad/ralph/internal/engine/progress"
 	"github.com/ralph-squad/ralph/store"
 )
 
 // admit checks a message against the stored task, and only then stores it and
-// starts its work. A repeat of the latest message starts nothing, and succeeds.
-func (s *Server) admit(req *a2a.SendMessageRequest) (r store.Request, err error) {
-	said, err := textOf(req.Message)
+// starts its work. A repeat of the latest message succeeds, and starts nothing.
+func (s *Server) admit(req *a2a.SendMessageRequest) (r requests.Request, err error) {
+	text, err := textOf(req.Message)
 	if err != nil {
 		return r, err
 	}
 	var webhook *a2a.PushConfig
-	if req.Config != nil && req.Config.PushConfig != nil {
-		if webhook = req.Config.PushConfig; !s.mayPush(webhook.URL) {
-			return r, s.refusePush(webhook.URL)
-		}
+	if req.Config != nil {
+		webhook = req.Config.PushConfig
+	}
+	if webhook != nil && !s.mayPush(webhook.URL) {
+		return r, s.refusePush(webhook.URL)
 	}
 	err = s.exclusively(func() (err error) {
-		m, known := req.Message, true
-		if m.TaskID != "" {
-			r, err = s.request(m.TaskID)
-		} else if r, err = s.DB.RequestOpenedBy(s.Repo, m.ID); errors.Is(err, store.ErrNotFound) {
-			known = false
-			r, err = s.newRequest(m)
-		}
+		var stored bool
+		r, stored, err = s.requestFor(req.Message)
 		if err != nil {
 			return err
 		}
-		if known {
-			if repeat, err := s.vet(r, m, said); repeat || err != nil {
+		if stored {
+			repeat, err := s.validateFollowUp(r, req.Message, text)
+			if repeat || err != nil {
 				return err
 			}
 		}
-		r, err = s.accept(r, m, webhook)
+		r, err = s.accept(r, req.Message, webhook)
 		return err
 	})
 	return r, err
 }
 
-func (s *Server) newRequest(m *a2a.Message) (store.Request, error) {
-	r := store.Request{ID: time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:8]), Repo: s.Repo,
-		Context: cmp.Or(m.ContextID, a2a.NewContextID()), Opening: m.ID}
+// requestFor returns the stored request that a message belongs to, or else a new one.
+func (s *Server) requestFor(m *a2a.Message) (r requests.Request, stored bool, err error) {
+	if m.TaskID != "" {
+		r, err = s.request(m.TaskID)
+		return r, true, err
+	}
+	r, err = requests.ByFirstMessage(s.DB, s.Repo, m.ID)
+	if !errors.Is(err, store.ErrNotFound) {
+		return r, true, err
+	}
+	r, err = s.newRequest(m)
+	return r, false, err
+}
+
+// newRequest returns the request that a first message opens, if there is room and its plan is allowed.
+func (s *Server) newRequest(m *a2a.Message) (requests.Request, error) {
+	r := requests.Request{
+		ID:           time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:8]),
+		Repo:         s.Repo,
+		Context:      cmp.Or(m.ContextID, a2a.NewContextID()),
+		FirstMessage: m.ID,
+	}
 	if len(s.owners) >= s.Tasks+s.Queue {
-		return r, refuse(a2a.ErrServerError, "the queue is full: %d tasks are under way or wait for their turn. Send it again later", len(s.owners))
+		return r, refuse(a2a.ErrServerError,
+			"the queue is full: %d tasks are under way or wait for their turn. Send it again later", len(s.owners))
 	}
 	_, err := s.jobOf(r.ID, m)
 	return r, err
 }
 
-// vet says whether a message to a stored task repeats its latest, or why the
-// task cannot take it.
-func (s *Server) vet(r store.Request, m *a2a.Message, said string) (repeat bool, refusal error) {
+// validateFollowUp checks a message to a stored task. It reports whether the message
+// repeats the latest one, and returns an error if the task cannot take it.
+func (s *Server) validateFollowUp(r requests.Request, m *a2a.Message, text string) (repeat bool, err error) {
 	if m.ContextID != "" && m.ContextID != r.Context {
 		return false, refuse(a2a.ErrInvalidParams, "task %s is not in the context %.100q", r.ID, m.ContextID)
 	}
-	history, err := s.DB.History(r, 0)
+	history, err := requests.History(s.DB, r, 0)
 	if err != nil {
 		return false, err
 	}
-	switch latest := history[latestTurn(history)]; {
+	latest := history[lastFromCaller(history)]
+	switch {
 	case latest.ID == m.ID:
 		var stored a2a.Message
 		if err := json.Unmarshal([]byte(latest.Body), &stored); err != nil {
 			return false, err
 		}
-		if before, _ := textOf(&stored); before != said { // it was readable then
-			return false, refuse(a2a.ErrInvalidParams, "task %s has had another message with the id %.100q: give each message an id of its own", r.ID, m.ID)
+		storedText, _ := textOf(&stored) // it was readable when it was admitted
+		if storedText != text {
+			return false, refuse(a2a.ErrInvalidParams,
+				"task %s has had another message with the id %.100q: give each message an id of its own", r.ID, m.ID)
 		}
 		return true, nil
 	case slices.ContainsFunc(history, func(old store.Message) bool { return old.ID == m.ID }):
-		return false, refuse(a2a.ErrInvalidParams, "task %s has had the message %.100q, and has moved on since", r.ID, m.ID)
+		return false, refuse(a2a.ErrInvalidParams,
+			"task %s has had the message %.100q, and has moved on since", r.ID, m.ID)
 	case r.State.Terminal():
-		return false, refuse(a2a.ErrUnsupportedOperation, "task %s is %s, and takes no more messages: send one without a taskId", r.ID, r.State)
+		return false, refuse(a2a.ErrUnsupportedOperation,
+			"task %s is %s, and takes no more messages: send one without a taskId", r.ID, r.State)
 	case r.Canceling:
 		return false, refuse(a2a.ErrUnsupportedOperation, "task %s is being canceled", r.ID)
 	case r.State != store.InputRequired:
-		return false, refuse(a2a.ErrUnsupportedOperation, "task %s is %s, and has asked for nothing: wait for it, or cancel it", r.ID, r.State)
+		return false, refuse(a2a.ErrUnsupportedOperation,
+			"task %s is %s, and has asked for nothing: wait for it, or cancel it", r.ID, r.State)
 	}
-	if step, waits := s.awaited(r); waits && step.Question == "" && !approves.MatchString(said) {
-		return false, refuse(a2a.ErrInvalidParams, "step %s waits for approval: send \"approve\", or cancel the task", r.Step)
+	step, waits := s.waitingStep(r)
+	if waits && step.Question == "" && !approves.MatchString(text) {
+		return false, refuse(a2a.ErrInvalidParams,
+			"step %s waits for approval: send \"approve\", or cancel the task", r.Step)
 	}
 	return false, nil
 }
 
-// awaited returns the step that the caller was last asked about, if it still
-// waits for just that.
-func (s *Server) awaited(r store.Request) (step store.Task, waits bool) {
+// waitingStep returns the step that the caller was last asked about, and whether
+// it still waits for the answer to that same question.
+func (s *Server) waitingStep(r requests.Request) (step store.Task, waits bool) {
 	if r.Step == "" {
 		return step, false
 	}
@@ -106,84 +131,64 @@ func (s *Server) awaited(r store.Request) (step store.Task, waits bool) {
 	return step, err == nil && step.State == store.InputRequired && step.Attempt == r.Attempt
 }
 
-// latestTurn returns where in a request's history its caller last spoke.
-func latestTurn(history []store.Message) int {
+// lastFromCaller returns the index of the caller's latest message. A history always starts with one.
+func lastFromCaller(history []store.Message) int {
 	at := len(history) - 1
-	for history[at].Kind != store.KindCaller {
+	for history[at].Kind != requests.KindCaller {
 		at--
 	}
 	return at
 }
 
-// accept stores a message with its receipt, and starts a new owner on it.
-func (s *Server) accept(r store.Request, m *a2a.Message, webhook *a2a.PushConfig) (store.Request, error) {
+// accept stores a message with its receipt, and starts a new owner for it.
+func (s *Server) accept(r requests.Request, m *a2a.Message, push *a2a.PushConfig) (requests.Request, error) {
 	stored := *m
-	stored.TaskID, stored.ContextID = a2a.TaskID(r.ID), r.Context
+	stored.TaskID = a2a.TaskID(r.ID)
+	stored.ContextID = r.Context
 	body, err := json.Marshal(stored)
 	if err != nil {
 		return r, err
 	}
-	var w store.Webhook
-	if webhook != nil {
-		if w, err = s.newWebhook(r, webhook); err != nil {
+	var webhook requests.Webhook
+	if push != nil {
+		webhook, err = s.newWebhook(r, push)
+		if err != nil {
 			return r, err
 		}
 	}
-	r.Owner, r.State, r.Updated = r.Owner+1, store.Submitted, time.Now()
-	if err := s.DB.WriteDurably(func(tx *store.Tx) (err error) {
+	r.Owner++
+	r.State = store.Submitted
+	r.Updated = time.Now()
+	message := store.Message{
+		ID:    m.ID,
+		Run:   r.HistoryID(),
+		Kind:  requests.KindCaller,
+		State: r.State,
+		Body:  string(body),
+	}
+	err = s.DB.WriteDurably(func(tx *store.Tx) (err error) {
 		if r.Seq == 0 {
-			err = tx.AddRequest(r)
+			err = requests.Add(tx, r)
 		} else {
-			err = tx.SaveRequest(r, r.Owner-1)
+			err = requests.Save(tx, r, r.Owner-1)
 		}
-		if err == nil && webhook != nil {
-			w.Seq, err = tx.AddWebhook(w)
+		if err == nil && push != nil {
+			err = requests.AddWebhook(tx, &webhook)
 		}
 		if err != nil {
 			return err
 		}
-		return errors.Join(tx.Log(store.Message{ID: m.ID, Run: r.Feed().Run, Kind: store.KindCaller, State: r.State, Body: string(body)}),
-			tx.OpenFeed(r.Feed()), tx.Hold(r.Feed(), progress.Receipt(s.Config.ProgressInterval)))
-	}); err != nil {
-		return r, err
-	}
-	if webhook != nil {
-		s.busy.Go(func() { s.push(w) })
-	}
-	return r, s.dispatch(r)
-}
-
-// CancelTask ends a task's work, and returns when the task has ended.
-func (s *Server) CancelTask(ctx context.Context, req *a2a.CancelTaskRequest) (*a2a.Task, error) {
-	var r store.Request
-	err := s.exclusively(func() (err error) {
-		if r, err = s.request(req.ID); err != nil || r.State.Terminal() {
-			return err
-		}
-		r.Canceling = true
-		if err := s.DB.WriteDurably(func(tx *store.Tx) error {
-			return errors.Join(tx.SaveRequest(r, r.Owner), tx.Fence(r.Feed()))
-		}); err != nil {
-			return err
-		}
-		if o := s.owners[r.ID]; o != nil {
-			o.interrupt()
-			return nil
-		}
-		return s.takeOver(r)
+		return errors.Join(
+			tx.AddMessage(message),
+			r.Feed().Open(tx),
+			r.Feed().Put(tx, progress.Receipt(s.Config.ProgressInterval)),
+		)
 	})
 	if err != nil {
-		return nil, err
+		return r, err
 	}
-	for m, err := range s.follow(ctx, r, 0) {
-		switch {
-		case err != nil:
-			return nil, err
-		case m.State == store.Canceled:
-			return s.task(r, nil, true)
-		case m.State.Terminal():
-			return nil, refuse(a2a.ErrTaskNotCancelable, "task %s has ended already: it is %s", r.ID, m.State)
-		}
+	if push != nil {
+		s.background.Go(func() { s.push(webhook) })
 	}
-	return nil, errClosed
+	return r, s.startOwner(r)
 }

@@ -34,7 +34,8 @@ func textOf(m *a2a.Message) (string, error) {
 			}
 			texts = append(texts, string(encoded))
 		default:
-			return "", refuse(a2a.ErrUnsupportedContentType, "the server fetches no URL: put the plan itself in the message")
+			return "", refuse(a2a.ErrUnsupportedContentType,
+				"the server fetches no URL: put the plan itself in the message")
 		}
 	}
 	all := strings.Join(texts, "\n\n")
@@ -49,7 +50,7 @@ var (
 	approves = regexp.MustCompile(`(?i)^\W*(approved?|yes|y|ok|okay|go ahead)\W*$`)
 )
 
-// planOf reads an opening message: a plan or, if it lists nothing, one task.
+// planOf reads a caller's first message as a plan. A message that lists no steps is one task.
 func planOf(m *a2a.Message) (*plan.Plan, error) {
 	source, err := textOf(m)
 	if err != nil {
@@ -57,7 +58,9 @@ func planOf(m *a2a.Message) (*plan.Plan, error) {
 	}
 	if m.Metadata["as"] != "task" {
 		p, err := plan.Parse("message", []byte(source), plan.Options{})
-		if fault, ok := errors.AsType[*plan.Error](err); !ok || !strings.Contains(fault.Cause, "no step") || listItem.MatchString(source) {
+		planErr, ok := errors.AsType[*plan.Error](err)
+		hasNoSteps := ok && strings.Contains(planErr.Cause, "no step")
+		if !hasNoSteps || listItem.MatchString(source) {
 			return p, err
 		}
 	}
@@ -65,22 +68,25 @@ func planOf(m *a2a.Message) (*plan.Plan, error) {
 	return plan.Parse("message", []byte(item), plan.Options{Format: plan.FormatRalph})
 }
 
-// jobOf returns the job that an opening message asks for, if it is allowed.
+// jobOf returns the job that a caller's first message asks for, if it is allowed.
 func (s *Server) jobOf(id string, m *a2a.Message) (squad.Job, error) {
 	p, err := planOf(m)
 	job := squad.Job{ID: id, Plan: p, Config: s.Config}
 	if err == nil {
 		err = job.Validate()
 	}
-	if _, worded := errors.AsType[*a2a.Error](err); worded {
+	if _, isRefusal := errors.AsType[*a2a.Error](err); isRefusal {
 		return job, err
-	} else if err != nil {
+	}
+	if err != nil {
 		return job, refuse(a2a.ErrInvalidParams, "%v", err)
 	}
 	for _, step := range p.Steps {
 		if !s.AllowCommands && (step.Run != "" || len(step.Accept) > 0) {
-			return job, refuse(a2a.ErrInvalidParams, "step %s (line %d) has a shell command, and this server runs none of a caller's: "+
-				"use `accept-file:` in place of `run:` and `accept:`, or have the operator pass --allow-commands", step.ID, step.Line)
+			return job, refuse(a2a.ErrInvalidParams,
+				"step %s (line %d) has a shell command, and this server runs none of a caller's: "+
+					"use `accept-file:` in place of `run:` and `accept:`, or have the operator pass --allow-commands",
+				step.ID, step.Line)
 		}
 	}
 	return job, nil

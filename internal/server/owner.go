@@ -10,109 +10,137 @@ import (
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
+	"github.com/ralph-squad/ralph/internal/database/requests"
 	"github.com/ralph-squad/ralph/internal/engine/progress"
 	"github.com/ralph-squad/ralph/squad"
 	"github.com/ralph-squad/ralph/store"
 )
 
-// owner takes a request from its caller's latest message to the reply.
+// owner drives a request from its caller's latest message to the reply.
 type owner struct {
 	*Server
-	r store.Request
-	// opening and latest are the caller's messages, as they were stored.
-	opening, latest a2a.Message
-	reporter        *progress.Reporter
-	// interrupt ends the work, for a cancel.
+	// r is the request as it was when this owner got it.
+	r requests.Request
+	// first and latest are the caller's messages, as they were stored.
+	first    a2a.Message
+	latest   a2a.Message
+	reporter *progress.Reporter
+	// interrupt stops the work when the caller cancels.
 	interrupt context.CancelFunc
 }
 
-// dispatch sends a stored request's receipt and starts its owner. It is called exclusively.
-func (s *Server) dispatch(r store.Request) error {
-	history, err := s.DB.History(r, 0)
+// startOwner sends a stored request's receipt and starts its owner. The caller holds s.mu.
+func (s *Server) startOwner(r requests.Request) error {
+	history, err := requests.History(s.DB, r, 0)
 	if err != nil {
 		return err
 	}
-	o, turn := &owner{Server: s, r: r}, history[latestTurn(history)]
-	if err := errors.Join(json.Unmarshal([]byte(history[0].Body), &o.opening), json.Unmarshal([]byte(turn.Body), &o.latest)); err != nil {
+	o := &owner{Server: s, r: r}
+	latest := history[lastFromCaller(history)]
+	err = errors.Join(
+		json.Unmarshal([]byte(history[0].Body), &o.first),
+		json.Unmarshal([]byte(latest.Body), &o.latest),
+	)
+	if err != nil {
 		return fmt.Errorf("read task %s: %w", r.ID, err)
 	}
-	o.reporter = progress.Start(outbox{progress.Stored{DB: s.DB, Feed: r.Feed()}, &s.news},
-		progress.Cadence{Began: turn.At, Interval: s.Config.ProgressInterval}, s.relay(r.ID))
-	o.complain(o.reporter.Flush())
-	var work context.Context
-	work, o.interrupt = context.WithCancel(s.ctx)
+
+	out := outbox{Stored: progress.Stored{DB: s.DB, Feed: r.Feed()}, changed: &s.changed}
+	cadence := progress.Cadence{Began: latest.At, Interval: s.Config.ProgressInterval}
+	o.reporter = progress.Start(out, cadence, s.relay(r.ID))
+	o.logError(o.reporter.Flush())
+
+	ctx, interrupt := context.WithCancel(s.ctx)
+	o.interrupt = interrupt
 	s.owners[r.ID] = o
-	s.busy.Go(func() {
-		defer o.interrupt()
-		o.serve(work)
+	s.background.Go(func() {
+		defer interrupt()
+		o.serve(ctx)
 	})
 	return nil
 }
 
-func (o *owner) complain(err error) {
+func (o *owner) logError(err error) {
 	if err != nil && !errors.Is(err, errClosed) {
 		o.Log(fmt.Sprintf("task %s: %v", o.r.ID, err))
 	}
 }
 
-func (o *owner) serve(work context.Context) {
+// serve does the work, replies, and unregisters the owner.
+func (o *owner) serve(ctx context.Context) {
 	defer o.reporter.Stop()
-	var fault error
+	var runErr error
 	if !o.r.Canceling {
-		fault = o.work(work)
+		runErr = o.work(ctx)
 	}
 	if o.ctx.Err() != nil {
-		return // the next server goes on from what is stored
+		return // the server is closing, and the next one resumes from what is stored
 	}
-	// A store that fails for a while must not leave the caller waiting for good.
-	conclude := func() error { return o.conclude(fault) }
-	o.complain(progress.Retry(o.ctx, conclude(), progress.Pauses(store.KindReply), conclude))
+	// The reply is retried, so that a passing failure of the store does not leave the caller waiting forever.
+	finish := func() error { return o.finish(runErr) }
+	o.logError(progress.Retry(o.ctx, finish(), progress.Pauses(requests.KindReply), finish))
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.resign()
+	o.unregister()
 }
 
-// resign never removes an owner that has replaced this one.
-func (o *owner) resign() {
+// unregister removes the owner from the server, unless a newer one has replaced it.
+func (o *owner) unregister() {
 	if o.owners[o.r.ID] == o {
 		delete(o.owners, o.r.ID)
 	}
 }
 
-// work waits for a turn, and has the engine do what the latest message asks.
+// work waits until the task may run, and then has the engine do what the latest message asks.
 func (o *owner) work(ctx context.Context) error {
-	if err := o.turns.Acquire(ctx, 1); err != nil {
+	if err := o.running.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer o.turns.Release(1)
-	if err := o.exclusively(o.begin); err != nil || ctx.Err() != nil {
+	defer o.running.Release(1)
+	if err := o.exclusively(o.markWorking); err != nil || ctx.Err() != nil {
 		return err
 	}
 	if _, err := o.DB.Run(o.r.ID); errors.Is(err, store.ErrNotFound) {
-		job, err := o.jobOf(o.r.ID, &o.opening)
-		if err == nil {
-			_, err = o.Engine.Run(ctx, job)
+		return o.startRun(ctx)
+	}
+	err := o.continueRun(ctx)
+	// The operator may be driving the run from a terminal. Wait until it stops.
+	for o.DB.Live(o.r.ID) {
+		if !progress.Sleep(ctx, time.Second) {
+			break
 		}
+	}
+	return err
+}
+
+func (o *owner) startRun(ctx context.Context) error {
+	job, err := o.jobOf(o.r.ID, &o.first)
+	if err != nil {
 		return err
 	}
-	said, err := textOf(&o.latest)
-	switch step, waits := o.awaited(o.r); {
-	case err != nil:
+	_, err = o.Engine.Run(ctx, job)
+	return err
+}
+
+// continueRun takes the latest message as an answer, an approval, or a request to resume.
+func (o *owner) continueRun(ctx context.Context) error {
+	text, err := textOf(&o.latest)
+	if err != nil {
+		return err
+	}
+	step, waits := o.waitingStep(o.r)
+	switch {
 	case waits && step.Question != "":
-		_, err = o.Engine.Answer(ctx, o.r.ID, step.ID, said)
+		_, err = o.Engine.Answer(ctx, o.r.ID, step.ID, text)
 	case waits:
 		_, err = o.Engine.Approve(ctx, o.r.ID, step.ID)
 	case !o.DB.Live(o.r.ID):
 		_, err = o.Engine.Resume(ctx, o.r.ID, squad.Limits{})
 	}
-	// The operator may be driving the run from a terminal.
-	for o.DB.Live(o.r.ID) && progress.Sleep(ctx, time.Second) {
-		continue
-	}
 	return err
 }
 
-func (o *owner) begin() error {
+func (o *owner) markWorking() error {
 	r, err := o.request(a2a.TaskID(o.r.ID))
 	if err != nil || r.State == store.Working || r.Canceling {
 		return err
@@ -121,56 +149,77 @@ func (o *owner) begin() error {
 	return o.save(r, store.KindStarted, "")
 }
 
-func (o *owner) save(r store.Request, kind store.Kind, text string) error {
+// save stores the request and adds a message to its history, unless it has a newer owner.
+func (o *owner) save(r requests.Request, kind store.Kind, text string) error {
 	r.Updated = time.Now()
 	return o.DB.Write(func(tx *store.Tx) error {
-		if err := tx.SaveRequest(r, o.r.Owner); err != nil {
+		if err := requests.Save(tx, r, o.r.Owner); err != nil {
 			return err
 		}
-		return tx.Log(store.Message{Run: r.Feed().Run, Kind: kind, State: r.State, Text: text})
+		return tx.AddMessage(store.Message{Run: r.HistoryID(), Kind: kind, State: r.State, Text: text})
 	})
 }
 
-// conclude fences the feed and replies. A cancel that comes before the reply is
-// carried out first.
-func (o *owner) conclude(fault error) error {
+// finish fences the feed and replies. If the caller has canceled by then, the run
+// is canceled first. runErr is the engine's error, if any.
+func (o *owner) finish(runErr error) error {
 	if err := o.reporter.Fence(); err != nil {
 		return err
 	}
-	for canceled := false; ; canceled = true {
-		replied := false
-		err := o.exclusively(func() error {
-			r, err := o.request(a2a.TaskID(o.r.ID))
-			if err != nil || r.Canceling && !canceled {
-				return err
-			}
-			text, err := o.verdict(&r, fault)
-			if err == nil {
-				err = o.save(r, store.KindReply, text)
-			}
-			if replied = err == nil; replied {
-				o.resign()
-				o.Log(fmt.Sprintf("task %s is %s", r.ID, r.State))
-			}
-			return err
-		})
-		if err == nil && !replied {
-			err = o.cancelRun()
-		}
+	runCanceled := false
+	for {
+		replied, err := o.reply(runErr, runCanceled)
 		if replied || err != nil {
 			return err
 		}
+		if err := o.cancelRun(); err != nil {
+			return err
+		}
+		runCanceled = true
 	}
 }
 
+// reply stores the reply and unregisters the owner. It does neither if the caller
+// has canceled and the run has yet to be canceled.
+func (o *owner) reply(runErr error, runCanceled bool) (replied bool, err error) {
+	err = o.exclusively(func() error {
+		r, err := o.request(a2a.TaskID(o.r.ID))
+		if err != nil {
+			return err
+		}
+		if r.Canceling && !runCanceled {
+			return nil
+		}
+		text, err := o.prepareReply(&r, runErr)
+		if err != nil {
+			return err
+		}
+		if err := o.save(r, requests.KindReply, text); err != nil {
+			return err
+		}
+		replied = true
+		o.unregister()
+		o.Log(fmt.Sprintf("task %s is %s", r.ID, r.State))
+		return nil
+	})
+	return replied, err
+}
+
+// cancelRun cancels the request's run, if it has one with anything left to do.
 func (o *owner) cancelRun() error {
 	run, err := o.DB.Run(o.r.ID)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	}
-	tasks, tasksErr := o.DB.Tasks(o.r.ID)
-	open := slices.ContainsFunc(tasks, func(k store.Task) bool { return !k.State.Terminal() }) || run.Hold != ""
-	if err = errors.Join(err, tasksErr); err == nil && open && run.State != store.RunCanceled {
+	if err != nil {
+		return err
+	}
+	tasks, err := o.DB.Tasks(o.r.ID)
+	if err != nil {
+		return err
+	}
+	hasOpenTask := slices.ContainsFunc(tasks, func(task store.Task) bool { return !task.State.Terminal() })
+	if run.State != store.RunCanceled && (hasOpenTask || run.WhyNotLanded != "") {
 		_, err = o.Engine.Cancel(o.ctx, o.r.ID)
 	}
 	return err

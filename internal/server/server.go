@@ -1,6 +1,12 @@
-// Package server offers the squad as an A2A agent. The SDK's transports call
-// our own request handler, since the SDK's would keep a second copy of each
-// task: here the database alone says what a task is and where it stands.
+// Package server offers the squad as an A2A agent.
+//
+// Each A2A task is stored as a request, and has one run. A caller's message is
+// admitted (admission.go) and given to an owner (owner.go), which drives the run
+// until there is a result or a question, and then stores a reply (reply.go).
+// Streams and webhooks only read the stored history.
+//
+// Server replaces the SDK's request handler, which would keep a second copy of
+// each task. Here the database alone says where a task stands.
 package server
 
 import (
@@ -15,7 +21,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/ralph-squad/ralph/internal/base/lock"
-	"github.com/ralph-squad/ralph/internal/engine/progress"
+	"github.com/ralph-squad/ralph/internal/database/requests"
 	"github.com/ralph-squad/ralph/squad"
 	"github.com/ralph-squad/ralph/store"
 )
@@ -42,10 +48,14 @@ type Options struct {
 	AllowCommands bool
 	// PushHosts holds the hosts, each with or without a port, that may be pushed to.
 	PushHosts []string
-	// Tasks is how many run at once, and Queue how many more may wait.
-	Tasks, Queue int
+	// Tasks is how many tasks run at once.
+	Tasks int
+	// Queue is how many more may wait.
+	Queue int
 	// URL is where callers reach the server. Empty means where they fetched its card.
-	URL, Version string
+	URL string
+	// Version is shown on the agent card.
+	Version string
 	// Log is told what the operator should know.
 	Log func(text string)
 }
@@ -53,142 +63,87 @@ type Options struct {
 // Server implements a2asrv.RequestHandler.
 type Server struct {
 	Options
-	lock   *lock.Lock
-	turns  *semaphore.Weighted
-	client *http.Client
+	lock *lock.Lock
+	// running limits how many tasks run at once.
+	running *semaphore.Weighted
+	client  *http.Client
 
-	// ctx ends at Close, and busy counts all that may still write.
+	// ctx ends at Close.
 	ctx  context.Context
 	stop context.CancelFunc
-	busy sync.WaitGroup
+	// background counts the goroutines that may still write.
+	background sync.WaitGroup
 
-	// mu puts admission, cancel and reply in one order.
+	// mu keeps admissions, cancels and replies from overlapping.
 	mu     sync.Mutex
 	closed bool
 	owners map[string]*owner
 
-	news broadcast
+	// changed is signaled whenever a request's history may have grown.
+	changed broadcast
 }
 
-var errClosed = a2a.NewError(a2a.ErrServerError, "the server is shutting down: its tasks go on when it is started again")
+var errClosed = a2a.NewError(a2a.ErrServerError,
+	"the server is shutting down: its tasks go on when it is started again")
 
-// Start takes over the repository's tasks, and goes on with those under way.
+// Start takes over the repository's tasks, and resumes those that were under way.
 func Start(opts Options) (*Server, error) {
 	held, err := lock.Try(opts.DB.NamedLock("serve", opts.Repo))
 	if errors.Is(err, lock.ErrHeld) {
 		return nil, errors.New("this repository is being served already: stop that `ralph squad serve` first")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
-	s := &Server{Options: opts, lock: held, turns: semaphore.NewWeighted(int64(opts.Tasks)), owners: map[string]*owner{},
-		// A redirect could lead to a host that is not listed.
-		client: &http.Client{Timeout: 15 * time.Second, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
+	s := &Server{
+		Options: opts,
+		lock:    held,
+		running: semaphore.NewWeighted(int64(opts.Tasks)),
+		owners:  map[string]*owner{},
+		client: &http.Client{
+			Timeout: 15 * time.Second,
+			// A redirect could lead to a host that is not listed.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
-	if err := s.exclusively(s.recover); err != nil {
+	if err := s.exclusively(s.resumeAll); err != nil {
 		s.Close()
 		return nil, err
 	}
-	s.busy.Go(s.watchOperator)
+	s.background.Go(s.watchOperator)
 	return s, nil
 }
 
-// watchOperator calls catchUp now and then, for as long as any task waits.
-func (s *Server) watchOperator() {
-	for s.ctx.Err() == nil {
-		changed := s.news.wait()
-		if _, waiting, err := s.DB.Requests(s.Repo, store.RequestFilter{State: store.InputRequired}); waiting == 0 && err == nil {
-			select {
-			case <-changed:
-			case <-s.ctx.Done():
-			}
-		} else if progress.Sleep(s.ctx, 2*time.Second) {
-			_ = s.exclusively(s.catchUp) // the next look tries again
-		}
-	}
-}
-
-// catchUp replies anew to the tasks whose wait the operator has ended from a
-// terminal. Their feeds stay fenced.
-func (s *Server) catchUp() error {
-	open, err := s.DB.OpenRequests(s.Repo)
-	for _, r := range open {
-		if r.State != store.InputRequired || r.Canceling {
-			continue
-		}
-		run, err := s.DB.Run(r.ID)
-		if _, waits := s.awaited(r); err != nil || waits || !run.Ended.After(r.Updated) || s.DB.Live(r.ID) {
-			continue
-		}
-		r.State, r.Step, r.Updated = store.Working, "", time.Now()
-		if err := s.takeOver(r, store.Message{Run: r.Feed().Run, Kind: store.KindStarted, State: r.State}); err != nil {
-			return err
-		}
-	}
-	return err
-}
-
-func (s *Server) recover() error {
-	open, err := s.DB.OpenRequests(s.Repo)
-	if err != nil {
-		return err
-	}
-	for _, r := range open {
-		if r.State != store.InputRequired || r.Canceling {
-			if err := s.takeOver(r); err != nil {
-				return err
-			}
-		}
-	}
-	webhooks, err := s.DB.OwedWebhooks(s.Repo)
-	for _, w := range webhooks {
-		s.busy.Go(func() { s.push(w) })
-	}
-	return err
-}
-
-// takeOver gives a request a new owner, with its fence and slots as they are.
-func (s *Server) takeOver(r store.Request, news ...store.Message) error {
-	r.Owner++
-	if err := s.DB.Write(func(tx *store.Tx) error {
-		err := errors.Join(tx.SaveRequest(r, r.Owner-1), tx.PassFeed(r.Feed()))
-		for _, m := range news {
-			err = errors.Join(err, tx.Log(m))
-		}
-		return err
-	}); err != nil {
-		return err
-	}
-	return s.dispatch(r)
-}
-
-// Close closes admission, and then waits until the runs have saved their work.
-// Nothing is written after it. It returns how many tasks were under way.
+// Close stops admitting messages, and waits until the runs have saved their work.
+// Nothing is written after it returns. It returns how many tasks were under way.
 func (s *Server) Close() (interrupted int) {
 	s.mu.Lock()
-	s.closed, interrupted = true, len(s.owners)
+	s.closed = true
+	interrupted = len(s.owners)
 	s.mu.Unlock()
 	s.stop()
-	s.busy.Wait()
+	s.background.Wait()
 	s.client.CloseIdleConnections()
 	s.lock.Release()
 	return interrupted
 }
 
-// exclusively runs fn with no admission, cancel or reply beside it, unless the
-// server has closed.
+// exclusively runs fn while no other admission, cancel or reply is under way.
+// If the server has closed, it returns errClosed instead.
 func (s *Server) exclusively(fn func() error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
 		return errClosed
 	}
-	defer s.news.send()
+	defer s.changed.signal()
 	return fn()
 }
 
 // request returns a task of this repository by its exact id.
-func (s *Server) request(id a2a.TaskID) (store.Request, error) {
-	r, err := s.DB.Request(s.Repo, string(id))
+func (s *Server) request(id a2a.TaskID) (requests.Request, error) {
+	r, err := requests.Get(s.DB, s.Repo, string(id))
 	if errors.Is(err, store.ErrNotFound) {
 		err = refuse(a2a.ErrTaskNotFound, "there is no task %.100q", id)
 	}
@@ -197,29 +152,4 @@ func (s *Server) request(id a2a.TaskID) (store.Request, error) {
 
 func refuse(kind error, format string, args ...any) error {
 	return a2a.NewError(kind, fmt.Sprintf(format, args...))
-}
-
-// broadcast wakes all who wait for history to grow.
-type broadcast struct {
-	mu   sync.Mutex
-	next chan struct{}
-}
-
-// wait returns a channel that the next send closes.
-func (b *broadcast) wait() <-chan struct{} {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.next == nil {
-		b.next = make(chan struct{})
-	}
-	return b.next
-}
-
-func (b *broadcast) send() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.next != nil {
-		close(b.next)
-		b.next = nil
-	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
+	"github.com/ralph-squad/ralph/internal/database/feeds"
 	"github.com/ralph-squad/ralph/store"
 )
 
@@ -151,7 +152,7 @@ func TestAStreamCarriesTheWorkersUpdates(t *testing.T) {
 		go func() {
 			time.Sleep(181 * time.Second)
 			_ = r.DB.Write(func(tx *store.Tx) error {
-				return tx.Log(store.Message{Run: string(id), Task: "1", Kind: store.KindUpdate, Text: "Reading the code."})
+				return tx.AddMessage(store.Message{Run: string(id), Task: "1", Kind: store.KindUpdate, Text: "Reading the code."})
 			})
 			time.Sleep(4 * time.Minute)
 			r.ends <- store.RunFailed
@@ -198,7 +199,7 @@ func TestAKillBetweenFenceAndReply(t *testing.T) {
 		stored, err := r.request(id)
 		r.must(err)
 		r.must(r.DB.Write(func(tx *store.Tx) error {
-			return tx.Hold(stored.Feed(), store.Entry{Kind: store.KindUpdate, ID: "undelivered", Text: "Old news."})
+			return stored.Feed().Put(tx, feeds.Entry{Kind: store.KindUpdate, ID: "undelivered", Text: "Old news."})
 		}))
 		r.blind.Store(true)
 		r.end(store.RunFailed)
@@ -218,14 +219,14 @@ func TestWhatAKillLeftInASlotIsDeliveredOnce(t *testing.T) {
 			id := r.send("1", "", "Work")
 			stored, err := r.request(id)
 			r.must(err)
-			entry := store.Entry{Kind: store.KindUpdate, ID: "held", Text: "News."}
+			entry := feeds.Entry{Kind: store.KindUpdate, ID: "held", Text: "News."}
 			r.must(r.DB.Write(func(tx *store.Tx) error {
 				if delivered {
-					r.must(tx.Deliver(stored.Feed(), entry))
+					r.must(stored.Feed().Deliver(tx, entry))
 				}
 				// A sender clears only its own entry.
-				return errors.Join(tx.Hold(stored.Feed(), entry), tx.Clear(stored.Feed(), store.Entry{Kind: store.KindUpdate, ID: "older"}),
-					tx.Clear(stored.Feed(), store.Entry{Kind: store.KindReceipt, ID: "held"}))
+				return errors.Join(stored.Feed().Put(tx, entry), stored.Feed().Clear(tx, feeds.Entry{Kind: store.KindUpdate, ID: "older"}),
+					stored.Feed().Clear(tx, feeds.Entry{Kind: store.KindReceipt, ID: "held"}))
 			}))
 			r.restart(0)
 			r.restart(0)
@@ -241,10 +242,10 @@ func TestAnOldOwnerCannotRemoveItsReplacement(t *testing.T) {
 		r.end(store.RunWaiting)
 		r.send("2", id, "This")
 		r.must(old.reporter.Fence())
-		if err := old.conclude(nil); !errors.Is(err, store.ErrStale) {
+		if err := old.finish(nil); !errors.Is(err, store.ErrStale) {
 			t.Errorf("an old owner's reply: %v", err)
 		}
-		old.resign()
+		old.unregister()
 		time.Sleep(4 * time.Minute)
 		_, err := r.CancelTask(r.t.Context(), &a2a.CancelTaskRequest{ID: id})
 		r.must(err)

@@ -3,11 +3,11 @@ package commitmsg
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"text/template"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/trailers"
 )
 
 // MaxSubject is the longest subject that reads well in `git log`.
@@ -57,25 +57,7 @@ func New(source string, f Fields) string {
 			lines[i] = " " + bare
 		}
 	}
-	return strings.Join(lines, "\n") + "\n\n" + Trailers(f.Run, f.ID)
-}
-
-// Trailers returns the lines that mark the commit of a step.
-func Trailers(run, step string) string {
-	return fmt.Sprintf("Ralph-Run: %s\nRalph-Step: %s", run, text.Line(step, 500))
-}
-
-// trailers also matches the indented ones that `git merge --squash` writes.
-var trailers = regexp.MustCompile(`(?m)^(?: {4})*Ralph-Run: (.+)\n(?: {4})*Ralph-Step: (.+)$`)
-
-// FindTrailers returns the trailers of each step that a message names, as
-// Trailers writes them. A squashed commit names several.
-func FindTrailers(message string) []string {
-	var found []string
-	for _, match := range trailers.FindAllStringSubmatch(message, -1) {
-		found = append(found, Trailers(match[1], match[2]))
-	}
-	return found
+	return strings.Join(lines, "\n") + "\n\n" + trailers.Format(f.Run, f.ID)
 }
 
 func defaultMessage(f Fields) string {

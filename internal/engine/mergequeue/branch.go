@@ -48,5 +48,5 @@ func (m *merge) commitFix(mergeCommit string, s *sched.Step, tree string) (strin
 	}
 	fix := store.Fix{Commit: commit, Files: files, Diff: m.Machine.Mask(patch.Text)}
 	news := fmt.Sprintf("the agent's fix is commit %s, and changes %s", text.ShortCommit(commit), text.List(files, 5))
-	return commit, m.DB.Write(func(tx *store.Tx) error { return tx.LogFix(stored.Task(m.run.ID, *s), fix, news) })
+	return commit, m.DB.Write(func(tx *store.Tx) error { return tx.AddFix(stored.Task(m.run.ID, *s), fix, news) })
 }

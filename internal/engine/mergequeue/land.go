@@ -13,10 +13,10 @@ import (
 
 // land moves the target to the run's tip, or notes in the run's row why not.
 func (m *merge) land() error {
-	if m.run.Hold == "" && len(m.run.Red) > 0 {
-		m.run.Hold = "the gate is still red: " + text.List(m.run.Red, 3)
+	if m.run.WhyNotLanded == "" && len(m.run.Red) > 0 {
+		m.run.WhyNotLanded = "the gate is still red: " + text.List(m.run.Red, 3)
 	}
-	if m.request.NoLand || m.run.Hold != "" || m.run.Tip == m.run.Landed {
+	if m.request.NoLand || m.run.WhyNotLanded != "" || m.run.Tip == m.run.Landed {
 		return nil
 	}
 	// The intent must outlast a power cut, or the steps could land twice.
@@ -31,7 +31,7 @@ func (m *merge) land() error {
 		return m.markLanded()
 	case isBlocked:
 		m.run.Landing = ""
-		m.run.Hold = blocked.Reason
+		m.run.WhyNotLanded = blocked.Reason
 		return m.log(store.KindMerge, "not landed: %s", blocked.Reason)
 	case errors.Is(err, worktree.ErrMoved):
 		m.run.Landing = ""
@@ -62,7 +62,7 @@ func (q *Queue) storeLanding(run store.Run, steps int) (store.Run, error) {
 		return errors.Join(
 			tx.SaveRun(landed),
 			tx.MarkLanded(run.ID),
-			tx.Log(store.Message{Run: run.ID, Kind: store.KindLanded, Text: news}),
+			tx.AddMessage(store.Message{Run: run.ID, Kind: store.KindLanded, Text: news}),
 		)
 	})
 	if err != nil {

@@ -138,17 +138,17 @@ func (m *merge) advance(ctx context.Context) error {
 		if obstacle == "" || err != nil {
 			return err
 		}
-		m.run.Hold = fmt.Sprintf("%s has moved to %s, and the run cannot go on top of it: %s",
+		m.run.WhyNotLanded = fmt.Sprintf("%s has moved to %s, and the run cannot go on top of it: %s",
 			m.run.Target, text.ShortCommit(target), obstacle)
-		m.ended.RejectedTarget = sched.RejectedTarget{Commit: target, Reason: m.run.Hold}
+		m.ended.RejectedTarget = sched.RejectedTarget{Commit: target, Reason: m.run.WhyNotLanded}
 	}
 	if len(m.batch) == 0 {
 		return nil
 	}
 	obstacle, err := m.build(ctx, m.run.Landed)
 	if obstacle != "" {
-		m.run.Hold = fmt.Sprintf("the run's tip %s has passed before, but now %s", text.ShortCommit(m.run.Tip), obstacle)
-		m.ended.MergeBlocked = m.run.Hold
+		m.run.WhyNotLanded = fmt.Sprintf("the run's tip %s has passed before, but now %s", text.ShortCommit(m.run.Tip), obstacle)
+		m.ended.MergeBlocked = m.run.WhyNotLanded
 	}
 	return err
 }

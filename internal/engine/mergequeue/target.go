@@ -17,8 +17,8 @@ import (
 // Otherwise it returns the one that the run already has, and notes in the run's
 // row why nothing can land.
 func (m *merge) targetToBuildOn() (string, error) {
-	m.run.Hold = m.request.LandBlocked
-	if m.request.NoLand || m.run.Hold != "" {
+	m.run.WhyNotLanded = m.request.LandBlocked
+	if m.request.NoLand || m.run.WhyNotLanded != "" {
 		return m.run.Landed, nil
 	}
 	target, err := m.Repo.Branch(m.run.Target)
@@ -26,10 +26,10 @@ func (m *merge) targetToBuildOn() (string, error) {
 	case err != nil || target == m.run.Landed:
 		return target, err
 	case target == "":
-		m.run.Hold = fmt.Sprintf("there is no local branch %s: make it with `git branch %s %s`",
+		m.run.WhyNotLanded = fmt.Sprintf("there is no local branch %s: make it with `git branch %s %s`",
 			m.run.Target, text.Quote(m.run.Target), text.ShortCommit(m.run.Landed))
 	case target == m.ended.RejectedTarget.Commit:
-		m.run.Hold = m.ended.RejectedTarget.Reason
+		m.run.WhyNotLanded = m.ended.RejectedTarget.Reason
 	default:
 		return m.followMovedTarget(target)
 	}
@@ -57,7 +57,7 @@ func (m *merge) followMovedTarget(target string) (string, error) {
 		}
 		return m.targetToBuildOn()
 	case !holdsLanded:
-		m.run.Hold = fmt.Sprintf("%s was rewritten from %s to %s during the run, and steps that had landed are gone: "+
+		m.run.WhyNotLanded = fmt.Sprintf("%s was rewritten from %s to %s during the run, and steps that had landed are gone: "+
 			"put them back, or run the plan again", m.run.Target, from, to)
 		return m.run.Landed, nil
 	case movedBack && !m.request.CatchUp:
@@ -94,7 +94,7 @@ func (m *merge) inspectTarget(target string) (holdsLanded, holdsTip bool, err er
 // checkTargetIsAt returns ErrMoved if a stack that was built for this commit of
 // the target could no longer land.
 func (m *merge) checkTargetIsAt(commit string) error {
-	if m.request.NoLand || m.run.Hold != "" {
+	if m.request.NoLand || m.run.WhyNotLanded != "" {
 		return nil
 	}
 	now, err := m.Repo.Branch(m.run.Target)

@@ -10,16 +10,17 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/ralph-squad/ralph/internal/database/feeds"
 	"github.com/ralph-squad/ralph/store"
 )
 
 // Receipt returns the message that acknowledges work and names the cadence.
-func Receipt(interval time.Duration) store.Entry {
+func Receipt(interval time.Duration) feeds.Entry {
 	text := "Received. Periodic updates are off."
 	if interval > 0 {
 		text = fmt.Sprintf("Received. An update follows every %s.", formatInterval(interval))
 	}
-	return store.Entry{Kind: store.KindReceipt, ID: uuid.NewString(), Text: text}
+	return feeds.Entry{Kind: store.KindReceipt, ID: uuid.NewString(), Text: text}
 }
 
 // formatInterval drops the zeros that end "3m0s" and "1h0m0s".
@@ -34,15 +35,14 @@ func formatInterval(d time.Duration) string {
 	return s
 }
 
-// Outbox is the durable side of one owner's feed. Hold and Deliver return
-// store.ErrFenced once it may send no more. After any other error, the write
-// may or may not have happened.
+// Outbox stores one owner's feed. Put and Deliver return feeds.ErrFenced once the
+// feed may send no more. After any other error, the write may or may not have happened.
 type Outbox interface {
-	Held() ([]store.Entry, error)
-	Hold(store.Entry) error
-	Deliver(store.Entry) error
-	Delivered(store.Entry) (bool, error)
-	Clear(store.Entry) error
+	Pending() ([]feeds.Entry, error)
+	Put(feeds.Entry) error
+	Deliver(feeds.Entry) error
+	Delivered(feeds.Entry) (bool, error)
+	Clear(feeds.Entry) error
 	// Previous returns the text of the last update in history, or "".
 	Previous() (string, error)
 	Fence() error
@@ -51,28 +51,28 @@ type Outbox interface {
 // Stored is an Outbox in the database.
 type Stored struct {
 	DB   *store.Store
-	Feed store.Feed
+	Feed feeds.Feed
 }
 
-// Held returns what the slots hold.
-func (s Stored) Held() ([]store.Entry, error) { return s.DB.Held(s.Feed) }
+// Pending returns what the slots hold.
+func (s Stored) Pending() ([]feeds.Entry, error) { return s.Feed.Pending(s.DB) }
 
-// Hold puts an entry in its slot.
-func (s Stored) Hold(e store.Entry) error {
-	return s.DB.Write(func(tx *store.Tx) error { return tx.Hold(s.Feed, e) })
+// Put puts an entry in its slot.
+func (s Stored) Put(e feeds.Entry) error {
+	return s.DB.Write(func(tx *store.Tx) error { return s.Feed.Put(tx, e) })
 }
 
 // Deliver appends an entry to history.
-func (s Stored) Deliver(e store.Entry) error {
-	return s.DB.Write(func(tx *store.Tx) error { return tx.Deliver(s.Feed, e) })
+func (s Stored) Deliver(e feeds.Entry) error {
+	return s.DB.Write(func(tx *store.Tx) error { return s.Feed.Deliver(tx, e) })
 }
 
 // Delivered reports whether history holds an entry.
-func (s Stored) Delivered(e store.Entry) (bool, error) { return s.DB.Delivered(s.Feed, e) }
+func (s Stored) Delivered(e feeds.Entry) (bool, error) { return s.Feed.Delivered(s.DB, e) }
 
 // Clear takes an entry out of its slot.
-func (s Stored) Clear(e store.Entry) error {
-	return s.DB.Write(func(tx *store.Tx) error { return tx.Clear(s.Feed, e) })
+func (s Stored) Clear(e feeds.Entry) error {
+	return s.DB.Write(func(tx *store.Tx) error { return s.Feed.Clear(tx, e) })
 }
 
 // Previous returns the last update that was delivered.
@@ -85,6 +85,4 @@ func (s Stored) Previous() (string, error) {
 }
 
 // Fence ends the feed.
-func (s Stored) Fence() error {
-	return s.DB.Write(func(tx *store.Tx) error { return tx.Fence(s.Feed) })
-}
+func (s Stored) Fence() error { return s.DB.Write(s.Feed.Fence) }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/ralph-squad/ralph/internal/database/feeds"
 	"github.com/ralph-squad/ralph/store"
 )
 
@@ -27,7 +28,7 @@ func Pauses(kind store.Kind) []time.Duration {
 // and calls try. It returns the last error, and stops early at a fence or when ctx ends.
 func Retry(ctx context.Context, err error, pauses []time.Duration, try func() error) error {
 	for _, pause := range pauses {
-		if err == nil || errors.Is(err, store.ErrFenced) || !Sleep(ctx, pause) {
+		if err == nil || errors.Is(err, feeds.ErrFenced) || !Sleep(ctx, pause) {
 			break
 		}
 		err = try()
@@ -81,8 +82,8 @@ func Start(out Outbox, cadence Cadence, write Writer) *Reporter {
 // Flush sends the pending entries: a new receipt, or what a crash has left.
 // It tries each once before it returns, and retries in the background.
 func (r *Reporter) Flush() error {
-	held, err := r.out.Held()
-	for _, entry := range held {
+	pending, err := r.out.Pending()
+	for _, entry := range pending {
 		if err := r.send(entry); err != nil {
 			// If every retry fails, the entry stays pending.
 			r.senders.Go(func() { _ = r.retrySend(entry, err) })
@@ -106,7 +107,7 @@ func (r *Reporter) Stop() {
 
 func (r *Reporter) sendUpdates(cadence Cadence, write Writer) {
 	for due := cadence.after(time.Now()); Sleep(r.ctx, time.Until(due)); {
-		if errors.Is(r.update(due, min(cadence.Interval, modelTimeout), write), store.ErrFenced) {
+		if errors.Is(r.update(due, min(cadence.Interval, modelTimeout), write), feeds.ErrFenced) {
 			return
 		}
 		// A slow update makes the next one late. A machine that slept skips some.
@@ -121,24 +122,24 @@ func (r *Reporter) update(due time.Time, timeout time.Duration, write Writer) er
 	previous, _ := r.out.Previous() // an update can do without it
 	ctx, cancel := context.WithDeadline(r.ctx, due.Add(timeout))
 	defer cancel()
-	entry := store.Entry{Kind: store.KindUpdate, ID: uuid.NewString(), Text: write(ctx, due, previous)}
+	entry := feeds.Entry{Kind: store.KindUpdate, ID: uuid.NewString(), Text: write(ctx, due, previous)}
 	if r.ctx.Err() != nil {
 		return r.ctx.Err()
 	}
-	hold := func() error { return r.out.Hold(entry) }
-	if err := Retry(r.ctx, hold(), Pauses(entry.Kind), hold); err != nil {
+	put := func() error { return r.out.Put(entry) }
+	if err := Retry(r.ctx, put(), Pauses(entry.Kind), put); err != nil {
 		return err
 	}
 	return r.retrySend(entry, r.send(entry))
 }
 
-func (r *Reporter) retrySend(entry store.Entry, failure error) error {
+func (r *Reporter) retrySend(entry feeds.Entry, failure error) error {
 	return Retry(r.ctx, failure, Pauses(entry.Kind), func() error { return r.send(entry) })
 }
 
 // send delivers an entry and clears its slot. It looks in the history first: a delivery
 // that returned an error, or was cut short by a crash, may still have been stored.
-func (r *Reporter) send(entry store.Entry) error {
+func (r *Reporter) send(entry feeds.Entry) error {
 	delivered, err := r.out.Delivered(entry)
 	if err == nil && !delivered {
 		err = r.out.Deliver(entry)

@@ -70,7 +70,7 @@ func (h *History) Replace(tx *store.Tx, steps []sched.Step) error {
 			continue
 		}
 		run.State = store.RunReplaced
-		run.Hold = takenOverBy(h.next.ID)
+		run.WhyNotLanded = takenOverBy(h.next.ID)
 		if err := tx.SaveRun(run); err != nil {
 			return err
 		}

@@ -3,8 +3,8 @@ package rerun
 import (
 	"cmp"
 
-	"github.com/ralph-squad/ralph/internal/engine/commitmsg"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
+	"github.com/ralph-squad/ralph/internal/trailers"
 	"github.com/ralph-squad/ralph/store"
 	"github.com/ralph-squad/ralph/worktree"
 )
@@ -41,7 +41,7 @@ func Trace(repo *worktree.Repo, run store.Run, steps []sched.Step, target string
 		sought = append(sought, worktree.Sought{
 			Commit:   s.FirstCommit(),
 			Copy:     earlier.Copy,
-			Trailers: commitmsg.Trailers(cmp.Or(earlier.Run, run.ID), cmp.Or(earlier.Step, s.ID)),
+			Trailers: trailers.Format(cmp.Or(earlier.Run, run.ID), cmp.Or(earlier.Step, s.ID)),
 			Base:     s.Attempt.Base,
 			Files:    s.Attempt.Files,
 		})

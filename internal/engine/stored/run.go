@@ -11,7 +11,7 @@ import (
 
 // Progress returns the part of a run's row that merges change.
 func Progress(run store.Run) sched.Progress {
-	return sched.Progress{Tip: run.Tip, Landed: run.Landed, Landing: run.Landing, Red: run.Red, WhyNotLanded: run.Hold}
+	return sched.Progress{Tip: run.Tip, Landed: run.Landed, Landing: run.Landing, Red: run.Red, WhyNotLanded: run.WhyNotLanded}
 }
 
 // WithProgress returns a run's row with that part replaced.
@@ -20,7 +20,7 @@ func WithProgress(run store.Run, p sched.Progress) store.Run {
 	run.Landed = p.Landed
 	run.Landing = p.Landing
 	run.Red = p.Red
-	run.Hold = p.WhyNotLanded
+	run.WhyNotLanded = p.WhyNotLanded
 	return run
 }
 
@@ -50,5 +50,5 @@ func Landing(db *store.Store, run store.Run) worktree.Landing {
 
 // Log stores an event of the whole run.
 func Log(db *store.Store, run string, kind store.Kind, text string) error {
-	return db.Write(func(tx *store.Tx) error { return tx.Log(store.Message{Run: run, Kind: kind, Text: text}) })
+	return db.Write(func(tx *store.Tx) error { return tx.AddMessage(store.Message{Run: run, Kind: kind, Text: text}) })
 }

@@ -156,7 +156,7 @@ func (e *examination) store() {
 		return
 	}
 	defer db.Close()
-	if !e.passes("store", db.Check()) {
+	if !e.passes("store", db.CheckIntegrity()) {
 		return
 	}
 	e.note("store", OK, "%s", db.Path())
