@@ -1,16 +1,34 @@
 version: "2"
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, depguard, errorlint, misspell, nolintlint, revive, rowserrcheck, unconvert, usestdlibvars]
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - lll
+    - misspell
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - unconvert
+    - usestdlibvars
   settings:
+    lll:
+      line-length: 120
+      tab-width: 4
     misspell:
       ignore-rules: [acept, licence]
     depguard:
+      # A name matches every import path that starts with it. One that ends in $ matches that package alone.
       rules:
+        # Each of these libraries is used in one place.
         sql:
-          files: ["!**/store/**", "!$test"]
+          files: ["!**/store/**", "!**/internal/database/**", "!$test"]
           deny:
-            - {pkg: database/sql, desc: all SQL lives in store}
+            - {pkg: database/sql, desc: all SQL lives in store and internal/database}
+            - {pkg: modernc.org/sqlite, desc: all SQL lives in store and internal/database}
+            - {pkg: github.com/ralph-squad/ralph/internal/database$, desc: all SQL lives in store and internal/database}
         git:
           files: ["!**/worktree/**", "!$test"]
           deny:
@@ -19,7 +37,61 @@ linters:
           files: ["!**/internal/server/**", "!$test"]
           deny:
             - {pkg: github.com/a2aproject/a2a-go/v2/a2asrv, desc: only the A2A server imports the SDK's server packages}
+
+        # Imports run one way.
+        views:
+          files: ["**/internal/ui/**", "!$test"]
+          deny:
+            - {pkg: github.com/ralph-squad/ralph/store, desc: views read through squad}
+            - {pkg: github.com/ralph-squad/ralph/internal/database, desc: views read through squad}
+            - {pkg: github.com/ralph-squad/ralph/worktree, desc: views read through squad}
+            - {pkg: github.com/ralph-squad/ralph/internal/engine, desc: views read through squad}
+        engine:
+          files: ["**/internal/engine/**", "**/orch/**", "**/internal/check/**", "!$test"]
+          deny:
+            - {pkg: github.com/ralph-squad/ralph/squad$, desc: "squad calls the engine, and never the reverse"}
+            - {pkg: github.com/ralph-squad/ralph/internal/ui, desc: the engine knows no view}
+        pure:
+          files: ["**/internal/engine/sched/**", "**/internal/engine/work/**", "!$test"]
+          deny:
+            - {pkg: github.com/ralph-squad/ralph/store, desc: sched and work do no I/O}
+            - {pkg: github.com/ralph-squad/ralph/internal/database, desc: sched and work do no I/O}
+            - {pkg: github.com/ralph-squad/ralph/worktree, desc: sched and work do no I/O}
+            - {pkg: github.com/ralph-squad/ralph/internal/sandbox, desc: sched and work do no I/O}
+            - {pkg: os/exec, desc: sched and work do no I/O}
+        executor:
+          files: ["**/internal/engine/local/**", "!$test"]
+          deny:
+            - {pkg: github.com/ralph-squad/ralph/store, desc: an executor has no store}
+            - {pkg: github.com/ralph-squad/ralph/internal/database, desc: an executor has no store}
+            - {pkg: github.com/ralph-squad/ralph/internal/engine/sched, desc: an executor knows only its job}
+        store:
+          files: ["**/store/**", "**/internal/database/**", "!$test"]
+          deny:
+            - {pkg: github.com/ralph-squad/ralph/worktree, desc: the store knows nothing of git}
+            - {pkg: github.com/ralph-squad/ralph/internal/engine, desc: the store lies below the engine}
+            - {pkg: github.com/ralph-squad/ralph/internal/check, desc: the store lies below the engine}
+            - {pkg: github.com/ralph-squad/ralph/orch, desc: the store lies below the engine}
+            - {pkg: github.com/ralph-squad/ralph/squad, desc: the store lies below the engine}
+        worktree:
+          files: ["**/worktree/**", "!$test"]
+          deny:
+            - {pkg: github.com/ralph-squad/ralph/store, desc: worktree knows nothing of the database}
+            - {pkg: github.com/ralph-squad/ralph/internal/database, desc: worktree knows nothing of the database}
+            - {pkg: github.com/ralph-squad/ralph/internal/engine, desc: worktree lies below the engine}
+            - {pkg: github.com/ralph-squad/ralph/internal/check, desc: worktree lies below the engine}
+            - {pkg: github.com/ralph-squad/ralph/orch, desc: worktree lies below the engine}
+            - {pkg: github.com/ralph-squad/ralph/squad, desc: worktree lies below the engine}
+        base:
+          files: ["**/internal/base/**", "!$test"]
+          deny:
+            - {pkg: github.com/ralph-squad/ralph, desc: base imports nothing of ours}
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {path: _test\.go$, linters: [lll]}
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
 formatters:
   enable: [gofmt]
