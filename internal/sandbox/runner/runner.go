@@ -195,7 +195,8 @@ func (s Site) exec(ctx context.Context, spec proc.Spec, command string) (int, er
 	spec.Hold = s.locks
 	if limits := s.runner.limits; limits != nil {
 		env = slices.Concat(env, limits.variables(s.Temp, tools))
-		spec.Writable = slices.Concat(limits.shared(tools), s.writable, contain.Subtract(spec.Writable, limits.protected))
+		extra := contain.Subtract(spec.Writable, limits.protected)
+		spec.Writable = slices.Concat(limits.shared(tools), s.writable, extra)
 	} else {
 		spec.Writable = nil
 	}
