@@ -62,7 +62,7 @@ func (m *merge) followMovedTarget(target string) (string, error) {
 		return m.run.Landed, nil
 	case movedBack && !m.request.CatchUp:
 		// An uncontained worker may have done it, and a landing would hide the loss.
-		m.run.Hold = fmt.Sprintf("%s was rewritten from %s back to %s during the run: "+
+		m.run.WhyNotLanded = fmt.Sprintf("%s was rewritten from %s back to %s during the run: "+
 			"look at the commits that it has lost, and then resume", m.run.Target, from, to)
 		return m.run.Landed, nil
 	case !m.hasWorkToCome():
