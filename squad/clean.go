@@ -31,7 +31,7 @@ func (s *Squad) Clean(force bool) (Cleaned, error) {
 	cleaned := Cleaned{Branches: []string{}, Kept: []string{}}
 	var err error
 	// First, since a worktree may hold work that has yet to get its branch.
-	cleaned.Worktrees, err = s.repo.Pool(s.db.Home(), worktree.Furnishing{}).Remove()
+	cleaned.Worktrees, err = s.repo.Pool(s.db.Home(), worktree.Provisioning{}).Remove()
 	if err != nil {
 		return cleaned, err
 	}

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
 )
 
 // A fresh clone would not have what another suite has installed into a cache.
@@ -29,7 +31,7 @@ type cacheListing struct {
 // listedFolder is one folder of a cache. While its stamp stays the same it has
 // gained and lost no entry, and need not be read.
 type listedFolder struct {
-	Stamp stamp
+	Stamp disk.Stamp
 	// Entries holds the name of each entry, and whether it is a folder.
 	Entries map[string]bool
 }
@@ -63,23 +65,23 @@ func (s *Slot) KeepCacheAdditions() { s.listing.InForce = false }
 // lost an entry, even for a moment, since ResetForSuite cleared them of additions.
 func (s *Slot) CachesChanged() bool {
 	for dir, listed := range s.listing.Folders {
-		if lstamp(filepath.Join(s.dir, dir)) != listed.Stamp {
+		if disk.Lstat(filepath.Join(s.dir, dir)) != listed.Stamp {
 			return true
 		}
 	}
 	return false
 }
 
-func (s *Slot) isWarmCleanRoom() bool { return s.pool.isCleanRoom() && len(s.files.cache) > 0 }
+func (s *Slot) isWarmCleanRoom() bool { return s.pool.isCleanRoom() && len(s.files.Cache) > 0 }
 
 // cacheRoots returns the caches that scans have found, and whether each is a folder.
 func (s *Slot) cacheRoots() map[string]bool {
 	roots := map[string]bool{}
-	for root := range s.files.cached {
-		now := lstamp(filepath.Join(s.dir, root))
+	for root := range s.files.Cached {
+		now := disk.Lstat(filepath.Join(s.dir, root))
 		// A later commit may track the path, and then it is no cache.
-		if now.kind() != 0 && s.files.find(root) == nil && s.files.underFolders(root) {
-			roots[root] = now.kind() == unix.S_IFDIR
+		if now.Kind() != 0 && s.files.Find(root) == nil && s.files.HasNoLinkAbove(root) {
+			roots[root] = now.Kind() == unix.S_IFDIR
 		}
 	}
 	return roots
@@ -107,11 +109,11 @@ func (s *Slot) listCaches() {
 
 // readCacheFolder lists a folder, unless its stamp shows that earlier still holds.
 func (s *Slot) readCacheFolder(dir string, earlier listedFolder) (listedFolder, error) {
-	now := lstamp(filepath.Join(s.dir, dir))
+	now := disk.Lstat(filepath.Join(s.dir, dir))
 	if now == earlier.Stamp {
 		return earlier, nil
 	}
-	s.files.newest = max(s.files.newest, now.Ctime)
+	s.files.Newest = max(s.files.Newest, now.Ctime)
 	entries, err := os.ReadDir(filepath.Join(s.dir, dir))
 	listed := listedFolder{Stamp: now, Entries: make(map[string]bool, len(entries))}
 	for _, e := range entries {
@@ -131,7 +133,7 @@ func (s *Slot) removeAdditions() {
 		return
 	}
 	var err error
-	if s.used {
+	if s.dirty {
 		_, err = s.scan() // to find the caches that are new
 	}
 	if err == nil {
@@ -147,12 +149,12 @@ func (s *Slot) removeUnlisted(dir string, entries map[string]bool) error {
 	for name, isDir := range entries {
 		file := path.Join(dir, name)
 		if !s.listing.holds(file, isDir) {
-			if err := removeAll(filepath.Join(s.dir, file)); err != nil {
+			if err := disk.RemoveAll(filepath.Join(s.dir, file)); err != nil {
 				return err
 			}
-			// The loss of a listed cache is left for lostCache to find.
+			// The loss of a listed cache is left for LostCache to find.
 			if _, wasListed := s.listing.Entries[file]; !wasListed {
-				delete(s.files.cached, file)
+				delete(s.files.Cached, file)
 			}
 			continue
 		}
@@ -166,7 +168,7 @@ func (s *Slot) removeUnlisted(dir string, entries map[string]bool) error {
 		}
 		// A suite that upgrades a package deletes the old one, which set-up must install again.
 		if now.Stamp != before.Stamp && now.lacksAnyOf(before) {
-			s.furnished = false
+			s.provisioned = false
 		}
 		if err := s.removeUnlisted(file, now.Entries); err != nil {
 			return err

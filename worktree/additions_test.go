@@ -21,7 +21,7 @@ func newRoomFixture(t *testing.T, script string) *roomFixture {
 }
 
 func (f *roomFixture) openRoom() {
-	f.room = f.pool.CleanRoom(Furnishing{
+	f.room = f.pool.CleanRoom(Provisioning{
 		Cache:       []string{"m", "out"},
 		Setup:       []string{"install"},
 		SetupInputs: []string{"a"},
@@ -94,7 +94,7 @@ func TestSetUpDoesNotAdoptWhatASuiteAdded(t *testing.T) {
 	f := newRoomFixture(t, "")
 	defer f.catch()
 	f.suite("one", "touch m/x")
-	f.slot.furnished = false
+	f.slot.provisioned = false
 	f.ok(f.slot.Reset(t.Context(), f.base))
 	f.equal("caches", f.suite("two", ""), "m/lib/base")
 }

@@ -19,7 +19,7 @@ func BenchmarkStep(b *testing.B) {
 			cmd.Dir, cmd.Env = b.TempDir(), Environ()
 			must(cmd.Output())
 			repo := must(Open(cmd.Dir))
-			base, pool := must(repo.Branch("main")), repo.Pool(b.TempDir(), Furnishing{})
+			base, pool := must(repo.Branch("main")), repo.Pool(b.TempDir(), Provisioning{})
 			defer pool.Close()
 			s, ctx := must(pool.Acquire(b.Context(), base, 0)), b.Context()
 			for i := 0; b.Loop(); i++ {
@@ -28,7 +28,7 @@ func BenchmarkStep(b *testing.B) {
 				must(0, os.WriteFile(filepath.Join(s.Use().Dir, "b"), []byte(strconv.Itoa(i)), 0o600))
 				snap := must(s.Snapshot())
 				must(repo.Patch(base, snap.Commit))
-				must(repo.Commit(must(s.Merge(ctx, base, snap.Commit)).Tree, "step", base))
+				must(repo.Commit(must(s.merge(ctx, base, snap.Commit)).Tree, "step", base))
 			}
 		})
 	}

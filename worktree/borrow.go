@@ -7,7 +7,7 @@ import "context"
 
 // Merge merges two commits, without a checkout of the result.
 func (p *Pool) Merge(ctx context.Context, ours, theirs string) (Merged, error) {
-	return borrow(ctx, p, ours, func(s *Slot) (Merged, error) { return s.Merge(ctx, ours, theirs) })
+	return borrow(ctx, p, ours, func(s *Slot) (Merged, error) { return s.merge(ctx, ours, theirs) })
 }
 
 // Change is what Commit has changed since Base.
@@ -35,10 +35,12 @@ func (p *Pool) Apply(ctx context.Context, onto string, change Change) (Merged, e
 			return p.Merge(ctx, onto, change.Commit)
 		}
 	}
-	if tree, err := p.repo.plainMerge(change.Base, onto, change.Commit); err == nil {
+	if tree, err := p.repo.directMerge(change.Base, onto, change.Commit); err == nil {
 		return Merged{Tree: tree}, nil
 	}
-	return borrow(ctx, p, onto, func(s *Slot) (Merged, error) { return s.Pick(ctx, onto, change.Base, change.Commit) })
+	return borrow(ctx, p, onto, func(s *Slot) (Merged, error) {
+		return s.pick(ctx, onto, change.Base, change.Commit)
+	})
 }
 
 // NoteConflicts returns the tree of a merge, with a note for each conflict that
@@ -47,16 +49,16 @@ func (p *Pool) NoteConflicts(ctx context.Context, m Merged) (string, error) {
 	if len(m.Conflicts) == 0 {
 		return m.Tree, nil
 	}
-	return borrow(ctx, p, m.ours, func(s *Slot) (string, error) { return s.NoteConflicts(ctx, m) })
+	return borrow(ctx, p, m.ours, func(s *Slot) (string, error) { return s.noteConflicts(ctx, m) })
 }
 
 // MarkerSize returns how long git makes the conflict markers in a file of a commit.
 func (p *Pool) MarkerSize(ctx context.Context, commit, path string) (int, error) {
 	return borrow(ctx, p, commit, func(s *Slot) (int, error) {
-		if err := s.takeAttributes(ctx, commit); err != nil {
+		if err := s.ensureAttributes(ctx, commit); err != nil {
 			return 0, err
 		}
-		return s.MarkerSize(ctx, path)
+		return s.markerSize(ctx, path)
 	})
 }
 

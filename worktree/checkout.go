@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
+	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
 )
 
 // Checkout is one of the repository's worktrees: the user's, or one of ours.
@@ -17,7 +20,7 @@ type Checkout struct {
 
 // Checkouts lists the repository's worktrees that are on disk.
 func (r *Repo) Checkouts() ([]Checkout, error) {
-	out, err := r.gitIn(r.start(), "worktree", "list", "--porcelain", "-z")
+	out, err := r.gitIn(r.userDir(), "worktree", "list", "--porcelain", "-z")
 	var all []Checkout
 	for record := range strings.SplitSeq(out, "\x00\x00") {
 		var checkout Checkout
@@ -26,13 +29,13 @@ func (r *Repo) Checkouts() ([]Checkout, error) {
 			case "worktree":
 				checkout.Dir = value
 			case "branch":
-				checkout.Branch = strings.TrimPrefix(value, heads)
+				checkout.Branch = strings.TrimPrefix(value, branchPrefix)
 			case "bare":
 				checkout.Dir = ""
 			}
 		}
 		// With a separate git folder, as a submodule has, git lists that folder.
-		if checkout.Dir == r.Common && r.Top != "" && realPath(r.gitDir) == r.Common {
+		if checkout.Dir == r.Common && r.Top != "" && disk.RealPath(r.gitDir) == r.Common {
 			checkout.Dir = r.Top
 		}
 		// From a linked worktree, git overlooks a core.bare in config.worktree.
@@ -41,27 +44,28 @@ func (r *Repo) Checkouts() ([]Checkout, error) {
 				continue
 			}
 		}
-		if checkout.Dir != "" && exists(checkout.Dir) {
+		if checkout.Dir != "" && disk.Exists(checkout.Dir) {
 			all = append(all, checkout)
 		}
 	}
 	return all, err
 }
 
-// admins returns the git folder of each worktree.
-func (r *Repo) admins() []string {
-	admins := []string{r.Common}
+// gitDirs returns the git folder of each worktree.
+func (r *Repo) gitDirs() []string {
+	gitDirs := []string{r.Common}
 	linked, _ := os.ReadDir(filepath.Join(r.Common, "worktrees")) // there may be none
 	for _, entry := range linked {
-		admins = append(admins, filepath.Join(r.Common, "worktrees", entry.Name()))
+		gitDirs = append(gitDirs, filepath.Join(r.Common, "worktrees", entry.Name()))
 	}
-	return admins
+	return gitDirs
 }
 
-// MayBeCheckedOut rules out, without starting git, that a branch is in Checkouts.
+// MayBeCheckedOut is a quick test that starts no git. If it returns false, no
+// worktree has the branch checked out. If true, ask Checkouts.
 func (r *Repo) MayBeCheckedOut(branch string) bool {
-	return r.usesReftable() || slices.ContainsFunc(r.admins(), func(admin string) bool {
-		return readLine(filepath.Join(admin, "HEAD")) == "ref: "+heads+branch
+	return r.usesReftable() || slices.ContainsFunc(r.gitDirs(), func(gitDir string) bool {
+		return disk.ReadLine(filepath.Join(gitDir, "HEAD")) == "ref: "+branchPrefix+branch
 	})
 }
 
@@ -83,8 +87,9 @@ func (r *Repo) Fingerprint() (map[string]string, error) {
 	if r.Top == "" {
 		return state, nil
 	}
-	out, err := r.gitIn(r.Top, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching")
-	for _, entry := range splitNUL(out) {
+	out, err := r.gitIn(r.Top, "status", "--porcelain", "-z", "--no-renames",
+		"--untracked-files=all", "--ignored=matching")
+	for _, entry := range gitcmd.SplitNUL(out) {
 		// An ignored folder changes whenever the user builds.
 		if path := entry[3:]; !strings.HasSuffix(path, "/") {
 			state[path] = entry[:2] + describe(filepath.Join(r.Top, path))

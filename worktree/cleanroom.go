@@ -9,6 +9,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"github.com/ralph-squad/ralph/internal/base/glob"
+	"github.com/ralph-squad/ralph/worktree/internal/objects"
 )
 
 // cleanRoomPrefix starts the folder name of each worktree of the clean room.
@@ -27,7 +28,7 @@ var buildFiles = []string{
 // CleanRoom returns the pool of worktrees in which only set-up and checks run.
 // Its worktrees have folders and caches of their own, and take their numbers
 // from the same range as those of p.
-func (p *Pool) CleanRoom(f Furnishing) *Pool {
+func (p *Pool) CleanRoom(f Provisioning) *Pool {
 	room := p.repo.newPool(p.home, cleanRoomPrefix, f)
 	room.workers = p
 	return room
@@ -67,18 +68,18 @@ func (s *Slot) cachesOutdated(commit string) (bool, error) {
 
 // outdatesCaches reports whether a change may remove a dependency, or the
 // source or the rule that something in a cache was built from.
-func (s *Slot) outdatesCaches(c change) bool {
-	f := &s.pool.furnishing
+func (s *Slot) outdatesCaches(c objects.Change) bool {
+	f := &s.pool.provisioning
 	switch {
-	case c.mode == filemode.Empty, isBuildFile(c.path), s.namedByCommands(c.path):
+	case c.Mode == filemode.Empty, isBuildFile(c.Path), s.namedByCommands(c.Path):
 		return true
 	case len(f.Setup) == 0:
 		return false
 	case len(f.SetupInputs) > 0:
-		return glob.Match(f.SetupInputs, c.path)
+		return glob.Match(f.SetupInputs, c.Path)
 	}
 	// Any file that exists already may be the list of dependencies.
-	return s.files.find(c.path) != nil
+	return s.files.Find(c.Path) != nil
 }
 
 func isBuildFile(file string) bool {
@@ -89,29 +90,15 @@ func isBuildFile(file string) bool {
 	})
 }
 
-// exposeCaches makes the caches count as leftovers, which the next cleaning
-// removes, until restore is called.
-func (s *Slot) exposeCaches() (restore func()) {
-	patterns := s.files.cache
-	s.files.cache = nil
-	s.files.rereadFolders()
-	s.used = true
-	s.furnished = false
+// suspendCachePatterns turns off the cache patterns until restore is called, so that
+// the next cleaning removes the caches like any other untracked files.
+func (s *Slot) suspendCachePatterns() (restore func()) {
+	patterns := s.files.Cache
+	s.files.Cache = nil
+	s.files.RereadFolders()
+	s.dirty = true
+	s.provisioned = false
 	s.cachesUnknown = false
 	s.listing = cacheListing{}
-	return func() { s.files.cache = patterns }
-}
-
-// rereadFolders has the next scan list every folder, whatever its stamp says.
-func (m *manifest) rereadFolders() {
-	if m.root == nil {
-		return
-	}
-	m.root.Stamp = stamp{}
-	m.root.walk("", func(_ string, n *node) bool {
-		if n.Folder {
-			n.Stamp = stamp{}
-		}
-		return true
-	})
+	return func() { s.files.Cache = patterns }
 }

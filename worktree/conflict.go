@@ -13,6 +13,11 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
+	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
+	"github.com/ralph-squad/ralph/worktree/internal/manifest"
+	"github.com/ralph-squad/ralph/worktree/internal/objects"
 )
 
 // Git can put markers only into text that both sides have changed. Any other
@@ -36,7 +41,7 @@ type conflict struct {
 }
 
 // sides holds what each side of a merge has at a path that conflicts.
-type sides struct{ base, ours, theirs change }
+type sides struct{ base, ours, theirs objects.Change }
 
 // readConflicts reads what `git merge-tree -z` prints after the tree: a record
 // for each side of each path, an empty field, and then git's messages.
@@ -48,7 +53,7 @@ func readConflicts(fields []string) (paths map[string]sides, messages []string) 
 		if len(words) != 3 {
 			return paths, fields[i+1:]
 		}
-		side := change{path: file, mode: parseMode(words[0]), blob: words[1]}
+		side := objects.Change{Path: file, Mode: objects.ParseMode(words[0]), Blob: words[1]}
 		all := paths[file]
 		switch words[2] {
 		case "1":
@@ -71,7 +76,7 @@ func (r *Repo) unmarkedConflicts(m Merged) ([]conflict, error) {
 	}
 	result := map[string]string{}
 	for _, c := range changes {
-		result[c.path] = c.blob
+		result[c.Path] = c.Blob
 	}
 	var unmarked []conflict
 	// A message is a count, that many paths, a kind that is never translated, and a text.
@@ -101,19 +106,19 @@ func (r *Repo) unmarkedConflicts(m Merged) ([]conflict, error) {
 // contents. The merged blob is empty if it is ours.
 func (s sides) whyUnmarked(merged string) string {
 	switch {
-	case s.ours.mode == filemode.Symlink || s.theirs.mode == filemode.Symlink:
+	case s.ours.Mode == filemode.Symlink || s.theirs.Mode == filemode.Symlink:
 		return "The two sides link to different places, and the folder has only one of them."
-	case s.base.mode == filemode.Empty && s.ours.mode != s.theirs.mode:
+	case s.base.Mode == filemode.Empty && s.ours.Mode != s.theirs.Mode:
 		return "One side made the file executable, and the other did not."
-	case merged == "" || merged == s.theirs.blob:
+	case merged == "" || merged == s.theirs.Blob:
 		return "Git cannot merge this kind of file, and the folder has only one side's version."
 	}
 	return ""
 }
 
-// NoteConflicts returns the tree of a merge with a note for each conflict that
+// noteConflicts returns the tree of a merge with a note for each conflict that
 // git could not mark.
-func (s *Slot) NoteConflicts(ctx context.Context, m Merged) (string, error) {
+func (s *Slot) noteConflicts(ctx context.Context, m Merged) (string, error) {
 	if len(m.Conflicts) == 0 {
 		return m.Tree, nil
 	}
@@ -123,7 +128,8 @@ func (s *Slot) NoteConflicts(ctx context.Context, m Merged) (string, error) {
 	}
 	var entries strings.Builder
 	for _, c := range unmarked {
-		note := fmt.Sprintf("%s\nThe commit %s is what has landed, and %s is this step's work.\n", c.text, m.ours, m.theirs)
+		note := fmt.Sprintf("%s\nThe commit %s is what has landed, and %s is this step's work.\n",
+			c.text, m.ours, m.theirs)
 		for _, file := range c.paths {
 			note += notePath + strconv.Quote(file) + "\n"
 		}
@@ -138,20 +144,20 @@ func (s *Slot) NoteConflicts(ctx context.Context, m Merged) (string, error) {
 
 // amendTree returns a tree as one git command changes it in an index of its own.
 func (s *Slot) amendTree(ctx context.Context, tree, stdin string, args ...string) (string, error) {
-	index := s.file("scratch")
-	if err := removeAll(index + ".lock"); err != nil {
+	index := s.sideFile("scratch")
+	if err := disk.RemoveAll(index + ".lock"); err != nil {
 		return "", err
 	}
 	defer os.Remove(index)
 	var out string
 	for _, command := range [][]string{{"read-tree", tree}, args, {"write-tree"}} {
 		var err error
-		out, err = s.repo.run(ctx, call{
-			dir:     s.dir,
-			env:     []string{"GIT_INDEX_FILE=" + index},
-			options: slices.Concat(inSlot, []string{"--git-dir", s.repo.Common, "--work-tree", s.dir}),
-			args:    command,
-			stdin:   stdin,
+		out, err = s.repo.runner.Run(ctx, gitcmd.Call{
+			Dir:     s.dir,
+			Env:     []string{"GIT_INDEX_FILE=" + index},
+			Options: slices.Concat(slotOptions, []string{"--git-dir", s.repo.Common, "--work-tree", s.dir}),
+			Args:    command,
+			Stdin:   stdin,
 		})
 		if err != nil {
 			return "", err
@@ -162,8 +168,8 @@ func (s *Slot) amendTree(ctx context.Context, tree, stdin string, args ...string
 
 // notes returns the paths of the notes in the slot's commit.
 func (s *Slot) notes() []string {
-	folder := s.files.find(notesFolder)
-	if folder == nil || folder.Origin != fromTree {
+	folder := s.files.Find(notesFolder)
+	if folder == nil || folder.Origin != manifest.FromTree {
 		return nil
 	}
 	var notes []string
@@ -184,7 +190,7 @@ func (r *Repo) ConflictNotes(commit string) ([]string, error) {
 		return nil, err
 	}
 	var notes []string
-	for _, name := range splitNUL(names) {
+	for _, name := range gitcmd.SplitNUL(names) {
 		note, err := r.git("cat-file", "-p", commit+":"+name)
 		if err != nil {
 			return nil, err
@@ -196,7 +202,7 @@ func (r *Repo) ConflictNotes(commit string) ([]string, error) {
 
 // resolvedNotes returns the notes of the conflicts in which a tree differs from
 // the worker's start.
-func (s *Slot) resolvedNotes(tree string) ([]entry, error) {
+func (s *Slot) resolvedNotes(tree string) ([]manifest.Entry, error) {
 	notes := s.notes()
 	if len(notes) == 0 {
 		return nil, nil
@@ -205,11 +211,11 @@ func (s *Slot) resolvedNotes(tree string) ([]entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	var resolved []entry
+	var resolved []manifest.Entry
 	for _, note := range notes {
 		file := filepath.Join(s.dir, note)
-		if s.files.underFolders(note) && namesAny(readLine(file), changed) {
-			resolved = append(resolved, entry{path: note, now: lstamp(file)})
+		if s.files.HasNoLinkAbove(note) && namesAny(disk.ReadLine(file), changed) {
+			resolved = append(resolved, manifest.Entry{Path: note, Now: disk.Lstat(file)})
 		}
 	}
 	return resolved, nil
@@ -219,7 +225,7 @@ func (s *Slot) resolvedNotes(tree string) ([]entry, error) {
 func namesAny(note string, files []string) bool {
 	for line := range strings.SplitSeq(note, "\n") {
 		named, err := strconv.Unquote(strings.TrimPrefix(line, notePath))
-		if err == nil && slices.ContainsFunc(files, func(file string) bool { return within(named, file) }) {
+		if err == nil && slices.ContainsFunc(files, func(file string) bool { return disk.Within(named, file) }) {
 			return true
 		}
 	}
@@ -231,7 +237,7 @@ func namesAny(note string, files []string) bool {
 func (r *Repo) Unresolved(commit string, changed []string) ([]string, error) {
 	var unresolved []string
 	for _, file := range changed {
-		if !within(notesFolder, file) && !movedAside.MatchString(file) {
+		if !disk.Within(notesFolder, file) && !movedAside.MatchString(file) {
 			continue
 		}
 		present, err := r.HasPath(commit, file)

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"github.com/ralph-squad/ralph/worktree/internal/objects"
 )
 
 // delta is the difference between two commits in some paths, or with none in all.
@@ -38,22 +40,22 @@ func (c *comparer) filesHeld(d delta, commit string) (held, all int, err error) 
 	if err != nil {
 		return 0, 0, err
 	}
-	byPath := map[string]change{}
+	byPath := map[string]objects.Change{}
 	for _, file := range made {
-		byPath[file.path] = file
+		byPath[file.Path] = file
 	}
 	for _, want := range wanted {
-		if d.paths != nil && !slices.Contains(d.paths, want.path) {
+		if d.paths != nil && !slices.Contains(d.paths, want.Path) {
 			continue
 		}
 		all++
-		have, changed := byPath[want.path]
-		if !changed || have.mode != want.mode {
+		have, changed := byPath[want.Path]
+		if !changed || have.Mode != want.Mode {
 			continue
 		}
-		same := have.blob == want.blob || want.mode == filemode.Empty
+		same := have.Blob == want.Blob || want.Mode == filemode.Empty
 		if !same && d.from != "" {
-			same, err = c.linesHeld(d, commit, want.path)
+			same, err = c.linesHeld(d, commit, want.Path)
 			if err != nil {
 				return 0, 0, err
 			}
@@ -146,7 +148,7 @@ func parseHunk(first, count string) hunk {
 
 // introduces reports whether a commit is the one that brings in all of a delta,
 // and whether it brings in any of its files.
-func (c *comparer) introduces(commit *logged, d delta) (whole, part bool, err error) {
+func (c *comparer) introduces(commit *logEntry, d delta) (whole, part bool, err error) {
 	held, all, err := c.filesHeld(d, commit.id)
 	if err != nil || held == 0 {
 		return false, false, err

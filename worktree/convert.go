@@ -8,17 +8,19 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/ralph-squad/ralph/worktree/internal/manifest"
+	"github.com/ralph-squad/ralph/worktree/internal/objects"
 )
 
 // Git may convert a file as it checks it out: its line ends, or an LFS pointer.
 // A slot must hold what a fresh checkout would, and not only the right blobs.
 
-const attributesFile = ".gitattributes"
-
 // mayConvert reports whether a checkout could write the file unlike its blob.
 func (s *Slot) mayConvert(file string) bool {
 	for dir := file; dir != "."; {
-		if dir = path.Dir(dir); s.files.find(path.Join(dir, attributesFile)) != nil {
+		dir = path.Dir(dir)
+		if s.files.Find(path.Join(dir, manifest.AttributesFile)) != nil {
 			return true
 		}
 	}
@@ -27,10 +29,10 @@ func (s *Slot) mayConvert(file string) bool {
 
 // reconvert removes the tracked files whose attributes the changes may have
 // altered, and adds them to restore. Git would leave them as they are.
-func (s *Slot) reconvert(changes []change, restore []string) ([]string, error) {
+func (s *Slot) reconvert(changes []objects.Change, restore []string) ([]string, error) {
 	var folders []string
 	for _, c := range changes {
-		if folder, name := path.Split(c.path); name == attributesFile {
+		if folder, name := path.Split(c.Path); name == manifest.AttributesFile {
 			folders = append(folders, folder)
 		}
 	}
@@ -42,17 +44,17 @@ func (s *Slot) reconvert(changes []change, restore []string) ([]string, error) {
 		gone[file] = true
 	}
 	var failure error
-	s.files.root.walk("", func(file string, n *node) bool {
+	s.files.Root.Walk("", func(file string, n *manifest.Node) bool {
 		governed := slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(file, folder) })
-		if governed && !n.Folder && n.Origin == fromTree && !gone[file] {
+		if governed && !n.Folder && n.Origin == manifest.FromTree && !gone[file] {
 			restore = append(restore, file)
 			if err := os.Remove(filepath.Join(s.dir, file)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				failure = err
 			}
 		}
-		return n.Origin == fromTree
+		return n.Origin == manifest.FromTree
 	})
 	return restore, failure
 }
 
-func (c change) isAttributes() bool { return path.Base(c.path) == attributesFile }
+func changesAttributes(c objects.Change) bool { return path.Base(c.Path) == manifest.AttributesFile }

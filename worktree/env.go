@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
 )
 
 // inherited names the variables that would point git at the user's index or
@@ -20,9 +22,10 @@ var inherited = []string{
 	"GPG_TTY", "PWD", "OLDPWD",
 }
 
-// Environ returns the environment for any child that may run git: ours, less
-// what would point git elsewhere, and with prompts turned off, as are background
-// maintenance and rerere, which write to the shared git folder.
+// Environ returns the environment for a child process that may run git. It is
+// ours, without the variables that would point git at another repository or index.
+// It turns off prompts, and also background maintenance and rerere, which write to
+// the shared git folder.
 func Environ() []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
@@ -30,7 +33,8 @@ func Environ() []string {
 	})
 	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
 	for _, setting := range [][2]string{{"maintenance.auto", "false"}, {"gc.auto", "0"}, {"rerere.enabled", "false"}} {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting[1]))
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting[0]))
+		env = append(env, fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting[1]))
 		count++
 	}
 	return append(env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", count), "GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=true")
@@ -39,8 +43,8 @@ func Environ() []string {
 // TrackedPaths returns the files of the commit that the user has checked out,
 // sorted. There are none if that is a branch without a commit.
 func (r *Repo) TrackedPaths() []string {
-	out, _ := r.gitIn(r.start(), "ls-tree", "-r", "-z", "--name-only", "--full-tree", "HEAD")
-	paths := splitNUL(out)
+	out, _ := r.gitIn(r.userDir(), "ls-tree", "-r", "-z", "--name-only", "--full-tree", "HEAD")
+	paths := gitcmd.SplitNUL(out)
 	slices.Sort(paths)
 	return paths
 }

@@ -10,10 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/object"
-	"github.com/go-git/go-git/v5/storage/filesystem"
 	"golang.org/x/sys/unix"
+
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
 )
 
 // What is wrong with a snapshot is kept in its commit's message, for the driver
@@ -23,8 +22,8 @@ const (
 	linkMark  = "\nRalph-Dropped-Link: "
 )
 
-// draft commits stored work.
-func (s *Slot) draft(task *Assignment, w work, fault string) (string, error) {
+// commitWork commits the tree of the work, with its fault and dropped links in the message.
+func (s *Slot) commitWork(task *savedAssignment, w workFiles, fault string) (string, error) {
 	const maxLinks = 100
 	message := task.Message
 	if len(w.outwardLinks) > 0 {
@@ -61,14 +60,7 @@ func (r *Repo) DroppedLinks(commit string) ([]string, error) {
 }
 
 func (r *Repo) draftMessage(commit string) (string, error) {
-	var message string
-	err := r.objects.read(commit, func(s *filesystem.Storage) error {
-		c, err := object.GetCommit(s, plumbing.NewHash(commit))
-		if err == nil {
-			message = c.Message
-		}
-		return err
-	})
+	_, message, err := r.objects.ReadCommit(commit)
 	if err != nil {
 		return r.git("cat-file", "commit", commit)
 	}
@@ -77,49 +69,54 @@ func (r *Repo) draftMessage(commit string) (string, error) {
 
 // setAside ends an assignment whose files cannot be stored, and keeps them in a
 // folder beside the slot. A full disk is no fault of the step's, and is an error.
-func (s *Slot) setAside(snap Snapshot, task *Assignment, cause error) (Snapshot, error) {
+func (s *Slot) setAside(snap Snapshot, task *savedAssignment, cause error) (Snapshot, error) {
 	if s.diskIsFull(cause) {
 		return snap, cause
 	}
-	kept := s.file("kept-" + strconv.FormatInt(time.Now().UnixNano(), 36))
+	kept := s.sideFile("kept-" + strconv.FormatInt(time.Now().UnixNano(), 36))
 	if err := os.Rename(s.dir, kept); err != nil {
 		return snap, errors.Join(cause, err)
 	}
-	if link := filepath.Join(kept, ".git"); !isFolder(link) {
+	if link := filepath.Join(kept, ".git"); !disk.IsFolder(link) {
 		_ = os.Remove(link) // it would lead git to the slot's next user
 	}
-	return s.abandon(snap, task, fmt.Sprintf("what the worker left cannot be committed, and is kept in %s: %v", kept, cause))
+	fault := fmt.Sprintf("what the worker left cannot be committed, and is kept in %s: %v", kept, cause)
+	return s.abandon(snap, task, fault)
 }
 
 func (s *Slot) diskIsFull(cause error) bool {
 	for _, full := range []error{unix.ENOSPC, unix.EDQUOT, unix.EFBIG} {
-		// Git passes on only the system's words.
+		// Git reports these errors only as text.
 		if strings.Contains(strings.ToLower(cause.Error()), full.Error()) {
 			return true
 		}
 	}
-	return nearlyFull(s.dir) || nearlyFull(s.repo.Common)
+	return disk.NearlyFull(s.dir) || disk.NearlyFull(s.repo.Common)
 }
 
 // abandon ends an assignment with a fault, and a snapshot of the worker's start.
-func (s *Slot) abandon(snap Snapshot, task *Assignment, fault string) (Snapshot, error) {
+func (s *Slot) abandon(snap Snapshot, task *savedAssignment, fault string) (Snapshot, error) {
 	snap.Fault = fault
 	s.commit = ""
 	tree, err := s.repo.Tree(task.Start)
 	if err != nil {
 		return snap, err
 	}
-	if snap.Commit, err = s.draft(task, work{tree: tree}, fault); err != nil {
+	snap.Commit, err = s.commitWork(task, workFiles{tree: tree}, fault)
+	if err != nil {
 		return snap, err
 	}
-	return snap, s.discharge(snap.Commit)
+	return snap, s.finishAssignment(snap.Commit)
 }
 
-// checkoutFault says why git cannot check out a snapshot, if it can check out
-// the commit that the worker started from.
+// checkoutFault says why git cannot check out a snapshot. It returns "" if git can,
+// or if the worker is not to blame because git cannot check out its start either.
 func (s *Slot) checkoutFault(ctx context.Context, start, snapshot string) string {
 	err := s.checkOut(ctx, snapshot)
-	if err == nil || s.diskIsFull(err) || s.checkOut(ctx, start) != nil {
+	if err == nil || s.diskIsFull(err) {
+		return ""
+	}
+	if startErr := s.checkOut(ctx, start); startErr != nil {
 		return ""
 	}
 	return fmt.Sprintf("git cannot check out what the worker left: %v", err)

@@ -9,6 +9,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
+	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
+	"github.com/ralph-squad/ralph/worktree/internal/manifest"
 )
 
 func TestMain(m *testing.M) {
@@ -45,23 +49,23 @@ type fixture struct {
 // folder that the script ends in. Exit 77 skips the test.
 func newFixture(t *testing.T, script string) *fixture {
 	t.Parallel()
-	root := realPath(t.TempDir())
+	root := disk.RealPath(t.TempDir())
 	f := &fixture{T: t, home: filepath.Join(root, "state dir")}
 	out := f.sh(root, "mkdir 'my repo'; cd 'my repo'\n"+script+"\necho; pwd")
 	f.top = out[strings.LastIndexByte(out, '\n')+1:]
 	f.repo = must(must(Open(f.top)).ForRun("run"))
 	f.base = must(f.repo.Branch("main"))
-	f.reopen(Furnishing{})
+	f.reopen(Provisioning{})
 	t.Cleanup(func() { f.ok(f.pool.Close()) })
 	return f
 }
 
 // reopen replaces the pool, as a later process would.
-func (f *fixture) reopen(furnishing Furnishing) {
+func (f *fixture) reopen(provisioning Provisioning) {
 	if f.pool != nil {
 		f.ok(f.pool.Close())
 	}
-	f.pool = f.repo.Pool(f.home, furnishing)
+	f.pool = f.repo.Pool(f.home, provisioning)
 }
 
 // failure carries an error from must, which has no test at hand, to catch.
@@ -144,7 +148,7 @@ func (f *fixture) work(s *Slot, from, script string) Snapshot {
 // changed lists what git itself says has changed since the base.
 func (f *fixture) changed(commit string) string {
 	out := f.sh(f.top, "git diff-tree -r -z --name-status main "+commit)
-	return strings.Join(splitNUL(out), " ")
+	return strings.Join(gitcmd.SplitNUL(out), " ")
 }
 
 // wantExactly compares a slot with a fresh checkout, after a script has run in that.
@@ -157,7 +161,7 @@ func (f *fixture) wantExactly(s *Slot, commit, furnish string) {
 		f.Errorf("the slot holds\n%q, and a checkout\n%q", got, want)
 	}
 	found := must(s.scan())
-	f.equal("drift", found, drift{stirred: found.stirred})
+	f.equal("drift", found, manifest.Drift{Touched: found.Touched})
 	f.equal("git in the slot", f.sh(s.dir, "git rev-parse HEAD; git symbolic-ref -q HEAD || git status --porcelain -uno"), commit)
 }
 
@@ -180,5 +184,5 @@ func listing(dir string) map[string]string {
 }
 
 func (f *fixture) landing(to string) Landing {
-	return Landing{Branch: "main", From: f.base, To: to, Witness: filepath.Join(f.home, "witness"), Turn: filepath.Join(f.home, "turn")}
+	return Landing{Branch: "main", From: f.base, To: to, Witness: filepath.Join(f.home, "witness"), Lock: filepath.Join(f.home, "turn")}
 }

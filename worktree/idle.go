@@ -11,10 +11,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ralph-squad/ralph/internal/base/text"
+
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"golang.org/x/sys/unix"
 
 	"github.com/ralph-squad/ralph/internal/base/glob"
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
+	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
+	"github.com/ralph-squad/ralph/worktree/internal/manifest"
 )
 
 // A person may go into an idle slot, to look at a failure, and write there.
@@ -25,8 +30,8 @@ import (
 // idle worktree. These branches belong to no run, and are never deleted.
 const SavedPrefix = "ralph/saved/"
 
-// briefIdle is too short a time for a person to have been in a slot. It spares a
-// busy run a scan for each step.
+// briefIdle is too short a time for a person to have worked in a slot. A slot that
+// was idle for less is not scanned, which saves a busy run one scan for each step.
 const briefIdle = 2 * time.Second
 
 // idleState is when a slot fell idle, and the commit that it held.
@@ -38,88 +43,92 @@ type idleState struct {
 // markIdle records, also for a process that follows a crash, that whatever
 // changes in the slot from now on is not our doing.
 func (s *Slot) markIdle() {
-	if exists(s.file("assignment")) || exists(s.file("idle")) || !isFolder(s.dir) {
+	if disk.Exists(s.sideFile("assignment")) || disk.Exists(s.sideFile("idle")) || !disk.IsFolder(s.dir) {
 		return
 	}
 	// Without the mark, the state file says when the slot fell idle.
-	_ = os.WriteFile(s.file("idle"), []byte(s.commit+"\n"), 0o600)
+	_ = os.WriteFile(s.sideFile("idle"), []byte(s.commit+"\n"), 0o600)
 }
 
 // readIdle must be called before load, which removes the state file.
 func (s *Slot) readIdle() idleState {
-	if mark := lstamp(s.file("idle")); mark.kind() == unix.S_IFREG {
-		return idleState{since: mark.Ctime, commit: readLine(s.file("idle"))}
+	if mark := disk.Lstat(s.sideFile("idle")); mark.Kind() == unix.S_IFREG {
+		return idleState{since: mark.Ctime, commit: disk.ReadLine(s.sideFile("idle"))}
 	}
-	return idleState{since: lstamp(s.file("state")).Ctime}
+	return idleState{since: disk.Lstat(s.sideFile("state")).Ctime}
 }
 
-// wake ends the idleness of a slot that this process has used before.
-func (s *Slot) wake() error {
+// leaveIdle takes back into use an idle slot that this process has used before.
+func (s *Slot) leaveIdle() error {
 	idle := s.readIdle()
 	if time.Since(time.Unix(0, idle.since)).Abs() < briefIdle {
-		return removeAll(s.file("idle"))
+		return disk.RemoveAll(s.sideFile("idle"))
 	}
-	s.used = true
+	s.dirty = true
 	return s.saveIdleChanges(idle)
 }
 
-// saveIdleChanges ends a slot's idleness, and saves what a person has written or
+// saveIdleChanges removes the idle mark, and saves what a person has written or
 // committed in it. Files that git ignores, caches and copied files are left out.
 func (s *Slot) saveIdleChanges(idle idleState) error {
 	if idle.commit == "" {
 		idle.commit = s.commit
 	}
-	if idle.since != 0 && isFolder(s.dir) && isFolder(s.admin) {
+	if idle.since != 0 && disk.IsFolder(s.dir) && disk.IsFolder(s.gitDir) {
 		if err := s.commitIdleChanges(idle); err != nil {
 			return fmt.Errorf("%w in %s: %w. Copy what you need, and then delete that folder", errUnsaved, s.dir, err)
 		}
 	}
-	return removeAll(s.file("idle"))
+	return disk.RemoveAll(s.sideFile("idle"))
 }
 
 func (s *Slot) commitIdleChanges(idle idleState) error {
 	ctx := context.Background()
-	s.unblock()
+	s.restoreAccess()
 	written := s.writtenSince(idle.since)
-	moved := idle.commit != "" && !s.repo.usesReftable() && readLine(filepath.Join(s.admin, "HEAD")) != idle.commit
+	headFile := filepath.Join(s.gitDir, "HEAD")
+	moved := idle.commit != "" && !s.repo.usesReftable() && disk.ReadLine(headFile) != idle.commit
 	if len(written) == 0 && !moved {
 		return nil
 	}
 	head, err := s.git(ctx, "", "rev-parse", "--verify", "HEAD^{commit}")
-	if head = strings.TrimSpace(head); err != nil {
+	head = strings.TrimSpace(head)
+	if err != nil {
 		head = idle.commit // a check may have left HEAD in any state
 	}
 	commit, err := s.commitFiles(ctx, head, written)
 	if err != nil {
 		return err
 	}
-	committedSince := head != idle.commit && idle.commit != "" && lstamp(filepath.Join(s.admin, "HEAD")).Ctime > idle.since
+	headWritten := disk.Lstat(headFile).Ctime > idle.since
+	committedSince := head != idle.commit && idle.commit != "" && headWritten
 	if commit == head && !committedSince {
 		return nil
 	}
-	branch := SavedPrefix + Short(commit)
+	branch := SavedPrefix + text.ShortCommit(commit)
 	if err := s.repo.SetBranch(branch, commit); err != nil {
 		return err
 	}
 	s.pool.mu.Lock()
 	defer s.pool.mu.Unlock()
-	s.pool.notices = append(s.pool.notices, fmt.Sprintf("files were changed in the idle worktree %s: they are saved on the branch %s", s.dir, branch))
+	notice := fmt.Sprintf("files were changed in the idle worktree %s: they are saved on the branch %s", s.dir, branch)
+	s.pool.notices = append(s.pool.notices, notice)
 	return nil
 }
 
 // writtenSince returns the files that have been written or moved in since a Ctime.
-func (s *Slot) writtenSince(since int64) []entry {
+func (s *Slot) writtenSince(since int64) []manifest.Entry {
 	if s.commit == "" {
-		s.files.root = &node{Folder: true} // the slot will start over
+		s.files.Root = &manifest.Node{Folder: true} // the slot will start over
 	}
 	// The process that removes a slot is not told of its caches.
-	if len(s.files.cache) == 0 && len(s.files.cached) > 0 {
-		for cache := range s.files.cached {
-			s.files.skip = append(s.files.skip, glob.Escape(cache))
+	if len(s.files.Cache) == 0 && len(s.files.Cached) > 0 {
+		for cache := range s.files.Cached {
+			s.files.Skip = append(s.files.Skip, glob.Escape(cache))
 		}
 		defer func() {
-			s.files.skip = nil
-			s.files.rereadFolders()
+			s.files.Skip = nil
+			s.files.RereadFolders()
 		}()
 	}
 	found, err := s.scan()
@@ -129,17 +138,22 @@ func (s *Slot) writtenSince(since int64) []entry {
 	if since > time.Now().UnixNano() {
 		since = 0 // the clock has been set back, and any change may be the person's
 	}
-	var written []entry
+	var written []manifest.Entry
 	var newFolders []string
-	for _, e := range slices.Concat(found.changed, found.extra) {
-		recent := e.now.Ctime > since
-		if recent && e.now.kind() == unix.S_IFDIR {
-			newFolders = append(newFolders, e.path)
+	for _, e := range slices.Concat(found.Changed, found.Extra) {
+		recent := e.Now.Ctime > since
+		if recent && e.Now.Kind() == unix.S_IFDIR {
+			newFolders = append(newFolders, e.Path)
 		}
 		// A file keeps its Ctime when its folder is moved.
-		recent = recent || slices.ContainsFunc(newFolders, func(folder string) bool { return within(folder, e.path) })
-		copied := e.origin == fromCopy && e.was != stamp{} || slices.Contains(s.pool.furnishing.Copies, e.path)
-		if recent && storable(e) && !copied && !inGitFolder(e.path) && s.readable(e) && !s.duplicatesCopy(e) {
+		holdsEntry := func(folder string) bool { return disk.Within(folder, e.Path) }
+		recent = recent || slices.ContainsFunc(newFolders, holdsEntry)
+		if !recent || !manifest.Storable(e) || disk.InGitFolder(e.Path) {
+			continue
+		}
+		recordedAsCopy := e.Origin == manifest.FromCopy && e.Was != disk.Stamp{}
+		copied := recordedAsCopy || slices.Contains(s.pool.provisioning.Copies, e.Path)
+		if !copied && s.readable(e) && !s.duplicatesCopy(e) {
 			written = append(written, e)
 		}
 	}
@@ -148,7 +162,7 @@ func (s *Slot) writtenSince(since int64) []entry {
 
 // commitFiles commits on top of head those files that it tracks or that git
 // does not ignore. It returns head if they change nothing.
-func (s *Slot) commitFiles(ctx context.Context, head string, files []entry) (string, error) {
+func (s *Slot) commitFiles(ctx context.Context, head string, files []manifest.Entry) (string, error) {
 	ignored, err := s.ignored(ctx, files)
 	if err != nil {
 		return "", err
@@ -159,9 +173,9 @@ func (s *Slot) commitFiles(ctx context.Context, head string, files []entry) (str
 	}
 	chosen := pathSet(files)
 	for _, file := range tracked {
-		delete(ignored, file.path)
-		if file.mode == filemode.Submodule {
-			maps.DeleteFunc(chosen, func(path string, _ bool) bool { return within(file.path, path) })
+		delete(ignored, file.Path)
+		if file.Mode == filemode.Submodule {
+			maps.DeleteFunc(chosen, func(path string, _ bool) bool { return disk.Within(file.Path, path) })
 		}
 	}
 	maps.DeleteFunc(chosen, func(path string, _ bool) bool { return ignored[path] })
@@ -169,7 +183,7 @@ func (s *Slot) commitFiles(ctx context.Context, head string, files []entry) (str
 		return head, nil
 	}
 	paths := slices.Sorted(maps.Keys(chosen))
-	tree, err := s.amendTree(ctx, head, joinNUL(paths), "update-index", "--add", "--replace", "-z", "--stdin")
+	tree, err := s.amendTree(ctx, head, gitcmd.JoinNUL(paths), "update-index", "--add", "--replace", "-z", "--stdin")
 	before, treeErr := s.repo.Tree(head)
 	if err != nil || treeErr != nil || tree == before {
 		return head, errors.Join(err, treeErr)

@@ -10,51 +10,59 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ralph-squad/ralph/internal/base/text"
+
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"github.com/ralph-squad/ralph/internal/base/lock"
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
+	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
+	"github.com/ralph-squad/ralph/worktree/internal/objects"
 )
 
 // ErrMoved is returned by Land when the branch is no longer where it was.
 var ErrMoved = errors.New("the target branch has moved")
 
-// Blocked is returned by Land when landing could disturb the user's work.
-type Blocked struct{ Reason string }
+// BlockedError is returned by Land when landing could disturb the user's work.
+type BlockedError struct{ Reason string }
 
-func (b *Blocked) Error() string { return b.Reason }
+func (b *BlockedError) Error() string { return b.Reason }
 
 // Landing is one move of the target branch.
 type Landing struct {
-	Branch   string
-	From, To string
-	// Witness is a file of ours that exists exactly while git is changing the
-	// user's checkout. If it is found later, git stopped half way.
+	Branch string
+	// From is where the branch must be, and To where it is to go.
+	From string
+	To   string
+	// Witness is the path of a file that Land keeps while git changes the user's
+	// checkout. If it is found later, git stopped half way: call RepairLanding.
 	Witness string
-	// Turn is a lock that all runs in the repository share. Git writes a checkout
+	// Lock is the path of a lock that all runs in the repository share. Git writes a checkout
 	// before it moves the branch, so two landings at once would mix their files.
-	Turn string
+	Lock string
 }
 
-func (l Landing) takeTurn() (*lock.Lock, error) {
-	ctx, cancel := context.WithTimeoutCause(context.Background(), gitTimeout, fmt.Errorf("another run has held %s for too long", l.Turn))
+func (l Landing) lock() (*lock.Lock, error) {
+	cause := fmt.Errorf("another run has held %s for too long", l.Lock)
+	ctx, cancel := context.WithTimeoutCause(context.Background(), gitcmd.Timeout, cause)
 	defer cancel()
-	return lock.Wait(ctx, l.Turn)
+	return lock.Wait(ctx, l.Lock)
 }
 
 // Land moves a branch forward, if it is still at From. Where the branch is
 // checked out, that checkout is fast-forwarded, but only if no file of the
 // user's is in the way.
 func (r *Repo) Land(l Landing) error {
-	turn, err := l.takeTurn()
+	held, err := l.lock()
 	if err != nil {
 		return err
 	}
-	defer turn.Release()
-	if err := r.expect(l); err != nil || l.From == l.To {
+	defer held.Release()
+	if err := r.checkNotMoved(l); err != nil || l.From == l.To {
 		return err
 	}
 	if operation := r.detachedOperation(l.Branch); operation != "" {
-		return &Blocked{fmt.Sprintf("%s of %s is under way", operation, l.Branch)}
+		return &BlockedError{Reason: fmt.Sprintf("%s of %s is under way", operation, l.Branch)}
 	}
 	checkouts, err := r.checkoutsOf(l.Branch)
 	if err != nil {
@@ -67,13 +75,14 @@ func (r *Repo) Land(l Landing) error {
 			return ancestryErr
 		}
 		if !forward {
-			return fmt.Errorf("moving %s to %s would drop commits", l.Branch, Short(l.To))
+			return fmt.Errorf("moving %s to %s would drop commits", l.Branch, text.ShortCommit(l.To))
 		}
-		_, err = r.git("update-ref", "-m", "ralph: land", heads+l.Branch, l.To, l.From)
+		_, err = r.git("update-ref", "-m", "ralph: land", branchPrefix+l.Branch, l.To, l.From)
 	case 1:
 		err = r.fastForward(checkouts[0], l)
 	default:
-		err = &Blocked{fmt.Sprintf("%s is checked out in both %s and %s", l.Branch, checkouts[0], checkouts[1])}
+		reason := fmt.Sprintf("%s is checked out in both %s and %s", l.Branch, checkouts[0], checkouts[1])
+		err = &BlockedError{Reason: reason}
 	}
 	// Git's exit code does not say where the branch is.
 	now, readErr := r.Branch(l.Branch)
@@ -81,25 +90,26 @@ func (r *Repo) Land(l Landing) error {
 	if readErr == nil && now != "" && now != l.From {
 		arrived, readErr = r.IsAncestor(l.To, now)
 	}
-	var refusal *gitError
+	var refusal *gitcmd.Error
 	switch {
 	case readErr != nil:
 		return readErr
 	case arrived:
 		return nil
-	case exists(l.Witness):
+	case disk.Exists(l.Witness):
 		// The checkout is half changed, and must be repaired before anything else.
 	case now != l.From:
 		return ErrMoved
 	case errors.As(err, &refusal):
-		return &Blocked{"git refuses to move " + l.Branch + ": " + firstParagraph(refusal.stderr) + refusal.hint}
+		why := firstParagraph(refusal.Stderr) + refusal.Hint
+		return &BlockedError{Reason: "git refuses to move " + l.Branch + ": " + why}
 	case err == nil:
-		return &Blocked{fmt.Sprintf("the checkout left %s while it was being fast-forwarded", l.Branch)}
+		return &BlockedError{Reason: fmt.Sprintf("the checkout left %s while it was being fast-forwarded", l.Branch)}
 	}
 	return err
 }
 
-// firstParagraph drops git's advice to stash or commit, which names no fix of ours.
+// firstParagraph returns git's error on one line, without its advice to stash or commit.
 func firstParagraph(stderr string) string {
 	lines := strings.Split(strings.TrimPrefix(stderr, "error: "), "\n")
 	end := 1
@@ -109,7 +119,7 @@ func firstParagraph(stderr string) string {
 	return strings.Join(strings.Fields(strings.Join(lines[:end], " ")), " ")
 }
 
-func (r *Repo) expect(l Landing) error {
+func (r *Repo) checkNotMoved(l Landing) error {
 	now, err := r.Branch(l.Branch)
 	if err == nil && now != l.From {
 		return ErrMoved
@@ -130,11 +140,13 @@ func (r *Repo) checkoutsOf(branch string) (dirs []string, err error) {
 // detachedOperation finds a rebase or bisect of the branch in any worktree.
 // Git lists such a worktree as detached, and an abort would undo a landing.
 func (r *Repo) detachedOperation(branch string) string {
-	for _, admin := range r.admins() {
+	for _, gitDir := range r.gitDirs() {
 		for file, operation := range map[string]string{
-			"rebase-merge/head-name": "a rebase", "rebase-apply/head-name": "a rebase", "BISECT_START": "a bisect",
+			"rebase-merge/head-name": "a rebase",
+			"rebase-apply/head-name": "a rebase",
+			"BISECT_START":           "a bisect",
 		} {
-			if strings.TrimPrefix(readLine(filepath.Join(admin, file)), heads) == branch {
+			if strings.TrimPrefix(disk.ReadLine(filepath.Join(gitDir, file)), branchPrefix) == branch {
 				return operation
 			}
 		}
@@ -143,13 +155,13 @@ func (r *Repo) detachedOperation(branch string) string {
 }
 
 // unfinishedOperation names what git is in the middle of in a worktree.
-func unfinishedOperation(admin string) string {
+func unfinishedOperation(gitDir string) string {
 	for _, sign := range [][2]string{
 		{"rebase-merge", "a rebase"}, {"rebase-apply", "a rebase"}, {"MERGE_HEAD", "a merge"},
 		{"CHERRY_PICK_HEAD", "a cherry-pick"}, {"REVERT_HEAD", "a revert"}, {"sequencer", "a cherry-pick"},
 		{"BISECT_START", "a bisect"},
 	} {
-		if exists(filepath.Join(admin, sign[0])) {
+		if disk.Exists(filepath.Join(gitDir, sign[0])) {
 			return sign[1]
 		}
 	}
@@ -170,32 +182,32 @@ func (r *Repo) fastForward(dir string, l Landing) error {
 		if err != nil {
 			return err
 		}
-		admin, head, _ := strings.Cut(out, "\n")
-		if head != l.From+"\n"+heads+l.Branch {
-			return &Blocked{fmt.Sprintf("%s has just left %s", dir, l.Branch)}
+		gitDir, head, _ := strings.Cut(out, "\n")
+		if head != l.From+"\n"+branchPrefix+l.Branch {
+			return &BlockedError{Reason: fmt.Sprintf("%s has just left %s", dir, l.Branch)}
 		}
-		if operation := unfinishedOperation(admin); operation != "" {
-			return &Blocked{fmt.Sprintf("%s is under way in %s", operation, dir)}
+		if operation := unfinishedOperation(gitDir); operation != "" {
+			return &BlockedError{Reason: fmt.Sprintf("%s is under way in %s", operation, dir)}
 		}
 		before := stampsOf(dir, changes)
-		_, err = r.run(context.Background(), call{
-			dir:     dir,
-			wrapper: []string{"/bin/sh", "-c", witnessScript, l.Witness},
-			env:     []string{"GIT_REFLOG_ACTION=ralph"},
-			options: []string{"--config-env=branch." + l.Branch + ".mergeOptions=RALPH_NOTHING"},
-			args: []string{"merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash",
+		_, err = r.runner.Run(context.Background(), gitcmd.Call{
+			Dir:     dir,
+			Wrapper: []string{"/bin/sh", "-c", witnessScript, l.Witness},
+			Env:     []string{"GIT_REFLOG_ACTION=ralph"},
+			Options: []string{"--config-env=branch." + l.Branch + ".mergeOptions=RALPH_NOTHING"},
+			Args: []string{"merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash",
 				"--no-verify-signatures", l.To},
 		})
 		// A full disk or a broken filter stops git half way, and it undoes nothing.
-		killed := exists(l.Witness)
-		if failed := l.Witness + ".failed"; err != nil && exists(failed) {
+		killed := disk.Exists(l.Witness)
+		if failed := l.Witness + ".failed"; err != nil && disk.Exists(failed) {
 			if slices.Equal(before, stampsOf(dir, changes)) {
 				err = errors.Join(err, os.Remove(failed))
 			} else {
 				err = errors.Join(err, os.Rename(failed, l.Witness))
 			}
 		}
-		if exists(l.Witness) {
+		if disk.Exists(l.Witness) {
 			return errors.Join(err, r.repair(l, killed))
 		}
 		if err == nil || try == 5 || !strings.Contains(err.Error(), "index.lock") {
@@ -210,36 +222,38 @@ func (r *Repo) fastForward(dir string, l Landing) error {
 const witnessScript = `: >"$0" || exit; RALPH_NOTHING= "$@" && exec rm -f "$0"
 code=$?; [ $code -gt 128 ] || mv -f "$0" "$0.failed"; exit $code`
 
-func stampsOf(dir string, changes []change) []stamp {
-	stamps := make([]stamp, len(changes))
+func stampsOf(dir string, changes []objects.Change) []disk.Stamp {
+	stamps := make([]disk.Stamp, len(changes))
 	for i, c := range changes {
-		stamps[i] = lstamp(filepath.Join(dir, c.path))
+		stamps[i] = disk.Lstat(filepath.Join(dir, c.Path))
 	}
 	return stamps
 }
 
 // refuseIfDeleted protects a deletion that the user has not staged, which is
 // the one uncommitted change that a fast-forward silently undoes.
-func (r *Repo) refuseIfDeleted(dir string, l Landing, changes []change) error {
+func (r *Repo) refuseIfDeleted(dir string, l Landing, changes []objects.Change) error {
 	reverse, err := r.changes(l.To, l.From)
 	if err != nil {
 		return err
 	}
 	missing := map[string]bool{}
 	for _, c := range reverse {
-		if c.mode != filemode.Empty && c.mode != filemode.Submodule && !exists(filepath.Join(dir, c.path)) {
-			missing[c.path] = true
+		if c.Mode != filemode.Empty && c.Mode != filemode.Submodule && !disk.Exists(filepath.Join(dir, c.Path)) {
+			missing[c.Path] = true
 		}
 	}
-	if !slices.ContainsFunc(changes, func(c change) bool { return c.mode != filemode.Empty && missing[c.path] }) {
+	bringsBack := func(c objects.Change) bool { return c.Mode != filemode.Empty && missing[c.Path] }
+	if !slices.ContainsFunc(changes, bringsBack) {
 		return nil
 	}
 	// Git leaves out the files that a sparse checkout hides.
 	out, err := r.gitIn(dir, "diff-files", "-z", "--name-only", "--diff-filter=D")
-	deleted := splitNUL(out)
+	deleted := gitcmd.SplitNUL(out)
 	for _, c := range changes {
-		if c.mode != filemode.Empty && missing[c.path] && slices.Contains(deleted, c.path) {
-			return &Blocked{fmt.Sprintf("you have deleted %s in %s, and landing would bring it back", c.path, dir)}
+		if bringsBack(c) && slices.Contains(deleted, c.Path) {
+			reason := fmt.Sprintf("you have deleted %s in %s, and landing would bring it back", c.Path, dir)
+			return &BlockedError{Reason: reason}
 		}
 	}
 	return err

@@ -44,7 +44,7 @@ func TestLandNeverDisturbsTheUser(t *testing.T) {
 				f.equal("the user's work", f.sh(f.top, own), work)
 				return
 			}
-			if _, blocked := errors.AsType[*Blocked](err); !blocked && !errors.Is(err, ErrMoved) || !strings.Contains(err.Error(), c.refusal) {
+			if _, blocked := errors.AsType[*BlockedError](err); !blocked && !errors.Is(err, ErrMoved) || !strings.Contains(err.Error(), c.refusal) {
 				t.Errorf("got %v, want %s", err, c.refusal)
 			}
 			f.equal("files", listing(f.top), files)

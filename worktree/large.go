@@ -9,9 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
-	"github.com/go-git/go-git/v5/storage/filesystem"
 )
 
 // maxCompared is the size of the largest file that a Patch compares line by
@@ -56,8 +54,8 @@ func (r *Repo) changedBlobs(from, to string) ([]File, error) {
 	changes, err := r.changes(from, to)
 	var files []File
 	for _, c := range changes {
-		if c.mode != filemode.Empty && c.mode != filemode.Submodule {
-			files = append(files, File{Path: c.path, Blob: c.blob})
+		if c.Mode != filemode.Empty && c.Mode != filemode.Submodule {
+			files = append(files, File{Path: c.Path, Blob: c.Blob})
 		}
 	}
 	return files, err
@@ -76,10 +74,7 @@ func (r *Repo) blobSizes(files []File) ([]int64, error) {
 	sizes := make([]int64, len(files))
 	var err error
 	for i := 0; i < len(files) && err == nil; i++ {
-		err = r.objects.read(files[i].Blob, func(s *filesystem.Storage) (err error) {
-			sizes[i], err = s.EncodedObjectSize(plumbing.NewHash(files[i].Blob))
-			return err
-		})
+		sizes[i], err = r.objects.BlobSize(files[i].Blob)
 	}
 	if err == nil {
 		return sizes, nil
@@ -98,8 +93,8 @@ func (r *Repo) blobSizes(files []File) ([]int64, error) {
 	return sizes, nil
 }
 
-// addedMarkers returns the marker lines of a large file, less as many of each
-// as it had before.
+// addedMarkers returns the marker lines that a large file has gained. Lines are
+// compared by their text and counted, not by their place.
 func (r *Repo) addedMarkers(file largeFile) ([]Marker, error) {
 	if file.after == "" {
 		return nil, nil
@@ -122,9 +117,10 @@ func (r *Repo) addedMarkers(file largeFile) ([]Marker, error) {
 	return added, err
 }
 
-// visitMarkers reads a blob in flat memory, as far as its first NUL.
+// visitMarkers reads a blob as a stream, and visits each marker line before its first NUL.
 func (r *Repo) visitMarkers(blob string, visit func(line int, text string)) error {
-	return r.ReadFiles(context.Background(), []File{{Path: blob, Blob: blob}}, func(_ File, content *io.LimitedReader) {
+	files := []File{{Path: blob, Blob: blob}}
+	return r.ReadFiles(context.Background(), files, func(_ File, content *io.LimitedReader) {
 		lines := bufio.NewReaderSize(content, maxPatchLine)
 		for number := 1; ; number++ {
 			line, err := lines.ReadSlice('\n')

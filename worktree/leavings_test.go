@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
 )
 
 const mixedSeed = seed + "mkdir build; echo x >build/make.sh; git add -A; git commit -qm build"
@@ -19,14 +21,14 @@ func TestACacheWithTrackedFilesHidesOnlyWhatGitIgnores(t *testing.T) {
 		t.Run(pattern, func(t *testing.T) {
 			f := newFixture(t, mixedSeed)
 			defer f.catch()
-			furnishing := Furnishing{Cache: []string{pattern}}
-			f.reopen(furnishing)
+			provisioning := Provisioning{Cache: []string{pattern}}
+			f.reopen(provisioning)
 			s := f.acquire(f.base)
 			f.equal("changes", f.changed(f.work(s, f.base, script).Commit), "A build/lint.sh A build/sub/new")
 			f.ok(s.Reset(t.Context(), f.base))
 			f.equal("what stays", f.sh(s.dir, "find build -type f | sort"), "build/make.sh\nbuild/out.log\nbuild/sub/out.log")
 			branch := f.assign(s, "touch build/lint.sh")
-			f.reopen(furnishing)
+			f.reopen(provisioning)
 			f.ok(f.pool.Rescue(t.Context(), "run"))
 			f.equal("rescued", f.changed(branch), "A build/lint.sh")
 		})
@@ -36,7 +38,7 @@ func TestACacheWithTrackedFilesHidesOnlyWhatGitIgnores(t *testing.T) {
 func TestAFormerCacheIsNobodysWork(t *testing.T) {
 	f := newFixture(t, mixedSeed)
 	defer f.catch()
-	f.reopen(Furnishing{Cache: []string{"build"}})
+	f.reopen(Provisioning{Cache: []string{"build"}})
 	before := must(f.repo.Resolve("main~"))
 	s := f.acquire(before)
 	f.sh(s.Use().Dir, "mkdir build; touch build/junk; mkfifo build/.gitattributes")
@@ -46,7 +48,7 @@ func TestAFormerCacheIsNobodysWork(t *testing.T) {
 func TestALinkInThePlaceOfACacheIsNeverWrittenThrough(t *testing.T) {
 	f := newFixture(t, seed+"mkdir mine; echo mods/ >>.gitignore; git commit -qam mods")
 	defer f.catch()
-	f.reopen(Furnishing{Cache: []string{"mods"}, Setup: []string{"install"}, SetupInputs: []string{"b"},
+	f.reopen(Provisioning{Cache: []string{"mods"}, Setup: []string{"install"}, SetupInputs: []string{"b"},
 		RunSetup: func(_ context.Context, s *Slot, _ string) error {
 			f.sh(s.Use().Dir, "mkdir -p mods; touch mods/installed")
 			return nil
@@ -62,19 +64,19 @@ func TestALinkInThePlaceOfACacheIsNeverWrittenThrough(t *testing.T) {
 func TestSetupGetsPastACacheThatAWorkerDamaged(t *testing.T) {
 	f := newFixture(t, seed)
 	defer f.catch()
-	f.reopen(Furnishing{Cache: []string{"mods"}, Setup: []string{"install"},
+	f.reopen(Provisioning{Cache: []string{"mods"}, Setup: []string{"install"},
 		RunSetup: func(_ context.Context, s *Slot, _ string) error {
 			return os.MkdirAll(s.Use().Dir+"/mods/pkg", 0o777)
 		}})
 	s := f.acquire(f.base)
 	f.work(s, f.base, "rmdir mods/pkg; touch mods/pkg; echo x >a")
-	f.equal("installed", isFolder(s.dir+"/mods/pkg"), true)
+	f.equal("installed", disk.IsFolder(s.dir+"/mods/pkg"), true)
 }
 
 func TestTrackedFilesMoveAsTheyAre(t *testing.T) {
 	f := newFixture(t, seed+"echo gold >dir/g.log; ln -s /etc dir/abs; chmod +x dir/c; git add -f dir; git commit -qm more; git config core.fileMode false")
 	defer f.catch()
-	f.reopen(Furnishing{Cache: []string{"cache"}})
+	f.reopen(Provisioning{Cache: []string{"cache"}})
 	snap := f.work(f.acquire(f.base), f.base, "git mv dir moved; mkdir cache; git mv b cache/b; touch cache/junk; git add .")
 	f.equal("moved", f.sh(f.top, "git rev-parse "+snap.Commit+":moved"), f.sh(f.top, "git rev-parse main:dir"))
 	f.equal("in the cache", f.sh(f.top, "git ls-tree --name-only "+snap.Commit+":cache"), "b")
@@ -101,8 +103,8 @@ func TestConflictsWithoutMarkersGetNotes(t *testing.T) {
 			s := f.acquire(f.base)
 			ours := f.work(s, f.base, c.ours).Commit
 			theirs := f.work(s, f.base, c.theirs).Commit
-			merged := must(s.Pick(t.Context(), ours, f.base, theirs))
-			start := must(f.repo.Draft(must(s.NoteConflicts(t.Context(), merged)), "start", ours))
+			merged := must(s.pick(t.Context(), ours, f.base, theirs))
+			start := must(f.repo.Draft(must(s.noteConflicts(t.Context(), merged)), "start", ours))
 			unresolved := func(snap Snapshot) bool {
 				return len(must(f.repo.Unresolved(snap.Commit, must(f.repo.ChangedPaths(ours, snap.Commit))))) > 0
 			}
@@ -137,7 +139,7 @@ func TestWorkThatCannotBeStoredIsTheStepsFault(t *testing.T) {
 	snap := f.work(s, f.base, `echo x >b; echo 'b filter=gone' >.gitattributes; git config filter.gone.required true
 		git config filter.gone.clean 'rm b; false'`)
 	kept := must(filepath.Glob(s.dir + ".kept-*"))
-	if len(kept) != 1 || !strings.Contains(snap.Fault, kept[0]) || !exists(kept[0]+"/.gitattributes") {
+	if len(kept) != 1 || !strings.Contains(snap.Fault, kept[0]) || !disk.Exists(kept[0]+"/.gitattributes") {
 		t.Fatalf("the fault is %q, and kept is %q", snap.Fault, kept)
 	}
 	f.equal("the fault after a crash", must(f.repo.FaultOf(snap.Commit)), snap.Fault)
@@ -158,7 +160,7 @@ func TestWorkThatCannotBeCheckedOutIsTheStepsFault(t *testing.T) {
 func TestAFileInThePlaceOfACopysFolder(t *testing.T) {
 	f := newFixture(t, seed+"mkdir conf; echo local >conf/l")
 	defer f.catch()
-	f.reopen(Furnishing{Copies: []string{"conf/l"}})
+	f.reopen(Provisioning{Copies: []string{"conf/l"}})
 	f.equal("changes", f.changed(f.work(f.acquire(f.base), f.base, "rm -r conf; echo x >conf").Commit), "A conf")
 }
 
@@ -176,8 +178,8 @@ func TestAStashMadeMeanwhileIsAFault(t *testing.T) {
 func awaitTick(s *Slot) {
 	probe := s.lockFile()
 	_ = os.Chmod(probe, 0o600)
-	s.files.newest = lstamp(probe).Ctime
-	s.settle()
+	s.files.Newest = disk.Lstat(probe).Ctime
+	s.awaitClockTick()
 }
 
 func TestAPersonsChangesToAnIdleSlotAreSaved(t *testing.T) {
@@ -189,9 +191,9 @@ func TestAPersonsChangesToAnIdleSlotAreSaved(t *testing.T) {
 			s := f.acquire(f.base)
 			f.sh(s.Use().Dir, "echo check | tee a built")
 			s.Release()
-			f.reopen(Furnishing{})
+			f.reopen(Provisioning{})
 			if crashed {
-				f.ok(os.Remove(s.file("state")))
+				f.ok(os.Remove(s.sideFile("state")))
 			}
 			awaitTick(s)
 			f.sh(s.dir, "echo mine | tee b notes x.log")
@@ -210,7 +212,7 @@ func TestAClockThatWasSetBackIsNotWaitedFor(t *testing.T) {
 	f := newFixture(t, seed)
 	defer f.catch()
 	s := f.acquire(f.base)
-	s.files.newest = time.Now().Add(time.Hour).UnixNano()
+	s.files.Newest = time.Now().Add(time.Hour).UnixNano()
 	s.Use()
-	f.equal("the clock has passed the newest stamp", lstamp(s.lockFile()).Ctime > s.files.newest, true)
+	f.equal("the clock has passed the newest stamp", disk.Lstat(s.lockFile()).Ctime > s.files.Newest, true)
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
 )
 
 // File is a file or symlink in a commit.
@@ -18,8 +20,8 @@ func (r *Repo) Files(commit string) ([]File, error) {
 	entries, err := r.listTree(r.Common, commit)
 	var files []File
 	for _, entry := range entries {
-		if entry.mode != filemode.Submodule {
-			files = append(files, File{Path: entry.path, Blob: entry.blob})
+		if entry.Mode != filemode.Submodule {
+			files = append(files, File{Path: entry.Path, Blob: entry.Blob})
 		}
 	}
 	return files, err
@@ -37,8 +39,13 @@ func (r *Repo) ReadFiles(ctx context.Context, files []File, visit func(File, *io
 	from, to := io.Pipe()
 	defer from.Close()
 	go func() {
-		_, err := r.run(ctx, call{dir: r.Common, options: []string{"--git-dir", r.Common},
-			args: []string{"cat-file", "--batch=%(objectsize)", "--buffer"}, stdin: blobs.String(), stdout: to})
+		_, err := r.runner.Run(ctx, gitcmd.Call{
+			Dir:     r.Common,
+			Options: []string{"--git-dir", r.Common},
+			Args:    []string{"cat-file", "--batch=%(objectsize)", "--buffer"},
+			Stdin:   blobs.String(),
+			Stdout:  to,
+		})
 		to.CloseWithError(err)
 	}()
 	stream := bufio.NewReaderSize(from, 64<<10)
@@ -64,16 +71,19 @@ func (r *Repo) HasUncommitted() bool {
 	if r.Top == "" {
 		return false
 	}
-	out, _ := r.gitIn(r.Top, "status", "--porcelain", "--untracked-files=no", "--ignore-submodules") // it is only for a hint
+	// The answer is only for a hint, so a failure counts as no.
+	out, _ := r.gitIn(r.Top, "status", "--porcelain", "--untracked-files=no", "--ignore-submodules")
 	return out != ""
 }
 
 // MatchBranches returns the local or the remote-tracking branches that match a
 // pattern as `git branch --list` reads it, sorted by name.
 func (r *Repo) MatchBranches(pattern string, remote bool) ([]string, error) {
-	args, prefix := []string{"branch", "--list", "--no-column", "--sort=refname", "--format=%(refname) %(symref)"}, heads
+	args := []string{"branch", "--list", "--no-column", "--sort=refname", "--format=%(refname) %(symref)"}
+	prefix := branchPrefix
 	if remote {
-		args, prefix = append(args, "--remotes"), "refs/remotes/"
+		args = append(args, "--remotes")
+		prefix = "refs/remotes/"
 	}
 	out, err := r.git(append(args, "--", pattern)...)
 	var names []string
@@ -84,13 +94,4 @@ func (r *Repo) MatchBranches(pattern string, remote bool) ([]string, error) {
 		}
 	}
 	return names, err
-}
-
-// GitVersion is Repo.Version for where there may be no repository.
-func GitVersion() (string, error) {
-	r, err := newRepo()
-	if err != nil {
-		return "", err
-	}
-	return r.Version()
 }

@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/ralph-squad/ralph/internal/trailers"
+	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
 )
 
-// logged is a commit, with what it changed against its first parent.
-type logged struct {
+// logEntry is a commit, with what it changed against its first parent.
+type logEntry struct {
 	id, parent, message string
 	trailers            []string
 	edits               map[string]fileEdit
@@ -20,7 +21,7 @@ type logged struct {
 // fileEdit holds the mode and blob of a path before and after a commit.
 type fileEdit struct{ before, after string }
 
-func (c *logged) touchesAny(paths []string) bool {
+func (c *logEntry) touchesAny(paths []string) bool {
 	return slices.ContainsFunc(paths, func(path string) bool {
 		_, touched := c.edits[path]
 		return touched
@@ -28,22 +29,22 @@ func (c *logged) touchesAny(paths []string) bool {
 }
 
 // readLog returns the commits that revisions select, oldest first.
-func (r *Repo) readLog(revisions []string) ([]*logged, error) {
+func (r *Repo) readLog(revisions []string) ([]*logEntry, error) {
 	out, err := r.gitWith(strings.Join(revisions, "\n")+"\n", "log", "--stdin", "--topo-order", "--reverse", "-z",
 		"--format=%H %P%n%B", "--encoding=UTF-8", "--no-show-signature", "--no-color", "--root", "--raw",
 		"--no-abbrev", "--no-renames", "--ignore-submodules=none", "--diff-merges=first-parent")
 	if err != nil {
 		return nil, err
 	}
-	var commits []*logged
-	records := splitNUL(out)
+	var commits []*logEntry
+	records := gitcmd.SplitNUL(out)
 	for i := 0; i < len(records); i++ {
 		head, message, _ := strings.Cut(strings.TrimLeft(records[i], "\n"), "\n")
 		fields := strings.Fields(strings.TrimPrefix(head, ":"))
 		switch {
 		case len(fields) == 0:
 		case !strings.HasPrefix(head, ":"):
-			c := &logged{id: fields[0], message: message, edits: map[string]fileEdit{}, position: len(commits)}
+			c := &logEntry{id: fields[0], message: message, edits: map[string]fileEdit{}, position: len(commits)}
 			c.trailers = trailers.Find(message)
 			if len(fields) > 1 {
 				c.parent = fields[1]
@@ -53,14 +54,15 @@ func (r *Repo) readLog(revisions []string) ([]*logged, error) {
 			return nil, fmt.Errorf("git log printed %q, which is no change to a file", head)
 		default:
 			i++
-			commits[len(commits)-1].edits[records[i]] = fileEdit{fields[0] + fields[2], fields[1] + fields[3]}
+			edit := fileEdit{before: fields[0] + fields[2], after: fields[1] + fields[3]}
+			commits[len(commits)-1].edits[records[i]] = edit
 		}
 	}
 	return commits, nil
 }
 
-// existing returns which of the commits git still has.
-func (r *Repo) existing(commits []string) (map[string]bool, error) {
+// existingCommits returns which of the commits git still has.
+func (r *Repo) existingCommits(commits []string) (map[string]bool, error) {
 	out, err := r.gitWith(strings.Join(commits, "\n")+"\n", "cat-file", "--batch-check=%(objectname) %(objecttype)")
 	found := map[string]bool{}
 	for line := range strings.Lines(out) {
@@ -77,7 +79,7 @@ func (r *Repo) amendments(branch string) (map[string]string, error) {
 	if err != nil || tip == "" {
 		return nil, err
 	}
-	out, err := r.git("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", heads+branch, "--")
+	out, err := r.git("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", branchPrefix+branch, "--")
 	amended := map[string]string{}
 	replacement := ""
 	for line := range strings.Lines(out) {

@@ -8,6 +8,10 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+
+	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
 )
 
 // signTimeout ends a signing program that waits for a person.
@@ -29,21 +33,24 @@ func (r *Repo) Draft(tree, message string, parents ...string) (string, error) {
 }
 
 func (r *Repo) commit(sign bool, tree, message string, parents []string) (commit string, err error) {
-	message, parents = strings.ReplaceAll(message, "\x00", "")+"\n", slices.Compact(slices.Clone(parents))
+	message = strings.ReplaceAll(message, "\x00", "") + "\n"
+	parents = slices.Compact(slices.Clone(parents))
 	if !sign {
-		commit, err = r.plainCommit(tree, message, parents)
+		commit, err = r.directCommit(tree, message, parents)
 	}
 	if sign || err != nil {
-		if commit, err = r.commitTree(sign, tree, message, parents); err != nil {
+		commit, err = r.commitTree(sign, tree, message, parents)
+		if err != nil {
 			return "", err
 		}
 	}
-	r.objects.trees.Store(commit, tree)
+	r.objects.RememberTree(commit, tree)
 	return commit, nil
 }
 
 func (r *Repo) commitTree(sign bool, tree, message string, parents []string) (string, error) {
-	ctx, args := context.Background(), []string{"commit-tree", "--no-gpg-sign", tree}
+	ctx := context.Background()
+	args := []string{"commit-tree", "--no-gpg-sign", tree}
 	if sign {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, signTimeout)
@@ -53,15 +60,16 @@ func (r *Repo) commitTree(sign bool, tree, message string, parents []string) (st
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}
-	out, err := r.run(ctx, call{dir: r.start(), args: args, stdin: message})
+	out, err := r.runner.Run(ctx, gitcmd.Call{Dir: r.userDir(), Args: args, Stdin: message})
 	return strings.TrimSpace(out), err
 }
 
 // Merged is the result of a merge.
 type Merged struct {
 	// Tree holds conflict markers in those files of Conflicts that git can mark.
-	// Slot.NoteConflicts shows the others.
-	Tree      string
+	// Pool.NoteConflicts shows the others.
+	Tree string
+	// Conflicts holds the paths that conflict, or "." if git names none.
 	Conflicts []string
 
 	// The rest is what git merged, and what it said.
@@ -70,21 +78,22 @@ type Merged struct {
 	messages     []string
 }
 
-// Merge merges two commits without a checkout of the result. It is a slot's method
+// merge merges two commits without a checkout of the result. It is a slot's method
 // because git takes merge drivers and attributes from the checkout it runs in.
-func (s *Slot) Merge(ctx context.Context, ours, theirs string) (Merged, error) {
-	if err := s.takeAttributes(ctx, ours); err != nil {
+func (s *Slot) merge(ctx context.Context, ours, theirs string) (Merged, error) {
+	if err := s.ensureAttributes(ctx, ours); err != nil {
 		return Merged{}, err
 	}
 	out, err := s.git(ctx, "", "merge-tree", "--write-tree", "-z", ours, theirs)
-	fields := splitNUL(out)
+	fields := gitcmd.SplitNUL(out)
 	// Exit 1 is a conflict only if a tree comes with it.
-	if len(fields) == 0 || err != nil && !exitedWith(err, 1) {
-		var refusal *gitError
-		if errors.As(err, &refusal) && !s.repo.related(ours, theirs) {
-			return Merged{}, fmt.Errorf("%w: %s. In a shallow clone, run `git fetch --unshallow`", ErrUnmergeable, refusal.stderr)
+	if len(fields) == 0 || err != nil && !gitcmd.ExitedWith(err, 1) {
+		var refusal *gitcmd.Error
+		if errors.As(err, &refusal) && !s.repo.haveMergeBase(ours, theirs) {
+			return Merged{}, fmt.Errorf("%w: %s. In a shallow clone, run `git fetch --unshallow`",
+				ErrUnmergeable, refusal.Stderr)
 		}
-		return Merged{}, fmt.Errorf("merge %s and %s: %w", Short(ours), Short(theirs), err)
+		return Merged{}, fmt.Errorf("merge %s and %s: %w", text.ShortCommit(ours), text.ShortCommit(theirs), err)
 	}
 	if err == nil {
 		return Merged{Tree: fields[0]}, nil
@@ -99,35 +108,36 @@ func (s *Slot) Merge(ctx context.Context, ours, theirs string) (Merged, error) {
 	return merged, nil
 }
 
-// takeAttributes checks a commit out, unless the slot is known to have its attributes.
-func (s *Slot) takeAttributes(ctx context.Context, commit string) error {
-	if !s.used && s.commit != "" {
-		if changes, err := s.repo.changes(s.commit, commit); err != nil || !slices.ContainsFunc(changes, change.isAttributes) {
+// ensureAttributes checks a commit out, unless the slot is known to have its attributes.
+func (s *Slot) ensureAttributes(ctx context.Context, commit string) error {
+	if !s.dirty && s.commit != "" {
+		changes, err := s.repo.changes(s.commit, commit)
+		if err != nil || !slices.ContainsFunc(changes, changesAttributes) {
 			return err
 		}
 	}
 	return s.checkOut(ctx, commit)
 }
 
-func (r *Repo) related(a, b string) bool {
+func (r *Repo) haveMergeBase(a, b string) bool {
 	_, err := r.git("merge-base", a, b)
-	return !exitedWith(err, 1)
+	return !gitcmd.ExitedWith(err, 1)
 }
 
-// Pick applies what commit changed since base to onto, whether or not base is
+// pick applies what commit changed since base to onto, whether or not base is
 // in the history of onto.
-func (s *Slot) Pick(ctx context.Context, onto, base, commit string) (Merged, error) {
-	if tree, err := s.repo.plainMerge(base, onto, commit); err == nil {
+func (s *Slot) pick(ctx context.Context, onto, base, commit string) (Merged, error) {
+	if tree, err := s.repo.directMerge(base, onto, commit); err == nil {
 		return Merged{Tree: tree}, nil
 	}
 	tree, err := s.repo.Tree(onto)
 	if err != nil {
 		return Merged{}, err
 	}
-	// Before git 2.40 a merge base cannot be named, only arranged.
+	// Before 2.40 git cannot be told the merge base, so onto is committed again on top of base.
 	ours, err := s.repo.Draft(tree, "Stand in for "+onto, base)
 	if err != nil {
 		return Merged{}, err
 	}
-	return s.Merge(ctx, ours, commit)
+	return s.merge(ctx, ours, commit)
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
 )
 
 const (
@@ -52,16 +54,16 @@ func (r *Repo) diff(w io.Writer, from, to string, excluded []string, options ...
 	for _, path := range excluded {
 		args = append(args, ":(top,exclude,literal)"+path)
 	}
-	_, err := r.run(context.Background(), call{
-		dir:     r.Common,
-		options: []string{"-c", "core.bigFileThreshold=32m", "--git-dir", r.Common},
-		args:    args,
-		stdout:  w,
+	_, err := r.runner.Run(context.Background(), gitcmd.Call{
+		Dir:     r.Common,
+		Options: []string{"-c", "core.bigFileThreshold=32m", "--git-dir", r.Common},
+		Args:    args,
+		Stdout:  w,
 	})
 	return err
 }
 
-// Patch compares two commits in flat memory. Every file is compared as text,
+// Patch compares two commits in bounded memory. Every file is compared as text,
 // since an attribute could otherwise hide a change; a file's lines are left
 // out from its first NUL on. A large file is only named, and searched for markers.
 func (r *Repo) Patch(from, to string) (Patch, error) {
@@ -89,10 +91,11 @@ type patchReader struct {
 	text    strings.Builder
 	markers []Marker
 
-	partial        []byte
-	path           string
-	line           int // of the new file
-	inHunk, binary bool
+	partial []byte
+	path    string
+	line    int // of the new file
+	inHunk  bool
+	binary  bool
 }
 
 func (p *patchReader) Write(data []byte) (int, error) {
@@ -110,7 +113,8 @@ func (p *patchReader) Write(data []byte) (int, error) {
 func (p *patchReader) take(line string) {
 	switch {
 	case strings.HasPrefix(line, "diff --git "):
-		p.inHunk, p.binary = false, false
+		p.inHunk = false
+		p.binary = false
 	case p.binary:
 		return
 	case strings.HasPrefix(line, "@@ "):
@@ -125,10 +129,11 @@ func (p *patchReader) take(line string) {
 			p.path = strings.TrimPrefix(name, "b/")
 		}
 	case strings.Contains(line, "\x00"):
-		p.binary, line = true, "Binary content differs"
+		p.binary = true
+		line = "Binary content differs"
 	case strings.HasPrefix(line, "+"):
 		if added := strings.TrimSuffix(line[1:], "\r"); isMarker(added) && len(p.markers) < maxMarkers {
-			p.markers = append(p.markers, Marker{p.path, p.line, added})
+			p.markers = append(p.markers, Marker{Path: p.path, Line: p.line, Text: added})
 		}
 		p.line++
 	case !strings.HasPrefix(line, "-") && !strings.HasPrefix(line, `\`):
@@ -147,11 +152,11 @@ func isMarker(line string) bool {
 	return len(line)-len(rest) >= 7 && (rest == "" || rest[0] == ' ' && line[0] != '=')
 }
 
-// MarkerSize returns how long git makes the conflict markers in a file: seven,
+// markerSize returns how long git makes the conflict markers in a file: seven,
 // unless the attribute conflict-marker-size says otherwise.
-func (s *Slot) MarkerSize(ctx context.Context, path string) (int, error) {
+func (s *Slot) markerSize(ctx context.Context, path string) (int, error) {
 	out, err := s.git(ctx, "", "check-attr", "-z", "conflict-marker-size", "--", "./"+path)
-	if fields := splitNUL(out); len(fields) == 3 {
+	if fields := gitcmd.SplitNUL(out); len(fields) == 3 {
 		if size, err := strconv.Atoi(fields[2]); err == nil && size > 0 {
 			return size, nil
 		}

@@ -18,6 +18,8 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/base/lock"
 	"github.com/ralph-squad/ralph/internal/sandbox/proc"
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
+	"github.com/ralph-squad/ralph/worktree/internal/manifest"
 )
 
 // Pool hands out a repository's slots. They are recycled from step to step and
@@ -28,35 +30,35 @@ type Pool struct {
 	dir  string
 	// prefix starts the folder name of each slot. It is empty for workers.
 	prefix string
-	// workers is set in the clean room, and learns from it what a checkout takes.
+	// workers is the workers' pool, if this one is the clean room.
 	workers *Pool
 	// tag tells this pool's worktrees from those of another state folder.
 	tag          string
-	furnishing   Furnishing
+	provisioning Provisioning
 	fingerprint  string
+	// copiesBySize finds the copied files that a new file might duplicate.
 	copiesBySize map[int64][]string
 
 	// filling limits how many new worktrees are checked out at once.
 	filling chan struct{}
 
-	mu       sync.Mutex
-	held     map[int]*Slot
-	free     []*Slot
-	warm     []int // slots that an earlier process left ready
+	mu        sync.Mutex
+	held      map[int]*Slot
+	free      []*Slot
+	leftReady []int // slots that an earlier process left ready
+	// released is closed, and replaced, each time that a slot comes back.
 	released chan struct{}
-	// fillTime is how long a new worktree takes to check out.
-	fillTime time.Duration
-	// saturated is set if the last slot to come back had mostly been waiting for
-	// our own work, and there are more slots than cores to do that.
+	// fillTime and saturated decide when the pool grows: see growth.go.
+	fillTime  time.Duration
 	saturated bool
 	// notices holds what TakeNotices has yet to return.
 	notices []string
 }
 
 // Pool returns the repository's pool under the state folder home.
-func (r *Repo) Pool(home string, f Furnishing) *Pool { return r.newPool(home, "", f) }
+func (r *Repo) Pool(home string, f Provisioning) *Pool { return r.newPool(home, "", f) }
 
-func (r *Repo) newPool(home, prefix string, f Furnishing) *Pool {
+func (r *Repo) newPool(home, prefix string, f Provisioning) *Pool {
 	tag := fmt.Sprintf("%.4x", sha256.Sum256([]byte(home+"\x00"+r.Common)))
 	name := strings.TrimSuffix(filepath.Base(strings.TrimSuffix(r.Common, "/.git")), ".git")
 	// Build tools stumble over odd characters in a path.
@@ -67,11 +69,19 @@ func (r *Repo) newPool(home, prefix string, f Furnishing) *Pool {
 		return '_'
 	}, name)
 	p := &Pool{
-		repo: r, home: home, dir: filepath.Join(home, "worktrees", name+"-"+tag), tag: tag, prefix: prefix,
-		furnishing: f, fingerprint: f.fingerprint(r.Top), copiesBySize: map[int64][]string{},
-		filling: make(chan struct{}, max(2, runtime.NumCPU()/2)), held: map[int]*Slot{}, released: make(chan struct{}),
+		repo:         r,
+		home:         home,
+		dir:          filepath.Join(home, "worktrees", name+"-"+tag),
+		tag:          tag,
+		prefix:       prefix,
+		provisioning: f,
+		fingerprint:  f.fingerprint(r.Top),
+		copiesBySize: map[int64][]string{},
+		filling:      make(chan struct{}, max(2, runtime.NumCPU()/2)),
+		held:         map[int]*Slot{},
+		released:     make(chan struct{}),
 	}
-	p.warm = p.numbers("state")
+	p.leftReady = p.numbers("state")
 	for _, path := range f.Copies {
 		// Small files such as "{}" are the same by chance.
 		if info, err := os.Stat(filepath.Join(r.Top, path)); err == nil && info.Size() >= 8 {
@@ -81,7 +91,7 @@ func (r *Repo) newPool(home, prefix string, f Furnishing) *Pool {
 	return p
 }
 
-func (p *Pool) furnishes() bool { return len(p.furnishing.Copies)+len(p.furnishing.Setup) > 0 }
+func (p *Pool) provisions() bool { return len(p.provisioning.Copies)+len(p.provisioning.Setup) > 0 }
 
 // numbers lists the slots that have a file of the given kind.
 func (p *Pool) numbers(kind string) (numbers []int) {
@@ -108,18 +118,22 @@ func (p *Pool) slotDir(prefix string, number int) string {
 func (p *Pool) slot(number int) *Slot {
 	dir := p.slotDir(p.prefix, number)
 	return &Slot{
-		pool: p, repo: p.repo, number: number, dir: dir,
-		admin: filepath.Join(p.repo.Common, "worktrees", fmt.Sprintf("ralph-%s-%s%d", p.tag, p.prefix, number)),
-		files: manifest{dir: dir, cache: p.furnishing.Cache, cached: map[string]bool{}},
+		pool:   p,
+		repo:   p.repo,
+		number: number,
+		dir:    dir,
+		gitDir: filepath.Join(p.repo.Common, "worktrees", fmt.Sprintf("ralph-%s-%s%d", p.tag, p.prefix, number)),
+		files:  manifest.Manifest{Dir: dir, Cache: p.provisioning.Cache, Cached: map[string]bool{}},
 	}
 }
 
-// Acquire returns a slot: the one numbered prefer if that is free. A new one is
-// filled with commit, but a used one is as it was left, so Reset must follow.
+// Acquire leases a slot: the one numbered prefer if that is free, and else any.
+// Call Reset next. Only a new slot holds commit already, and without set-up.
 func (p *Pool) Acquire(ctx context.Context, commit string, prefer int) (*Slot, error) {
 	for {
-		// Work that cannot be saved keeps its own slot out of use, and no other.
-		if s, err := p.acquire(ctx, commit, prefer); !errors.Is(err, errUnsaved) {
+		// A slot with work that cannot be saved stays out of use, so try another.
+		s, err := p.acquire(ctx, commit, prefer)
+		if !errors.Is(err, errUnsaved) {
 			return s, err
 		}
 	}
@@ -147,63 +161,12 @@ func (p *Pool) acquire(ctx context.Context, commit string, prefer int) (*Slot, e
 		}
 		p.learnFillTime(time.Since(began))
 	}
-	s.leased = time.Now()
-	s.commands = 0
+	s.leaseStart = time.Now()
+	s.commandTime = 0
 	return s, nil
 }
 
-func (p *Pool) learnFillTime(took time.Duration) {
-	if p.workers != nil {
-		p.workers.learnFillTime(took)
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.fillTime == 0 || took > 0 && took < p.fillTime {
-		p.fillTime = took
-	}
-}
-
-// take returns a free slot, or locks a fresh one and a turn at filling it. In
-// a large repository a new worktree costs more than a short wait for a used
-// one, so it first waits for half of what the new one would take. While
-// the pool is saturated a new one would not help, and the wait starts again.
-func (p *Pool) take(ctx context.Context, prefer int) (s *Slot, fresh bool, err error) {
-	var patience <-chan time.Time
-	var turn chan<- struct{}
-	var released chan struct{}
-	for {
-		p.mu.Lock()
-		s, err := p.takeReady(prefer)
-		if released == nil || p.saturated && released != p.released {
-			patience, turn = time.After(p.fillTime/2), nil
-		}
-		released = p.released
-		p.mu.Unlock()
-		if s != nil || err != nil {
-			return s, false, err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, false, context.Cause(ctx)
-		case <-released:
-		case <-patience:
-			turn = p.filling
-		case turn <- struct{}{}:
-			p.mu.Lock()
-			defer p.mu.Unlock()
-			for number := 1; s == nil && err == nil; number++ {
-				if !p.takenByOtherPool(number) || exists(p.slotDir(p.prefix, number)) {
-					s, err = p.tryLock(number)
-				}
-			}
-			if err != nil {
-				<-p.filling
-			}
-			return s, true, err
-		}
-	}
-}
-
+// takeReady returns a slot that needs no fresh checkout, or nil. The caller holds mu.
 func (p *Pool) takeReady(prefer int) (*Slot, error) {
 	at := slices.IndexFunc(p.free, func(s *Slot) bool { return s.number == prefer })
 	if at < 0 {
@@ -214,9 +177,9 @@ func (p *Pool) takeReady(prefer int) (*Slot, error) {
 		p.free = slices.Delete(p.free, at, at+1)
 		return s, nil
 	}
-	for len(p.warm) > 0 {
-		number := p.warm[0]
-		p.warm = p.warm[1:]
+	for len(p.leftReady) > 0 {
+		number := p.leftReady[0]
+		p.leftReady = p.leftReady[1:]
 		if s, err := p.tryLock(number); s != nil || err != nil {
 			return s, err
 		}
@@ -230,12 +193,14 @@ func (p *Pool) tryLock(number int) (*Slot, error) {
 		return nil, nil
 	}
 	s := p.slot(number)
-	var err error
-	if s.lock, err = lock.Try(s.lockFile()); errors.Is(err, lock.ErrHeld) {
+	held, err := lock.Try(s.lockFile())
+	if errors.Is(err, lock.ErrHeld) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
+	s.lock = held
 	p.held[number] = s
 	return s, nil
 }
@@ -244,36 +209,39 @@ var errUnsaved = errors.New("cannot save the work")
 
 // open takes a slot over from whichever process had it last.
 func (s *Slot) open() (err error) {
-	if s.seat.lock != nil {
-		return s.wake()
+	if s.ports.lock != nil {
+		return s.leaveIdle()
 	}
-	if s.seat, err = takeSeat(s.pool.home); err != nil {
+	s.ports, err = leasePorts(s.pool.home)
+	if err != nil {
 		return err
 	}
 	idle := s.readIdle()
-	if s.load() || !exists(s.dir) && !exists(s.file("assignment")) {
+	if s.load() || !disk.Exists(s.dir) && !disk.Exists(s.sideFile("assignment")) {
 		return s.saveIdleChanges(idle)
 	}
 	proc.Sweep(s.marker())
-	if !exists(s.file("assignment")) {
+	if !disk.Exists(s.sideFile("assignment")) {
 		return s.saveIdleChanges(idle)
 	}
 	if err := s.rescue(); err != nil {
-		return fmt.Errorf("%w in %s: %w. Copy what you need, and then delete that folder and %s", errUnsaved, s.dir, err, s.file("assignment"))
+		return fmt.Errorf("%w in %s: %w. Copy what you need, and then delete that folder and %s",
+			errUnsaved, s.dir, err, s.sideFile("assignment"))
 	}
 	return nil
 }
 
-// Release returns the slot to the pool. One that holds unsaved work is kept
-// out of it, for the next process to rescue.
+// Release returns the slot to the pool. If the slot holds unsaved work it stays
+// out of use, and the next process saves that work.
 func (s *Slot) Release() {
-	s.resume()
+	s.endCommand()
 	s.markIdle()
 	p := s.pool
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if s.assigned == nil && !exists(s.file("assignment")) {
-		p.free, p.saturated = append(p.free, s), len(p.held) > runtime.NumCPU() && 3*s.commands < time.Since(s.leased)
+	if s.assigned == nil && !disk.Exists(s.sideFile("assignment")) {
+		p.free = append(p.free, s)
+		p.learnSaturation(s)
 		close(p.released)
 		p.released = make(chan struct{})
 	}
@@ -290,80 +258,12 @@ func (p *Pool) Close() error {
 			return s.save()
 		})
 	}
-	p.held, p.free = map[int]*Slot{}, nil
+	p.held = map[int]*Slot{}
+	p.free = nil
 	return saving.Wait()
 }
 
 func (s *Slot) unlock() {
-	s.seat.leave()
+	s.ports.release()
 	s.lock.Release()
-}
-
-// Rescue saves to their branches the worktrees that a dead driver of the run
-// left. It waits until the workers in them have been ended.
-func (p *Pool) Rescue(ctx context.Context, run string) error {
-	for _, number := range p.numbers("assignment") {
-		s := p.slot(number)
-		// Another process may take the slot first, and then does the rescue.
-		for s.lock == nil {
-			a, err := readAssignment(s.file("assignment"))
-			if err != nil {
-				return err
-			}
-			if a == nil || a.Run != run {
-				break
-			}
-			wait, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
-			s.lock, err = lock.Wait(wait, s.lockFile())
-			cancel()
-			if err != nil && (ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded)) {
-				return err
-			}
-		}
-		if s.lock != nil {
-			err := s.open()
-			if err == nil {
-				s.markIdle()
-				err = s.save()
-			}
-			if s.unlock(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// Remove deletes the slots that no process is using, those of the clean room
-// too, after saving any work in them. It returns how many there were.
-func (p *Pool) Remove() (removed int, err error) {
-	removed, err = p.removeOwn()
-	inRoom, roomErr := p.CleanRoom(Furnishing{}).removeOwn()
-	return removed + inRoom, errors.Join(err, roomErr)
-}
-
-func (p *Pool) removeOwn() (removed int, err error) {
-	var failures []error
-	for _, number := range p.numbers("lock") {
-		s, err := p.tryLock(number)
-		if err != nil {
-			return removed, err
-		}
-		if s == nil {
-			continue
-		}
-		delete(p.held, number)
-		existed := exists(s.dir)
-		if err = s.open(); err == nil {
-			err = errors.Join(s.unregister(), removeAll(s.dir))
-			for _, kind := range []string{"index", "index.lock", "scratch", "stuck", "state.new", "assignment.new", "tools"} {
-				err = errors.Join(err, removeAll(s.file(kind)))
-			}
-		}
-		s.unlock()
-		if failures = append(failures, err); existed && !exists(s.dir) {
-			removed++
-		}
-	}
-	return removed, errors.Join(failures...)
 }

@@ -9,29 +9,31 @@ import (
 	"testing"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
 )
 
 func TestPoolsRecycleSlotsAndNeverShareOne(t *testing.T) {
 	f := newFixture(t, seed)
 	defer f.catch()
 	s := f.acquire(f.base)
-	rival := f.repo.Pool(f.home, Furnishing{})
+	rival := f.repo.Pool(f.home, Provisioning{})
 	ours, theirs := s.Use(), must(rival.Acquire(t.Context(), f.base, s.Number())).Use()
 	if ours.Dir == theirs.Dir || ours.Port == theirs.Port || ours.Temp == theirs.Temp {
 		t.Errorf("%+v and %+v overlap", ours, theirs)
 	}
 	f.equal("removed while in use", must(rival.Remove()), 0)
 	f.ok(rival.Close())
-	untouched := lstamp(s.dir + "/a")
+	untouched := disk.Lstat(s.dir + "/a")
 	f.sh(ours.Dir, "touch junk '"+ours.Temp+"/junk'")
 	s.Release()
 	f.equal("slot", f.acquire(f.base).Dir(), ours.Dir)
 	f.equal("temporary files", listing(ours.Temp), "map[]")
-	f.reopen(Furnishing{})
+	f.reopen(Provisioning{})
 	f.sh(ours.Dir, "echo between runs | tee b junk")
 	s = f.acquire(f.base)
 	f.wantExactly(s, f.base, "")
-	f.equal("an unchanged file", lstamp(s.dir+"/a"), untouched)
+	f.equal("an unchanged file", disk.Lstat(s.dir+"/a"), untouched)
 }
 
 func TestUnsavedWorkIsNeverReset(t *testing.T) {
@@ -42,7 +44,7 @@ func TestUnsavedWorkIsNeverReset(t *testing.T) {
 	f.equal("refused", s.Reset(t.Context(), f.base) != nil, true)
 	s.Release()
 	f.equal("next slot", f.acquire(f.base).Number(), 2)
-	f.reopen(Furnishing{})
+	f.reopen(Provisioning{})
 	f.ok(f.pool.Rescue(t.Context(), "another run"))
 	f.equal("branch", must(f.repo.Branch(branch)), "")
 	f.acquire(f.base)
@@ -55,11 +57,11 @@ func TestDamagedSlotHoldsBackNoOther(t *testing.T) {
 	defer f.catch()
 	s := f.acquire(f.base)
 	f.assign(s, `echo x >b; echo '{' >"$PWD.assignment"`)
-	f.reopen(Furnishing{})
+	f.reopen(Provisioning{})
 	f.equal("next slot", f.acquire(f.base).Number(), 2)
-	f.reopen(Furnishing{})
+	f.reopen(Provisioning{})
 	removed, err := f.pool.Remove()
-	f.equal("removal", []any{removed, errors.Is(err, errUnsaved), readLine(s.dir + "/b")}, "[1 true x]")
+	f.equal("removal", []any{removed, errors.Is(err, errUnsaved), disk.ReadLine(s.dir + "/b")}, "[1 true x]")
 }
 
 func TestManyStepsAtOnce(t *testing.T) {
@@ -89,7 +91,7 @@ func TestManyStepsAtOnce(t *testing.T) {
 	f.equal("at most six slots", len(f.pool.held) <= 6, true)
 }
 
-func TestFurnishing(t *testing.T) {
+func TestProvisioning(t *testing.T) {
 	f := newFixture(t, seed+"echo TOKEN=12345678 >.env; mkdir conf; echo local >conf/l; touch x.log y.log; echo x.log >.worktreeinclude")
 	defer f.catch()
 	copies, unmatched, err := f.repo.Copies([]string{".env", "conf/", "a", "gone"})
@@ -98,13 +100,13 @@ func TestFurnishing(t *testing.T) {
 	const furnished = `cp -R "$TOP/.env" "$TOP/conf" "$TOP/x.log" .;` + setup
 	var runs int
 	var refusal error
-	furnishing := Furnishing{Copies: copies, Setup: []string{setup}, SetupInputs: []string{"b"}, Cache: []string{"cache"},
+	provisioning := Provisioning{Copies: copies, Setup: []string{setup}, SetupInputs: []string{"b"}, Cache: []string{"cache"},
 		RunSetup: func(_ context.Context, s *Slot, _ string) error {
 			runs++
 			f.sh(s.Use().Dir, "test -s .env; echo x >dir/c;"+setup)
 			return refusal
 		}}
-	f.reopen(furnishing)
+	f.reopen(provisioning)
 	s := f.acquire(f.base)
 	for _, c := range []struct {
 		script, changed string
@@ -127,7 +129,7 @@ func TestFurnishing(t *testing.T) {
 
 	f.equal("a cache", f.changed(f.work(s, f.base, "touch cache/kept").Commit), "")
 	f.sh(s.Use().Dir, "rm cache/kept; rmdir cache; touch built")
-	s.Traces(t.Context())
+	s.Leftovers(t.Context())
 	f.sh(s.Use().Dir, "cat .env deps/pkg/b built")
 	f.work(s, f.base, "echo x >b")
 	refusal = errors.New("set-up failed")
@@ -135,14 +137,14 @@ func TestFurnishing(t *testing.T) {
 	refusal = nil
 	f.ok(s.Reset(t.Context(), f.base))
 	runs = 0
-	f.reopen(furnishing)
+	f.reopen(provisioning)
 	s = f.acquire(f.base)
 	f.equal("set-ups in the next process", runs, 0)
 	branch := f.assign(s, "echo x >a")
-	f.reopen(furnishing)
+	f.reopen(provisioning)
 	s = f.acquire(f.base)
 	f.equal("rescued", f.changed(branch), "M a")
 	f.wantExactly(s, f.base, furnished)
-	f.reopen(Furnishing{})
+	f.reopen(Provisioning{})
 	f.wantExactly(f.acquire(f.base), f.base, "")
 }

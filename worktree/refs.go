@@ -7,28 +7,33 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
+	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
 )
 
-const heads = "refs/heads/"
+const branchPrefix = "refs/heads/"
 
 // CurrentBranch returns the branch that is checked out where we were started.
 // It is empty when HEAD is detached.
 func (r *Repo) CurrentBranch() (string, error) {
-	ref, err := r.gitIn(r.start(), "symbolic-ref", "--quiet", "HEAD")
-	if exitedWith(err, 1) {
+	ref, err := r.gitIn(r.userDir(), "symbolic-ref", "--quiet", "HEAD")
+	if gitcmd.ExitedWith(err, 1) {
 		return "", nil
 	}
-	return strings.TrimPrefix(ref, heads), err
+	return strings.TrimPrefix(ref, branchPrefix), err
 }
 
 // Branch returns the commit of a local branch, or "" if there is no such branch.
 func (r *Repo) Branch(name string) (string, error) {
 	// show-ref takes the name as it is, where rev-parse would read main~1 too.
-	commit, err := r.git("show-ref", "--verify", "--hash", heads+name)
+	commit, err := r.git("show-ref", "--verify", "--hash", branchPrefix+name)
 	if err == nil {
 		return commit, nil
 	}
-	if _, quiet := r.git("show-ref", "--verify", "--quiet", heads+name); exitedWith(quiet, 1) {
+	if _, quiet := r.git("show-ref", "--verify", "--quiet", branchPrefix+name); gitcmd.ExitedWith(quiet, 1) {
 		return "", nil
 	}
 	return "", err
@@ -40,8 +45,8 @@ func (r *Repo) Resolve(revision string) (string, error) {
 	if commit, err := r.Branch(revision); commit != "" || err != nil {
 		return commit, err
 	}
-	commit, err := r.gitIn(r.start(), "rev-parse", "--quiet", "--verify", "--end-of-options", revision+"^{commit}")
-	if exitedWith(err, 1) {
+	commit, err := r.gitIn(r.userDir(), "rev-parse", "--quiet", "--verify", "--end-of-options", revision+"^{commit}")
+	if gitcmd.ExitedWith(err, 1) {
 		return "", nil
 	}
 	return commit, err
@@ -50,18 +55,18 @@ func (r *Repo) Resolve(revision string) (string, error) {
 // Branches returns the commits of the local branches in a folder of names,
 // such as "ralph/". An empty prefix gives them all.
 func (r *Repo) Branches(prefix string) (map[string]string, error) {
-	out, err := r.git("for-each-ref", "--format=%(objectname) %(refname)", heads+prefix)
+	out, err := r.git("for-each-ref", "--format=%(objectname) %(refname)", branchPrefix+prefix)
 	branches := map[string]string{}
 	for line := range strings.Lines(out) {
 		commit, ref, _ := strings.Cut(strings.TrimSpace(line), " ")
-		branches[strings.TrimPrefix(ref, heads)] = commit
+		branches[strings.TrimPrefix(ref, branchPrefix)] = commit
 	}
 	return branches, err
 }
 
 // SetBranch points one of our own branches at a commit.
 func (r *Repo) SetBranch(name, commit string) error {
-	_, err := r.git("update-ref", "--no-deref", heads+name, commit)
+	_, err := r.git("update-ref", "--no-deref", branchPrefix+name, commit)
 	return err
 }
 
@@ -69,7 +74,7 @@ func (r *Repo) SetBranch(name, commit string) error {
 // If someone has committed on it since, their commit gets a branch of its own,
 // whose name is returned.
 func (r *Repo) MoveBranch(name, from, to string) (saved string, err error) {
-	if _, err := r.git("update-ref", "--no-deref", heads+name, to, from); err == nil {
+	if _, err := r.git("update-ref", "--no-deref", branchPrefix+name, to, from); err == nil {
 		return "", nil
 	}
 	found, err := r.Branch(name)
@@ -84,7 +89,7 @@ func (r *Repo) MoveBranch(name, from, to string) (saved string, err error) {
 		return "", err
 	}
 	if !kept {
-		saved = name + "-" + Short(found)
+		saved = name + "-" + text.ShortCommit(found)
 		if err := r.SetBranch(saved, found); err != nil {
 			return "", err
 		}
@@ -99,7 +104,7 @@ func (r *Repo) DeleteBranches(branches map[string]string) error {
 	}
 	var script strings.Builder
 	for name, commit := range branches {
-		fmt.Fprintf(&script, "delete %s\x00%s\x00", heads+name, commit)
+		fmt.Fprintf(&script, "delete %s\x00%s\x00", branchPrefix+name, commit)
 	}
 	_, err := r.gitWith(script.String(), "update-ref", "--no-deref", "-z", "--stdin")
 	return err
@@ -108,7 +113,8 @@ func (r *Repo) DeleteBranches(branches map[string]string) error {
 // UnlockBranches removes the lock files that a killed git left among the
 // branches under prefix. The caller must be the only writer of those branches.
 func (r *Repo) UnlockBranches(prefix string) error {
-	return filepath.WalkDir(filepath.Join(r.Common, heads, prefix), func(path string, _ fs.DirEntry, err error) error {
+	dir := filepath.Join(r.Common, branchPrefix, prefix)
+	return filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 		if err == nil && strings.HasSuffix(path, ".lock") {
 			return os.Remove(path)
 		}
@@ -126,17 +132,14 @@ func (r *Repo) IsAncestor(commit, descendant string) (bool, error) {
 		return true, nil
 	}
 	_, err := r.git("merge-base", "--is-ancestor", commit, descendant)
-	if err == nil || exitedWith(err, 1) {
+	if err == nil || gitcmd.ExitedWith(err, 1) {
 		return err == nil, nil
 	}
 	_, lookupErr := r.git("cat-file", "-e", commit)
-	if exitedWith(lookupErr, 1) {
+	if gitcmd.ExitedWith(lookupErr, 1) {
 		return false, nil
 	}
 	return false, err
 }
 
-func (r *Repo) usesReftable() bool { return exists(filepath.Join(r.Common, "reftable")) }
-
-// Short abbreviates a commit for a person to read.
-func Short(commit string) string { return commit[:min(len(commit), 8)] }
+func (r *Repo) usesReftable() bool { return disk.Exists(filepath.Join(r.Common, "reftable")) }

@@ -1,50 +1,85 @@
 package worktree
 
 import (
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strconv"
+	"context"
+	"errors"
 	"time"
+
+	"github.com/ralph-squad/ralph/internal/base/lock"
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
 )
 
-// removeAll is os.RemoveAll for trees with read-only folders, such as a Go
-// module cache.
-func removeAll(path string) error {
-	if os.RemoveAll(path) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(path, func(path string, d fs.DirEntry, err error) error {
-		if err == nil && d.IsDir() {
-			_ = os.Chmod(path, 0o700) // the second removal reports what this could not mend
+// Rescue saves to their branches the worktrees that a dead driver of the run
+// left. It waits until the workers in them have been ended.
+func (p *Pool) Rescue(ctx context.Context, run string) error {
+	for _, number := range p.numbers("assignment") {
+		s := p.slot(number)
+		// Another process may take the slot first, and then does the rescue.
+		for s.lock == nil {
+			a, err := readAssignment(s.sideFile("assignment"))
+			if err != nil {
+				return err
+			}
+			if a == nil || a.Run != run {
+				break
+			}
+			wait, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
+			s.lock, err = lock.Wait(wait, s.lockFile())
+			cancel()
+			if err != nil && (ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded)) {
+				return err
+			}
 		}
-		return nil
-	})
-	return os.RemoveAll(path)
-}
-
-// discard frees a path. What cannot be deleted, such as the files that a
-// container wrote as root, stays in the folder beside it that ends in ".stuck".
-func discard(path string) error {
-	if removeAll(path) == nil {
-		return nil
-	}
-	if err := os.MkdirAll(path+".stuck", 0o700); err != nil {
-		return err
-	}
-	return os.Rename(path, filepath.Join(path+".stuck", strconv.FormatInt(time.Now().UnixNano(), 10)))
-}
-
-// emptyFolder makes path an empty private folder.
-func emptyFolder(path string) error {
-	if isFolder(path) {
-		openFolder(path)
-		if entries, err := os.ReadDir(path); err == nil && len(entries) == 0 {
-			return nil
+		if s.lock != nil {
+			err := s.open()
+			if err == nil {
+				s.markIdle()
+				err = s.save()
+			}
+			s.unlock()
+			if err != nil {
+				return err
+			}
 		}
 	}
-	if err := discard(path); err != nil {
-		return err
+	return nil
+}
+
+// sideFiles holds the kinds of file that are deleted with a slot. See Slot.sideFile.
+var sideFiles = []string{"index", "index.lock", "scratch", "stuck", "state.new", "assignment.new", "tools"}
+
+// Remove deletes the slots that no process is using, those of the clean room
+// too, after saving any work in them. It returns how many there were.
+func (p *Pool) Remove() (removed int, err error) {
+	removed, err = p.removeOwn()
+	inRoom, roomErr := p.CleanRoom(Provisioning{}).removeOwn()
+	return removed + inRoom, errors.Join(err, roomErr)
+}
+
+func (p *Pool) removeOwn() (removed int, err error) {
+	var failures []error
+	for _, number := range p.numbers("lock") {
+		s, err := p.tryLock(number)
+		if err != nil {
+			return removed, err
+		}
+		if s == nil {
+			continue
+		}
+		delete(p.held, number)
+		existed := disk.Exists(s.dir)
+		err = s.open()
+		if err == nil {
+			err = errors.Join(s.unregister(), disk.RemoveAll(s.dir))
+			for _, kind := range sideFiles {
+				err = errors.Join(err, disk.RemoveAll(s.sideFile(kind)))
+			}
+		}
+		s.unlock()
+		failures = append(failures, err)
+		if existed && !disk.Exists(s.dir) {
+			removed++
+		}
 	}
-	return os.MkdirAll(path, 0o700)
+	return removed, errors.Join(failures...)
 }

@@ -12,6 +12,10 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
+	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
+	"github.com/ralph-squad/ralph/worktree/internal/objects"
 )
 
 // lockWindow is how long after the start of a fast-forward its git may have
@@ -22,20 +26,21 @@ const lockWindow = 2 * time.Minute
 // user's checkout, so that Land can be tried again. A file that matches neither
 // side may be a later edit: it stays, and blocks the next try.
 func (r *Repo) RepairLanding(l Landing) error {
-	turn, err := l.takeTurn()
+	held, err := l.lock()
 	if err != nil {
 		return err
 	}
-	defer turn.Release()
+	defer held.Release()
 	return r.repair(l, true)
 }
 
-// repair also clears git's locks if it was killed.
+// repair is RepairLanding for a caller that holds the lock. If git was killed, it also clears git's locks.
 func (r *Repo) repair(l Landing, killed bool) error {
 	witness, err := os.Stat(l.Witness)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	checkouts, err := r.checkoutsOf(l.Branch)
@@ -51,13 +56,13 @@ func (r *Repo) repair(l Landing, killed bool) error {
 }
 
 func (r *Repo) repairCheckout(dir string, l Landing, began time.Time, killed bool) error {
-	admin, err := r.gitIn(dir, "rev-parse", "--absolute-git-dir")
+	gitDir, err := r.gitIn(dir, "rev-parse", "--absolute-git-dir")
 	if err != nil {
 		return err
 	}
 	for _, path := range []string{
-		filepath.Join(admin, "index"), filepath.Join(admin, "HEAD"), filepath.Join(admin, "ORIG_HEAD"),
-		filepath.Join(r.Common, heads, l.Branch), filepath.Join(r.Common, "reftable", "tables.list"),
+		filepath.Join(gitDir, "index"), filepath.Join(gitDir, "HEAD"), filepath.Join(gitDir, "ORIG_HEAD"),
+		filepath.Join(r.Common, branchPrefix, l.Branch), filepath.Join(r.Common, "reftable", "tables.list"),
 	} {
 		info, err := os.Stat(path + ".lock")
 		if killed && err == nil && !info.ModTime().Before(began) && info.ModTime().Before(began.Add(lockWindow)) {
@@ -66,8 +71,8 @@ func (r *Repo) repairCheckout(dir string, l Landing, began time.Time, killed boo
 			}
 		}
 	}
-	// The files are all written before the branch moves. But it may have been
-	// the user's commit that moved it.
+	// Git writes all files before it moves the branch, so a branch that holds To
+	// needs no repair. One that has moved elsewhere, by the user's commit, does.
 	now, err := r.Branch(l.Branch)
 	if err != nil || now == "" {
 		return err
@@ -90,9 +95,9 @@ func (r *Repo) rollBack(dir string, l Landing, head string, began time.Time) err
 	if err != nil {
 		return err
 	}
-	before := map[string]change{}
+	before := map[string]objects.Change{}
 	for _, c := range backward {
-		before[c.path] = c
+		before[c.Path] = c
 	}
 	staged, err := r.stagedIn(dir, head)
 	if err != nil {
@@ -100,32 +105,33 @@ func (r *Repo) rollBack(dir string, l Landing, head string, began time.Time) err
 	}
 	var paths []string
 	for _, c := range forward {
-		if now, differs := staged[c.path]; differs && !now.sameAs(c) {
+		if now, differs := staged[c.Path]; differs && !now.SameAs(c) {
 			continue
 		}
-		old, path := before[c.path], filepath.Join(dir, c.path)
-		if c.mode == filemode.Submodule || old.mode == filemode.Submodule {
+		old := before[c.Path]
+		path := filepath.Join(dir, c.Path)
+		if c.Mode == filemode.Submodule || old.Mode == filemode.Submodule {
 			continue
 		}
 		if info, err := os.Lstat(path); err == nil && !info.IsDir() {
-			if info.ModTime().Before(began) || !r.holds(dir, c, info) {
+			if info.ModTime().Before(began) || !r.wasWrittenByGit(dir, c, info) {
 				continue
 			}
 			if err := os.Remove(path); err != nil {
 				return err
 			}
 		}
-		paths = append(paths, c.path)
+		paths = append(paths, c.Path)
 	}
 	return r.restore(dir, head, paths)
 }
 
 // stagedIn returns the entries of a checkout's index that differ from a commit.
-func (r *Repo) stagedIn(dir, commit string) (map[string]change, error) {
+func (r *Repo) stagedIn(dir, commit string) (map[string]objects.Change, error) {
 	out, err := r.gitIn(dir, "diff-index", "--cached", "--raw", "-z", "--no-renames", "--no-abbrev", commit, "--")
-	staged := map[string]change{}
-	for _, c := range parseRawDiff(out) {
-		staged[c.path] = c
+	staged := map[string]objects.Change{}
+	for _, c := range objects.ParseRawDiff(out) {
+		staged[c.Path] = c
 	}
 	return staged, err
 }
@@ -136,13 +142,18 @@ func (r *Repo) restore(dir, commit string, paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	if _, err := r.run(context.Background(), call{dir: dir, options: []string{"--literal-pathspecs"}, stdin: joinNUL(paths),
-		args: []string{"reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", commit}}); err != nil {
+	_, err := r.runner.Run(context.Background(), gitcmd.Call{
+		Dir:     dir,
+		Options: []string{"--literal-pathspecs"},
+		Args:    []string{"reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", commit},
+		Stdin:   gitcmd.JoinNUL(paths),
+	})
+	if err != nil {
 		return err
 	}
 	out, err := r.gitIn(dir, "diff-files", "-z", "--name-only", "--diff-filter=D")
 	slices.Sort(paths)
-	missing := slices.DeleteFunc(splitNUL(out), func(path string) bool {
+	missing := slices.DeleteFunc(gitcmd.SplitNUL(out), func(path string) bool {
 		_, ours := slices.BinarySearch(paths, path)
 		return !ours
 	})
@@ -150,45 +161,39 @@ func (r *Repo) restore(dir, commit string, paths []string) error {
 		return err
 	}
 	for _, path := range missing {
-		removeEmptyFolders(filepath.Join(dir, path))
+		disk.RemoveEmptyFolders(filepath.Join(dir, path))
 	}
-	_, err = r.run(context.Background(), call{dir: dir, stdin: joinNUL(missing), args: []string{"checkout-index", "--index", "-z", "--stdin"}})
+	_, err = r.runner.Run(context.Background(), gitcmd.Call{
+		Dir:   dir,
+		Args:  []string{"checkout-index", "--index", "-z", "--stdin"},
+		Stdin: gitcmd.JoinNUL(missing),
+	})
 	return err
 }
 
-// removeEmptyFolders clears away a folder at path if it holds only folders.
-func removeEmptyFolders(path string) {
-	if isFolder(path) {
-		entries, _ := os.ReadDir(path)
-		for _, entry := range entries {
-			removeEmptyFolders(filepath.Join(path, entry.Name()))
-		}
-		_ = os.Remove(path) // git names what stays in its way
-	}
-}
-
-// holds reports whether a file is what the stopped git wrote: the content of c,
+// wasWrittenByGit reports whether a file is what the stopped git wrote: the content of c,
 // or its beginning.
-func (r *Repo) holds(dir string, c change, info fs.FileInfo) bool {
-	if c.mode == filemode.Empty {
+func (r *Repo) wasWrittenByGit(dir string, c objects.Change, info fs.FileInfo) bool {
+	if c.Mode == filemode.Empty {
 		return false
 	}
 	if info.Size() == 0 {
 		return true
 	}
 	if info.Mode()&fs.ModeSymlink != 0 {
-		return sameBlob(filepath.Join(dir, c.path), c)
+		return sameBlob(filepath.Join(dir, c.Path), c)
 	}
-	if blob, err := r.gitIn(dir, "hash-object", "--", c.path); err != nil || blob == c.blob {
+	if blob, err := r.gitIn(dir, "hash-object", "--", c.Path); err != nil || blob == c.Blob {
 		return err == nil
 	}
-	file, err := os.Open(filepath.Join(dir, c.path))
+	file, err := os.Open(filepath.Join(dir, c.Path))
 	if err != nil {
 		return false
 	}
 	defer file.Close()
 	begun := false
-	err = r.ReadFiles(context.Background(), []File{{Path: c.path, Blob: c.blob}}, func(_ File, content *io.LimitedReader) {
+	wanted := []File{{Path: c.Path, Blob: c.Blob}}
+	err = r.ReadFiles(context.Background(), wanted, func(_ File, content *io.LimitedReader) {
 		begun = content.N > info.Size() && digest(io.LimitReader(content, info.Size())) == digest(file)
 	})
 	return err == nil && begun

@@ -12,6 +12,9 @@ import (
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/sandbox/proc"
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
+	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
+	"github.com/ralph-squad/ralph/worktree/internal/objects"
 )
 
 // The oldest git that can merge without a checkout.
@@ -25,18 +28,16 @@ type Repo struct {
 	Top string
 
 	gitDir string
-	binary string
-	env    []string
-	sign   bool
-	// hooksOff holds the options that turn off each hook of the config.
-	hooksOff []string
+	runner gitcmd.Runner
+	// sign is set if commits that may land are to be signed.
+	sign bool
 	// converts is set if settings outside the commits may alter checked-out files.
 	converts bool
-	// plain is set if no setting changes how git writes objects.
-	plain bool
+	// writesDirectly is set if no setting changes how git writes objects.
+	writesDirectly bool
 	// author and committer are known once CheckCommitting has passed.
 	author, committer signature
-	objects           *objects
+	objects           *objects.Store
 }
 
 // Open finds the repository that dir is in.
@@ -52,91 +53,96 @@ func Open(dir string) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Without a work tree the last question fails, after the others are answered.
+	// In a bare repository --show-toplevel fails, but only after git has printed the other two.
 	out, err := r.gitIn(dir, "rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel")
 	lines := strings.Split(out, "\n")
 	if len(lines) < 2 || !filepath.IsAbs(lines[0]) {
-		if _, tooOld := r.Version(); tooOld != nil {
+		if _, tooOld := r.version(); tooOld != nil {
 			return nil, tooOld
 		}
 		return nil, fmt.Errorf("%s is not a git repository that can be used (%w). "+
 			"Go to one, name it with -C DIR, or run `git init`", dir, err)
 	}
-	if r.Common, err = filepath.EvalSymlinks(lines[0]); err != nil {
+	r.Common, err = filepath.EvalSymlinks(lines[0])
+	if err != nil {
 		return nil, err
 	}
 	r.gitDir = lines[1]
 	if len(lines) > 2 {
 		r.Top = lines[2]
 	}
-	r.objects = &objects{dir: r.Common}
+	r.runner.CommonDir = r.Common
+	r.objects = &objects.Store{Dir: r.Common}
 	return r, nil
 }
 
-// newRepo finds git.
-func newRepo() (_ *Repo, err error) {
-	r := &Repo{env: append(Environ(), "GIT_NO_REPLACE_OBJECTS=1", "GIT_OPTIONAL_LOCKS=0")}
-	if r.binary, err = exec.LookPath("git"); err != nil {
+// newRepo returns a Repo that can run git, but has no folder yet.
+func newRepo() (*Repo, error) {
+	binary, err := exec.LookPath("git")
+	if err != nil {
 		return nil, fmt.Errorf("git is not on PATH: install git %d.%d or newer", oldestMajor, oldestMinor)
 	}
-	return r, nil
+	env := append(Environ(), "GIT_NO_REPLACE_OBJECTS=1", "GIT_OPTIONAL_LOCKS=0")
+	return &Repo{runner: gitcmd.Runner{Binary: binary, Env: env}}, nil
 }
 
-// Version returns git's version, or an error if it is too old.
-func (r *Repo) Version() (string, error) {
-	out, err := r.run(context.Background(), call{args: []string{"--version"}})
+// version returns git's version, or an error if it is too old.
+func (r *Repo) version() (string, error) {
+	out, err := r.runner.Run(context.Background(), gitcmd.Call{Args: []string{"--version"}})
 	if err != nil {
 		return "", err
 	}
 	version := strings.TrimSpace(strings.TrimPrefix(out, "git version"))
 	var major, minor int
 	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil {
-		return "", fmt.Errorf("%s prints the version %q, which is not git's: check PATH", r.binary, version)
+		return "", fmt.Errorf("%s prints the version %q, which is not git's: check PATH", r.runner.Binary, version)
 	}
 	if major < oldestMajor || major == oldestMajor && minor < oldestMinor {
-		return "", fmt.Errorf("git %s at %s is too old: upgrade to git %d.%d or newer", version, r.binary, oldestMajor, oldestMinor)
+		return "", fmt.Errorf("git %s at %s is too old: upgrade to git %d.%d or newer",
+			version, r.runner.Binary, oldestMajor, oldestMinor)
 	}
 	return version, nil
 }
 
-// ForRun returns a handle to drive a run with. Its git processes are marked,
-// so that the run's next driver can wait for any that outlive us.
+// ForRun returns a copy of r that has read the user's git config, and whose git
+// processes are marked with the run. After a crash, AwaitOrphans finds them by that mark.
 func (r *Repo) ForRun(run string) (*Repo, error) {
 	marked := *r
-	marked.env = append(slices.Clone(r.env), gitMarker(run))
-	if _, err := marked.Version(); err != nil {
+	marked.runner.Env = append(slices.Clone(r.runner.Env), gitMarker(run))
+	if _, err := marked.version(); err != nil {
 		return nil, err
 	}
-	out, err := r.gitIn(r.start(), "config", "-z", "--type=bool-or-str", "--get-regexp", `^(core\.autocrlf|commit\.gpgsign)$|`+hookKeys+"|"+writingKeys)
-	if err != nil && !exitedWith(err, 1) {
+	keys := `^(core\.autocrlf|commit\.gpgsign)$|` + gitcmd.HookKeys + "|" + writingKeys
+	out, err := r.gitIn(r.userDir(), "config", "-z", "--type=bool-or-str", "--get-regexp", keys)
+	if err != nil && !gitcmd.ExitedWith(err, 1) {
 		return nil, err
 	}
 	settings := map[string]string{}
-	for _, entry := range splitNUL(out) {
+	for _, entry := range gitcmd.SplitNUL(out) {
 		key, value, _ := strings.Cut(entry, "\n")
 		settings[key] = value
 	}
-	marked.hooksOff = takeHooks(settings)
-	marked.converts = settings["core.autocrlf"] == "true" || exists(filepath.Join(r.Common, "info", "attributes"))
+	marked.runner.HooksOff = gitcmd.TakeHooks(settings)
+	marked.converts = settings["core.autocrlf"] == "true" || disk.Exists(filepath.Join(r.Common, "info", "attributes"))
 	marked.sign = settings["commit.gpgsign"] == "true"
 	delete(settings, "core.autocrlf")
 	delete(settings, "commit.gpgsign")
-	marked.plain = len(settings) == 0
+	marked.writesDirectly = len(settings) == 0
 	return &marked, nil
 }
 
 func gitMarker(run string) string { return "RALPH_GIT=" + run }
 
 // AwaitOrphans waits for the git commands of a dead driver of the run to end.
-// A signing agent that one of them started keeps the mark, hence the limit.
+// It gives up after a while, since a signing agent that one of them started has the mark too.
 func (r *Repo) AwaitOrphans(ctx context.Context, run string) {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	_ = proc.Await(ctx, gitMarker(run)) // past the limit, git's own locks still protect us
 }
 
-// start is the folder that the user's own git would run in.
-func (r *Repo) start() string {
+// userDir is the folder that the user's own git would run in.
+func (r *Repo) userDir() string {
 	if r.Top != "" {
 		return r.Top
 	}
@@ -147,12 +153,12 @@ func (r *Repo) start() string {
 // signed if the user's config says so, with no terminal to ask on.
 func (r *Repo) CheckCommitting(base string) error {
 	for role, known := range map[string]*signature{"AUTHOR": &r.author, "COMMITTER": &r.committer} {
-		ident, err := r.gitIn(r.start(), "var", "GIT_"+role+"_IDENT")
+		ident, err := r.gitIn(r.userDir(), "var", "GIT_"+role+"_IDENT")
 		if err != nil {
 			return errors.New("git does not know who you are, and our commits take your identity: run " +
 				"`git config --global user.name NAME` and `git config --global user.email ADDRESS`")
 		}
-		// Later calls come while jobs read it.
+		// Only the first call writes, since later ones run while jobs read it.
 		if known.who == "" {
 			*known = parseSignature(role, ident)
 		}
@@ -167,45 +173,37 @@ func (r *Repo) CheckCommitting(base string) error {
 	return nil
 }
 
-// Anonymize makes commits unsigned and in ralph's own name, for a run that
-// only reports on a machine where git knows no user.
+// Anonymize makes commits unsigned and in ralph's own name. It is for a run that
+// lands nothing, on a machine where git knows no user. Call it before r is shared.
 func (r *Repo) Anonymize() {
-	r.sign, r.plain = false, false
+	r.sign = false
+	r.writesDirectly = false
 	for _, role := range []string{"AUTHOR", "COMMITTER"} {
-		r.env = append(r.env, "GIT_"+role+"_NAME=ralph", "GIT_"+role+"_EMAIL=ralph@localhost")
+		r.runner.Env = append(r.runner.Env, "GIT_"+role+"_NAME=ralph", "GIT_"+role+"_EMAIL=ralph@localhost")
 	}
 }
 
 // Contains reports whether path is inside the checkout or the git folder.
 func (r *Repo) Contains(path string) bool {
-	path = realPath(path)
-	return within(r.Common, path) || r.Top != "" && within(r.Top, path)
+	path = disk.RealPath(path)
+	return disk.Within(r.Common, path) || r.Top != "" && disk.Within(r.Top, path)
 }
 
 // Relative returns the path as git names it, if it is inside the checkout.
 func (r *Repo) Relative(path string) (string, bool) {
-	path = realPath(path)
-	if r.Top == "" || !within(r.Top, path) {
+	path = disk.RealPath(path)
+	if r.Top == "" || !disk.Within(r.Top, path) {
 		return "", false
 	}
 	rel, err := filepath.Rel(r.Top, path)
 	return filepath.ToSlash(rel), err == nil
 }
 
-func within(dir, path string) bool { return path == dir || strings.HasPrefix(path, dir+"/") }
-
-// realPath resolves the symlinks in as much of an absolute path as exists.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
+// GitVersion returns the version of the git on PATH, or an error if it is too old.
+func GitVersion() (string, error) {
+	r, err := newRepo()
+	if err != nil {
+		return "", err
 	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+	return r.version()
 }

@@ -58,7 +58,7 @@ git config gpg.format ssh; git config user.signingKey "$PWD/../key"; git config 
 			if patch := must(f.repo.Patch(f.base, one.Commit)); !strings.Contains(patch.Text, "+++ b/new\n@@ -0,0 +1 @@\n+one\n") {
 				t.Errorf("the patch is %s", patch.Text)
 			}
-			merged := must(s.Pick(t.Context(), one.Commit, f.base, two.Commit))
+			merged := must(s.pick(t.Context(), one.Commit, f.base, two.Commit))
 			f.equal("conflicts", merged.Conflicts, "[]")
 			tip := must(f.repo.Commit(merged.Tree, "both", one.Commit))
 			f.equal("changes", f.changed(tip), "D a M dir/c A moved A new")
@@ -70,7 +70,7 @@ git config gpg.format ssh; git config user.signingKey "$PWD/../key"; git config 
 				f.equal("status", f.sh(f.top, "git status --porcelain\n"+c.landed), "")
 			}
 			branch := f.assign(s, "echo x >b")
-			f.reopen(Furnishing{})
+			f.reopen(Provisioning{})
 			f.equal("removed", must(f.pool.Remove()), 2)
 			f.equal("rescued", f.changed(branch), "M b")
 			f.sh(f.top, "git fsck --strict; if git worktree list | grep 'state dir'; then exit 1; fi")
@@ -116,7 +116,7 @@ func TestMerge(t *testing.T) {
 	s := f.acquire(f.base)
 	one := f.work(s, f.base, "echo one | tee b 'n é'").Commit
 	two := f.work(s, f.base, "echo two | tee b 'n é'").Commit
-	merged := must(s.Merge(t.Context(), one, two))
+	merged := must(s.merge(t.Context(), one, two))
 	f.equal("conflicts", merged.Conflicts, "[n é]")
 	f.equal("the driver's file", f.sh(f.top, "git show "+merged.Tree+":b"), "one\ntwo")
 	var markers []string
@@ -124,8 +124,8 @@ func TestMerge(t *testing.T) {
 		markers = append(markers, fmt.Sprint(m.Path, ":", m.Line, m.Text[:7]))
 	}
 	f.equal("markers", markers, "[n é:1<<<<<<< n é:3======= n é:5>>>>>>>]")
-	f.equal("marker size", must(s.MarkerSize(t.Context(), "n é")), 7)
-	if _, err := s.Merge(t.Context(), one, must(f.repo.Draft(merged.Tree, "root"))); !errors.Is(err, ErrUnmergeable) {
+	f.equal("marker size", must(s.markerSize(t.Context(), "n é")), 7)
+	if _, err := s.merge(t.Context(), one, must(f.repo.Draft(merged.Tree, "root"))); !errors.Is(err, ErrUnmergeable) {
 		t.Errorf("unrelated commits gave %v", err)
 	}
 }

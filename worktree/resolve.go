@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
 )
 
 // ResolveFrom returns the tree of a merge with each file that conflicts as
@@ -25,9 +27,9 @@ func (r *Repo) ResolveFrom(merged Merged, resolved string) (string, error) {
 	}
 	var entries strings.Builder
 	for _, file := range changes {
-		if slices.Contains(merged.Conflicts, file.path) {
+		if slices.Contains(merged.Conflicts, file.Path) {
 			// A mode of 0 removes the path, whatever the object.
-			fmt.Fprintf(&entries, "%o %s\t%s\x00", uint32(file.mode), cmp.Or(file.blob, resolved), file.path)
+			fmt.Fprintf(&entries, "%o %s\t%s\x00", uint32(file.Mode), cmp.Or(file.Blob, resolved), file.Path)
 		}
 	}
 	dir, err := os.MkdirTemp("", "ralph-index-")
@@ -36,12 +38,12 @@ func (r *Repo) ResolveFrom(merged Merged, resolved string) (string, error) {
 	}
 	defer os.RemoveAll(dir)
 	git := func(stdin string, args ...string) (string, error) {
-		return r.run(context.Background(), call{
-			dir:     r.Common,
-			options: []string{"--git-dir", r.Common, "-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"},
-			env:     []string{"GIT_INDEX_FILE=" + filepath.Join(dir, "index")},
-			args:    args,
-			stdin:   stdin,
+		return r.runner.Run(context.Background(), gitcmd.Call{
+			Dir:     r.Common,
+			Options: []string{"--git-dir", r.Common, "-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"},
+			Env:     []string{"GIT_INDEX_FILE=" + filepath.Join(dir, "index")},
+			Args:    args,
+			Stdin:   stdin,
 		})
 	}
 	if _, err := git("", "read-tree", merged.Tree); err != nil {

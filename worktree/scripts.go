@@ -5,6 +5,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-squad/ralph/worktree/internal/manifest"
+	"github.com/ralph-squad/ralph/worktree/internal/objects"
 )
 
 // A file that set-up or the gate names may be the list of dependencies, and so
@@ -22,7 +25,7 @@ var (
 
 // namedByCommands reports whether set-up or the gate names a file, as it is or by a shell glob.
 func (s *Slot) namedByCommands(file string) bool {
-	return slices.ContainsFunc(s.pool.furnishing.Scripts, func(word string) bool {
+	return slices.ContainsFunc(s.pool.provisioning.Scripts, func(word string) bool {
 		// The file may follow an option's "=", or a change of folder.
 		return wordNames(word, file) || path.Base(word[strings.LastIndexByte(word, '=')+1:]) == path.Base(file)
 	})
@@ -36,22 +39,22 @@ func wordNames(word, file string) bool {
 // namedByScripts reports whether a shell script that set-up or the gate runs,
 // directly or through another, names one of the changed files. Folders are not
 // compared, since a script may change its own.
-func (s *Slot) namedByScripts(changes []change) (bool, error) {
+func (s *Slot) namedByScripts(changes []objects.Change) (bool, error) {
 	// A new file takes no dependency away.
-	edited := slices.DeleteFunc(pathsOf(changes), func(file string) bool { return s.files.find(file) == nil })
-	if len(edited) == 0 || len(s.pool.furnishing.Scripts) == 0 {
+	edited := slices.DeleteFunc(pathsOf(changes), func(file string) bool { return s.files.Find(file) == nil })
+	if len(edited) == 0 || len(s.pool.provisioning.Scripts) == 0 {
 		return false, nil
 	}
 	var queue, unread []string
-	s.files.root.walk("", func(file string, n *node) bool {
+	s.files.Root.Walk("", func(file string, n *manifest.Node) bool {
 		switch {
-		case n.Origin != fromTree || n.Folder || n.Stamp.Size > maxScriptSize || !mayBeShellScript(file):
+		case n.Origin != manifest.FromTree || n.Folder || n.Stamp.Size > maxScriptSize || !mayBeShellScript(file):
 		case s.namedByCommands(file):
 			queue = append(queue, file)
 		default:
 			unread = append(unread, file)
 		}
-		return n.Origin == fromTree
+		return n.Origin == manifest.FromTree
 	})
 	for i := 0; i < len(queue); i++ {
 		words, err := s.scriptWords(queue[i])

@@ -14,8 +14,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-squad/ralph/internal/base/text"
+
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"golang.org/x/sys/unix"
+
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
+	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
+	"github.com/ralph-squad/ralph/worktree/internal/manifest"
+	"github.com/ralph-squad/ralph/worktree/internal/objects"
 )
 
 // Snapshot is all that a worker left in a slot, as one commit.
@@ -34,10 +41,10 @@ type Snapshot struct {
 // whatever the worker did with git, and then cleans the slot back to that
 // commit. The worker's processes must have ended.
 func (s *Slot) Snapshot() (Snapshot, error) {
-	s.resume()
-	s.unblock()
+	s.endCommand()
+	s.restoreAccess()
 	task := s.assigned
-	snap, err := s.inspect(task.Branch)
+	snap, err := s.inspectGitState(task.Branch)
 	if err != nil {
 		return snap, err
 	}
@@ -46,79 +53,85 @@ func (s *Slot) Snapshot() (Snapshot, error) {
 	if snap.Head != task.Head || snap.Fault != task.Fault {
 		task.Head = snap.Head
 		task.Fault = snap.Fault
-		if err := s.note(*task); err != nil {
+		if err := s.saveAssignment(*task); err != nil {
 			return snap, err
 		}
 	}
-	if !isFolder(s.dir) {
+	if !disk.IsFolder(s.dir) {
 		return s.abandon(snap, task, "the worker deleted its worktree")
 	}
 	ctx := context.Background()
-	work, err := s.store(ctx, &snap)
+	work, err := s.storeWork(ctx, &snap)
 	if err != nil {
 		return s.setAside(snap, task, err)
 	}
-	if snap.Commit, err = s.draft(task, work, snap.Fault); err != nil {
+	snap.Commit, err = s.commitWork(task, work, snap.Fault)
+	if err != nil {
 		return snap, err
 	}
 	if snap.Fault == "" && s.undoesHistory(snap) {
-		snap.Fault = fmt.Sprintf("the worker checked out %s, and so undid later commits", Short(snap.Head))
-		if snap.Commit, err = s.draft(task, work, snap.Fault); err != nil {
+		snap.Fault = fmt.Sprintf("the worker checked out %s, and so undid later commits", text.ShortCommit(snap.Head))
+		snap.Commit, err = s.commitWork(task, work, snap.Fault)
+		if err != nil {
 			return snap, err
 		}
 	}
-	if err := s.discharge(snap.Commit); err != nil {
+	if err := s.finishAssignment(snap.Commit); err != nil {
 		return snap, err
 	}
 	// The work is safe. A slot that cannot be cleaned is rebuilt by its next Reset.
-	err = s.cleanBack(ctx, &snap, work)
+	err = s.resetToSnapshot(ctx, &snap, work)
 	if err == nil {
 		return snap, nil
 	}
 	s.commit = ""
-	if _, gitRefused := errors.AsType[*gitError](err); !gitRefused || snap.Fault != "" {
+	if _, gitRefused := errors.AsType[*gitcmd.Error](err); !gitRefused || snap.Fault != "" {
 		return snap, nil
 	}
-	if snap.Fault = s.checkoutFault(ctx, task.Start, snap.Commit); snap.Fault == "" {
+	snap.Fault = s.checkoutFault(ctx, task.Start, snap.Commit)
+	if snap.Fault == "" {
 		return snap, nil
 	}
-	if snap.Commit, err = s.draft(task, work, snap.Fault); err != nil {
+	snap.Commit, err = s.commitWork(task, work, snap.Fault)
+	if err != nil {
 		return snap, err
 	}
 	return snap, s.repo.SetBranch(task.Branch, snap.Commit)
 }
 
-// store writes what the worker left as a tree. It adds to snap what it left
+// storeWork writes what the worker left as a tree. It adds to snap what it left
 // out, and any fault that it finds.
-func (s *Slot) store(ctx context.Context, snap *Snapshot) (work, error) {
+func (s *Slot) storeWork(ctx context.Context, snap *Snapshot) (workFiles, error) {
 	staged := s.readStaged(ctx)
 	stash := s.exposedStash(ctx)
-	if err := s.restoreAdmin(s.head); err != nil {
-		return work{}, err
+	if err := s.restoreGitDir(s.head); err != nil {
+		return workFiles{}, err
 	}
 	found, err := s.scan()
 	if err != nil {
-		return work{}, err
+		return workFiles{}, err
 	}
-	w, err := s.sortOut(ctx, found)
+	w, err := s.classify(ctx, found)
 	if err != nil {
 		return w, err
 	}
 	if err := s.applyStaged(ctx, &w, staged); err != nil {
 		return w, err
 	}
-	if w.outwardLinks, err = s.dropOutwardLinks(&w); err != nil {
+	w.outwardLinks, err = s.dropOutwardLinks(&w)
+	if err != nil {
 		return w, err
 	}
 	snap.LeftOut = w.leftOut
 	if edited := s.editedSubmodules(found); len(edited) > 0 {
-		if snap.Fault, err = s.saveSubmodules(ctx, edited, found); err != nil {
+		snap.Fault, err = s.saveSubmodules(ctx, edited, found)
+		if err != nil {
 			return w, err
 		}
 	}
 	w.tree, err = s.writeTree(ctx, w)
-	if refusal, ok := errors.AsType[*gitError](err); ok {
-		snap.Fault = "git cannot store a file as its attributes ask: " + refusal.stderr
+	if refusal, ok := errors.AsType[*gitcmd.Error](err); ok {
+		snap.Fault = "git cannot store a file as its attributes ask: " + refusal.Stderr
 		w.tree, err = s.writeRawTree(ctx, w)
 		return w, err
 	}
@@ -137,42 +150,47 @@ func (s *Slot) store(ctx context.Context, snap *Snapshot) (work, error) {
 		return w, err
 	}
 	w.untrack(resolved)
-	w.tree, err = s.writeTree(ctx, work{deleted: slices.Collect(maps.Keys(pathSet(resolved)))})
+	w.tree, err = s.writeTree(ctx, workFiles{deleted: slices.Collect(maps.Keys(pathSet(resolved)))})
 	return w, err
 }
 
-// inspect looks at what the worker did with git, and gives the commits that it
-// made a branch, since the files on disk need not hold them.
-func (s *Slot) inspect(branch string) (snap Snapshot, err error) {
-	if operation := unfinishedOperation(s.admin); operation != "" {
+// inspectGitState looks at what the worker did with git. If the worker made commits, it
+// saves them on a branch of their own, since the files on disk may differ from them.
+func (s *Slot) inspectGitState(branch string) (snap Snapshot, err error) {
+	if operation := unfinishedOperation(s.gitDir); operation != "" {
 		snap.Fault = "the worker left " + operation + " half done"
-	} else if exists(filepath.Join(s.admin, "info", "sparse-checkout")) {
+	} else if disk.Exists(filepath.Join(s.gitDir, "info", "sparse-checkout")) {
 		snap.Fault = "the worker turned on a sparse checkout, which makes files look deleted"
 	}
-	if readLine(filepath.Join(s.admin, "HEAD")) != s.head {
-		head, err := s.repo.run(context.Background(), call{dir: s.repo.Common,
-			options: []string{"--git-dir", s.admin}, args: []string{"rev-parse", "--quiet", "--verify", "HEAD^{commit}"}})
-		if head = strings.TrimSpace(head); err == nil && head != s.head {
+	if disk.ReadLine(filepath.Join(s.gitDir, "HEAD")) != s.head {
+		head, err := s.repo.runner.Run(context.Background(), gitcmd.Call{
+			Dir:     s.repo.Common,
+			Options: []string{"--git-dir", s.gitDir},
+			Args:    []string{"rev-parse", "--quiet", "--verify", "HEAD^{commit}"},
+		})
+		head = strings.TrimSpace(head)
+		if err == nil && head != s.head {
 			snap.Head = head
 		}
 	}
 	own := snap.Head
 	for _, rebase := range []string{"rebase-merge", "rebase-apply"} {
-		if before := readLine(filepath.Join(s.admin, rebase, "orig-head")); len(before) == len(s.head) {
+		if before := disk.ReadLine(filepath.Join(s.gitDir, rebase, "orig-head")); len(before) == len(s.head) {
 			own = before
 		}
 	}
 	if own != "" {
 		// What the worker wrote there may name no commit.
-		if own, _ = s.repo.Resolve(own); own != "" {
+		own, _ = s.repo.Resolve(own)
+		if own != "" {
 			err = s.repo.SetBranch(branch+"-commits", own)
 		}
 	}
 	return snap, err
 }
 
-// undoesHistory reports whether the worker left its base's line of commits, and
-// took some file back with it.
+// undoesHistory reports whether the worker checked out a commit that lacks some of
+// its base's history, and its work has a file as it was before that history.
 func (s *Slot) undoesHistory(snap Snapshot) bool {
 	if snap.Head == "" {
 		return false
@@ -184,86 +202,91 @@ func (s *Slot) undoesHistory(snap Snapshot) bool {
 	// Where these cannot be read, the step's diff cannot be either.
 	back, _ := s.repo.changes(s.head, fork)
 	made, _ := s.repo.changes(s.head, snap.Commit)
-	older := make(map[change]bool, len(back))
+	older := make(map[objects.Change]bool, len(back))
 	for _, c := range back {
 		older[c] = true
 	}
-	return slices.ContainsFunc(made, func(c change) bool { return older[c] })
+	return slices.ContainsFunc(made, func(c objects.Change) bool { return older[c] })
 }
 
-// cleanBack leaves the slot as a checkout of the snapshot would be. A file stays
+// resetToSnapshot leaves the slot as a checkout of the snapshot would be. A file stays
 // if it is its blob to the byte; one that git may convert, or that
 // has odd permissions or a second link, is written again.
-func (s *Slot) cleanBack(ctx context.Context, snap *Snapshot, w work) error {
+func (s *Slot) resetToSnapshot(ctx context.Context, snap *Snapshot, w workFiles) error {
 	commit := snap.Commit
 	changes, err := s.repo.changes(s.commit, commit)
 	if err != nil {
 		return err
 	}
 	s.commit = commit
-	restore, err := s.sweep(w.rest)
+	restore, err := s.removeDrift(w.toClean)
 	if err != nil {
 		return err
 	}
 	for _, path := range w.deleted {
-		s.files.forget(path)
+		s.files.Forget(path)
 	}
-	for _, e := range w.rest.extra {
-		if e.now.kind() == unix.S_IFDIR && e.now.Mode&0o777 != usualMode() {
-			_ = os.Chmod(filepath.Join(s.dir, e.path), os.FileMode(usualMode())) // it is gone unless it holds work
+	for _, e := range w.toClean.Extra {
+		if e.Now.Kind() == unix.S_IFDIR && e.Now.Mode&0o777 != disk.DefaultMode() {
+			// The folder is gone unless it holds work.
+			_ = os.Chmod(filepath.Join(s.dir, e.Path), os.FileMode(disk.DefaultMode()))
 		}
 	}
-	stored := map[string]change{}
+	stored := map[string]objects.Change{}
 	for _, c := range changes {
-		stored[c.path] = c
+		stored[c.Path] = c
 	}
 	for _, e := range w.written {
-		c, changed := stored[e.path]
-		path := filepath.Join(s.dir, e.path)
-		if changed && lstamp(path) == e.now && !s.mayConvert(e.path) && sameBlob(path, c) {
-			s.files.record(e.path, fromTree)
+		c, changed := stored[e.Path]
+		path := filepath.Join(s.dir, e.Path)
+		if changed && disk.Lstat(path) == e.Now && !s.mayConvert(e.Path) && sameBlob(path, c) {
+			s.files.Record(e.Path, manifest.FromTree)
 			continue
 		}
 		if err := os.Remove(path); err != nil {
 			return err
 		}
-		if changed || s.files.find(e.path) != nil {
-			restore = append(restore, e.path)
+		if changed || s.files.Find(e.Path) != nil {
+			restore = append(restore, e.Path)
 			continue
 		}
-		snap.LeftOut = append(snap.LeftOut, e.path)
-		s.files.expect(e.path, fromTree)
-		s.files.forget(e.path) // with the folders that it leaves empty
+		snap.LeftOut = append(snap.LeftOut, e.Path)
+		s.files.Expect(e.Path, manifest.FromTree)
+		s.files.Forget(e.Path) // with the folders that it leaves empty
 	}
-	if restore, err = s.reconvert(changes, restore); err != nil {
+	restore, err = s.reconvert(changes, restore)
+	if err != nil {
 		return err
 	}
-	if err := s.unfurnishFor(changes); err != nil {
+	if err := s.deprovisionFor(changes); err != nil {
 		return err
 	}
-	if err := s.move(ctx, commit, restore); err != nil {
+	if err := s.moveTo(ctx, commit, restore); err != nil {
 		return err
 	}
-	s.used = false
-	return errors.Join(emptyFolder(s.seat.temp), s.SetHead(commit), s.publishIndex())
+	s.dirty = false
+	return errors.Join(disk.EmptyFolder(s.ports.temp), s.SetHead(commit), s.publishIndex())
 }
 
 // sameBlob reports whether the file at path is exactly what c describes.
-func sameBlob(path string, c change) bool {
+func sameBlob(path string, c objects.Change) bool {
 	var st unix.Stat_t
 	if unix.Lstat(path, &st) != nil || st.Nlink != 1 {
 		return false
 	}
 	hash := sha1.New()
-	if len(c.blob) == 2*sha256.Size {
+	if len(c.Blob) == 2*sha256.Size {
 		hash = sha256.New()
 	}
 	fmt.Fprintf(hash, "blob %d\x00", st.Size)
-	switch mode, usual := stampOf(&st).Mode, usualMode(); {
-	case c.mode == filemode.Symlink && mode&unix.S_IFMT == unix.S_IFLNK:
+	mode := disk.StampOf(&st).Mode
+	isRegular := c.Mode == filemode.Regular && mode == unix.S_IFREG|disk.DefaultMode()&0o666
+	isExecutable := c.Mode == filemode.Executable && mode == unix.S_IFREG|disk.DefaultMode()
+	switch {
+	case c.Mode == filemode.Symlink && mode&unix.S_IFMT == unix.S_IFLNK:
 		target, _ := os.Readlink(path) // no blob of a link is empty
 		hash.Write([]byte(target))
-	case c.mode == filemode.Regular && mode == unix.S_IFREG|usual&0o666, c.mode == filemode.Executable && mode == unix.S_IFREG|usual:
+	case isRegular, isExecutable:
 		file, err := os.Open(path)
 		if err != nil {
 			return false
@@ -275,5 +298,5 @@ func sameBlob(path string, c change) bool {
 	default:
 		return false
 	}
-	return fmt.Sprintf("%x", hash.Sum(nil)) == c.blob
+	return fmt.Sprintf("%x", hash.Sum(nil)) == c.Blob
 }

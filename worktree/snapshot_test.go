@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
 )
 
 var workers = []struct {
@@ -90,7 +92,7 @@ func TestSlotRecoversFromAnyCommand(t *testing.T) {
 			defer f.catch()
 			checkout, s := listing(f.top), f.acquire(f.base)
 			f.sh(s.Use().Dir, w.script)
-			s.Traces(t.Context())
+			s.Leftovers(t.Context())
 			f.ok(s.Reset(t.Context(), f.base))
 			f.equal("tracked files", f.sh(s.Use().Dir, "git rev-parse HEAD; git status --porcelain -uno; cat b dir/c"), f.base+"\nb\nc")
 			f.wantExactly(s, f.base, "")
@@ -100,7 +102,7 @@ func TestSlotRecoversFromAnyCommand(t *testing.T) {
 			f := newFixture(t, seed)
 			defer f.catch()
 			branch := f.assign(f.acquire(f.base), w.script)
-			f.reopen(Furnishing{})
+			f.reopen(Provisioning{})
 			f.ok(f.pool.Rescue(t.Context(), "run"))
 			f.equal("changes", f.changed(branch), w.changed)
 			f.wantExactly(f.acquire(f.base), f.base, "")
@@ -134,12 +136,12 @@ func randomEdits(f *fixture) {
 		from, check, work := commits[random.IntN(len(commits))], script(), script()
 		f.sh(s.Use().Dir, check)
 		if random.IntN(2) == 0 {
-			s.Traces(t.Context())
+			s.Leftovers(t.Context())
 		}
 		f.ok(s.Reset(t.Context(), from))
 		f.wantExactly(s, from, "")
 		snap := f.work(s, from, work+"export GIT_INDEX_FILE=$PWD/../oracle; git read-tree HEAD; git add -A; git write-tree >../tree")
-		f.equal("tree", must(f.repo.Tree(snap.Commit)), readLine(s.dir+"/../tree"))
+		f.equal("tree", must(f.repo.Tree(snap.Commit)), disk.ReadLine(s.dir+"/../tree"))
 		f.wantExactly(s, snap.Commit, "")
 		if commits = append(commits, snap.Commit); t.Failed() || f.rebuilt {
 			t.Fatalf("rebuilt: %v, after the check\n%sand the work\n%s", f.rebuilt, check, work)

@@ -10,6 +10,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ralph-squad/ralph/internal/base/glob"
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
+	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
+	"github.com/ralph-squad/ralph/worktree/internal/manifest"
+	"github.com/ralph-squad/ralph/worktree/internal/objects"
 )
 
 // Content is always taken from the disk. The worker's index says only what the
@@ -26,14 +30,14 @@ type stagedChange struct {
 // readStaged compares the worker's index with the commit that it started from.
 // An index that git cannot read says nothing.
 func (s *Slot) readStaged(ctx context.Context) map[string]stagedChange {
-	index := lstamp(filepath.Join(s.admin, "index"))
-	if index == s.published || index.kind() != unix.S_IFREG {
+	index := disk.Lstat(filepath.Join(s.gitDir, "index"))
+	if index == s.publishedIndex || index.Kind() != unix.S_IFREG {
 		return nil
 	}
-	out, err := s.repo.run(ctx, call{
-		dir:     s.dir,
-		options: slices.Concat(inSlot, []string{"--git-dir", s.admin, "--work-tree", s.dir}),
-		args:    []string{"diff-index", "--cached", "--raw", "-z", "--no-renames", "--no-abbrev", s.commit, "--"},
+	out, err := s.repo.runner.Run(ctx, gitcmd.Call{
+		Dir:     s.dir,
+		Options: slices.Concat(slotOptions, []string{"--git-dir", s.gitDir, "--work-tree", s.dir}),
+		Args:    []string{"diff-index", "--cached", "--raw", "-z", "--no-renames", "--no-abbrev", s.commit, "--"},
 	})
 	if err != nil {
 		return nil
@@ -41,13 +45,13 @@ func (s *Slot) readStaged(ctx context.Context) map[string]stagedChange {
 	staged := map[string]stagedChange{}
 	goneBlobs := map[string]bool{}
 	addedBlobs := map[string]string{}
-	for record := range slices.Chunk(splitNUL(out), 2) {
+	for record := range slices.Chunk(gitcmd.SplitNUL(out), 2) {
 		// The old mode, the new mode, the old blob, the new blob and a letter.
 		fields := strings.Fields(strings.TrimPrefix(record[0], ":"))
 		if len(fields) != 5 || len(record) != 2 || fields[4] == "U" {
 			continue
 		}
-		staged[record[1]] = stagedChange{was: parseMode(fields[0]), now: parseMode(fields[1])}
+		staged[record[1]] = stagedChange{was: objects.ParseMode(fields[0]), now: objects.ParseMode(fields[1])}
 		switch fields[4] {
 		case "D":
 			goneBlobs[fields[2]] = true
@@ -62,29 +66,29 @@ func (s *Slot) readStaged(ctx context.Context) map[string]stagedChange {
 }
 
 // applyStaged corrects the work by what the worker's index says.
-func (s *Slot) applyStaged(ctx context.Context, w *work, staged map[string]stagedChange) error {
+func (s *Slot) applyStaged(ctx context.Context, w *workFiles, staged map[string]stagedChange) error {
 	if len(staged) == 0 {
 		return nil
 	}
 	written := map[string]bool{}
 	for _, e := range w.written {
-		written[e.path] = true
+		written[e.Path] = true
 	}
-	var added, removed []entry
+	var added, removed []manifest.Entry
 	for file, c := range staged {
-		e := entry{path: file, now: lstamp(filepath.Join(s.dir, file))}
-		if !filepath.IsLocal(file) || inGitFolder(file) || !storable(e) || !s.files.underFolders(file) {
+		e := manifest.Entry{Path: file, Now: disk.Lstat(filepath.Join(s.dir, file))}
+		if !filepath.IsLocal(file) || disk.InGitFolder(file) || !manifest.Storable(e) || !s.files.HasNoLinkAbove(file) {
 			continue
 		}
-		n := s.files.find(file)
-		e.tracked = n != nil && n.Origin == fromTree && !n.Folder
+		n := s.files.Find(file)
+		e.Tracked = n != nil && n.Origin == manifest.FromTree && !n.Folder
 		switch {
-		case c.now == filemode.Empty && e.tracked:
+		case c.now == filemode.Empty && e.Tracked:
 			removed = append(removed, e)
 		case c.was == filemode.Empty && !written[file] && s.mayTrack(e):
 			added = append(added, e)
-		case e.tracked && !written[file] && c.was != c.now:
-			e.was = n.Stamp
+		case e.Tracked && !written[file] && c.was != c.now:
+			e.Was = n.Stamp
 			w.written = append(w.written, e)
 		}
 	}
@@ -93,9 +97,9 @@ func (s *Slot) applyStaged(ctx context.Context, w *work, staged map[string]stage
 		return err
 	}
 	// A cache that git does not ignore is staged by any `git add .`, which means nothing.
-	added = slices.DeleteFunc(added, func(e entry) bool { return !ignored[e.path] && !staged[e.path].moved })
+	added = slices.DeleteFunc(added, func(e manifest.Entry) bool { return !ignored[e.Path] && !staged[e.Path].moved })
 	// A file that git does not ignore would be staged again by the next `git add .`.
-	removed = slices.DeleteFunc(removed, func(e entry) bool { return !ignored[e.path] })
+	removed = slices.DeleteFunc(removed, func(e manifest.Entry) bool { return !ignored[e.Path] })
 	w.track(added)
 	w.untrack(removed)
 	w.modes = stagedModes(w.written, staged)
@@ -104,52 +108,52 @@ func (s *Slot) applyStaged(ctx context.Context, w *work, staged map[string]stage
 
 // mayTrack reports whether the worker's index can bring a file into the work.
 // What we put into the slot, and a copied file under any name, stay out.
-func (s *Slot) mayTrack(e entry) bool {
-	n := s.files.find(e.path)
-	furnished := n != nil && n.Origin != fromTree || glob.Match(s.files.skip, e.path)
-	copied := slices.Contains(s.pool.furnishing.Copies, e.path)
-	inSubmodule := s.submoduleOf(e.path) != e.path
-	return !furnished && !copied && !inSubmodule && s.readable(e) && !s.duplicatesCopy(e)
+func (s *Slot) mayTrack(e manifest.Entry) bool {
+	n := s.files.Find(e.Path)
+	provisioned := n != nil && n.Origin != manifest.FromTree || glob.Match(s.files.Skip, e.Path)
+	copied := slices.Contains(s.pool.provisioning.Copies, e.Path)
+	inSubmodule := s.submoduleOf(e.Path) != e.Path
+	return !provisioned && !copied && !inSubmodule && s.readable(e) && !s.duplicatesCopy(e)
 }
 
 // track makes work of files that were to be left out.
-func (w *work) track(entries []entry) {
+func (w *workFiles) track(entries []manifest.Entry) {
 	chosen := pathSet(entries)
 	w.leftOut = slices.DeleteFunc(w.leftOut, func(file string) bool { return chosen[file] })
-	w.rest.extra = slices.DeleteFunc(w.rest.extra, func(e entry) bool { return chosen[e.path] })
+	w.toClean.Extra = slices.DeleteFunc(w.toClean.Extra, func(e manifest.Entry) bool { return chosen[e.Path] })
 	w.written = append(w.written, entries...)
 }
 
 // untrack deletes tracked files that are still on disk.
-func (w *work) untrack(entries []entry) {
+func (w *workFiles) untrack(entries []manifest.Entry) {
 	chosen := pathSet(entries)
-	w.written = slices.DeleteFunc(w.written, func(e entry) bool { return chosen[e.path] })
+	w.written = slices.DeleteFunc(w.written, func(e manifest.Entry) bool { return chosen[e.Path] })
 	for _, e := range entries {
-		w.deleted = append(w.deleted, e.path)
-		w.rest.extra = append(w.rest.extra, e)
+		w.deleted = append(w.deleted, e.Path)
+		w.toClean.Extra = append(w.toClean.Extra, e)
 	}
 }
 
-func pathSet(entries []entry) map[string]bool {
+func pathSet(entries []manifest.Entry) map[string]bool {
 	set := make(map[string]bool, len(entries))
 	for _, e := range entries {
-		set[e.path] = true
+		set[e.Path] = true
 	}
 	return set
 }
 
 // stagedModes returns the written files whose mode the worker has set in its
 // index, by the argument of `git update-index --chmod`.
-func stagedModes(written []entry, staged map[string]stagedChange) map[string][]string {
+func stagedModes(written []manifest.Entry, staged map[string]stagedChange) map[string][]string {
 	modes := map[string][]string{}
 	for _, e := range written {
-		c := staged[e.path]
+		c := staged[e.Path]
 		switch {
-		case e.now.kind() != unix.S_IFREG || c.was == c.now:
+		case e.Now.Kind() != unix.S_IFREG || c.was == c.now:
 		case c.now == filemode.Executable:
-			modes["+x"] = append(modes["+x"], e.path)
+			modes["+x"] = append(modes["+x"], e.Path)
 		case c.now == filemode.Regular && c.was == filemode.Executable:
-			modes["-x"] = append(modes["-x"], e.path)
+			modes["-x"] = append(modes["-x"], e.Path)
 		}
 	}
 	return modes

@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
+	"github.com/ralph-squad/ralph/worktree/internal/objects"
 )
 
 // All worktrees of a repository share one stash, so `git stash pop` in a slot
@@ -20,7 +23,7 @@ type stashEntry struct{ commit, subject string }
 
 // stashEntries lists the stash. Where there is none, it starts no git.
 func (r *Repo) stashEntries() []stashEntry {
-	if !r.usesReftable() && !exists(filepath.Join(r.Common, "logs", "refs", "stash")) {
+	if !r.usesReftable() && !disk.Exists(filepath.Join(r.Common, "logs", "refs", "stash")) {
 		return nil
 	}
 	out, _ := r.git("rev-list", "--walk-reflogs", "--pretty=oneline", "refs/stash", "--") // fails when there is none
@@ -32,8 +35,8 @@ func (r *Repo) stashEntries() []stashEntry {
 	return entries
 }
 
-// hideStash hides today's stash from the slot's commands, and returns the
-// variables that they need for that. Its replacements last until restoreAdmin.
+// hideStash hides the present stash entries from the slot's commands, and returns the
+// variables that they need for that. Its replacements last until restoreGitDir.
 func (s *Slot) hideStash() []string {
 	entries := s.repo.stashEntries()
 	if len(entries) == 0 {
@@ -71,7 +74,7 @@ type exposedStash struct {
 }
 
 // exposedStash finds the entries that the user made while the worker ran. It
-// must be asked before restoreAdmin.
+// must be asked before restoreGitDir.
 func (s *Slot) exposedStash(ctx context.Context) exposedStash {
 	entries := s.repo.stashEntries()
 	if len(entries) == 0 {
@@ -103,9 +106,9 @@ func (s *Slot) takenStash(exposed exposedStash, tree string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	made := map[string]change{}
+	made := map[string]objects.Change{}
 	for _, c := range changes {
-		made[c.path] = c
+		made[c.Path] = c
 	}
 	for _, commit := range exposed.commits {
 		stashed, err := s.repo.changes(commit+"^1", commit)
@@ -114,8 +117,8 @@ func (s *Slot) takenStash(exposed exposedStash, tree string) (string, error) {
 		}
 		untracked, _ := s.repo.changes("", commit+"^3") // most entries have none
 		for _, c := range slices.Concat(stashed, untracked) {
-			if own, changed := made[c.path]; changed && (exposed.merged || own.sameAs(c)) {
-				return c.path, nil
+			if own, changed := made[c.Path]; changed && (exposed.merged || own.SameAs(c)) {
+				return c.Path, nil
 			}
 		}
 	}

@@ -6,6 +6,9 @@ import (
 	"maps"
 	"os"
 	"time"
+
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
+	"github.com/ralph-squad/ralph/worktree/internal/manifest"
 )
 
 // stateVersion changes with the meaning of savedSlot. A state file is only a
@@ -14,6 +17,7 @@ const stateVersion = 1
 
 // savedSlot is what the next process needs in order to recycle a slot. It
 // exists only while no process has the slot, so a crash leaves none.
+// It is stored with gob, so its field names must stay.
 type savedSlot struct {
 	Version       int
 	Commit        string
@@ -21,7 +25,7 @@ type savedSlot struct {
 	Furnished     bool
 	FillTime      time.Duration
 	Newest        int64
-	Root          *node
+	Root          *manifest.Node
 	Cached        map[string]bool
 	CachesUnknown bool
 	Listing       cacheListing
@@ -36,43 +40,51 @@ func (s *Slot) save() error {
 		Version:       stateVersion,
 		Commit:        s.commit,
 		Fingerprint:   s.pool.fingerprint,
-		Furnished:     s.furnished,
+		Furnished:     s.provisioned,
 		FillTime:      s.pool.fillTime,
-		Newest:        s.files.newest,
-		Root:          s.files.root,
-		Cached:        s.files.cached,
+		Newest:        s.files.Newest,
+		Root:          s.files.Root,
+		Cached:        s.files.Cached,
 		CachesUnknown: s.cachesUnknown,
 		Listing:       s.listing,
 	}
 	if err := gob.NewEncoder(&encoded).Encode(state); err != nil {
 		return err
 	}
-	return replaceFile(s.file("state"), encoded.Bytes())
+	return disk.ReplaceFile(s.sideFile("state"), encoded.Bytes())
 }
 
-// load reports whether the slot was left in good order.
+// load reads and removes the saved state. It reports whether the slot can be recycled.
 func (s *Slot) load() bool {
-	encoded, err := os.ReadFile(s.file("state"))
-	if err != nil || os.Remove(s.file("state")) != nil {
+	encoded, err := os.ReadFile(s.sideFile("state"))
+	if err != nil {
+		return false
+	}
+	if err := os.Remove(s.sideFile("state")); err != nil {
 		return false
 	}
 	var state savedSlot
-	if gob.NewDecoder(bytes.NewReader(encoded)).Decode(&state) != nil || state.Version != stateVersion || state.Root == nil {
+	err = gob.NewDecoder(bytes.NewReader(encoded)).Decode(&state)
+	if err != nil || state.Version != stateVersion || state.Root == nil {
 		return false
 	}
-	if !exists(s.admin) || !exists(s.dir) || !exists(s.file("index")) {
+	if !disk.Exists(s.gitDir) || !disk.Exists(s.dir) || !disk.Exists(s.sideFile("index")) {
 		return false
 	}
-	s.commit, s.furnished, s.used, s.indexChanged = state.Commit, state.Furnished, true, true
-	s.files.root, s.files.newest = state.Root, state.Newest
+	s.commit = state.Commit
+	s.provisioned = state.Furnished
+	s.dirty = true
+	s.indexChanged = true
+	s.files.Root = state.Root
+	s.files.Newest = state.Newest
 	s.cachesUnknown = state.CachesUnknown
 	s.listing = state.Listing
-	maps.Copy(s.files.cached, state.Cached)
+	maps.Copy(s.files.Cached, state.Cached)
 	if state.Fingerprint != s.pool.fingerprint {
 		// What was a cache may no longer be one, so every folder is read again.
-		s.furnished = false
+		s.provisioned = false
 		s.cachesUnknown = true
-		s.files.rereadFolders()
+		s.files.RereadFolders()
 	}
 	s.pool.learnFillTime(state.FillTime)
 	return true

@@ -13,19 +13,28 @@ import (
 // Target returns the branch that a run is to land on, and its commit. An empty
 // into means the current branch. With noLand, any revision will do.
 func (r *Repo) Target(into string, noLand bool) (target, commit string, err error) {
-	if blocker, err := r.Branches("ralph"); err != nil {
+	blocker, err := r.Branches("ralph")
+	if err != nil {
 		return "", "", err
-	} else if blocker["ralph"] != "" {
-		return "", "", errors.New("a branch is named ralph, so git cannot make ours under ralph/: rename it with `git branch -m ralph NAME`")
 	}
-	if into = strings.TrimPrefix(into, heads); into != "" {
+	if blocker["ralph"] != "" {
+		return "", "", errors.New("a branch is named ralph, so git cannot make ours under ralph/: " +
+			"rename it with `git branch -m ralph NAME`")
+	}
+	into = strings.TrimPrefix(into, branchPrefix)
+	if into != "" {
 		target = r.realName(into)
-	} else if target, err = r.CurrentBranch(); err != nil {
+	} else {
+		target, err = r.CurrentBranch()
+	}
+	if err != nil {
 		return "", "", err
 	}
 	if target == "" && !noLand {
-		return "", "", errors.New("HEAD is detached, so there is no branch to land on: name one with --into BRANCH, or pass --no-land")
-	} else if target == "" {
+		return "", "", errors.New("HEAD is detached, so there is no branch to land on: " +
+			"name one with --into BRANCH, or pass --no-land")
+	}
+	if target == "" {
 		target = "HEAD"
 	}
 	if noLand {
@@ -44,8 +53,9 @@ func (r *Repo) Target(into string, noLand bool) (target, commit string, err erro
 
 // realName returns the branch that name is a symbolic ref to, or else name.
 func (r *Repo) realName(name string) string {
-	if ref, err := r.git("symbolic-ref", "--quiet", heads+name); err == nil && strings.HasPrefix(ref, heads) {
-		return strings.TrimPrefix(ref, heads)
+	ref, err := r.git("symbolic-ref", "--quiet", branchPrefix+name)
+	if err == nil && strings.HasPrefix(ref, branchPrefix) {
+		return strings.TrimPrefix(ref, branchPrefix)
 	}
 	return name
 }
@@ -59,5 +69,6 @@ func (r *Repo) UnknownBranch(name string) error {
 	if near := text.Nearest(name, slices.Sorted(maps.Keys(branches))); near != "" {
 		return fmt.Errorf("there is no local branch %q: did you mean %q?", name, near)
 	}
-	return fmt.Errorf("there is no local branch %q: make it with `git branch %s`, or name another", name, text.Quote(name))
+	return fmt.Errorf("there is no local branch %q: make it with `git branch %s`, or name another",
+		name, text.Quote(name))
 }

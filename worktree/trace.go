@@ -6,9 +6,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
 )
 
-// Sought is work that was committed, and that the user may have rewritten since.
+// Sought is a piece of work for Trace to look for. It was committed once, and the user may have rewritten since.
 type Sought struct {
 	Commit string
 	// Copy is a commit that was found to hold the work before, if any.
@@ -19,7 +21,7 @@ type Sought struct {
 	Files    []string
 }
 
-// Fate is what a branch has made of sought work. The zero Fate means that the
+// Fate says whether a branch holds sought work. The zero Fate means that the
 // work is not there.
 type Fate struct {
 	// Holder is the commit of the branch that brings the work in.
@@ -36,12 +38,12 @@ type tracer struct {
 	comparer
 	tip string
 	// byID holds the sought commits and the branch's.
-	byID map[string]*logged
+	byID map[string]*logEntry
 	// history holds the branch's commits, oldest first, and onBranch their ids.
-	history  []*logged
+	history  []*logEntry
 	onBranch map[string]bool
 	// originals holds the sought commits that git still has, oldest first.
-	originals []*logged
+	originals []*logEntry
 	isSought  map[string]bool
 	amended   map[string]string
 }
@@ -82,14 +84,14 @@ func (r *Repo) newTracer(sought []Sought, tip string) (*tracer, error) {
 	for _, s := range sought {
 		named = append(named, s.Commit, cmp.Or(s.Copy, s.Commit), cmp.Or(s.Base, s.Commit))
 	}
-	exists, err := r.existing(named)
+	exists, err := r.existingCommits(named)
 	if err != nil {
 		return nil, err
 	}
 	t := &tracer{
 		comparer: comparer{repo: r, hunks: map[[3]string][]hunk{}},
 		tip:      tip,
-		byID:     map[string]*logged{},
+		byID:     map[string]*logEntry{},
 		onBranch: map[string]bool{},
 		isSought: map[string]bool{},
 	}
@@ -110,7 +112,7 @@ func (r *Repo) newTracer(sought []Sought, tip string) (*tracer, error) {
 		}
 	}
 	fork, err := r.git(append([]string{"merge-base", "--octopus"}, tips...)...)
-	if err != nil && !exitedWith(err, 1) {
+	if err != nil && !gitcmd.ExitedWith(err, 1) {
 		return nil, err
 	}
 	var bound []string
@@ -202,7 +204,7 @@ func (t *tracer) findSuspect(s Sought) (Fate, error) {
 // findContent looks for a commit that makes the edits of the original. Later
 // work may have changed the same lines and been squashed into it, so the edits
 // are also sought as each later commit left them, and as part of all the work.
-func (t *tracer) findContent(original *logged, files []string) (Fate, error) {
+func (t *tracer) findContent(original *logEntry, files []string) (Fate, error) {
 	for _, c := range t.history {
 		if len(files) > 0 && !t.isSought[c.id] && maps.Equal(c.edits, original.edits) {
 			return Fate{Holder: c.id}, nil
@@ -212,7 +214,7 @@ func (t *tracer) findContent(original *logged, files []string) (Fate, error) {
 	for _, later := range t.originals {
 		if later.position > original.position && later.touchesAny(files) {
 			paths := slices.AppendSeq(slices.Clone(files), maps.Keys(later.edits))
-			deltas = append(deltas, delta{original.parent, later.id, paths})
+			deltas = append(deltas, delta{from: original.parent, to: later.id, paths: paths})
 		}
 	}
 	if len(t.originals) > 1 && t.isSought[original.id] {
@@ -240,7 +242,7 @@ func (t *tracer) findContent(original *logged, files []string) (Fate, error) {
 var revertLine = regexp.MustCompile(`(?m)^This reverts commit ([0-9a-f]{7,64})\b`)
 
 // findRevert returns the commit that has taken work out, unless it is back.
-func (t *tracer) findRevert(s Sought, holder *logged) (string, error) {
+func (t *tracer) findRevert(s Sought, holder *logEntry) (string, error) {
 	revert := t.revertOf(holder, s.Commit)
 	if revert == nil {
 		return "", nil
@@ -255,7 +257,7 @@ func (t *tracer) findRevert(s Sought, holder *logged) (string, error) {
 
 // revertOf returns a later commit, not itself reverted, that says that it reverts
 // c or its original, or in which a person has put back each file as c found it.
-func (t *tracer) revertOf(c *logged, original string) *logged {
+func (t *tracer) revertOf(c *logEntry, original string) *logEntry {
 	for _, later := range t.history {
 		if later.position <= c.position || len(later.trailers) > 0 {
 			continue

@@ -48,13 +48,19 @@ func (e *Executor) check(ctx context.Context, job work.Check) (work.Checked, err
 func (c checking) runSuites(ctx context.Context, suites []work.Suite) (work.Checked, error) {
 	var all work.Checked
 	for {
-		failure, err := reset(ctx, c.slot, c.commit)
+		row := c.light.row(suites)
+		// The suites of a row, like set-up with no suite, share no cache additions.
+		name := ""
+		if len(row) == 0 && len(suites) > 0 {
+			name = commandsOf(suites[0])
+		}
+		failure, err := setupFailure(c.slot.ResetForSuite(ctx, c.commit, name))
 		all.Failure = failure
 		if failure != nil || err != nil || len(suites) == 0 {
 			return all, err
 		}
 		var some work.Checked
-		if row := c.light.row(suites); len(row) > 0 {
+		if len(row) > 0 {
 			some, err = c.runRow(ctx, row)
 		} else {
 			some, err = c.runAlone(ctx, suites[0])
@@ -74,9 +80,12 @@ func (c checking) runAlone(ctx context.Context, suite work.Suite) (work.Checked,
 	result, failure, err := c.runCommands(ctx, suite)
 	if failure == nil && err == nil {
 		took := time.Since(began)
-		traces := c.slot.Traces(ctx)
-		result.Edited = traces.Edited
-		c.light.learn(suite, took, traces)
+		leftovers := c.slot.Leftovers(ctx)
+		result.Edited = leftovers.Edited
+		c.light.learn(suite, took, leftovers)
+		if suite.IsGate {
+			c.slot.KeepCacheAdditions()
+		}
 	}
 	return work.Checked{Suites: []work.SuiteResult{result}, Failure: failure}, err
 }

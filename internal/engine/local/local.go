@@ -100,7 +100,7 @@ func New(opts Options) (e *Executor, warnings []string, err error) {
 }
 
 func (e *Executor) openPools(copies []string) {
-	provision := worktree.Furnishing{
+	provision := worktree.Provisioning{
 		Copies:      copies,
 		Setup:       e.opts.Setup,
 		RunSetup:    e.runSetup,

@@ -33,13 +33,13 @@ type lightSuites struct {
 
 func commandsOf(suite work.Suite) string { return fmt.Sprintf("%q", suite.Commands) }
 
-func (l *lightSuites) learn(suite work.Suite, took time.Duration, traces worktree.Traces) {
+func (l *lightSuites) learn(suite work.Suite, took time.Duration, leftovers worktree.Leftovers) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.byCommands == nil {
 		l.byCommands = map[string]bool{}
 	}
-	l.byCommands[commandsOf(suite)] = took < maxLight && !traces.Left
+	l.byCommands[commandsOf(suite)] = took < maxLight && !leftovers.Found
 }
 
 // row returns the light suites at the start of a list, if they are enough for a row.
@@ -65,7 +65,7 @@ func (l *lightSuites) turnOff() {
 // runRow runs suites with no scan between them. If one may have seen what
 // another left, it returns no results at all.
 func (c checking) runRow(ctx context.Context, row []work.Suite) (work.Checked, error) {
-	c.slot.Traces(ctx) // what Reset stirred up is not the row's doing
+	c.slot.Leftovers(ctx) // what Reset touched is not the row's doing
 	var checked work.Checked
 	touched := false
 	for _, suite := range row {
@@ -80,8 +80,8 @@ func (c checking) runRow(ctx context.Context, row []work.Suite) (work.Checked, e
 			break
 		}
 	}
-	traces := c.slot.Traces(ctx)
-	if touched || traces.Left || traces.Stirred {
+	leftovers := c.slot.Leftovers(ctx)
+	if touched || leftovers.Found || leftovers.Touched || c.slot.CachesChanged() {
 		c.light.turnOff()
 		return work.Checked{}, nil
 	}

@@ -68,7 +68,11 @@ func (e *Executor) acquire(ctx context.Context, commit string, prefer int) (*wor
 // reset makes a worktree hold a commit. If set-up fails, that is a failure of the
 // commit and no error.
 func reset(ctx context.Context, slot *worktree.Slot, commit string) (*work.Failure, error) {
-	err := slot.Reset(ctx, commit)
+	return setupFailure(slot.Reset(ctx, commit))
+}
+
+// setupFailure tells a failed set-up command from any other error of a reset.
+func setupFailure(err error) (*work.Failure, error) {
 	if failure, ok := errors.AsType[*work.Failure](err); ok {
 		return failure, nil
 	}

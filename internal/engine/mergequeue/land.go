@@ -25,7 +25,7 @@ func (m *merge) land() error {
 		return err
 	}
 	err := m.Machine.Land(stored.Landing(m.DB, m.run))
-	blocked, isBlocked := errors.AsType[*worktree.Blocked](err)
+	blocked, isBlocked := errors.AsType[*worktree.BlockedError](err)
 	switch {
 	case err == nil:
 		return m.markLanded()

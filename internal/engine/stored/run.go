@@ -44,7 +44,7 @@ func Landing(db *store.Store, run store.Run) worktree.Landing {
 		From:    run.Landed,
 		To:      run.Landing,
 		Witness: filepath.Join(db.RunDir(run.ID), "landing"),
-		Turn:    db.NamedLock("landing", run.Repo),
+		Lock:    db.NamedLock("landing", run.Repo),
 	}
 }
 

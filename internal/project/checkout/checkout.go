@@ -13,9 +13,6 @@ func Open(dir string) (Checkout, error) {
 	return Checkout{repo: repo}, err
 }
 
-// Create makes the files in dir a new repository, with one commit on main.
-func Create(dir, message string) error { return worktree.Init(dir, message) }
-
 // Top returns the checkout's top folder. It is empty for a bare repository.
 func (c Checkout) Top() string { return c.repo.Top }
 

@@ -119,7 +119,7 @@ func (e *examination) repository() {
 	if !e.passes(subject, err) || !e.passes(subject, repo.CheckCommitting(base)) {
 		return
 	}
-	e.note(subject, OK, "a run starts from %s (%s), and can commit as you", target, worktree.Short(base))
+	e.note(subject, OK, "a run starts from %s (%s), and can commit as you", target, text.ShortCommit(base))
 	if repo.HasUncommitted() {
 		e.note(subject, Warning, "workers do not see your uncommitted changes: commit those that they need")
 	}

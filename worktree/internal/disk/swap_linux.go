@@ -1,4 +1,4 @@
-package worktree
+package disk
 
 import (
 	"os"
@@ -10,7 +10,7 @@ import (
 // flush the new one to disk first, which costs more than the git command that
 // it saves; an exchange is as atomic, and does not.
 func swapIn(temp, path string) error {
-	if unix.Renameat2(unix.AT_FDCWD, temp, unix.AT_FDCWD, path, unix.RENAME_EXCHANGE) == nil {
+	if err := unix.Renameat2(unix.AT_FDCWD, temp, unix.AT_FDCWD, path, unix.RENAME_EXCHANGE); err == nil {
 		return os.Remove(temp)
 	}
 	return os.Rename(temp, path)

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/ralph-squad/ralph/worktree/internal/objects"
 )
 
 func TestPlainMergesAreGits(t *testing.T) {
@@ -23,13 +25,13 @@ func TestPlainMergesAreGits(t *testing.T) {
 	plain, left := 0, 0
 	for i, ours := range commits {
 		for _, theirs := range commits[:i] {
-			tree, err := f.repo.plainMerge(f.base, ours, theirs)
-			if errors.Is(err, errNotPlain) {
+			tree, err := f.repo.directMerge(f.base, ours, theirs)
+			if errors.Is(err, objects.ErrNeedsGit) {
 				left++
 				continue
 			}
 			plain++
-			f.equal(f.changed(ours)+" merged with "+f.changed(theirs), Merged{Tree: must(tree, err)}, must(s.Merge(t.Context(), ours, theirs)))
+			f.equal(f.changed(ours)+" merged with "+f.changed(theirs), Merged{Tree: must(tree, err)}, must(s.merge(t.Context(), ours, theirs)))
 		}
 	}
 	if f.sh(f.top, "git fsck --strict --no-dangling"); plain < 100 || left < 20 {
@@ -40,29 +42,18 @@ func TestPlainMergesAreGits(t *testing.T) {
 func TestPlainCommitsAreGits(t *testing.T) {
 	f := newFixture(t, seed)
 	defer f.catch()
-	f.repo.env = append(f.repo.env, "GIT_AUTHOR_NAME= Zoë <x>. ", "GIT_AUTHOR_DATE=2020-01-02T03:04:05-0330", "GIT_COMMITTER_DATE=1700000000 +0100")
+	f.repo.runner.Env = append(f.repo.runner.Env, "GIT_AUTHOR_NAME= Zoë <x>. ", "GIT_AUTHOR_DATE=2020-01-02T03:04:05-0330", "GIT_COMMITTER_DATE=1700000000 +0100")
 	f.ok(f.repo.CheckCommitting(f.base))
 	f.repo.author.fixed, f.repo.committer.fixed = true, true
 	tree, message := must(f.repo.Tree(f.base)), "Süß\n\n# body \n\n"
-	f.equal("the commit", must(f.repo.plainCommit(tree, message, []string{f.base})), must(f.repo.commitTree(false, tree, message, []string{f.base})))
+	f.equal("the commit", must(f.repo.directCommit(tree, message, []string{f.base})), must(f.repo.commitTree(false, tree, message, []string{f.base})))
 }
 
 func TestSettingsLeaveWritingToGit(t *testing.T) {
 	for _, setting := range []string{"core.sharedRepository 0660", "core.fsync all", "i18n.commitEncoding latin1"} {
 		t.Run(setting, func(t *testing.T) {
 			f := newFixture(t, seed+"git config "+setting)
-			f.equal("plain", f.repo.plain, false)
+			f.equal("plain", f.repo.writesDirectly, false)
 		})
 	}
-}
-
-func FuzzDecodeTree(f *testing.F) {
-	hash := strings.Repeat("h", 20)
-	f.Add("100644 a.x\x00" + hash + "40000 a\x00" + hash)
-	f.Add("040000 a\x00" + hash)
-	f.Fuzz(func(t *testing.T, content string) {
-		if entries, err := decodeTree(content); err == nil && string(encodeTree(entries)) != content {
-			t.Errorf("%q is written back as %q", content, encodeTree(entries))
-		}
-	})
 }

@@ -1,4 +1,4 @@
-package worktree
+package objects
 
 import (
 	"cmp"
@@ -12,8 +12,8 @@ import (
 	"github.com/go-git/go-git/v5/storage/filesystem"
 )
 
-// maxRemembered is how many entries of trees are kept in memory.
-const maxRemembered = 20_000
+// maxDecodedEntries is how many entries of trees are kept in memory.
+const maxDecodedEntries = 20_000
 
 // treeEntry is one line of a tree. The zero value stands for none.
 type treeEntry struct {
@@ -26,7 +26,7 @@ type treeEntry struct {
 // be changed. The zero hash has none. A tree is decoded here because go-git's
 // decoder allocates several times for each entry, and a run reads the same
 // large folder for every step.
-func (o *objects) entries(s *filesystem.Storage, tree plumbing.Hash) ([]treeEntry, error) {
+func (o *Store) entries(s *filesystem.Storage, tree plumbing.Hash) ([]treeEntry, error) {
 	if entries, known := o.decoded[tree]; known || tree.IsZero() {
 		return entries, nil
 	}
@@ -45,14 +45,16 @@ func (o *objects) entries(s *filesystem.Storage, tree plumbing.Hash) ([]treeEntr
 	}
 	entries, err := decodeTree(content.String())
 	if err == nil {
-		o.remember(tree, entries)
+		o.cacheEntries(tree, entries)
 	}
 	return entries, err
 }
 
-func (o *objects) remember(tree plumbing.Hash, entries []treeEntry) {
-	if o.remembered += len(entries); o.decoded == nil || o.remembered > maxRemembered {
-		o.decoded, o.remembered = map[plumbing.Hash][]treeEntry{}, len(entries)
+func (o *Store) cacheEntries(tree plumbing.Hash, entries []treeEntry) {
+	o.decodedCount += len(entries)
+	if o.decoded == nil || o.decodedCount > maxDecodedEntries {
+		o.decoded = map[plumbing.Hash][]treeEntry{}
+		o.decodedCount = len(entries)
 	}
 	o.decoded[tree] = entries
 }
@@ -66,12 +68,14 @@ func decodeTree(content string) ([]treeEntry, error) {
 		e := treeEntry{name: name}
 		switch mode {
 		case "100644", "100755", "40000", "120000", "160000":
-			e.mode = parseMode(mode)
+			e.mode = ParseMode(mode)
 		}
-		if e.mode == filemode.Empty || name == "" || len(rest) < len(e.hash) || len(entries) > 0 && inTreeOrder(entries[len(entries)-1], e) >= 0 {
+		outOfOrder := len(entries) > 0 && inTreeOrder(entries[len(entries)-1], e) >= 0
+		if e.mode == filemode.Empty || name == "" || len(rest) < len(e.hash) || outOfOrder {
 			return nil, errUnreadable
 		}
-		content = rest[copy(e.hash[:], rest):]
+		copy(e.hash[:], rest)
+		content = rest[len(e.hash):]
 		entries = append(entries, e)
 	}
 	return entries, nil
@@ -80,8 +84,11 @@ func decodeTree(content string) ([]treeEntry, error) {
 func encodeTree(entries []treeEntry) []byte {
 	content := make([]byte, 0, 48*len(entries))
 	for _, e := range entries {
-		content = append(strconv.AppendUint(content, uint64(e.mode), 8), ' ')
-		content = append(append(append(content, e.name...), 0), e.hash[:]...)
+		content = strconv.AppendUint(content, uint64(e.mode), 8)
+		content = append(content, ' ')
+		content = append(content, e.name...)
+		content = append(content, 0)
+		content = append(content, e.hash[:]...)
 	}
 	return content
 }
@@ -114,10 +121,12 @@ func differing(from, to []treeEntry) iter.Seq2[treeEntry, treeEntry] {
 				order = inTreeOrder(from[0], to[0])
 			}
 			if order <= 0 {
-				old, from = from[0], from[1:]
+				old = from[0]
+				from = from[1:]
 			}
 			if order >= 0 {
-				now, to = to[0], to[1:]
+				now = to[0]
+				to = to[1:]
 			}
 			if old != now && !yield(old, now) {
 				return
@@ -128,7 +137,7 @@ func differing(from, to []treeEntry) iter.Seq2[treeEntry, treeEntry] {
 
 // diffTrees reads only the folders that differ, where go-git's own comparison
 // loads every one that it passes.
-func (o *objects) diffTrees(s *filesystem.Storage, prefix string, from, to plumbing.Hash, changes *[]change) error {
+func (o *Store) diffTrees(s *filesystem.Storage, prefix string, from, to plumbing.Hash, changes *[]Change) error {
 	was, err := o.entries(s, from)
 	if err != nil {
 		return err
@@ -138,8 +147,9 @@ func (o *objects) diffTrees(s *filesystem.Storage, prefix string, from, to plumb
 		return err
 	}
 	for old, now := range differing(was, is) {
-		if path := prefix + cmp.Or(old.name, now.name); old.mode != filemode.Dir && now.mode != filemode.Dir {
-			*changes = append(*changes, change{path, now.mode, now.hash.String()})
+		path := prefix + cmp.Or(old.name, now.name)
+		if old.mode != filemode.Dir && now.mode != filemode.Dir {
+			*changes = append(*changes, Change{Path: path, Mode: now.mode, Blob: now.hash.String()})
 		} else if err := o.diffTrees(s, path+"/", old.hash, now.hash, changes); err != nil {
 			return err
 		}
