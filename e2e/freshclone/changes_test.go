@@ -78,23 +78,13 @@ func editCopiedFile(p *project, id string) {
 	}
 }
 
-// A warm clean room learns from set-up where dependencies are listed. Without
-// set-up it knows only the common manifests, which docs/guarantees.md states.
-func (p *project) noticesRemovedDependencies() bool { return p.cold || len(p.setup) > 0 }
-
 func removeNeededDependency(p *project, id string) {
-	if !p.noticesRemovedDependencies() {
-		return
-	}
 	p.addDep(id)
 	p.addFile("src/"+id, "test -e modules/"+id)
 	p.addStep(id, heldBack, "Remove a module that is in use", editDeps(named(id, "/^@$/d")))
 }
 
 func useRemovedDependency(p *project, id string) {
-	if !p.noticesRemovedDependencies() {
-		return
-	}
 	p.addDep(id)
 	remover := p.addStep(id, lands, "Remove an unused module", editDeps(named(id, "/^@$/d")))
 	user := p.addStep(id+"b", heldBack, "Use the removed module", named(id, "echo test -e modules/@ >src/@"))
@@ -129,11 +119,7 @@ func shareACheckThatReadsTheStep(p *project, id string) {
 	idler.after = []*step{author}
 }
 
-// In a warm clean room one suite may find what another left in a cache, which docs/guarantees.md states.
 func useWhatAnotherSuiteInstalled(p *project, id string) {
-	if !p.cold {
-		return
-	}
 	installer := p.addStep(id, lands, "Install a tool to check with", named(id, "echo true >src/@"))
 	installer.accept = []string{named(id, "mkdir -p modules && touch modules/@")}
 	user := p.addStep(id+"b", heldBack, "Use that tool", named(id, "echo test -e modules/@ >src/@-user"))
