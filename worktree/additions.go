@@ -134,6 +134,7 @@ func (s *Slot) removeAdditions() {
 	}
 	var err error
 	if s.dirty {
+		s.restoreAccess()
 		_, err = s.scan() // to find the caches that are new
 	}
 	if err == nil {

@@ -24,6 +24,7 @@ type Leftovers struct {
 // that found nothing. It changes no file.
 func (s *Slot) Leftovers(ctx context.Context) Leftovers {
 	s.endCommand()
+	s.restoreAccess()
 	found, err := s.scan()
 	if err != nil {
 		return Leftovers{Found: true} // the next Reset starts from scratch

@@ -105,6 +105,7 @@ func (s *Slot) provision(ctx context.Context) error {
 			return err
 		}
 		s.endCommand()
+		s.restoreAccess()
 		found, err := s.scan()
 		if err != nil {
 			return err

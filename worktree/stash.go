@@ -42,6 +42,7 @@ func (s *Slot) hideStash() []string {
 	if len(entries) == 0 {
 		return nil
 	}
+	s.restoreAccess()
 	// After a failure here, takenStash is what keeps the stash from landing.
 	tree, err := s.repo.Tree(s.commit)
 	if err != nil {
