@@ -69,7 +69,7 @@ type StepDetails struct {
 
 // Step returns one step of a run.
 func (s *Squad) Step(run, step string) (*StepDetails, error) {
-	task, err := s.findTask(run, step)
+	task, err := s.resolveStep(run, step)
 	if err != nil {
 		return nil, err
 	}
@@ -87,11 +87,11 @@ func (s *Squad) Step(run, step string) (*StepDetails, error) {
 	}, nil
 }
 
-// findTask returns the row of a step, given the names that a caller uses.
-func (s *Squad) findTask(run, step string) (store.Task, error) {
+// resolveStep is findStep for a run as the user names it.
+func (s *Squad) resolveStep(run, step string) (store.Task, error) {
 	record, err := s.find(run)
 	if err != nil {
 		return store.Task{}, err
 	}
-	return s.db.FindTask(record.ID, step)
+	return s.findStep(record.ID, step)
 }

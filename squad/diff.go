@@ -35,7 +35,7 @@ func (s *Squad) DiffPreview(run, step string) (string, error) {
 // diffRange returns the revisions before and after a step's work. The second
 // is empty if no work has been saved.
 func (s *Squad) diffRange(run, step string) (from, to string, err error) {
-	task, err := s.findTask(run, step)
+	task, err := s.resolveStep(run, step)
 	if err != nil {
 		return "", "", err
 	}

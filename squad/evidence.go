@@ -23,7 +23,7 @@ type Evidence struct {
 
 // Evidence returns a step's latest evidence, or ErrNoEvidence.
 func (s *Squad) Evidence(run, step string) (*Evidence, error) {
-	task, err := s.findTask(run, step)
+	task, err := s.resolveStep(run, step)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ type Fix struct {
 
 // Fix returns the fix in a step's commit, or the zero value if there is none.
 func (s *Squad) Fix(run, step string) (Fix, error) {
-	task, err := s.findTask(run, step)
+	task, err := s.resolveStep(run, step)
 	if err != nil {
 		return Fix{}, err
 	}
@@ -141,7 +141,7 @@ type Check struct {
 
 // Checks returns the checks of all attempts of a step, in the order they ran.
 func (s *Squad) Checks(run, step string) ([]Check, error) {
-	task, err := s.findTask(run, step)
+	task, err := s.resolveStep(run, step)
 	if err != nil {
 		return nil, err
 	}

@@ -26,7 +26,7 @@ type LogOptions struct {
 //
 // A log is not safe to show on a terminal as it is.
 func (s *Squad) WriteLog(ctx context.Context, w io.Writer, run, step string, attempt int, opts LogOptions) error {
-	task, err := s.findTask(run, step)
+	task, err := s.resolveStep(run, step)
 	if err != nil {
 		return err
 	}
@@ -34,7 +34,7 @@ func (s *Squad) WriteLog(ctx context.Context, w io.Writer, run, step string, att
 		if !s.db.Live(task.Run) {
 			return false, nil
 		}
-		now, err := s.db.FindTask(task.Run, task.ID)
+		now, err := s.findStep(task.Run, task.ID)
 		if err != nil {
 			return false, err
 		}

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/squad"
 )
 
 func (a *app) cleanCommand() *cobra.Command {
@@ -24,28 +25,35 @@ Live runs, logs and the record of runs are never touched.`,
 			defer sq.Close()
 			cleaned, err := sq.Clean(force)
 			if err != nil {
-				return &exit{exitFailed, err}
+				return exitWith(exitFailed, err)
 			}
 			if a.json {
 				return a.writeJSON(cleaned)
 			}
-			a.printf("Removed %s and %s.\n", text.Count(cleaned.Worktrees, "worktree"), text.Count(len(cleaned.Branches), "branch"))
-			for _, branch := range cleaned.Saved {
-				a.printf("Files that were changed in an idle worktree are saved on the branch %s.\n", branch)
-			}
-			if len(cleaned.Kept) == 0 {
-				return nil
-			}
-			why := "with work that has not landed, or of a run that may go on (--force removes those too)"
-			override(force, &why, "of a live run, or checked out")
-			a.printf("Kept %s %s:\n", text.Count(len(cleaned.Kept), "branch"), why)
-			for _, branch := range cleaned.Kept {
-				a.printf("  %s\n", branch)
-			}
+			a.printCleaned(cleaned, force)
 			return nil
 		},
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "also remove work that has not landed")
 	a.jsonFlag(cmd)
 	return cmd
+}
+
+func (a *app) printCleaned(cleaned squad.Cleaned, force bool) {
+	a.printf("Removed %s and %s.\n",
+		text.Count(cleaned.Worktrees, "worktree"), text.Count(len(cleaned.Branches), "branch"))
+	for _, branch := range cleaned.Saved {
+		a.printf("Files that were changed in an idle worktree are saved on the branch %s.\n", branch)
+	}
+	if len(cleaned.Kept) == 0 {
+		return
+	}
+	why := "with work that has not landed, or of a run that may go on (--force removes those too)"
+	if force {
+		why = "of a live run, or checked out"
+	}
+	a.printf("Kept %s %s:\n", text.Count(len(cleaned.Kept), "branch"), why)
+	for _, branch := range cleaned.Kept {
+		a.printf("  %s\n", branch)
+	}
 }

@@ -18,27 +18,8 @@ import (
 	"github.com/ralph-squad/ralph/squad"
 )
 
-// The exit codes.
-const (
-	exitDone        = 0
-	exitFailed      = 1
-	exitRefused     = 2
-	exitWaiting     = 3
-	exitInterrupted = 130
-)
-
 // version is set by the linker in a release.
 var version string
-
-// exit is an error that chooses the exit code. Any other error means that
-// nothing ran.
-type exit struct {
-	code int
-	// cause may be nil when the output has said it all.
-	cause error
-}
-
-func (e *exit) Error() string { return fmt.Sprintf("exit %d: %v", e.code, e.cause) }
 
 // app is what the commands share.
 type app struct {
@@ -48,10 +29,10 @@ type app struct {
 	open func(squad.Options) (*squad.Squad, error)
 	// json is the --json flag of whichever command runs.
 	json bool
-	// plain is its --plain flag.
+	// plain is the --plain flag of whichever command runs.
 	plain bool
-	// answered is set once stdout holds its one JSON value.
-	answered bool
+	// wroteJSON is set once stdout holds JSON. An error must not add to it then.
+	wroteJSON bool
 }
 
 // openToRead opens the current folder's repository for a command that drives no run.
@@ -67,29 +48,24 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	err := root.ExecuteContext(ctx)
-	code := exitRefused
-	if chosen, ok := errors.AsType[*exit](err); ok {
-		code, err = chosen.code, chosen.cause
-	} else if err == nil {
-		return exitDone
-	} else if ctx.Err() != nil {
-		code, err = exitInterrupted, errors.New("interrupted")
+	code, message := exitCodeOfError(ctx, root.ExecuteContext(ctx))
+	if message == nil {
+		return code
 	}
-	if err != nil {
-		fmt.Fprintln(stderr, "ralph:", text.Safe(err.Error()))
-		if (a.json || slices.Contains(args, "--json")) && !a.answered {
-			_ = a.writeJSON(map[string]string{"error": err.Error()}) // stderr has it too
-		}
+	fmt.Fprintln(stderr, "ralph:", text.Safe(message.Error()))
+	// After a usage error, the flag may not have been parsed.
+	wantsJSON := a.json || slices.Contains(args, "--json")
+	if wantsJSON && !a.wroteJSON {
+		_ = a.writeJSON(map[string]string{"error": message.Error()}) // stderr has it too
 	}
 	return code
 }
 
-// interruptible returns a context that the first Ctrl-C ends. The second ends
-// the program, which a run survives as it does any crash.
+// interruptible returns a context that ends at the first Ctrl-C. A second one
+// kills the program, and the run can then be resumed as after any crash.
 func interruptible() (context.Context, func()) {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+	if !signal.Ignored(syscall.SIGHUP) { // nohup has it ignored
 		signals = append(signals, syscall.SIGHUP)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
@@ -103,30 +79,38 @@ func Root() *cobra.Command { return new(app).root() }
 func (a *app) root() *cobra.Command {
 	var dirs []string
 	root := &cobra.Command{
-		Use:           "ralph",
-		Short:         "Run coding agents in parallel, and merge only what was verified",
-		Version:       buildVersion(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
-		PersistentPreRunE: func(*cobra.Command, []string) error {
-			for _, dir := range slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" }) {
-				if err := os.Chdir(dir); err != nil {
-					return fmt.Errorf("-C: %w", err)
-				}
-			}
-			return nil
-		},
+		Use:               "ralph",
+		Short:             "Run coding agents in parallel, and merge only what was verified",
+		Version:           buildVersion(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: func(*cobra.Command, []string) error { return changeDirectory(dirs) },
 	}
 	root.DisableAutoGenTag = true
 	root.PersistentFlags().StringArrayVarP(&dirs, "directory", "C", nil, "run as if started in `DIR`")
 	_ = root.MarkPersistentFlagDirname("directory") // the flag exists
 	root.SetFlagErrorFunc(usageError)
 	commands := a.squadCommand()
+	// Answer `ralph run` with the suggestion of `squad`.
 	for _, command := range commands.Commands() {
 		commands.SuggestFor = append(commands.SuggestFor, command.Name())
 	}
 	root.AddCommand(commands)
 	return root
+}
+
+// changeDirectory applies each -C in turn. As in git, it moves the whole process:
+// a relative path in an argument, in RALPH_HOME or in PATH must start from there too.
+func changeDirectory(dirs []string) error {
+	for _, dir := range dirs {
+		if dir == "" {
+			continue
+		}
+		if err := os.Chdir(dir); err != nil {
+			return fmt.Errorf("-C: %w", err)
+		}
+	}
+	return nil
 }
 
 func (a *app) squadCommand() *cobra.Command {
@@ -151,7 +135,8 @@ Exit codes:
 				return cmd.Help()
 			}
 			cmd.SuggestionsMinimumDistance = 2
-			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+			near := cmd.SuggestionsFor(args[0])
+			if len(near) > 0 {
 				return fmt.Errorf("unknown command %q: did you mean `ralph squad %s`?", args[0], near[0])
 			}
 			return usageError(cmd, fmt.Errorf("unknown command %q", args[0]))
@@ -189,7 +174,7 @@ Exit codes:
 		a.cancelCommand(),
 		a.landCommand(),
 	)
-	group("Set up and tidy",
+	group("Set up and clean up",
 		a.initCommand(),
 		a.doctorCommand(),
 		a.demoCommand(),
@@ -202,21 +187,24 @@ func usageError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w\nUsage: %s\nSee `%s --help`", err, cmd.UseLine(), cmd.CommandPath())
 }
 
-// arguments accepts from least to most arguments. A most below zero is any number.
+// unlimited is the most arguments of a command that takes any number.
+const unlimited = -1
+
+// arguments accepts from least to most arguments.
 func arguments(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
 		case len(args) < least:
 			return usageError(cmd, errors.New("an argument is missing"))
-		case most >= 0 && len(args) > most:
+		case most != unlimited && len(args) > most:
 			return usageError(cmd, fmt.Errorf("unexpected argument %q", args[most]))
 		}
 		return nil
 	}
 }
 
-// optional returns the first argument, or "".
-func optional(args []string) string {
+// firstArgument returns the first argument, or "".
+func firstArgument(args []string) string {
 	if len(args) == 0 {
 		return ""
 	}

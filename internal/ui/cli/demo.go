@@ -29,7 +29,7 @@ func (a *app) demoCommand() *cobra.Command {
 		Short: "Watch a small run in a temporary repository",
 		Long: `Run a plan of three steps through the real engine, in a temporary repository.
 A script stands in for the agent, so it needs no key or model. One step breaks
-the gate although its worker reports success, and is held back.`,
+the gate although its worker reports success, so it is not merged.`,
 		Example: "  ralph squad demo\n  ralph squad demo --keep",
 		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -45,9 +45,12 @@ the gate although its worker reports success, and is held back.`,
 				return err
 			}
 			if keep {
-				a.printf("\nTo look around:\n  cd %s && export RALPH_HOME=%s\n  ralph squad evidence 1.3\n", text.Quote(opts.Dir), text.Quote(opts.Home))
+				a.printf("\nTo look around:\n")
+				a.printf("  cd %s && export RALPH_HOME=%s\n", text.Quote(opts.Dir), text.Quote(opts.Home))
+				a.printf("  ralph squad evidence 1.3\n")
 			} else {
-				a.printf("\nThe demo's repository is gone (--keep keeps it). In one of yours, start with `ralph squad init`.\n")
+				a.printf("\nThe demo's repository is gone (--keep keeps it). " +
+					"In one of yours, start with `ralph squad init`.\n")
 			}
 			return nil
 		},
@@ -57,30 +60,44 @@ the gate although its worker reports success, and is held back.`,
 	return cmd
 }
 
-func (a *app) demo(ctx context.Context, opts squad.Options) error {
+// createDemo makes the demo's repository in dir. It returns the job to run
+// there, and the text of its plan.
+func createDemo(dir string) (job squad.Job, planText string, err error) {
 	files, err := fs.Sub(demoFiles, "demo")
 	if err != nil {
-		return err
+		return squad.Job{}, "", err
 	}
 	source, err := fs.ReadFile(files, "plan.md")
 	if err != nil {
+		return squad.Job{}, "", err
+	}
+	p, err := plan.Parse("plan.md", source, plan.Options{})
+	if err != nil {
+		return squad.Job{}, "", err
+	}
+	if err := os.CopyFS(dir, files); err != nil {
+		return squad.Job{}, "", err
+	}
+	if err := checkout.Create(dir, "Start the calculator"); err != nil {
+		return squad.Job{}, "", err
+	}
+	cfg := squad.DefaultConfig()
+	cfg.Gate = []string{"sh test.sh"}
+	cfg.Attempts = 2
+	cfg.Provider = []string{"script"}
+	cfg.Providers = map[string]provider.Config{"script": {Command: []string{"sh", "agent.sh"}}}
+	return squad.Job{Plan: p, Config: cfg}, string(source), nil
+}
+
+func (a *app) demo(ctx context.Context, opts squad.Options) error {
+	job, planText, err := createDemo(opts.Dir)
+	if err != nil {
 		return err
 	}
-	job := squad.Job{Config: squad.DefaultConfig()}
-	if job.Plan, err = plan.Parse("plan.md", source, plan.Options{}); err != nil {
-		return err
-	}
-	if err := os.CopyFS(opts.Dir, files); err != nil {
-		return err
-	}
-	if err := checkout.Create(opts.Dir, "Start the calculator"); err != nil {
-		return err
-	}
-	job.Config.Gate, job.Config.Attempts, job.Config.Provider = []string{"sh test.sh"}, 2, []string{"script"}
-	job.Config.Providers = map[string]provider.Config{"script": {Command: []string{"sh", "agent.sh"}}}
-	// The run is over in a moment, and its lines are what there is to see.
-	if a.plain = true; !a.json {
-		a.printf("The plan, with the gate `%s`:\n\n%s\n", job.Config.Gate[0], report.Indent("  | ", string(source)))
+	// The run is too short for the live view. Plain lines stay on the screen.
+	a.plain = true
+	if !a.json {
+		a.printf("The plan, with the gate `%s`:\n\n%s\n", job.Config.Gate[0], report.Indent("  | ", planText))
 	}
 	s, err := a.openScreen(ctx, opts)
 	if err != nil {
@@ -96,14 +113,20 @@ func (a *app) demo(ctx context.Context, opts squad.Options) error {
 	if a.json {
 		err = a.writeJSON(status)
 	} else {
-		a.printf("\n%s", summary{Status: status, bare: true})
+		a.printf("\n%s", summary{Status: status, noCommands: true})
+	}
+	var outcomes []squad.Outcome
+	for _, step := range status.Steps {
+		outcomes = append(outcomes, step.Outcome)
 	}
 	expected := []squad.Outcome{squad.OutcomeLanded, squad.OutcomeLanded, squad.OutcomeFailed}
-	if !slices.EqualFunc(status.Steps, expected, func(step squad.StepStatus, want squad.Outcome) bool { return step.Outcome == want }) {
-		return &exit{exitFailed, errors.New("the demo should have landed two steps and held one back: `ralph squad doctor` may say why it did not")}
+	if !slices.Equal(outcomes, expected) {
+		return exitWith(exitFailed, errors.New("the demo should have landed two steps and held one back: "+
+			"`ralph squad doctor` may say why it did not"))
 	}
 	if !a.json {
-		a.printf("\nEvery worker said \"Done. All tests pass.\" Step 1.3 broke the gate, so it was held back, and main was never red.\n")
+		a.printf("\nEvery worker said \"Done. All tests pass.\" " +
+			"Step 1.3 broke the gate, so it was held back, and main was never red.\n")
 	}
 	return err
 }

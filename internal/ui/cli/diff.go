@@ -12,9 +12,10 @@ import (
 
 func (a *app) diffCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "diff STEP",
-		Short:   "Show what a step changed",
-		Long:    "Show the patch of a step's commit or, if it has none, of its latest attempt.\nPiped, the patch is exact, and fit for `git apply`.",
+		Use:   "diff STEP",
+		Short: "Show what a step changed",
+		Long: `Show the patch of a step's commit or, if it has none, of its latest attempt.
+When piped, the output is the exact patch, which git apply accepts.`,
 		Example: "  ralph squad diff 1.2\n  ralph squad diff 1.2 | git apply",
 		Args:    arguments(1, 1),
 	}

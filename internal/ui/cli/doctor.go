@@ -18,7 +18,8 @@ started, so no tokens are spent. The exit code is 2 if there is a problem.`,
 		Example: "  ralph squad doctor",
 		Args:    arguments(0, 0),
 		RunE: func(*cobra.Command, []string) error {
-			findings, problems := doctor.Examine(), 0
+			findings := doctor.Examine()
+			problems := 0
 			for _, f := range findings {
 				if f.Level == doctor.Problem {
 					problems++

@@ -21,17 +21,16 @@ func (a *app) draftCommand() *cobra.Command {
 		Use:   "draft GOAL",
 		Short: "Have an agent write a plan for you to read",
 		Long: `Have an agent read the repository and write a plan in which every step has a
-check. A plan with an error goes back to the agent. Nothing is run: read the plan
-first, since its commands will run with your rights.`,
+check. If the plan has an error, the agent is asked to correct it. The plan is
+not run. Read it before you run it, because its commands run as you.`,
 		Example: `  ralph squad draft "Replace the logger with slog"
   ralph squad draft "Split the parser package" -o split.md --provider codex`,
-		Args: arguments(1, -1),
+		Args: arguments(1, unlimited),
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "", "write the plan to the new `FILE`, or - for stdout (default: plan.md, or the next free name)")
-	settings := settingsFlags(cmd)
-	for _, idle := range []string{"jobs", "check-jobs", "no-land", "fanout", "check-timeout", "strict", "allow-red-base"} {
-		cmd.Flags().Lookup(idle).Hidden = true
-	}
+	cmd.Flags().StringVarP(&output, "output", "o", "",
+		"write the plan to the new `FILE`, or - for stdout (default: plan.md, or the next free name)")
+	settings := addSettingsFlags(cmd)
+	hideFlags(cmd, "jobs", "check-jobs", "no-land", "fanout", "check-timeout", "strict", "allow-red-base")
 	cmd.Flags().Lookup("attempts").Usage = "give the agent `N` tries"
 	cmd.Flags().Lookup("into").Usage = "read `BRANCH` (default: the current branch)"
 	a.jsonFlag(cmd)
@@ -42,7 +41,9 @@ first, since its commands will run with your rights.`,
 		}
 		if output == "-" && a.json {
 			return usageError(cmd, errors.New("stdout holds one thing: pass -o - or --json, not both"))
-		} else if _, err := os.Lstat(output); err == nil && output != "-" {
+		}
+		_, err = os.Lstat(output)
+		if err == nil && output != "-" {
 			return fmt.Errorf("%s exists, and a draft replaces nothing: name a new file", output)
 		}
 		return a.draft(cmd.Context(), strings.Join(args, " "), cfg, output)
@@ -51,40 +52,45 @@ first, since its commands will run with your rights.`,
 }
 
 func (a *app) draft(ctx context.Context, goal string, cfg squad.Config, output string) error {
-	narrator := *a
+	// If the plan goes to stdout, progress must not.
+	progress := *a
 	if output == "-" {
-		narrator.stdout = a.stderr
+		progress.stdout = a.stderr
 	}
-	sq, err := a.open(squad.Options{OnEvent: narrator.printEvent})
+	sq, err := a.open(squad.Options{OnEvent: progress.printEvent})
 	if err != nil {
 		return err
 	}
 	defer sq.Close()
-	draft, flaw := sq.Draft(ctx, goal, cfg)
+	draft, draftErr := sq.Draft(ctx, goal, cfg)
 	switch {
-	case draft.Attempts == 0 || ctx.Err() != nil && draft.Plan == nil:
-		return flaw
+	case draft.Attempts == 0:
+		return draftErr // no agent was started
+	case ctx.Err() != nil && draft.Plan == nil:
+		return draftErr
 	case draft.Text == "":
-		return &exit{exitFailed, flaw}
+		return exitWith(exitFailed, draftErr)
 	case output == "-":
-		if a.printf("%s", draft.Text); flaw != nil {
-			return &exit{exitFailed, flaw}
+		a.printf("%s", draft.Text)
+		if draftErr != nil {
+			return exitWith(exitFailed, draftErr)
 		}
 		return nil
 	}
 	path, err := saveDraft(output, draft.Text)
 	switch {
 	case err != nil:
-		fmt.Fprint(a.stderr, text.Safe(draft.Text)) // it has been paid for
-		return &exit{exitFailed, errors.Join(flaw, err)}
-	case flaw != nil:
-		return &exit{exitFailed, fmt.Errorf("%w\nThe last try is in %s: mend it, and check it with `ralph squad plan`", flaw, path)}
+		fmt.Fprint(a.stderr, text.Safe(draft.Text)) // do not lose what has been paid for
+		return exitWith(exitFailed, errors.Join(draftErr, err))
+	case draftErr != nil:
+		advice := "The last try is in " + path + ": mend it, and check it with `ralph squad plan`"
+		return exitWith(exitFailed, fmt.Errorf("%w\n%s", draftErr, advice))
 	case a.json:
-		return a.writeJSON(struct {
-			File string `json:"file"`
-			shownPlan
-			squad.Spending
-		}{path, planJSON(draft.Plan, draft.Plan.Warnings()), draft.Spending})
+		return a.writeJSON(draftJSON{
+			File:     path,
+			planJSON: planToJSON(draft.Plan, draft.Plan.Warnings()),
+			Spending: draft.Spending,
+		})
 	}
 	for _, warning := range draft.Plan.Warnings() {
 		a.warn(warning)
@@ -94,14 +100,25 @@ func (a *app) draft(ctx context.Context, goal string, cfg squad.Config, output s
 	return nil
 }
 
-// saveDraft writes a new file: the one named, or else the first free one.
+// draftJSON is the output of `draft --json`.
+type draftJSON struct {
+	File string `json:"file"`
+	planJSON
+	squad.Spending
+}
+
+// saveDraft writes a new file and returns its path. If none is named, it takes
+// the first of plan.md, plan-2.md and so on that does not exist.
 func saveDraft(named, content string) (string, error) {
 	if named != "" {
-		return named, create(named, content)
+		return named, createFile(named, content)
 	}
-	for path, n := "plan.md", 2; ; path, n = fmt.Sprintf("plan-%d.md", n), n+1 {
-		if err := create(path, content); !errors.Is(err, fs.ErrExist) {
+	path := "plan.md"
+	for next := 2; ; next++ {
+		err := createFile(path, content)
+		if !errors.Is(err, fs.ErrExist) {
 			return path, err
 		}
+		path = fmt.Sprintf("plan-%d.md", next)
 	}
 }

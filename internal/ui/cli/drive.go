@@ -17,10 +17,10 @@ import (
 // action starts, resumes or steers a run.
 type action func(context.Context, *squad.Squad) (*squad.Status, error)
 
-// driveFlags adds the flags of every command that may come to drive a run.
+// driveFlags adds the flags of every command that may drive a run.
 func (a *app) driveFlags(cmd *cobra.Command) {
 	a.jsonFlag(cmd)
-	cmd.Flags().BoolVar(&a.plain, "plain", false, "print one line for each event, also on a terminal")
+	cmd.Flags().BoolVar(&a.plain, "plain", false, "print one line for each event instead of the live view")
 }
 
 // drive runs an action in the current folder's repository. It shows the events,
@@ -69,37 +69,25 @@ func (a *app) conclude(sq *squad.Squad, status *squad.Status, err error) error {
 		err = showErr
 	}
 	if errors.Is(err, context.Canceled) {
-		return &exit{exitInterrupted, errors.New("interrupted: go on with `ralph squad resume`")}
+		return exitWith(exitInterrupted, errors.New("interrupted: go on with `ralph squad resume`"))
 	}
 	if err != nil {
 		const advice = "The run has stopped, and its work is kept: mend this, then run `ralph squad resume`"
-		return &exit{exitFailed, fmt.Errorf("%w\n%s", err, advice)}
+		return exitWith(exitFailed, fmt.Errorf("%w\n%s", err, advice))
 	}
-	return &exit{code: exitCode(status.State)}
+	return exitWith(exitCodeOfRun(status.State), nil)
 }
 
-func exitCode(state squad.RunState) int {
-	switch state {
-	case squad.RunFinished, squad.RunRunning:
-		return exitDone
-	case squad.RunWaiting:
-		return exitWaiting
-	case squad.RunInterrupted, squad.RunCanceled:
-		return exitInterrupted
-	}
-	return exitFailed
-}
-
-// printEvent gives an event its one line.
+// printEvent prints an event as one line.
 func (a *app) printEvent(e squad.Event) {
 	line := text.Line(e.Text, 400)
 	switch {
 	case e.Kind == squad.KindEvidence || e.Kind == squad.KindReceipt:
-		return // the events on either side say as much
+		return // these would only repeat the events around them
 	case e.Kind == squad.KindWarning:
 		line = "warning: " + line
 	case e.Step != "":
 		line = "[" + text.Line(e.Step, 60) + "] " + line
 	}
-	fmt.Fprintln(a.narration(), e.Time.Format("15:04:05"), line)
+	fmt.Fprintln(a.progressOutput(), e.Time.Format("15:04:05"), line)
 }

@@ -15,22 +15,22 @@ func (a *app) eachCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "each PATTERN...",
 		Short: "Run one step for each matching file or folder",
-		Long: `Make one change across a repository: one step for each committed file that a
-PATTERN matches, or each folder if it ends in a slash. A step may change only
-its item, unless --paths widens that.
+		Long: `Make one change across a repository: one step for each item. The items are the
+committed files that a PATTERN matches, or folders if the PATTERN ends in a slash.
+A step may change only its item and what --paths allows.
 
-{} stands for the item, and needs no quotes in a command. Write {{}} for the two
-characters; interface{} and struct{} are left alone.
+{} is replaced by the item, and needs no quotes in a command. For a literal {},
+write {{}}. The {} in interface{} and struct{} is never replaced.
 
 Running it again leaves out the items that have landed and not changed since.`,
 		Example: `  ralph squad each 'pkg/*/' --prompt 'Move {} to slog' --accept 'go test ./{}...' --canary 2
   ralph squad each '**/*.go' --grep 'interface\{\}' --run "gofmt -r 'interface{} -> any' -w {}"
-  ralph squad each --from 'git grep -l TODO' --prompt 'Settle the TODOs in {}' --print`,
+  ralph squad each --from 'git grep -l TODO' --prompt 'Resolve the TODOs in {}' --print`,
 	}
 	f := cmd.Flags()
 	f.StringVar(&spec.Prompt, "prompt", "", "have an agent do `TEXT`")
 	f.StringVar(&spec.Run, "run", "", "have `CMD` do the work, with no agent")
-	f.StringVar(&spec.Title, "title", "", "call each step and its commit `TEXT` (default: the prompt or the command)")
+	f.StringVar(&spec.Title, "title", "", "use `TEXT` as each step's title (default: the prompt or the command)")
 	f.StringArrayVar(&spec.Accept, "accept", nil, "`CMD` must pass for the item (repeats)")
 	f.StringArrayVar(&spec.AcceptFiles, "accept-file", nil, "`PATH` must exist (repeats)")
 	f.StringArrayVar(&spec.Paths, "paths", nil, "a step may also change what `GLOB` matches (repeats)")
@@ -42,10 +42,11 @@ Running it again leaves out the items that have landed and not changed since.`,
 	f.StringVar((*string)(&spec.Order), "order", "parallel", "the steps' `ORDER`: parallel or serial")
 	f.BoolVar(&printOnly, "print", false, "print the plan, and run no step")
 	completeWords(cmd, "order", "parallel", "serial")
-	start := a.startFlags(cmd)
+	start := a.addStartFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if printOnly && a.json {
-			return usageError(cmd, errors.New("--print writes Markdown: for JSON, pipe that to `ralph squad plan - --json`"))
+			err := errors.New("--print writes Markdown: for JSON, pipe that to `ralph squad plan - --json`")
+			return usageError(cmd, err)
 		}
 		cfg, err := start.load()
 		if err != nil {

@@ -14,23 +14,21 @@ func (a *app) gateCommand() *cobra.Command {
 		Use:   "gate BRANCH...",
 		Short: "Verify existing branches, alone and together, and merge those that pass",
 		Long: `Run the gate on each branch as merged with the target, then on all of them
-together, and merge those that pass. Of two that conflict or fail only together,
-the one named first is merged.
+together, and merge those that pass. If two branches conflict, or fail only
+together, the one that you named first is merged.
 
 A BRANCH may be a glob, a remote-tracking branch or any commit. It is never
 changed, and its commits are kept. No agent is used without --fix.`,
 		Example: `  ralph squad gate feat/a feat/b --gate 'make test'
   ralph squad gate 'origin/dependabot/*' --no-land
   ralph squad gate 'feat/*' --fix`,
-		Args:              arguments(1, -1),
+		Args:              arguments(1, unlimited),
 		ValidArgsFunction: completeBranches,
 	}
-	cmd.Flags().BoolVar(&fix, "fix", false, "hand a failing or conflicting branch to an agent, on a branch of ours")
-	start := a.startFlags(cmd)
+	cmd.Flags().BoolVar(&fix, "fix", false, "have an agent fix a copy of each branch that fails or conflicts")
+	start := a.addStartFlags(cmd)
 	cmd.Flags().Lookup("attempts").Usage = "with --fix, give the agent `N` tries at a branch"
-	for _, idle := range []string{"again", "fanout", "strict"} {
-		cmd.Flags().Lookup(idle).Hidden = true
-	}
+	hideFlags(cmd, "again", "fanout", "strict")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		cfg, err := start.load()
 		if err != nil {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -41,45 +42,41 @@ func (a *app) initialize() error {
 	if err != nil {
 		return err
 	}
-	s := starter.For(os.DirFS(here.Top()), committed)
-	configFile := fromHere(config.RepoFile(here.Top()))
-	planFile := fromHere(filepath.Join(here.Top(), "plan.md"))
-	about := ", with no gate: put your test command in it"
-	if len(s.Gate) > 0 {
-		about = " for " + strings.Join(s.Kinds, " and ") + ", with the gate `" + strings.Join(s.Gate, "`, `") + "`"
+	files := starter.For(os.DirFS(here.Top()), committed)
+	configFile := relativePath(config.RepoFile(here.Top()))
+	if err := a.writeUnlessExists(configFile, files.Config, describeGate(files)); err != nil {
+		return err
 	}
-	for _, file := range [][3]string{{configFile, s.Config, about}, {planFile, s.Plan, ", a first plan"}} {
-		switch err := create(file[0], file[1]); {
-		case errors.Is(err, fs.ErrExist):
-			a.printf("Kept %s, which exists.\n", file[0])
-		case err != nil:
-			return err
-		default:
-			a.printf("Wrote %s%s.\n", file[0], file[2])
-		}
+	planFile := relativePath(filepath.Join(here.Top(), "plan.md"))
+	if err := a.writeUnlessExists(planFile, files.Plan, ", a first plan"); err != nil {
+		return err
 	}
-	a.printf("\nNext:\n  > ralph squad doctor\n  > ralph squad plan %s\n  > ralph squad run %[1]s\n", text.Quote(planFile))
+	a.printf("\nNext:\n")
+	a.printf("  > ralph squad doctor\n")
+	a.printf("  > ralph squad plan %s\n", text.Quote(planFile))
+	a.printf("  > ralph squad run %s\n", text.Quote(planFile))
 	return nil
 }
 
-// fromHere returns a path as the user would type it.
-func fromHere(path string) string {
-	here, err := existingPath(".")
-	if relative, relErr := filepath.Rel(here, path); err == nil && relErr == nil {
-		return relative
+// describeGate returns the words that follow the name of the new config file.
+func describeGate(files starter.Starter) string {
+	if len(files.Gate) == 0 {
+		return ", with no gate: put your test command in it"
 	}
-	return path
+	languages := strings.Join(files.Kinds, " and ")
+	return fmt.Sprintf(" for %s, with the gate `%s`", languages, strings.Join(files.Gate, "`, `"))
 }
 
-// create writes a new file, and never one that exists.
-func create(path, content string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
+// writeUnlessExists creates a file, and tells the user what it did.
+func (a *app) writeUnlessExists(path, content, description string) error {
+	err := createFile(path, content)
+	if errors.Is(err, fs.ErrExist) {
+		a.printf("Kept %s, which exists.\n", path)
+		return nil
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(content)
-	return errors.Join(err, file.Close())
+	a.printf("Wrote %s%s.\n", path, description)
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -18,15 +19,16 @@ func (a *app) jsonFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON on stdout, and progress on stderr")
 }
 
-// narration returns where progress goes.
-func (a *app) narration() io.Writer {
+// progressOutput returns where progress goes: stderr, if stdout is for JSON.
+func (a *app) progressOutput() io.Writer {
 	if a.json {
 		return a.stderr
 	}
 	return a.stdout
 }
 
-// printf writes to stdout text that may hold what users and agents wrote.
+// printf writes to stdout. It removes control sequences, since the text may come
+// from a plan or an agent.
 func (a *app) printf(format string, args ...any) {
 	fmt.Fprint(a.stdout, text.Safe(fmt.Sprintf(format, args...)))
 }
@@ -35,12 +37,12 @@ func (a *app) warn(warning string) { fmt.Fprintln(a.stderr, "warning:", text.Saf
 
 // writeJSON prints the command's one JSON value.
 func (a *app) writeJSON(value any) error {
-	a.answered = true
+	a.wroteJSON = true
 	return encodeJSON(a.stdout, value, "  ")
 }
 
-// encodeJSON writes a value and a line end. It also escapes the characters that
-// JSON allows raw but that would steer a terminal.
+// encodeJSON writes a value and a newline. It also escapes the control characters
+// that JSON allows, but that a terminal would act on.
 func encodeJSON(w io.Writer, value any, indent string) error {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
@@ -49,21 +51,30 @@ func encodeJSON(w io.Writer, value any, indent string) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	steers := func(r rune) bool { return r >= 0x7f && (r <= 0x9f || unicode.Is(unicode.Bidi_Control, r)) }
 	rest := encoded.Bytes()
-	for at := bytes.IndexFunc(rest, steers); at >= 0; at = bytes.IndexFunc(rest, steers) {
-		r := []rune(string(rest[at:min(at+3, len(rest))]))[0]
-		if _, err := fmt.Fprintf(w, `%s\u%04x`, rest[:at], r); err != nil {
+	for {
+		index := bytes.IndexFunc(rest, isUnescapedControl)
+		if index < 0 {
+			_, err := w.Write(rest)
 			return err
 		}
-		rest = rest[at+len(string(r)):]
+		control, size := utf8.DecodeRune(rest[index:])
+		if _, err := fmt.Fprintf(w, `%s\u%04x`, rest[:index], control); err != nil {
+			return err
+		}
+		rest = rest[index+size:]
 	}
-	_, err := w.Write(rest)
-	return err
 }
 
-// isTerminal reports whether a stream of the app's is a terminal.
-func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
+// isUnescapedControl matches DEL, the C1 controls and the marks that reorder text.
+func isUnescapedControl(r rune) bool {
+	if r < 0x7f {
+		return false
+	}
+	return r <= 0x9f || unicode.Is(unicode.Bidi_Control, r)
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }

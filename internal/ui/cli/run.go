@@ -15,16 +15,17 @@ func (a *app) runCommand() *cobra.Command {
 		Long: `Run the steps of a plan, each in a worktree of its own, and land those that pass
 their checks alone and merged. A PLAN of "-" is read from stdin.
 
-Running a plan again goes on where it stopped: a step that has landed does not
+Running a plan again continues where it stopped: a step that has landed does not
 run twice, unless you pass --again.`,
 		Example: `  ralph squad run plan.md
   ralph squad run plan.md --gate 'go test ./...' --jobs 8 --budget 20
   ralph squad run tasks.md --no-land --json`,
 		Args: arguments(1, 1),
 	}
-	reading, start := planFlags(cmd), a.startFlags(cmd)
+	readOptions := addPlanFlags(cmd)
+	start := a.addStartFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		p, source, err := a.readPlan(cmd.Context(), args[0], *reading)
+		p, source, err := a.readPlan(cmd.Context(), args[0], *readOptions)
 		if err != nil {
 			return err
 		}
@@ -40,24 +41,25 @@ run twice, unless you pass --again.`,
 	return cmd
 }
 
-// starting holds the flags of the commands that start a run.
-type starting struct {
-	*settings
-	again, pr bool
-	redo      []string
+// startFlags holds the flags of the commands that start a run.
+type startFlags struct {
+	*settingsFlags
+	again bool
+	pr    bool
+	redo  []string
 }
 
-func (a *app) startFlags(cmd *cobra.Command) *starting {
-	s := &starting{settings: settingsFlags(cmd)}
-	cmd.Flags().BoolVar(&s.again, "again", false, "start over, whatever earlier runs have landed")
+func (a *app) addStartFlags(cmd *cobra.Command) *startFlags {
+	s := &startFlags{settingsFlags: addSettingsFlags(cmd)}
+	cmd.Flags().BoolVar(&s.again, "again", false, "run every step, even those that earlier runs have landed")
 	cmd.Flags().StringArrayVar(&s.redo, "redo", nil, "run `STEP` again although it has landed (repeats)")
-	cmd.Flags().BoolVar(&s.pr, "pr", false, "leave the target alone, push the run's branch and open a pull request with gh")
+	cmd.Flags().BoolVar(&s.pr, "pr", false, "push the run's branch and open a pull request with gh, instead of landing")
 	a.driveFlags(cmd)
 	return s
 }
 
 // start runs a job.
-func (a *app) start(ctx context.Context, flags *starting, job squad.Job) error {
+func (a *app) start(ctx context.Context, flags *startFlags, job squad.Job) error {
 	job.Again = flags.again
 	job.Redo = flags.redo
 	if flags.pr {
@@ -65,5 +67,7 @@ func (a *app) start(ctx context.Context, flags *starting, job squad.Job) error {
 			return err
 		}
 	}
-	return a.drive(ctx, func(ctx context.Context, sq *squad.Squad) (*squad.Status, error) { return sq.Run(ctx, job) })
+	return a.drive(ctx, func(ctx context.Context, sq *squad.Squad) (*squad.Status, error) {
+		return sq.Run(ctx, job)
+	})
 }

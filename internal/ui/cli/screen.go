@@ -77,7 +77,7 @@ func (s *screen) openView(view live.View) {
 	ctx, cancel := context.WithCancel(s.ctx)
 	s.closeView = cancel
 	view.Squad = s.sq
-	view.Steer = func(command live.Command) error { return s.steer(view.Run, command) }
+	view.Steer = func(command squad.Command) error { return s.steer(view.Run, command) }
 	go func() {
 		defer close(s.viewClosed)
 		interrupted, err := view.Show(ctx, s.keyboard, s.app.stdout.(*os.File))
@@ -92,8 +92,9 @@ func (s *screen) openView(view live.View) {
 	}()
 }
 
-// steer carries out a command that the user gave in the view.
-func (s *screen) steer(run string, command live.Command) error {
+// steer carries out a command that the user gave in the view. Unlike Squad.Send,
+// it resumes a run that has stopped.
+func (s *screen) steer(run string, command squad.Command) error {
 	s.mu.Lock()
 	if s.finished {
 		s.mu.Unlock()
@@ -106,14 +107,14 @@ func (s *screen) steer(run string, command live.Command) error {
 
 	var err error
 	switch command.Verb {
-	case live.VerbAnswer:
-		_, err = s.sq.Answer(s.ctx, run, command.Step, command.Answer)
-	case live.VerbApprove:
-		_, err = s.sq.Approve(s.ctx, run, command.Step)
-	case live.VerbRetry:
-		_, err = s.sq.Retry(s.ctx, run, command.Step)
-	case live.VerbCancel:
-		_, err = s.sq.Cancel(s.ctx, run, command.Step)
+	case squad.VerbAnswer:
+		_, err = s.sq.Answer(s.ctx, run, command.Steps[0], command.Text)
+	case squad.VerbApprove:
+		_, err = s.sq.Approve(s.ctx, run, command.Steps...)
+	case squad.VerbRetry:
+		_, err = s.sq.Retry(s.ctx, run, command.Steps...)
+	case squad.VerbCancel:
+		_, err = s.sq.Cancel(s.ctx, run, command.Steps...)
 	}
 	return err
 }

@@ -27,32 +27,36 @@ func (a *app) serveCommand() *cobra.Command {
 		Long: `Serve this repository as an A2A agent. A caller sends a plan or a single task,
 and gets each step's evidence and the resulting commit.
 
-Callers need the bearer token in RALPH_A2A_TOKEN, which is made and shown if it is
-unset. Tasks that are under way when the server stops go on when it starts again.`,
+Callers need the bearer token in RALPH_A2A_TOKEN. If that is unset, a token is
+generated and printed. Tasks that are running when the server stops are resumed
+when it starts again.`,
 		Example: `  ralph squad serve --gate 'make test'
   ralph squad serve --listen 127.0.0.1:8080 --allow-commands --push-host ci.example.com`,
 		Args: arguments(0, 0),
 	}
 	f := cmd.Flags()
 	f.StringVar(&address, "listen", "127.0.0.1:7420", "listen at `ADDR`; port 0 picks a free one")
-	f.StringVar(&opts.URL, "url", "", "tell callers that the server is at `URL`, as behind a proxy")
-	f.BoolVar(&opts.AllowCommands, "allow-commands", false, "run the shell commands of callers' plans: run: and accept:")
+	f.StringVar(&opts.URL, "url", "", "tell callers that the server is at `URL`, for use behind a proxy")
+	f.BoolVar(&opts.AllowCommands, "allow-commands", false, "allow run: and accept: commands in callers' plans")
 	f.StringSliceVar(&opts.PushHosts, "push-host", nil, "allow push notifications to `HOST[:PORT]` (repeats)")
 	f.IntVar(&opts.Tasks, "tasks", 4, "run `N` tasks at once")
 	f.IntVar(&opts.Queue, "queue", 32, "let `N` more tasks wait, and refuse the rest")
-	settings := settingsFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+	settings := addSettingsFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if opts.Tasks < 1 || opts.Queue < 0 {
 			return usageError(cmd, errors.New("--tasks must be 1 or more, and --queue 0 or more"))
 		}
 		for _, host := range opts.PushHosts {
 			if strings.Contains(host, "/") {
-				return usageError(cmd, fmt.Errorf("--push-host takes a host such as ci.example.com:8443, not %q", host))
+				err := fmt.Errorf("--push-host takes a host such as ci.example.com:8443, not %q", host)
+				return usageError(cmd, err)
 			}
 		}
-		if opts.Config, err = settings.load(); err != nil {
+		cfg, err := settings.load()
+		if err != nil {
 			return err
 		}
+		opts.Config = cfg
 		return a.serve(cmd.Context(), address, opts)
 	}
 	return cmd
@@ -81,15 +85,15 @@ func (a *app) serve(ctx context.Context, address string, opts server.Options) er
 	opts.Engine = sq
 	opts.Token = strings.TrimSpace(os.Getenv("RALPH_A2A_TOKEN"))
 	opts.Log = a.printNews
-	made := opts.Token == ""
-	if made {
+	generatedToken := opts.Token == ""
+	if generatedToken {
 		opts.Token = rand.Text()
 	}
 	agent, err := server.Start(opts)
 	if err != nil {
 		return err
 	}
-	if made {
+	if generatedToken {
 		a.printf("Callers need this token: RALPH_A2A_TOKEN=%s\n", opts.Token)
 	}
 	if at, ok := listener.Addr().(*net.TCPAddr); ok && !at.IP.IsLoopback() {
@@ -104,14 +108,16 @@ func (a *app) serve(ctx context.Context, address string, opts server.Options) er
 	case err = <-failed:
 	}
 	interrupted := agent.Close()
-	// The streams have ended, and need only a moment to say so.
+	// Close has ended the streams. Give their last messages a moment to go out.
 	grace, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	_ = web.Shutdown(grace) // a caller that does not read is cut off
 	if err != nil {
-		return &exit{exitFailed, err}
-	} else if interrupted > 0 {
-		return &exit{exitInterrupted, fmt.Errorf("interrupted: `ralph squad serve` goes on with %s", text.Count(interrupted, "task"))}
+		return exitWith(exitFailed, err)
+	}
+	if interrupted > 0 {
+		tasks := text.Count(interrupted, "task")
+		return exitWith(exitInterrupted, fmt.Errorf("interrupted: `ralph squad serve` goes on with %s", tasks))
 	}
 	return nil
 }

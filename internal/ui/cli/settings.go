@@ -11,40 +11,53 @@ import (
 	"github.com/ralph-squad/ralph/squad/provider"
 )
 
-// settings holds the flags that override the config files.
-type settings struct {
+// settingsFlags holds the flags that override the config files.
+type settingsFlags struct {
 	cmd      *cobra.Command
 	flags    squad.Config
 	provider string
 }
 
-// settingsFlags adds to cmd the flags that shape a run.
-func settingsFlags(cmd *cobra.Command) *settings {
-	s := &settings{cmd: cmd}
-	f, c, usual := cmd.Flags(), &s.flags, squad.DefaultConfig()
-	f.StringVar(&s.provider, "provider", "", "the agent's `NAME`, or several with commas (default: the first installed)")
-	f.IntVarP(&c.Jobs, "jobs", "j", usual.Jobs, "run `N` workers at once")
+// addSettingsFlags adds to cmd the flags that override the config files.
+func addSettingsFlags(cmd *cobra.Command) *settingsFlags {
+	s := &settingsFlags{cmd: cmd}
+	f := cmd.Flags()
+	c := &s.flags
+	defaults := squad.DefaultConfig()
+	f.StringVar(&s.provider, "provider", "",
+		"the agent's `NAME`, or several with commas (default: the first installed)")
+	f.IntVarP(&c.Jobs, "jobs", "j", defaults.Jobs, "run `N` workers at once")
 	f.IntVar(&c.CheckJobs, "check-jobs", 0, "check `N` steps at once (default: half the cores, at least 2)")
 	f.StringArrayVar(&c.Gate, "gate", nil, "`CMD` must pass for each step and each merged result (repeats)")
 	f.StringVar(&c.Into, "into", "", "land on `BRANCH` (default: the current branch)")
 	f.BoolVar(&c.NoLand, "no-land", false, "leave the result on the run's branch")
-	f.IntVar(&c.Attempts, "attempts", usual.Attempts, "give a step up after `N` failures")
-	f.StringVar((*string)(&c.Fanout), "fanout", string(usual.Fanout), "`MODE` of giving a group to an agent: auto, native or workers")
-	f.DurationVar(&c.Timeout, "timeout", usual.Timeout, "end a worker after `D`")
-	f.DurationVar(&c.CheckTimeout, "check-timeout", usual.CheckTimeout, "end a check after `D`")
+	f.IntVar(&c.Attempts, "attempts", defaults.Attempts, "give up on a step after `N` failures")
+	f.StringVar((*string)(&c.Fanout), "fanout", string(defaults.Fanout),
+		"`MODE` for a group of steps: workers (an agent each), native (one agent's subagents) or auto")
+	f.DurationVar(&c.Timeout, "timeout", defaults.Timeout, "stop a worker after `D`")
+	f.DurationVar(&c.CheckTimeout, "check-timeout", defaults.CheckTimeout, "stop a check after `D`")
 	f.Float64Var(&c.Budget, "budget", 0, "start no more work once `USD` dollars are spent")
-	f.BoolVar(&c.Strict, "strict", false, "refuse judgment-only steps")
-	f.BoolVar(&c.AllowRedBase, "allow-red-base", false, "start although the gate fails on the base, since the plan mends it")
+	f.BoolVar(&c.Strict, "strict", false, "refuse steps that have no check")
+	f.BoolVar(&c.AllowRedBase, "allow-red-base", false,
+		"start even if the gate fails on the base, for a plan that fixes it")
 	completeWords(cmd, "provider", provider.Builtin()...)
 	completeWords(cmd, "fanout", "auto", "native", "workers")
 	return s
 }
 
+// hideFlags leaves shared flags that mean nothing to cmd out of its help.
+func hideFlags(cmd *cobra.Command, names ...string) {
+	for _, name := range names {
+		cmd.Flags().Lookup(name).Hidden = true
+	}
+}
+
 // load returns the config files' settings, overridden by the flags that were given.
-func (s *settings) load() (squad.Config, error) {
+func (s *settingsFlags) load() (squad.Config, error) {
 	cfg, err := loadConfig()
 	given := s.cmd.Flags().Changed
-	override(given("provider"), &cfg.Provider, strings.FieldsFunc(s.provider, func(r rune) bool { return r == ',' || r == ' ' }))
+	providers := strings.FieldsFunc(s.provider, func(r rune) bool { return r == ',' || r == ' ' })
+	override(given("provider"), &cfg.Provider, providers)
 	override(given("jobs"), &cfg.Jobs, s.flags.Jobs)
 	override(given("check-jobs"), &cfg.CheckJobs, s.flags.CheckJobs)
 	override(given("gate"), &cfg.Gate, s.flags.Gate)

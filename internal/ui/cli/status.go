@@ -17,7 +17,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:   "status [RUN]",
 		Short: "Show a run",
 		Long: `Show what has become of each step of a run, why, and what to type next.
-RUN is an id, or its start or end, and defaults to the repository's latest run.
+RUN is a run's id, or the start or end of one. The default is the latest run.
 The exit code is 0 whatever state the run is in.`,
 		Example:           "  ralph squad status\n  ralph squad status --json",
 		Args:              arguments(0, 1),
@@ -28,7 +28,7 @@ The exit code is 0 whatever state the run is in.`,
 				return err
 			}
 			defer sq.Close()
-			status, err := sq.Status(optional(args))
+			status, err := sq.Status(firstArgument(args))
 			if err != nil {
 				return err
 			}
@@ -65,15 +65,26 @@ func (a *app) listCommand() *cobra.Command {
 				a.printf("This repository has no runs yet. Start one with `ralph squad run PLAN`.\n")
 				return nil
 			}
-			table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-			fmt.Fprintln(table, "RUN\tSTATE\tTARGET\tSTEPS\tCOST\tPLAN")
-			for _, run := range runs {
-				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", run.Run, run.State, text.Line(run.Target, 30),
-					report.Tally(run.Steps), report.Cost(run.Spending), text.Line(cmp.Or(run.Title, run.Steps[0].Title), 50))
-			}
-			return table.Flush()
+			return a.printRuns(runs)
 		},
 	}
 	a.jsonFlag(cmd)
 	return cmd
+}
+
+func (a *app) printRuns(runs []*squad.Status) error {
+	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "RUN\tSTATE\tTARGET\tSTEPS\tCOST\tPLAN")
+	for _, run := range runs {
+		title := cmp.Or(run.Title, run.Steps[0].Title)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n",
+			run.Run,
+			run.State,
+			text.Line(run.Target, 30),
+			report.Tally(run.Steps),
+			report.Cost(run.Spending),
+			text.Line(title, 50),
+		)
+	}
+	return table.Flush()
 }

@@ -14,48 +14,56 @@ import (
 	"github.com/ralph-squad/ralph/squad"
 )
 
-const goesOn = "\nA live run takes the order in. A stopped run goes on here, as with `resume`."
+// resumesHelp ends the help of each command that may resume a run.
+const resumesHelp = `
+
+If the run is still going, the command is passed to it. If it has stopped, the
+command resumes it in your terminal.`
 
 func (a *app) resumeCommand() *cobra.Command {
 	var limits squad.Limits
 	var budget float64
 	cmd := &cobra.Command{
 		Use:   "resume [RUN]",
-		Short: "Go on with a run that was interrupted, crashed or waits",
-		Long: `Go on with a run, with the plan and settings that it began with. Work that was
-submitted is not done again, and nothing lands twice.`,
+		Short: "Continue a run that was interrupted, has crashed or is waiting",
+		Long: `Continue a run with the plan and settings that it began with. Work that a
+worker has finished is not done again, and nothing lands twice.`,
 		Example:           "  ralph squad resume\n  ralph squad resume --budget 50",
 		Args:              arguments(0, 1),
 		ValidArgsFunction: a.completeRuns,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			override(cmd.Flags().Changed("budget"), &limits.Budget, &budget)
+			if cmd.Flags().Changed("budget") {
+				limits.Budget = &budget
+			}
 			return a.drive(cmd.Context(), func(ctx context.Context, sq *squad.Squad) (*squad.Status, error) {
-				a.warnOfEdits(sq, optional(args))
-				return sq.Resume(ctx, optional(args), limits)
+				a.warnOfEdits(sq, firstArgument(args))
+				return sq.Resume(ctx, firstArgument(args), limits)
 			})
 		},
 	}
-	cmd.Flags().Float64Var(&budget, "budget", 0, "make the whole run's budget `USD` dollars; 0 lifts it")
+	cmd.Flags().Float64Var(&budget, "budget", 0, "set the whole run's budget to `USD` dollars; 0 means no limit")
 	cmd.Flags().IntVarP(&limits.Jobs, "jobs", "j", 0, "run `N` workers at once")
 	cmd.Flags().IntVar(&limits.CheckJobs, "check-jobs", 0, "check `N` steps at once")
 	a.driveFlags(cmd)
 	return cmd
 }
 
-// order is one of Squad's ways to steer, given the command's arguments.
-type order func(ctx context.Context, sq *squad.Squad, run string, args []string) (*squad.Status, error)
+// stepsAction steers the steps that a command's arguments name.
+type stepsAction func(ctx context.Context, sq *squad.Squad, run string, args []string) (*squad.Status, error)
 
-// steering makes cmd give an order about steps.
-func (a *app) steering(cmd *cobra.Command, give order) *cobra.Command {
+// stepsCommand gives cmd the flags and the body of a command that steers steps.
+func (a *app) stepsCommand(cmd *cobra.Command, act stepsAction) *cobra.Command {
 	run := a.runFlag(cmd)
 	a.driveFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.steer(cmd, func(ctx context.Context, sq *squad.Squad) (*squad.Status, error) { return give(ctx, sq, *run, args) })
+		return a.steer(cmd, func(ctx context.Context, sq *squad.Squad) (*squad.Status, error) {
+			return act(ctx, sq, *run, args)
+		})
 	}
 	return cmd
 }
 
-// steer is drive for an order, which a live run may take in.
+// steer is like drive, for an action that may only pass a command to a live run.
 func (a *app) steer(cmd *cobra.Command, act action) error {
 	s, err := a.openScreen(cmd.Context(), squad.Options{})
 	if err != nil {
@@ -63,26 +71,34 @@ func (a *app) steer(cmd *cobra.Command, act action) error {
 	}
 	defer s.close()
 	status, err := s.run(act)
+	if err != nil {
+		return a.conclude(s.sq, status, err)
+	}
 	switch {
-	case err != nil:
 	case status.State == squad.RunRunning && !a.json:
 		fmt.Fprintf(a.stdout, "Run %s has taken that in. Follow it with `ralph squad watch`.\n", status.Run)
 		return nil
-	case cmd.Name() == "cancel", status.State == squad.RunCanceled && status.Reason == "":
-		return a.show(s.sq, status) // it did as it was told
+	case cmd.Name() == "cancel":
+		// The command has succeeded, whatever state that leaves the run in.
+		return a.show(s.sq, status)
+	case status.State == squad.RunCanceled && status.Reason == "":
+		// So has one that landed the completed work of a canceled run.
+		return a.show(s.sq, status)
 	case status.State == squad.RunCanceled:
-		return &exit{exitWaiting, a.show(s.sq, status)}
+		// Something keeps that work from landing.
+		return exitWith(exitWaiting, a.show(s.sq, status))
 	}
-	return a.conclude(s.sq, status, err)
+	return a.conclude(s.sq, status, nil)
 }
 
 func (a *app) retryCommand() *cobra.Command {
-	return a.steering(&cobra.Command{
-		Use:     "retry STEP...",
-		Short:   "Give failed steps their attempts anew",
-		Long:    "Give failed or canceled steps their attempts anew, and revive the steps that were skipped for them." + goesOn,
+	return a.stepsCommand(&cobra.Command{
+		Use:   "retry STEP...",
+		Short: "Try failed steps again",
+		Long: `Try failed or canceled steps again, with a full set of attempts. The steps that
+were skipped because of them get to run too.` + resumesHelp,
 		Example: "  ralph squad retry 1.2 1.3",
-		Args:    arguments(1, -1),
+		Args:    arguments(1, unlimited),
 	}, func(ctx context.Context, sq *squad.Squad, run string, args []string) (*squad.Status, error) {
 		a.warnOfEdits(sq, run)
 		return sq.Retry(ctx, run, args...)
@@ -90,34 +106,36 @@ func (a *app) retryCommand() *cobra.Command {
 }
 
 func (a *app) answerCommand() *cobra.Command {
-	return a.steering(&cobra.Command{
-		Use:     "answer STEP TEXT",
-		Short:   "Answer a step's question",
-		Long:    "Answer the question that a step's worker asked, and dispatch the step again with the answer." + goesOn,
+	return a.stepsCommand(&cobra.Command{
+		Use:   "answer STEP TEXT",
+		Short: "Answer a step's question",
+		Long: `Answer the question that a step's worker asked. The worker is started again
+with the answer.` + resumesHelp,
 		Example: "  ralph squad answer 1.2 'Keep the old name as an alias.'",
-		Args:    arguments(2, -1),
+		Args:    arguments(2, unlimited),
 	}, func(ctx context.Context, sq *squad.Squad, run string, args []string) (*squad.Status, error) {
 		return sq.Answer(ctx, run, args[0], strings.Join(args[1:], " "))
 	})
 }
 
 func (a *app) approveCommand() *cobra.Command {
-	return a.steering(&cobra.Command{
+	return a.stepsCommand(&cobra.Command{
 		Use:     "approve STEP...",
 		Short:   "Let a step that is marked [approval] start",
-		Long:    "Let steps that are marked [approval] start, now or when their turn comes." + goesOn,
+		Long:    "Let steps that are marked [approval] start, now or when their turn comes." + resumesHelp,
 		Example: "  ralph squad approve 2.2",
-		Args:    arguments(1, -1),
+		Args:    arguments(1, unlimited),
 	}, func(ctx context.Context, sq *squad.Squad, run string, args []string) (*squad.Status, error) {
 		return sq.Approve(ctx, run, args...)
 	})
 }
 
 func (a *app) cancelCommand() *cobra.Command {
-	return a.steering(&cobra.Command{
-		Use:     "cancel [STEP...]",
-		Short:   "Give up steps, or the whole run",
-		Long:    "Give up steps and those that depend on them or, with no step, the whole run.\nWorkers are ended, and their work is saved to their branches.",
+	return a.stepsCommand(&cobra.Command{
+		Use:   "cancel [STEP...]",
+		Short: "Cancel steps, or the whole run",
+		Long: `Cancel steps, and the steps that depend on them. With no STEP, cancel the whole
+run. Workers are stopped, and their work is saved on their branches.`,
 		Example: "  ralph squad cancel 1.2\n  ralph squad cancel",
 	}, func(ctx context.Context, sq *squad.Squad, run string, args []string) (*squad.Status, error) {
 		return sq.Cancel(ctx, run, args...)
@@ -128,14 +146,16 @@ func (a *app) landCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "land [RUN]",
 		Short: "Land what a run has completed",
-		Long: `Land the work that is on the run's branch, after --no-land or once your files
-are out of the way. If the target has moved, the work is checked again on top of
-it. No worker is started.`,
+		Long: `Move the target to the work on the run's branch. Use it after --no-land, or
+after your uncommitted files kept the work from landing. If the target has moved,
+the work is checked again on top of it. No worker is started.`,
 		Example:           "  ralph squad land",
 		Args:              arguments(0, 1),
 		ValidArgsFunction: a.completeRuns,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.steer(cmd, func(ctx context.Context, sq *squad.Squad) (*squad.Status, error) { return sq.Land(ctx, optional(args)) })
+			return a.steer(cmd, func(ctx context.Context, sq *squad.Squad) (*squad.Status, error) {
+				return sq.Land(ctx, firstArgument(args))
+			})
 		},
 	}
 	a.driveFlags(cmd)
@@ -158,7 +178,7 @@ func (a *app) warnOfEdits(sq *squad.Squad, run string) {
 		info, err := os.Stat(file)
 		if err == nil && info.ModTime().After(started) {
 			a.warn(fmt.Sprintf("%s has changed, but run %s keeps the plan and settings that it began with. "+
-				"To take the change, run the plan again: what has landed is kept", fromHere(file), settings.Run))
+				"To take the change, run the plan again: what has landed is kept", relativePath(file), settings.Run))
 		}
 	}
 }

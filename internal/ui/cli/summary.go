@@ -15,9 +15,9 @@ import (
 // show prints a run: as JSON, or as a summary for a person.
 func (a *app) show(sq *squad.Squad, status *squad.Status) error {
 	if status.UpToDate {
-		fmt.Fprintln(a.narration(), alreadyFinished(status))
+		fmt.Fprintln(a.progressOutput(), alreadyFinished(status))
 		if status.PullRequest != "" {
-			fmt.Fprintln(a.narration(), "Pull request:", text.Safe(status.PullRequest))
+			fmt.Fprintln(a.progressOutput(), "Pull request:", text.Safe(status.PullRequest))
 		}
 	}
 	if a.json {
@@ -29,7 +29,7 @@ func (a *app) show(sq *squad.Squad, status *squad.Status) error {
 	return nil
 }
 
-// alreadyFinished says why a plan has not run, and how to make it.
+// alreadyFinished says why a plan was not run, and how to run it anyway.
 func alreadyFinished(status *squad.Status) string {
 	if len(status.Reverted) == 0 {
 		return "Nothing to do: run " + status.Run + " has already finished this plan. " +
@@ -61,17 +61,21 @@ func hasOutcome(status *squad.Status, outcome squad.Outcome) bool {
 // summary says for each step what became of it, why, and what to type next.
 type summary struct {
 	*squad.Status
-	// named is set if commands must name the run, and owing if its pull request is yet to come.
-	named, owing bool
-	// bare leaves all commands out, and landless only `land`, for a target that is no local branch.
-	bare, landless bool
+	// nameRun puts the run's id in each suggested command.
+	nameRun bool
+	// noCommands leaves out the commands about steps.
+	noCommands bool
+	// awaitsPullRequest is set if the run's pull request has yet to be opened.
+	awaitsPullRequest bool
+	// cannotLand is set if the target is not a local branch.
+	cannotLand bool
 }
 
-func summarize(sq *squad.Squad, status *squad.Status, named bool) summary {
-	s := summary{Status: status, named: named, owing: awaitsPullRequest(sq, status)}
+func summarize(sq *squad.Squad, status *squad.Status, nameRun bool) summary {
+	s := summary{Status: status, nameRun: nameRun, awaitsPullRequest: awaitsPullRequest(sq, status)}
 	if s.has(squad.OutcomeReady) && s.Reason == "" {
 		isBranch, err := sq.HasBranch(s.Target)
-		s.landless = err == nil && !isBranch
+		s.cannotLand = err == nil && !isBranch
 	}
 	return s
 }
@@ -84,11 +88,13 @@ func (s summary) String() string {
 	}
 	margin := strings.Repeat(" ", min(width, 12)+4)
 	for _, step := range s.Steps {
-		fmt.Fprintf(&out, "  %-*s  %-9s  %s%s\n", width, text.Line(step.ID, 40), report.Label(step), text.Line(step.Title, 80), remarks(step))
+		id := text.Line(step.ID, 40)
+		title := text.Line(step.Title, 80)
+		fmt.Fprintf(&out, "  %-*s  %-9s  %s%s\n", width, id, report.Label(step), title, stepRemarks(step))
 		if step.Reason != "" && step.State != squad.StateCompleted {
 			out.WriteString(report.Indent(margin, step.Reason))
 		}
-		for _, command := range s.nextFor(step) {
+		for _, command := range s.stepCommands(step) {
 			out.WriteString(report.Indent(margin+"> ", command))
 		}
 	}
@@ -96,18 +102,19 @@ func (s summary) String() string {
 	for _, warning := range s.Warnings {
 		fmt.Fprintf(&out, "warning: %s\n", text.Line(warning, 400))
 	}
-	fmt.Fprintf(&out, "Run %s %s: %s%s.\n", s.Run, report.Headline(s.State), report.Tally(s.Steps), s.expense())
-	out.WriteString(s.whereabouts())
-	for _, command := range s.next() {
+	fmt.Fprintf(&out, "Run %s %s: %s%s.\n", s.Run, report.Headline(s.State), report.Tally(s.Steps), s.timeAndCost())
+	out.WriteString(s.whereTheWorkIs())
+	for _, command := range s.runCommands() {
 		out.WriteString(report.Indent("  > ", command))
 	}
-	if s.State == squad.RunFailed && !s.bare {
+	if s.State == squad.RunFailed && !s.noCommands {
 		out.WriteString("To change the plan or a setting, run it again: what has landed is kept.\n")
 	}
 	return out.String()
 }
 
-func remarks(step squad.StepStatus) string {
+// stepRemarks returns what follows a step's title in a summary.
+func stepRemarks(step squad.StepStatus) string {
 	var notes []string
 	if step.State == squad.StateCompleted {
 		switch {
@@ -132,11 +139,13 @@ func remarks(step squad.StepStatus) string {
 	return " (" + strings.Join(notes, "; ") + ")"
 }
 
-func (s summary) expense() (note string) {
+// timeAndCost returns the end of the line about the whole run.
+func (s summary) timeAndCost() string {
+	note := ""
 	if !s.Ended.IsZero() {
 		note = ", in " + s.Ended.Sub(s.Started).Round(100*time.Millisecond).String()
 	}
-	if s.CostUSD == nil || *s.CostUSD > 0 {
+	if report.HasCost(s.Spending) {
 		note += "; cost " + report.Cost(s.Spending)
 	}
 	if s.Usage != (squad.Tokens{}) {
@@ -149,15 +158,17 @@ func (s summary) has(outcome squad.Outcome) bool {
 	return hasOutcome(s.Status, outcome)
 }
 
-func (s summary) whereabouts() string {
+// whereTheWorkIs says whether the verified work has landed and, if not, why.
+func (s summary) whereTheWorkIs() string {
 	switch {
 	case s.State == squad.RunReplaced:
 		return report.Indent("", "It cannot go on: "+s.Reason+".")
 	case s.Reason != "":
-		return report.Indent("", fmt.Sprintf("Nothing more can land on %s: %s\nThe verified work is on %s.", s.Target, s.Reason, s.Branch))
+		return fmt.Sprintf("Nothing more can land on %s: %s\nThe verified work is on %s.\n",
+			s.Target, text.Safe(s.Reason), s.Branch)
 	case s.PullRequest != "" && s.has(squad.OutcomeReady):
 		return fmt.Sprintf("Pull request: %s\n", s.PullRequest)
-	case s.owing:
+	case s.awaitsPullRequest:
 		return fmt.Sprintf("The verified work is on %s, and its pull request is yet to be opened.\n", s.Branch)
 	case s.has(squad.OutcomeReady):
 		return fmt.Sprintf("The verified work is on %s, and has not landed on %s.\n", s.Branch, s.Target)
@@ -167,55 +178,65 @@ func (s summary) whereabouts() string {
 	return ""
 }
 
-// nextFor returns what to type about one step.
-func (s summary) nextFor(step squad.StepStatus) []string {
-	about := func(verb string, rest ...string) string {
-		words := []string{"ralph squad", verb}
-		if s.named {
-			words = append(words, "--run", s.Run)
-		}
-		if strings.HasPrefix(step.ID, "-") {
-			words = append(words, "--")
-		}
-		return strings.Join(slices.Concat(words, []string{text.Quote(step.ID)}, rest), " ")
+// stepCommands returns the commands to suggest for one step.
+func (s summary) stepCommands(step squad.StepStatus) []string {
+	if s.State == squad.RunReplaced || s.noCommands {
+		return nil
 	}
 	switch {
-	case s.State == squad.RunReplaced || s.bare:
 	case step.Question != "":
-		return []string{about("answer", "'YOUR ANSWER'")}
+		return []string{s.stepCommand("answer", step) + " 'YOUR ANSWER'"}
 	case step.State == squad.StateInputRequired:
-		return []string{about("approve")}
+		return []string{s.stepCommand("approve", step)}
 	case step.State == squad.StateFailed:
-		return []string{about("logs"), about("retry")}
+		return []string{s.stepCommand("logs", step), s.stepCommand("retry", step)}
 	case step.Outcome == squad.OutcomeFailed:
-		return []string{about("retry")}
+		return []string{s.stepCommand("retry", step)}
 	}
 	return nil
 }
 
-// next returns what to type about the run.
-func (s summary) next() []string {
-	about := func(verb string) []string {
-		if s.named {
-			verb += " " + s.Run
-		}
-		return []string{"ralph squad " + verb}
+func (s summary) stepCommand(name string, step squad.StepStatus) string {
+	command := "ralph squad " + name
+	if s.nameRun {
+		command += " --run " + s.Run
 	}
+	if strings.HasPrefix(step.ID, "-") {
+		command += " --" // or the id would be taken for a flag
+	}
+	return command + " " + text.Quote(step.ID)
+}
+
+// runCommands returns the commands to suggest for the whole run.
+func (s summary) runCommands() []string {
+	outOfBudget := slices.ContainsFunc(s.Steps, func(step squad.StepStatus) bool {
+		return strings.Contains(step.Reason, "resume --budget")
+	})
+	// A step that waits, but not for an answer or an approval, needs a resume.
 	stalled := slices.ContainsFunc(s.Steps, func(step squad.StepStatus) bool {
 		return step.Outcome == squad.OutcomeWaiting && step.State != squad.StateInputRequired
 	})
+	usesPullRequest := s.PullRequest != "" || s.awaitsPullRequest
 	switch {
 	case s.State == squad.RunReplaced:
+		return nil
 	case s.State == squad.RunRunning:
-		return about("watch")
-	case slices.ContainsFunc(s.Steps, func(step squad.StepStatus) bool { return strings.Contains(step.Reason, "resume --budget") }):
-		return []string{about("resume")[0] + " --budget USD"}
+		return []string{s.runCommand("watch")}
+	case outOfBudget:
+		return []string{s.runCommand("resume") + " --budget USD"}
 	case s.State == squad.RunInterrupted || stalled:
-		return about("resume")
-	case s.owing && s.State != squad.RunWaiting:
-		return about("resume")
-	case s.has(squad.OutcomeReady) && s.PullRequest == "" && !s.owing && !s.landless:
-		return about("land")
+		return []string{s.runCommand("resume")}
+	case s.awaitsPullRequest && s.State != squad.RunWaiting:
+		return []string{s.runCommand("resume")}
+	case s.has(squad.OutcomeReady) && !usesPullRequest && !s.cannotLand:
+		return []string{s.runCommand("land")}
 	}
 	return nil
+}
+
+func (s summary) runCommand(name string) string {
+	if s.nameRun {
+		return "ralph squad " + name + " " + s.Run
+	}
+	return "ralph squad " + name
 }

@@ -16,13 +16,15 @@ func (a *app) watchCommand() *cobra.Command {
 		Long: `Follow a run from any terminal, and steer it with keys. Leaving does not stop a
 run that another process drives.
 
-Piped or with --plain it prints one line for each event, and with --json one JSON
-object on each line, from the run's start until it stops. The exit code is the
-run's, or 0 if you leave while it runs.`,
+When piped, or with --plain, it prints one line for each event, from the run's
+start until it stops. With --json, each line is a JSON object. The exit code is
+that of the run, or 0 if you leave while it is running.`,
 		Example:           "  ralph squad watch\n  ralph squad watch --json | jq -r .text",
 		Args:              arguments(0, 1),
 		ValidArgsFunction: a.completeRuns,
-		RunE:              func(cmd *cobra.Command, args []string) error { return a.watch(cmd.Context(), optional(args)) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.watch(cmd.Context(), firstArgument(args))
+		},
 	}
 	a.driveFlags(cmd)
 	cmd.Flags().Lookup("json").Usage = "print each event as one line of JSON"
@@ -53,9 +55,9 @@ func (a *app) watch(ctx context.Context, run string) error {
 	case err != nil:
 		return err
 	case ctx.Err() != nil && !steered:
-		return &exit{code: exitInterrupted}
+		return exitWith(exitInterrupted, nil)
 	case a.json:
-		return &exit{code: exitCode(status.State)}
+		return exitWith(exitCodeOfRun(status.State), nil)
 	case steered:
 		err = a.openPullRequestIfDue(ctx, s.sq, status)
 	}
@@ -75,7 +77,7 @@ func (a *app) printEvents(ctx context.Context, sq *squad.Squad, run string) erro
 			a.printEvent(event)
 			continue
 		}
-		a.answered = true
+		a.wroteJSON = true
 		if err := encodeJSON(a.stdout, event, ""); err != nil {
 			return err
 		}

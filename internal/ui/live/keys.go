@@ -5,12 +5,14 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
+
+	"github.com/ralph-squad/ralph/squad"
 )
 
 // prompt asks for the answer to a step's question, or for a yes before the step
 // is canceled.
 type prompt struct {
-	verb   Verb
+	verb   squad.Verb
 	answer *lineEditor
 }
 
@@ -25,7 +27,7 @@ func (m *model) onKey(key tea.KeyPressMsg) tea.Cmd {
 	case name == "ctrl+c":
 		m.interrupted = true
 		return tea.Quit
-	case m.prompt != nil && m.prompt.verb == VerbCancel:
+	case m.prompt != nil && m.prompt.verb == squad.VerbCancel:
 		return m.onCancelKey(name)
 	case m.prompt != nil:
 		return m.onAnswerKey(key)
@@ -49,15 +51,15 @@ func (m *model) onListKey(name string) tea.Cmd {
 		return tea.Quit
 	case "a":
 		if m.selected().Question == "" {
-			return m.send(VerbApprove, "")
+			return m.send(squad.VerbApprove, "")
 		}
-		m.openPrompt(VerbAnswer)
+		m.openPrompt(squad.VerbAnswer)
 	case "p":
-		return m.send(VerbApprove, "")
+		return m.send(squad.VerbApprove, "")
 	case "r":
-		return m.send(VerbRetry, "")
+		return m.send(squad.VerbRetry, "")
 	case "x":
-		m.openPrompt(VerbCancel)
+		m.openPrompt(squad.VerbCancel)
 	case "n", "tab":
 		m.selectNextOfInterest()
 	case "down", "j":
@@ -114,14 +116,14 @@ func (m *model) loadPage() {
 	m.pager.setContent(content)
 }
 
-func (m *model) openPrompt(verb Verb) {
+func (m *model) openPrompt(verb squad.Verb) {
 	m.prompt = &prompt{verb: verb, answer: newLineEditor("> ", m.width)}
 }
 
 func (m *model) onCancelKey(name string) tea.Cmd {
 	m.prompt = nil
 	if name == "y" {
-		return m.send(VerbCancel, "")
+		return m.send(squad.VerbCancel, "")
 	}
 	return nil
 }
@@ -134,7 +136,7 @@ func (m *model) onAnswerKey(key tea.KeyPressMsg) tea.Cmd {
 		answer := m.prompt.answer.text()
 		if strings.TrimSpace(answer) != "" {
 			m.prompt = nil
-			return m.send(VerbAnswer, answer)
+			return m.send(squad.VerbAnswer, answer)
 		}
 	default:
 		m.prompt.answer.update(key)
@@ -143,10 +145,11 @@ func (m *model) onAnswerKey(key tea.KeyPressMsg) tea.Cmd {
 }
 
 // send has a command for the selected step carried out in the background.
-func (m *model) send(verb Verb, answer string) tea.Cmd {
-	command := Command{Verb: verb, Step: m.selected().ID, Answer: answer}
+func (m *model) send(verb squad.Verb, answer string) tea.Cmd {
+	step := m.selected().ID
+	command := squad.Command{Verb: verb, Steps: []string{step}, Text: answer}
 	m.pendingCommands++
-	m.notice = "sent: " + string(verb) + " " + command.Step
+	m.notice = "sent: " + string(verb) + " " + step
 	steer := m.view.Steer
 	return func() tea.Msg { return commandDoneMsg{err: steer(command)} }
 }

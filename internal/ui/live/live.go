@@ -13,25 +13,6 @@ import (
 	"github.com/ralph-squad/ralph/squad"
 )
 
-// Verb says what a Command asks for.
-type Verb string
-
-// The verbs of a Command.
-const (
-	VerbAnswer  Verb = "answer"
-	VerbApprove Verb = "approve"
-	VerbRetry   Verb = "retry"
-	VerbCancel  Verb = "cancel"
-)
-
-// Command is what the user asks, with a key, for one step.
-type Command struct {
-	Verb Verb
-	Step string
-	// Answer is set for VerbAnswer.
-	Answer string
-}
-
 // View is a run to show.
 type View struct {
 	Squad *squad.Squad
@@ -41,7 +22,7 @@ type View struct {
 	Driving bool
 	// Steer carries out a command. If that resumes a stopped run, it returns
 	// only when the run stops again.
-	Steer func(Command) error
+	Steer func(squad.Command) error
 }
 
 // OpenKeyboard returns the file to read keys from, or nil if out is not a

@@ -89,7 +89,7 @@ func (m *model) promptLines() []string {
 	if m.prompt == nil {
 		return []string{amber.Render(fit(m.notice, m.width)), faint.Render(m.keyHelp())}
 	}
-	if m.prompt.verb == VerbCancel {
+	if m.prompt.verb == squad.VerbCancel {
 		question := "Cancel step " + step.ID + ", and those that depend on it? y/n"
 		return []string{amber.Render(fit(question, m.width))}
 	}

@@ -59,8 +59,10 @@ func (r *Report) JUnit(w io.Writer) error {
 	run := junitRun{junitCounts: junitCounts{Name: r.Title()}}
 	for i, s := range r.steps {
 		if i == 0 || s.Group != r.steps[i-1].Group {
-			run.Suites = append(run.Suites, &junitSuite{junitCounts: junitCounts{Name: cmp.Or(s.Group, run.Name)},
-				Timestamp: r.run.Started.UTC().Format("2006-01-02T15:04:05")})
+			run.Suites = append(run.Suites, &junitSuite{
+				junitCounts: junitCounts{Name: cmp.Or(s.Group, run.Name)},
+				Timestamp:   r.run.Started.UTC().Format("2006-01-02T15:04:05"),
+			})
 		}
 		suite := run.Suites[len(run.Suites)-1]
 		c := s.junit(suite.Name)
@@ -69,28 +71,29 @@ func (r *Report) JUnit(w io.Writer) error {
 		run.count(c)
 	}
 	encoded, err := xml.MarshalIndent(run, "", "  ")
-	if err == nil {
-		_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, encoded)
+	if err != nil {
+		return err
 	}
+	_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, encoded)
 	return err
 }
 
 func (s step) junit(class string) junitCase {
-	c := junitCase{Name: s.ID + " " + s.Title, Class: class, Time: seconds(s.took())}
+	c := junitCase{Name: s.ID + " " + s.Title, Class: class, Time: seconds(s.duration())}
 	var out strings.Builder
 	if s.Complete() {
-		fmt.Fprintf(&out, "%s, %s\n", s.Label(), s.Basis())
+		fmt.Fprintf(&out, "%s, %s\n", s.Label(), s.Verification())
 	}
 	for _, check := range s.lastChecks() {
 		fmt.Fprintf(&out, "%s: %s\n", Verdict(check), check.Command)
 	}
 	c.Output = out.String()
-	headline, _, _ := strings.Cut(cmp.Or(s.Reason, s.Label()), "\n")
+	firstLine, _, _ := strings.Cut(cmp.Or(s.Reason, s.Label()), "\n")
 	switch {
 	case s.Outcome == squad.OutcomeFailed:
-		c.Failure = &junitNote{Message: text.Line(headline, 300), Text: s.Reason}
+		c.Failure = &junitNote{Message: text.Line(firstLine, 300), Text: s.Reason}
 	case !s.Complete():
-		c.Skipped = &junitNote{Message: text.Line(headline, 300)}
+		c.Skipped = &junitNote{Message: text.Line(firstLine, 300)}
 	}
 	return c
 }

@@ -1,6 +1,6 @@
-// Package report tells others what a run did: in Markdown for a pull request,
-// in JUnit XML for CI, and on one HTML page. It also holds the words that all
-// views of a run share.
+// Package report describes a run: in Markdown for a pull request, in JUnit XML
+// for CI, and as one HTML page. It also holds the wording that all views of a
+// run share.
 package report
 
 import (
@@ -15,29 +15,30 @@ import (
 	"github.com/ralph-squad/ralph/squad"
 )
 
-// maxEvidence is how much of the steps' diffs and accounts one report holds.
+// maxEvidence is the most bytes of diffs and worker output in one report.
 const maxEvidence = 16 << 20
 
-// Report is a run with its evidence. Its text is masked and free of control
-// characters, so that each format has only its own escaping to do.
+// Report is a run with its evidence. Its text has secrets masked and control
+// characters removed, so each format has only its own escaping to do.
 type Report struct {
 	run   squad.Status
 	steps []step
-	// gate holds the gate's runs on the base and on merged trees.
-	gate []squad.Check
+	// mergeChecks holds the runs of the gate on the base and on merged trees.
+	mergeChecks []squad.Check
 }
 
+// step is what a report says about one step.
 type step struct {
 	squad.StepStatus
-	// Account is what the worker said, and Diff what it changed. Omitted is set
-	// if the report had no room for them.
-	Account, Diff string
-	Omitted       bool
-	Tries         []squad.Attempt
-	// Fix is what an agent changed in a branch that it was given to mend.
-	Fix squad.Fix
-	// Checks holds those of every attempt, in order.
+	AttemptList []squad.Attempt
+	// Checks holds the checks of every attempt, in order.
 	Checks []squad.Check
+
+	// Omitted is set if the report had no room for the fields below.
+	Omitted      bool
+	WorkerOutput string
+	Diff         string
+	Fix          squad.Fix
 }
 
 // Load reads a run's attempts, checks and evidence. It takes the diffs from the
@@ -53,13 +54,13 @@ func Load(sq *squad.Squad, status *squad.Status, masker *secret.Masker) (*Report
 		attemptsByStep[attempt.Step] = append(attemptsByStep[attempt.Step], attempt)
 	}
 	r := &Report{run: *status}
-	r.gate, err = sq.MergeChecks(status.Run)
+	r.mergeChecks, err = sq.MergeChecks(status.Run)
 	if err != nil {
 		return nil, err
 	}
 	room := maxEvidence
 	for _, stepStatus := range status.Steps {
-		s := step{StepStatus: stepStatus, Tries: attemptsByStep[stepStatus.ID], Omitted: room <= 0}
+		s := step{StepStatus: stepStatus, AttemptList: attemptsByStep[stepStatus.ID], Omitted: room <= 0}
 		s.Checks, err = sq.Checks(status.Run, s.ID)
 		if err != nil {
 			return nil, err
@@ -68,18 +69,18 @@ func Load(sq *squad.Squad, status *squad.Status, masker *secret.Masker) (*Report
 			if err := s.loadEvidence(sq, status.Run); err != nil {
 				return nil, err
 			}
-			room -= len(s.Account) + len(s.Diff) + len(s.Fix.Diff)
+			room -= len(s.WorkerOutput) + len(s.Diff) + len(s.Fix.Diff)
 		}
 		r.steps = append(r.steps, s)
 	}
-	r.scrub(masker)
+	r.maskText(masker)
 	return r, nil
 }
 
 func (s *step) loadEvidence(sq *squad.Squad, run string) error {
 	evidence, err := sq.Evidence(run, s.ID)
 	if err == nil {
-		s.Account = evidence.Output
+		s.WorkerOutput = evidence.Output
 		s.Diff = evidence.Diff
 	} else if !errors.Is(err, squad.ErrNoEvidence) {
 		return err
@@ -88,8 +89,9 @@ func (s *step) loadEvidence(sq *squad.Squad, run string) error {
 	return err
 }
 
-// scrub also masks what comes from the plan, which the store keeps as written.
-func (r *Report) scrub(masker *secret.Masker) {
+// maskText masks secrets and removes control characters in all of the report's
+// text. That includes the plan's text, which is stored unmasked.
+func (r *Report) maskText(masker *secret.Masker) {
 	clean := func(fields ...*string) {
 		for _, field := range fields {
 			*field = masker.Mask(text.Safe(*field))
@@ -108,16 +110,16 @@ func (r *Report) scrub(masker *secret.Masker) {
 	}
 	clean(&r.run.Title, &r.run.Reason, &r.run.Target)
 	cleanList(&r.run.Warnings)
-	cleanChecks(r.gate)
+	cleanChecks(r.mergeChecks)
 	for i := range r.steps {
 		s := &r.steps[i]
-		clean(&s.ID, &s.Title, &s.Group, &s.Reason, &s.Question, &s.Account, &s.Diff)
+		clean(&s.ID, &s.Title, &s.Group, &s.Reason, &s.Question, &s.WorkerOutput, &s.Diff)
 		cleanList(&s.FilesChanged)
 		clean(&s.Fix.Diff)
 		cleanList(&s.Fix.Files)
 		cleanChecks(s.Checks)
-		for j := range s.Tries {
-			clean(&s.Tries[j].Reason)
+		for j := range s.AttemptList {
+			clean(&s.AttemptList[j].Reason)
 		}
 	}
 }
@@ -126,30 +128,32 @@ func (r *Report) scrub(masker *secret.Masker) {
 func (r *Report) Title() string {
 	title := r.run.Title
 	if title == "" && len(r.steps) > 0 {
-		if title = text.Line(r.steps[0].Title, 100); len(r.steps) > 1 {
+		title = text.Line(r.steps[0].Title, 100)
+		if len(r.steps) > 1 {
 			title += " (and " + text.Count(len(r.steps)-1, "more step") + ")"
 		}
 	}
 	return text.Line(cmp.Or(title, "Run "+r.run.Run), 200)
 }
 
-// expense says what the run took, in time and money.
-func (r *Report) expense() (parts []string) {
+// timeAndCost returns a phrase for each of the run's time, cost and tokens.
+func (r *Report) timeAndCost() (parts []string) {
 	if !r.run.Ended.IsZero() {
 		parts = append(parts, "time "+preciseDuration(r.run.Ended.Sub(r.run.Started)))
 	}
 	if HasCost(r.run.Spending) {
 		parts = append(parts, "cost "+Cost(r.run.Spending))
 	}
-	if usage := r.run.Usage; usage != (squad.Tokens{}) {
+	usage := r.run.Usage
+	if usage != (squad.Tokens{}) {
 		parts = append(parts, fmt.Sprintf("%d tokens in, %d out", usage.Input, usage.Output))
 	}
 	return parts
 }
 
-// passedLast returns the commands that passed on the last commit of the run.
-func (r *Report) passedLast() (commands []string) {
-	checks := slices.Clone(r.gate)
+// passedOnLastCommit returns the commands that passed on the last commit of the run.
+func (r *Report) passedOnLastCommit() (commands []string) {
+	checks := slices.Clone(r.mergeChecks)
 	for _, s := range r.steps {
 		checks = append(checks, s.Checks...)
 	}
@@ -167,8 +171,8 @@ func (s step) Label() string { return Label(s.StepStatus) }
 // Complete reports whether nothing is left to do for the step.
 func (s step) Complete() bool { return s.State == squad.StateCompleted }
 
-// Basis says what a complete step rests on.
-func (s step) Basis() string {
+// Verification says how a complete step was accepted: by checks, or without.
+func (s step) Verification() string {
 	switch {
 	case !s.Complete():
 		return ""
@@ -188,7 +192,7 @@ func (s step) Cost() string {
 	return Cost(s.Spending)
 }
 
-func (s step) took() time.Duration {
+func (s step) duration() time.Duration {
 	if s.Started.IsZero() || s.Ended.IsZero() {
 		return 0
 	}
@@ -197,16 +201,16 @@ func (s step) took() time.Duration {
 
 // Time is empty for a step that has not both started and ended.
 func (s step) Time() string {
-	if s.took() == 0 {
+	if s.duration() == 0 {
 		return ""
 	}
-	return preciseDuration(s.took())
+	return preciseDuration(s.duration())
 }
 
 // lastChecks returns the checks of the step's last attempt.
 func (s step) lastChecks() []squad.Check {
 	return slices.DeleteFunc(slices.Clone(s.Checks), func(c squad.Check) bool {
-		return len(s.Tries) > 0 && c.Attempt != s.Tries[len(s.Tries)-1].Number
+		return len(s.AttemptList) > 0 && c.Attempt != s.AttemptList[len(s.AttemptList)-1].Number
 	})
 }
 
@@ -222,7 +226,7 @@ func Verdict(c squad.Check) string {
 	return ending + " alone"
 }
 
-// preciseDuration is Duration with tenths of a second where they matter.
+// preciseDuration is like Duration, but shows tenths of a second below ten seconds.
 func preciseDuration(d time.Duration) string {
 	if d < 10*time.Second {
 		return fmt.Sprintf("%.1fs", max(d, 0).Seconds())

@@ -43,8 +43,11 @@ func Tally(steps []squad.StepStatus) string {
 			counts[Label(step)]++
 		}
 	}
+	order := []string{
+		"landed", "ready", "unchanged", "failed", "canceled", "skipped", "waiting", "under way", "pending",
+	}
 	var parts []string
-	for _, name := range []string{"landed", "ready", "unchanged", "failed", "canceled", "skipped", "waiting", "under way", "pending"} {
+	for _, name := range order {
 		if counts[name] > 0 {
 			parts = append(parts, fmt.Sprint(counts[name], " ", name))
 		}
@@ -52,7 +55,7 @@ func Tally(steps []squad.StepStatus) string {
 	return strings.Join(parts, ", ")
 }
 
-// Cost never shows an unknown cost as nothing.
+// Cost formats a cost in dollars. An unknown cost is shown as such, never as zero.
 func Cost(s squad.Spending) string {
 	dollars := fmt.Sprintf("$%.2f", s.KnownCostUSD)
 	if s.KnownCostUSD > 0 && s.KnownCostUSD < 0.01 {
@@ -72,7 +75,8 @@ func HasCost(s squad.Spending) bool { return s.CostUSD == nil || *s.CostUSD > 0 
 
 // Duration shows a duration in its two largest units, down to seconds.
 func Duration(d time.Duration) string {
-	switch s := int(max(d, 0).Seconds()); {
+	s := int(max(d, 0).Seconds())
+	switch {
 	case s < 60:
 		return fmt.Sprintf("%ds", s)
 	case s < 3600:

@@ -1,0 +1,84 @@
+package pullrequest
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/ralph-squad/ralph/internal/database/pulls"
+	"github.com/ralph-squad/ralph/store"
+	"github.com/ralph-squad/ralph/worktree"
+)
+
+// reuseOrStart returns the pull request that a run's work goes to. That is the
+// run's own, or else an earlier run's. If there is neither, or it has been merged
+// or closed, it is a new one.
+func (c *Client) reuseOrStart(
+	ctx context.Context, db *store.Store, run store.Run, remote worktree.Remote, own pulls.PullRequest,
+) (pulls.PullRequest, error) {
+	fresh := pulls.PullRequest{Run: run.ID, Branch: run.Branch}
+	pr := own
+	if !exists(pr) {
+		var err error
+		pr, err = earlierPullRequest(db, run)
+		if err != nil {
+			return pulls.PullRequest{}, err
+		}
+	}
+	if !exists(pr) {
+		return fresh, nil
+	}
+	onGitHub := c.view(ctx, cmp.Or(pr.URL, remote.Head(pr.Branch)))
+	if onGitHub.ended() {
+		return fresh, nil
+	}
+	pr.Run = run.ID
+	pr.URL = cmp.Or(pr.URL, onGitHub.URL)
+	return pr, nil
+}
+
+// exists tells a stored pull request from the zero value.
+func exists(pr pulls.PullRequest) bool { return pr.Run != "" }
+
+// earlierPullRequest returns the pull request of the latest run that had the
+// same plan, or whose work this run has taken over. It returns the zero value if
+// there is none, as when the plan file has been reused for another job.
+func earlierPullRequest(db *store.Store, run store.Run) (pulls.PullRequest, error) {
+	runs, err := db.Runs(run.Repo)
+	if err != nil {
+		return pulls.PullRequest{}, err
+	}
+	plan, err := db.Plan(run.ID)
+	if err != nil {
+		return pulls.PullRequest{}, err
+	}
+	position := slices.IndexFunc(runs, func(r store.Run) bool { return r.ID == run.ID })
+	// takenOver stays true while each earlier run was replaced by the one after it.
+	takenOver := run.Source != ""
+	for _, earlier := range runs[position+1:] {
+		if earlier.Source != run.Source || earlier.Target != run.Target {
+			continue
+		}
+		if earlier.State != store.RunReplaced || earlier.Title != run.Title {
+			takenOver = false
+		}
+		pr, err := pulls.Get(db, earlier.ID)
+		if err != nil {
+			return pulls.PullRequest{}, err
+		}
+		if !exists(pr) {
+			continue
+		}
+		if takenOver {
+			return pr, nil
+		}
+		earlierPlan, err := db.Plan(earlier.ID)
+		if err != nil {
+			return pulls.PullRequest{}, err
+		}
+		if earlierPlan == plan {
+			return pr, nil
+		}
+	}
+	return pulls.PullRequest{}, nil
+}

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ralph-squad/ralph/squad/plan"
+)
+
+// addPlanFlags adds the flags that say how to read a plan.
+func addPlanFlags(cmd *cobra.Command) *plan.Options {
+	var opts plan.Options
+	f := cmd.Flags()
+	f.StringVar((*string)(&opts.Format), "format", "", "read the plan as `FORMAT` (default: detect it)")
+	f.StringVar((*string)(&opts.Order), "order", "", "override the plan's `ORDER`: parallel or serial")
+	f.StringVar((*string)(&opts.Unit), "unit", "", "make a step of each `UNIT`: item or heading")
+	completeWords(cmd, "order", "parallel", "serial")
+	completeWords(cmd, "unit", "item", "heading")
+	return &opts
+}
+
+// stdinSource is the source of every plan that does not come from a regular file.
+const stdinSource = "stdin"
+
+// readPlan reads a plan from a file, or from stdin if path is "-". It also
+// returns the plan's source, by which a later run finds the earlier ones.
+func (a *app) readPlan(ctx context.Context, path string, opts plan.Options) (p *plan.Plan, source string, err error) {
+	if path == "-" {
+		p, err = parsePlan(ctx, "stdin", a.stdin, opts)
+		return p, stdinSource, err
+	}
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		const advice = "check the path, or make a first plan with `ralph squad init`"
+		return nil, "", fmt.Errorf("there is no plan file %s: %s", path, advice)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	defer file.Close()
+	source, err = sourceOf(file)
+	if err != nil {
+		return nil, "", err
+	}
+	p, err = parsePlan(ctx, path, file, opts)
+	return p, source, err
+}
+
+func sourceOf(file *os.File) (string, error) {
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return "", err
+	case info.IsDir():
+		return "", fmt.Errorf("%s is a folder: name the plan file in it", file.Name())
+	case info.Mode().IsRegular():
+		return realPath(file.Name())
+	}
+	return stdinSource, nil
+}
+
+func parsePlan(ctx context.Context, name string, input io.Reader, opts plan.Options) (*plan.Plan, error) {
+	type result struct {
+		content []byte
+		err     error
+	}
+	// A read from a terminal cannot be canceled. It runs in a goroutine, so that
+	// Ctrl-C need not wait for it.
+	done := make(chan result, 1)
+	go func() {
+		content, err := io.ReadAll(io.LimitReader(input, plan.MaxSize+1))
+		done <- result{content: content, err: err}
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case read := <-done:
+		if read.err != nil {
+			return nil, read.err
+		}
+		return plan.Parse(name, read.content, opts)
+	}
+}
