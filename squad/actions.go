@@ -62,7 +62,7 @@ func (d *driver) send(event sched.Event) { d.inbox <- message{event: event} }
 
 // sendAndWait is send that returns once the event's changes are stored.
 func (d *driver) sendAndWait(event sched.Event) error {
-	stored := make(chan error, 1)
-	d.inbox <- message{event: event, stored: stored}
-	return <-stored
+	saved := make(chan error, 1)
+	d.inbox <- message{event: event, saved: saved}
+	return <-saved
 }

@@ -52,8 +52,8 @@ type message struct {
 	endsJob string
 	// err is the fault that the job has met, if any.
 	err error
-	// stored, if set, is told once the event's changes are in the store.
-	stored chan<- error
+	// saved, if set, is told once the event's changes are in the store.
+	saved chan<- error
 }
 
 // newDriver returns the driver of a run whose lock is held.
@@ -63,9 +63,9 @@ func (s *Squad) newDriver(e *engine, run store.Run, held *lock.Lock, steps []sch
 		Run:             run.ID,
 		Target:          run.Target,
 		JobPrefix:       rand.Text(),
-		Jobs:            cfg.Jobs,
-		CheckJobs:       cfg.CheckJobs,
-		Attempts:        cfg.Attempts,
+		MaxWorkers:      cfg.Jobs,
+		MaxChecks:       cfg.CheckJobs,
+		MaxFailures:     cfg.Attempts,
 		Budget:          cfg.Budget,
 		RateLimitWait:   cfg.RateLimitWait,
 		Providers:       cfg.Provider,
@@ -183,9 +183,15 @@ func (d *driver) loop() {
 }
 
 func (d *driver) tick() {
-	commands, err := d.openCommands()
-	d.stopOn(err)
-	d.stopOn(d.apply(sched.Tick{Commands: commands}))
+	var tick sched.Tick
+	// After a fault, the state machine may be ahead of the store. Commands are
+	// then left to the next driver.
+	if d.fault == nil {
+		var err error
+		tick.Commands, err = d.openCommands()
+		d.stopOn(err)
+	}
+	d.stopOn(d.apply(tick))
 }
 
 func (d *driver) receive(m message) {
@@ -196,8 +202,8 @@ func (d *driver) receive(m message) {
 	d.stopOn(m.err)
 	err := d.apply(m.event)
 	d.stopOn(err)
-	if m.stored != nil {
-		m.stored <- err
+	if m.saved != nil {
+		m.saved <- err
 	}
 }
 

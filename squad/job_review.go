@@ -52,10 +52,10 @@ func (d *driver) runReview(ctx context.Context, request sched.StartReview) (sche
 
 func readReview(request sched.StartReview, reply work.Consulted) sched.ReviewEnded {
 	ended := sched.ReviewEnded{
-		Job:         request.Job,
-		Failure:     reply.Failure,
-		Refusal:     reply.Refusal,
-		Interrupted: reply.Interrupted,
+		Job:           request.Job,
+		Failure:       reply.Failure,
+		ProviderError: reply.Refusal,
+		Interrupted:   reply.Interrupted,
 	}
 	verdict := prompt.ReadVerdict(reply.Output)
 	switch {

@@ -125,3 +125,10 @@ func TestWorkThatBreaksSetupDoesNotLand(t *testing.T) {
 	r.Config(`setup = ["test -e needed"]`)
 	r.Ralph("run", "--json", "--attempts=1", r.Plan("- Remove ´run: rm needed´\n")).Want(1, "set-up").JSON().Outcomes("failed")
 }
+
+func TestACulpritIsFoundAboveARedBase(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Ralph("run", "--json", "--attempts=1", "--allow-red-base", "--gate", "test ! -e a || test ! -e b", "--gate", "test -e mended",
+		r.Plan("- A ´run: touch a´\n- B ´run: touch b´\n- Mend ´run: touch mended´\n")).Want(1).JSON().Outcomes("landed failed landed")
+}

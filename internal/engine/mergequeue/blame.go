@@ -34,13 +34,17 @@ func (b blameList) add(culprit *sched.Step, failure *work.Failure, steps []*sche
 // and the failure as that step is to be told it. There is no culprit if the
 // failure shows without any new work.
 func (m *merge) findCulprit(ctx context.Context, built stack, failure *work.Failure) (*sched.Step, *work.Failure, error) {
-	// A gate that has been red since the base has no first failure. The last step was to mend it.
+	// This command has never passed, so there is nothing to bisect. Blame the last new step.
 	if failure.Suite.IsGate && slices.Contains(m.run.Red, failure.Command) {
 		for _, l := range slices.Backward(built.layers) {
 			if l.isNew() {
 				return l.step, reworded(failure, "with every step merged, ", failure.Advice), nil
 			}
 		}
+	}
+	if failure.Suite.IsGate {
+		// Lower in the stack, the commands that were red on the base may still be.
+		failure.Suite.Excused = m.run.Red
 	}
 	// A step's acceptance says nothing of a tree without that step.
 	lowest := slices.IndexFunc(built.layers, func(l layer) bool {

@@ -124,7 +124,7 @@ func (r *Run) onSnapshot(s *node, result AttemptResult) {
 		exit.Error = fmt.Sprintf("the worker moved %s itself", r.settings.Target)
 		r.mergeQueue.landBlocked = fmt.Sprintf("the worker of step %s moved %s from %s to %s, which nothing has verified: "+
 			"look at that commit, and keep it or put the branch back",
-			s.ID, r.settings.Target, text.ShortCommit(r.progress.Landed), text.ShortCommit(result.MovedTarget))
+			s.ID, r.settings.Target, text.ShortCommit(r.progress.TargetBase), text.ShortCommit(result.MovedTarget))
 		r.warn(r.mergeQueue.landBlocked)
 	}
 	if !exit.Spoilt {
@@ -138,9 +138,9 @@ func (r *Run) onSnapshot(s *node, result AttemptResult) {
 	r.enqueue(s)
 }
 
-// worthChecking reports whether a snapshot should be verified. If not, it moves
-// the step on: its worker has failed, has asked a question or has done nothing.
-func (r *Run) worthChecking(s *node) bool {
+// divertUnlessCheckable moves a step out of Checking if there is nothing to
+// verify: its worker has failed, has asked a question or has not touched it.
+func (r *Run) divertUnlessCheckable(s *node) {
 	exit := s.Attempt.Exit
 	switch {
 	case exit.Error != "":
@@ -153,8 +153,5 @@ func (r *Run) worthChecking(s *node) bool {
 		r.onQuestion(s, exit.Question)
 	case exit.Shared && len(s.Attempt.Files) == 0:
 		r.retryOrFail(s, &work.Failure{Summary: "the fan-out left it untouched"}, usesNoAttempt)
-	default:
-		return true
 	}
-	return false
 }

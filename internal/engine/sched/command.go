@@ -162,7 +162,7 @@ func (r *Run) retry(s *node, branchCommits map[string]string) {
 	s.parked = ""
 	// A branch's author may have mended it.
 	commit := branchCommits[s.ID]
-	if commit != "" && (commit != s.Source || !s.MayNeedAgent(r.settings.Attempts)) {
+	if commit != "" && (commit != s.Source || !s.MayNeedAgent(r.settings.MaxFailures)) {
 		s.Pin(commit)
 	}
 	r.reopen(s, "is tried again")

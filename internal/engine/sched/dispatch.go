@@ -24,7 +24,8 @@ func (r *Run) enqueue(s *node) {
 	case Pending:
 		r.enqueuePending(s)
 	case Checking:
-		if r.worthChecking(s) {
+		r.divertUnlessCheckable(s)
+		if s.Stage == Checking {
 			r.checkQueue = append(r.checkQueue, s)
 		}
 	case Reviewing:
@@ -69,7 +70,7 @@ func (r *Run) dispatch() {
 	if r.settings.OnlyCommand != "" || r.mergeQueue.tipAboutToChange() {
 		return
 	}
-	for len(r.checkQueue) > 0 && r.countJobs(verifyJob) < r.settings.CheckJobs {
+	for len(r.checkQueue) > 0 && r.countJobs(verifyJob) < r.settings.MaxChecks {
 		s := r.checkQueue[0]
 		r.checkQueue = r.checkQueue[1:]
 		r.startVerify(s)
@@ -84,7 +85,7 @@ func (r *Run) dispatch() {
 // hasWorkerFor reports whether a worker is free, and not reserved for a more
 // urgent step than s.
 func (r *Run) hasWorkerFor(s *node) bool {
-	free := r.settings.Jobs - r.countJobs(workJob, reviewJob)
+	free := r.settings.MaxWorkers - r.countJobs(workJob, reviewJob)
 	if free <= 0 || len(r.jobs) == 0 {
 		return free > 0
 	}
@@ -132,7 +133,7 @@ func (r *Run) agentFor(s *node) (agent *providerState, obstacle string) {
 			r.settings.Budget, r.spent)
 	case s.Run != "":
 		return nil, ""
-	case !s.MayNeedAgent(r.settings.Attempts):
+	case !s.MayNeedAgent(r.settings.MaxFailures):
 		return nil, "no agent may mend the branch"
 	}
 	return r.providers.pick(s.Providers(r.settings.Providers), s.Next.ProviderIndex)
@@ -199,6 +200,9 @@ func (r *Run) beginAttempt(s *node, agent string, groupSize int) {
 	s.Attempt.Number++
 	s.Attempt.Base = r.progress.Tip
 	s.Attempt.Snapshot = ""
+	if s.Next.Existing == nil {
+		s.Attempt.Exit = nil
+	}
 	if agent != "" && agent != s.Attempt.Provider {
 		s.Attempt.Provider = agent
 		s.Attempt.Session = provider.Session{}

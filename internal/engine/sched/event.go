@@ -74,9 +74,11 @@ type VerifyEnded struct {
 
 // ReviewEnded ends a StartReview. With only Job set, the reviewer has approved.
 type ReviewEnded struct {
-	Job     string
+	Job string
+	// Failure is set if the reviewer has refused the work.
 	Failure *work.Failure
-	Refusal *provider.Error
+	// ProviderError is set if the reviewer's provider would not serve the call.
+	ProviderError *provider.Error
 	// Undecided says why there is no verdict.
 	Undecided   string
 	Interrupted bool

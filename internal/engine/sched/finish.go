@@ -8,7 +8,7 @@ import (
 
 // onFinish works out how the run has ended.
 func (r *Run) onFinish(e Finish) {
-	landed := r.progress.Tip == r.progress.Landed && len(r.progress.Red) == 0
+	landed := r.progress.Tip == r.progress.TargetBase && len(r.progress.Red) == 0
 	if r.mergeQueue.mergeBlocked == "" && (landed || r.settings.NoLand) {
 		r.progress.WhyNotLanded = ""
 	}
@@ -58,8 +58,8 @@ func (r *Run) warnOfMovedTarget(target string) {
 	if r.settings.NoLand || r.settings.OnlyCommand != "" || r.progress.WhyNotLanded != "" {
 		return
 	}
-	if target != "" && target != r.progress.Landed {
+	if target != "" && target != r.progress.TargetBase {
 		r.warn(fmt.Sprintf("something else has moved %s from %s to %s, which this run has not verified",
-			r.settings.Target, text.ShortCommit(r.progress.Landed), text.ShortCommit(target)))
+			r.settings.Target, text.ShortCommit(r.progress.TargetBase), text.ShortCommit(target)))
 	}
 }

@@ -24,7 +24,7 @@ type harness struct {
 
 func defaultSettings() Settings {
 	return Settings{
-		Run: "run", Target: "main", JobPrefix: "job", Jobs: 4, CheckJobs: 2, Attempts: 2, FanoutSize: 8,
+		Run: "run", Target: "main", JobPrefix: "job", MaxWorkers: 4, MaxChecks: 2, MaxFailures: 2, FanoutSize: 8,
 		RateLimitWait: time.Minute, Providers: []string{"first", "second"},
 	}
 }
@@ -53,7 +53,7 @@ func start(t *testing.T, graph string, adjust func(*setup)) *harness {
 		adjust(&s)
 	}
 	h := &harness{T: t, now: time.Unix(1e9, 0)}
-	h.run = New(s.Settings, Progress{Tip: "base", Landed: "base"}, s.steps, s.providers)
+	h.run = New(s.Settings, Progress{Tip: "base", TargetBase: "base"}, s.steps, s.providers)
 	h.apply(Start{})
 	return h
 }
@@ -145,7 +145,7 @@ func (h *harness) merge(refused map[string]MergeRefusal) {
 	h.Helper()
 	job := take[StartMerge](h, "")
 	h.commits++
-	progress := Progress{Tip: fmt.Sprint("tip", h.commits), Landed: job.Progress.Landed}
+	progress := Progress{Tip: fmt.Sprint("tip", h.commits), TargetBase: job.Progress.TargetBase}
 	completed := StepsCompleted{Job: job.Job, Progress: progress}
 	for _, s := range job.Batch {
 		if _, out := refused[s.ID]; !out {
@@ -153,7 +153,7 @@ func (h *harness) merge(refused map[string]MergeRefusal) {
 		}
 	}
 	h.apply(completed)
-	progress.Landed = progress.Tip
+	progress.TargetBase = progress.Tip
 	h.apply(TipLanded{Job: job.Job, Progress: progress})
 	h.apply(MergeEnded{Job: job.Job, Progress: progress, Refused: refused})
 }

@@ -30,9 +30,10 @@ type mergeQueue struct {
 	steps []*node
 	// since is when the first of the steps came.
 	since time.Time
-	// began is when the latest merge began, and took how long the last whole one took.
+	// began is when the latest merge began.
 	began time.Time
-	took  time.Duration
+	// took is how long the last finished one took.
+	took time.Duration
 
 	// catchUp is set until a resumed run has looked at its target.
 	catchUp bool
@@ -90,7 +91,7 @@ func (r *Run) maybeStartMerge() {
 func (r *Run) mergeIsDue() bool {
 	q := &r.mergeQueue
 	idle := len(r.jobs) == 0
-	unlanded := !r.settings.NoLand && r.progress.Tip != r.progress.Landed
+	unlanded := !r.settings.NoLand && r.progress.Tip != r.progress.TargetBase
 	switch {
 	case q.requested || q.catchUp:
 		return true

@@ -10,7 +10,7 @@ import (
 
 // This file holds the ways in which an attempt ends without completing its step.
 
-// failureCost says whether a failure uses up one of Settings.Attempts.
+// failureCost says whether a failure uses up one of Settings.MaxFailures.
 type failureCost bool
 
 const (
@@ -32,7 +32,7 @@ func (r *Run) retryOrFail(s *node, failure *work.Failure, cost failureCost) {
 		s.Next.ProviderIndex = slices.Index(s.Providers(r.settings.Providers), s.Attempt.Provider) + 1
 	}
 	r.emit(ExplainAttempt{Step: s.Step})
-	if s.Failures < r.settings.Attempts {
+	if s.Failures < r.settings.MaxFailures {
 		r.move(s, Pending)
 		r.announce(s, LogRetry, "goes back: "+failure.Summary)
 		r.enqueue(s)
@@ -70,7 +70,7 @@ func (r *Run) onConflict(s *node, files []string) {
 		with = text.List(ids, 3)
 	}
 	cost := usesNoAttempt
-	if s.Run == "" && r.settings.Attempts == 1 {
+	if s.Run == "" && r.settings.MaxFailures == 1 {
 		cost = usesAttempt
 	}
 	s.Next.Conflicted = union(s.Next.Conflicted, files)

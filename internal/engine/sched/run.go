@@ -1,5 +1,6 @@
 // Package sched is the state machine of a run, and the only code that changes a
-// step. Events go in and effects come out. It has no git, SQL, clock or
+// step, but for completing and landing it: the merge job stores those two, and then
+// tells sched. Events go in and effects come out. It has no git, SQL, clock or
 // goroutine, so that every decision can be tested with plain values.
 package sched
 
@@ -16,11 +17,11 @@ type Settings struct {
 	// JobPrefix tells this driver's jobs from those of the run's earlier drivers.
 	JobPrefix string
 
-	// Jobs limits the workers and reviewers, and CheckJobs the steps being verified.
-	Jobs      int
-	CheckJobs int
-	// Attempts is how often a step may fail before it is given up.
-	Attempts int
+	// MaxWorkers limits the workers and reviewers, and MaxChecks the steps being verified.
+	MaxWorkers int
+	MaxChecks  int
+	// MaxFailures is how often a step may fail before it is given up.
+	MaxFailures int
 	// Budget is in dollars. Zero is none.
 	Budget        float64
 	RateLimitWait time.Duration
@@ -51,8 +52,9 @@ type Settings struct {
 type Progress struct {
 	// Tip is the last commit that passed in the clean room.
 	Tip string
-	// Landed is the commit of the target that Tip is built on.
-	Landed string
+	// TargetBase is the commit of the target that Tip is built on. They are the
+	// same once Tip has landed.
+	TargetBase string
 	// Landing is the commit that the target is being moved to, if any.
 	Landing string
 	// Red holds the gate commands that failed on the base and have not passed since.

@@ -24,7 +24,7 @@ func playAll(t *testing.T, scenarios map[string]scenario) {
 	}
 }
 
-func oneJob(s *setup) { s.Jobs = 1 }
+func oneJob(s *setup) { s.MaxWorkers = 1 }
 
 func TestDispatch(t *testing.T) {
 	playAll(t, map[string]scenario{
@@ -47,14 +47,14 @@ func TestDispatch(t *testing.T) {
 			h.wait(reserveTime)
 			h.wantStages("checking pending pending working")
 		}},
-		"checks keep to their limit": {"a b", func(s *setup) { s.CheckJobs = 1 }, func(h *harness) {
+		"checks keep to their limit": {"a b", func(s *setup) { s.MaxChecks = 1 }, func(h *harness) {
 			h.exit("a", work.Exit{})
 			h.exit("b", work.Exit{})
 			h.equal(len(h.jobs), 1)
 			h.apply(VerifyEnded{Job: take[StartVerify](h, "a").Job})
 			take[StartVerify](h, "b")
 		}},
-		"a spent budget starts nothing": {"a b", func(s *setup) { s.Jobs, s.Budget = 1, 2 }, func(h *harness) {
+		"a spent budget starts nothing": {"a b", func(s *setup) { s.MaxWorkers, s.Budget = 1, 2 }, func(h *harness) {
 			h.apply(CostCounted{USD: 2})
 			h.pass("a")
 			h.merge(nil)
@@ -189,7 +189,7 @@ func TestCommands(t *testing.T) {
 			h.merge(nil)
 			h.wantStages("landed working")
 		}},
-		"a retry revives what was skipped": {"a b:a", func(s *setup) { s.Attempts = 1 }, func(h *harness) {
+		"a retry revives what was skipped": {"a b:a", func(s *setup) { s.MaxFailures = 1 }, func(h *harness) {
 			h.failChecks("a")
 			h.equal(h.command(Retry, "b"), "in run run, step b depends on a, so retry that: it is canceled")
 			h.command(Retry, "a")

@@ -74,12 +74,12 @@ func TestSimulation(t *testing.T) {
 func newSimulation(seed uint64, seen map[[2]Stage]bool) *simulation {
 	rng := rand.New(rand.NewPCG(seed, 1))
 	m := &simulation{
-		rng: rng, now: time.Unix(1e9, 0), settings: defaultSettings(), progress: Progress{Tip: "0", Landed: "0"},
+		rng: rng, now: time.Unix(1e9, 0), settings: defaultSettings(), progress: Progress{Tip: "0", TargetBase: "0"},
 		landings: map[string]int{}, troubles: rng.IntN(8), seen: seen,
 	}
-	m.settings.Jobs = 1 + rng.IntN(3)
-	m.settings.CheckJobs = 1 + rng.IntN(2)
-	m.settings.Attempts = 1 + rng.IntN(3)
+	m.settings.MaxWorkers = 1 + rng.IntN(3)
+	m.settings.MaxChecks = 1 + rng.IntN(2)
+	m.settings.MaxFailures = 1 + rng.IntN(3)
 	m.settings.DecideQuestions = m.oneIn(5)
 	m.settings.RateLimitWait = time.Hour
 	if m.oneIn(4) {
@@ -300,7 +300,7 @@ func (m *simulation) apply(event Event) {
 
 func (m *simulation) onBeginAttempt(s Step) {
 	require(s.Attempt.Number == m.stored(s.ID).Attempt.Number+1, "step %s skipped an attempt's number", s.ID)
-	require(s.Failures < m.settings.Attempts && !s.DoneBefore(), "step %s got an attempt too many", s.ID)
+	require(s.Failures < m.settings.MaxFailures && !s.DoneBefore(), "step %s got an attempt too many", s.ID)
 	require(!s.Approval || s.Approved, "step %s started without approval", s.ID)
 	for _, id := range s.After {
 		need := m.stored(id)
@@ -318,8 +318,8 @@ func (m *simulation) onStartJob(start StartJob) {
 			require(counts[s.ID] == 1, "step %s is in two jobs", s.ID)
 		}
 	}
-	require(counts["sched.StartWork"]+counts["sched.StartReview"] <= m.settings.Jobs, "there are too many workers")
-	require(counts["sched.StartVerify"] <= m.settings.CheckJobs, "there are too many checks")
+	require(counts["sched.StartWork"]+counts["sched.StartReview"] <= m.settings.MaxWorkers, "there are too many workers")
+	require(counts["sched.StartVerify"] <= m.settings.MaxChecks, "there are too many checks")
 	require(counts["sched.StartMerge"] <= 1, "there are two merges")
 
 	job := &simulatedJob{start: start}
@@ -386,7 +386,7 @@ func (m *simulation) workEvents(job StartWork) []Event {
 
 func (m *simulation) mergeEvents(job StartMerge) []Event {
 	m.seq++
-	progress := Progress{Tip: fmt.Sprint(m.seq), Landed: job.Progress.Landed}
+	progress := Progress{Tip: fmt.Sprint(m.seq), TargetBase: job.Progress.TargetBase}
 	completed := StepsCompleted{Job: job.Job, Progress: progress}
 	refused := map[string]MergeRefusal{}
 	for _, s := range job.Batch {
@@ -409,6 +409,6 @@ func (m *simulation) mergeEvents(job StartMerge) []Event {
 			completed.Steps = append(completed.Steps, Completion{Step: s.ID, Stage: Unchanged})
 		}
 	}
-	progress.Landed = progress.Tip
+	progress.TargetBase = progress.Tip
 	return []Event{completed, TipLanded{Job: job.Job, Progress: progress}, MergeEnded{Job: job.Job, Progress: progress, Refused: refused}}
 }

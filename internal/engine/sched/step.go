@@ -35,7 +35,7 @@ type Step struct {
 	Next    NextAttempt
 	// Attempts counts them, less those that a provider's limits or login cut short.
 	Attempts int
-	// Failures counts the attempts that used up one of Settings.Attempts.
+	// Failures counts the attempts that used up one of Settings.MaxFailures.
 	Failures int
 
 	// Commit is a complete step's commit on the run's branch.
@@ -190,7 +190,9 @@ func (s *Step) Purpose() work.Purpose {
 
 // Acceptance returns the step's own checks.
 func (s *Step) Acceptance() work.Suite {
-	return work.Suite{Purpose: s.Purpose(), Commands: s.Accept, Files: s.AcceptFiles}
+	purpose := s.Purpose()
+	purpose.Answer = "" // a fresh clone would not have it
+	return work.Suite{Purpose: purpose, Commands: s.Accept, Files: s.AcceptFiles}
 }
 
 // With returns the step as it is once it has been completed.

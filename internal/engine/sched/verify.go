@@ -73,8 +73,8 @@ func (r *Run) onReviewEnded(e ReviewEnded) {
 	reviewer := r.providers[r.settings.Reviewer]
 	switch {
 	case s.Stage.GivenUp() || e.Interrupted:
-	case e.Refusal != nil:
-		r.announce(s, LogWaiting, reviewer.onRefusal(r.now, e.Refusal, r.settings.RateLimitWait))
+	case e.ProviderError != nil:
+		r.announce(s, LogWaiting, reviewer.onRefusal(r.now, e.ProviderError, r.settings.RateLimitWait))
 		r.enqueue(s)
 	case e.Failure != nil:
 		reviewer.onServed(r.now)

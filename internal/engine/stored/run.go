@@ -11,13 +11,13 @@ import (
 
 // Progress returns the part of a run's row that merges change.
 func Progress(run store.Run) sched.Progress {
-	return sched.Progress{Tip: run.Tip, Landed: run.Landed, Landing: run.Landing, Red: run.Red, WhyNotLanded: run.WhyNotLanded}
+	return sched.Progress{Tip: run.Tip, TargetBase: run.Landed, Landing: run.Landing, Red: run.Red, WhyNotLanded: run.WhyNotLanded}
 }
 
 // WithProgress returns a run's row with that part replaced.
 func WithProgress(run store.Run, p sched.Progress) store.Run {
 	run.Tip = p.Tip
-	run.Landed = p.Landed
+	run.Landed = p.TargetBase
 	run.Landing = p.Landing
 	run.Red = p.Red
 	run.WhyNotLanded = p.WhyNotLanded
