@@ -64,8 +64,11 @@ func (h markedProcesses) scan() []process {
 	}
 	var living []process
 	for _, p := range all {
+		if p.dead || spared[p.pid] {
+			continue
+		}
 		// Between fork and exec, a child of ours shows our own environment.
-		if !p.dead && !spared[p.pid] && (h.seen[p.identity] || hasVariable(p, h.marker) && !p.awaitsExecUnder(os.Getpid())) {
+		if h.seen[p.identity] || hasVariable(p, h.marker) && !p.awaitsExecUnder(os.Getpid()) {
 			h.seen[p.identity] = true
 			living = append(living, p)
 		}
