@@ -152,11 +152,11 @@ func (f *fixture) changed(commit string) string {
 }
 
 // wantExactly compares a slot with a fresh checkout, after a script has run in that.
-func (f *fixture) wantExactly(s *Slot, commit, furnish string) {
+func (f *fixture) wantExactly(s *Slot, commit, provision string) {
 	f.Helper()
 	fresh := f.TempDir()
 	f.sh(fresh, fmt.Sprintf("GIT_INDEX_FILE=../$$.index git -c core.sparseCheckout=false --git-dir '%s' --work-tree . read-tree --reset -u %s\n%s",
-		f.repo.Common, commit, furnish))
+		f.repo.Common, commit, provision))
 	if got, want := listing(s.dir), listing(fresh); !maps.Equal(got, want) {
 		f.Errorf("the slot holds\n%q, and a checkout\n%q", got, want)
 	}

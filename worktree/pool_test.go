@@ -97,7 +97,7 @@ func TestProvisioning(t *testing.T) {
 	copies, unmatched, err := f.repo.Copies([]string{".env", "conf/", "a", "gone"})
 	f.equal("copies", []any{copies, unmatched, err}, "[[.env conf/l x.log] [gone] <nil>]")
 	const setup = "mkdir -p deps/pkg cache; cp b deps/pkg/b"
-	const furnished = `cp -R "$TOP/.env" "$TOP/conf" "$TOP/x.log" .;` + setup
+	const provisioned = `cp -R "$TOP/.env" "$TOP/conf" "$TOP/x.log" .;` + setup
 	var runs int
 	var refusal error
 	provisioning := Provisioning{Copies: copies, Setup: []string{setup}, SetupInputs: []string{"b"}, Cache: []string{"cache"},
@@ -124,7 +124,7 @@ func TestProvisioning(t *testing.T) {
 		runs = 0
 		snap := f.work(s, f.base, c.script)
 		f.equal(c.script, []any{f.changed(snap.Commit), runs}, []any{c.changed, c.runs})
-		f.wantExactly(s, snap.Commit, furnished)
+		f.wantExactly(s, snap.Commit, provisioned)
 	}
 
 	f.equal("a cache", f.changed(f.work(s, f.base, "touch cache/kept").Commit), "")
@@ -144,7 +144,7 @@ func TestProvisioning(t *testing.T) {
 	f.reopen(provisioning)
 	s = f.acquire(f.base)
 	f.equal("rescued", f.changed(branch), "M a")
-	f.wantExactly(s, f.base, furnished)
+	f.wantExactly(s, f.base, provisioned)
 	f.reopen(Provisioning{})
 	f.wantExactly(f.acquire(f.base), f.base, "")
 }

@@ -15,7 +15,7 @@ git -c protocol.file.allow=always submodule -q add ../lib sub; git commit -qm su
 func TestWayOfAStepInRealRepositories(t *testing.T) {
 	t.Parallel()
 	const clone = seed + `git commit -q --allow-empty -m second; git config uploadpack.allowFilter true; from="file://$PWD"; cd ..; git clone -q `
-	for name, c := range map[string]struct{ script, furnish, landed string }{
+	for name, c := range map[string]struct{ script, provision, landed string }{
 		"plain":        {script: seed},
 		"packed":       {script: seed + "git gc -q"},
 		"subfolder":    {script: seed + "cd dir"},
@@ -38,7 +38,7 @@ diff.noprefix=true diff.external=false branch.main.mergeOptions=--squash merge.v
 		"signed": {script: seed + `ssh-keygen -q -t ed25519 -N '' -f ../key || exit 77
 git config gpg.format ssh; git config user.signingKey "$PWD/../key"; git config commit.gpgSign true`,
 			landed: "git cat-file commit main | grep -q gpgsig"},
-		"submodule":      {script: withSubmodule, furnish: "echo s >sub/s; echo '*.o' >sub/.gitignore"},
+		"submodule":      {script: withSubmodule, provision: "echo s >sub/s; echo '*.o' >sub/.gitignore"},
 		"in a submodule": {script: seed + `git init -q ../super; cd ../super; git -c protocol.file.allow=always submodule -q add '../my repo' c; cd c`},
 		"lfs": {script: seed + "git lfs install --local || exit 77; git lfs track 'dir/*'; git add --renormalize .; git add -A; git commit -qm lfs",
 			landed: "git cat-file blob main:dir/c | grep -q oid; grep -qx two dir/c"},
@@ -48,10 +48,10 @@ git config gpg.format ssh; git config user.signingKey "$PWD/../key"; git config 
 			defer f.catch()
 			f.ok(f.repo.CheckCommitting(f.base))
 			s, other := f.acquire(f.base), f.acquire(f.base)
-			f.wantExactly(s, f.base, c.furnish)
+			f.wantExactly(s, f.base, c.provision)
 			one := f.work(s, f.base, "mv a moved; echo one >new")
 			two := f.work(other, f.base, "git status; seq 21 >a; echo two >dir/c")
-			f.wantExactly(other, two.Commit, c.furnish)
+			f.wantExactly(other, two.Commit, c.provision)
 			f.equal("faults", one.Fault+two.Fault, "")
 			f.equal("rebuilt", f.rebuilt, false)
 			f.equal("paths", must(f.repo.ChangedPaths(f.base, one.Commit)), "[a moved new]")
@@ -63,7 +63,7 @@ git config gpg.format ssh; git config user.signingKey "$PWD/../key"; git config 
 			tip := must(f.repo.Commit(merged.Tree, "both", one.Commit))
 			f.equal("changes", f.changed(tip), "D a M dir/c A moved A new")
 			f.ok(s.Reset(t.Context(), tip))
-			f.wantExactly(s, tip, c.furnish)
+			f.wantExactly(s, tip, c.provision)
 			f.ok(f.repo.Land(f.landing(tip)))
 			f.equal("main", must(f.repo.Branch("main")), tip)
 			if f.repo.Top != "" {
