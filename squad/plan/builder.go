@@ -163,8 +163,8 @@ func (b *builder) checkUnappliedMarks() error {
 		case m.active && m.needsStep():
 			const fix = "move it into a step; in a plan that has checkboxes, only they are steps"
 			return errorAt(line, fix, "`%s` applies to no step", m.key)
-		case m.key == keyApproval:
-			b.warn(line, "[approval] holds a step only at the end of a line of the step")
+		case m.isFlag():
+			b.warn(line, "%s holds a step only at the end of a line of the step", m.key)
 		case m.inactiveAsQuoted, b.format == FormatRalph && m.resemblesKey():
 			b.warn(line, "%s is read as quoted code, not as a key; keys go after the end of a step's sentence",
 				b.excerpt(m))

@@ -11,7 +11,7 @@ import (
 // This file reads the JSON object in a ralph-task fence.
 
 var (
-	fenceKeys   = slices.Concat(inlineKeys, []string{"binding", "title", "body", "context", "done", "approval"})
+	fenceKeys   = slices.Concat(inlineKeys, []string{"binding", "title", "body", "context", "done", "approval", "hold"})
 	bindingKeys = []string{keyProvider, keyModel}
 )
 

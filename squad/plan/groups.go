@@ -69,6 +69,7 @@ func mergeItems(items []*parsedStep, groupID map[string]string) (*parsedStep, er
 		merged.AcceptFiles = append(merged.AcceptFiles, it.AcceptFiles...)
 		merged.Paths = append(merged.Paths, it.Paths...)
 		merged.Approval = merged.Approval || it.Approval
+		merged.Hold = merged.Hold || it.Hold
 		merged.explicitAfter = merged.explicitAfter && it.explicitAfter
 		mayChangeAnyPath = mayChangeAnyPath || len(it.Paths) == 0
 		for _, id := range it.After {

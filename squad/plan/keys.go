@@ -66,7 +66,7 @@ func (o *outline) usesKeys(otherTool bool) bool {
 	return o.declaresFormat || len(idCounts) > 0
 }
 
-// activateMarks decides which marks count. In a plan that uses no keys, only [approval] does.
+// activateMarks decides which marks count. In a plan that uses no keys, only the flags do.
 func (o *outline) activateMarks(usesKeys bool) {
 	namedByAfter := map[string]bool{}
 	for _, m := range o.marks {
@@ -80,7 +80,7 @@ func (o *outline) activateMarks(usesKeys bool) {
 		switch {
 		case m.key == "" || m.key == keyComment:
 			continue
-		case m.key == keyApproval:
+		case m.isFlag():
 			m.active = !m.wordsFollow
 		case !usesKeys:
 			continue

@@ -22,14 +22,18 @@ const (
 
 	// These name the marks that are not written as `key: value`.
 	keyApproval = "[approval]"
+	keyHold     = "[hold]"
 	keyFence    = "ralph-task"
 	keyComment  = "<!--"
 )
 
 var inlineKeys = []string{keyAccept, keyAcceptFile, keyRun, keyPaths, keyID, keyAfter, keyProvider, keyModel}
 
+// flags are the marks that are one word in brackets.
+var flags = []string{keyApproval, keyHold}
+
 // mark is a piece of text that may set something on a step: inline code shaped like a key,
-// [approval], or a ralph-task fence. A comment is a mark too, so that it can be removed.
+// a flag, or a ralph-task fence. A comment is a mark too, so that it can be removed.
 type mark struct {
 	span
 	position
@@ -53,6 +57,8 @@ type mark struct {
 }
 
 func (m *mark) isCheck() bool { return m.key == keyAccept || m.key == keyAcceptFile }
+
+func (m *mark) isFlag() bool { return slices.Contains(flags, m.key) }
 
 var (
 	// keyShape captures a word, any spaces after it, and a plain or full-width colon.
@@ -115,13 +121,24 @@ func (s *markScanner) markAt(i int) (m *mark, length int) {
 		// The end may share its dashes with the start, as in "<!-->".
 		end := len("<!") + strings.Index(rest[len("<!"):], "-->")
 		return &mark{key: keyComment, removed: true}, end + len("-->")
-	case rest[0] == '[' && len(rest) >= len(keyApproval) && strings.EqualFold(rest[:len(keyApproval)], keyApproval):
-		if strings.HasPrefix(rest[len(keyApproval):], "(") {
-			return nil, len(keyApproval) // It is a link.
-		}
-		return &mark{key: keyApproval}, len(keyApproval)
+	case rest[0] == '[':
+		return flagAt(rest)
 	case (rest[0] == 'a' || rest[0] == 'A') && s.startsWord(i) && startsWithCheck.MatchString(rest):
 		return &mark{hint: "\"accept:\" outside backticks is not a check; write `accept: COMMAND`"}, 1
+	}
+	return nil, 1
+}
+
+// flagAt is markAt for text that starts with a bracket.
+func flagAt(rest string) (m *mark, length int) {
+	for _, flag := range flags {
+		if len(rest) < len(flag) || !strings.EqualFold(rest[:len(flag)], flag) {
+			continue
+		}
+		if strings.HasPrefix(rest[len(flag):], "(") {
+			return nil, len(flag) // It is a link.
+		}
+		return &mark{key: flag}, len(flag)
 	}
 	return nil, 1
 }

@@ -20,8 +20,8 @@ func mustParse(t testing.TB, name, src string, opts Options) *Plan {
 	return p
 }
 
-// graph writes each step as its id, "*" if done, "!" if it needs approval, and
-// "<" before its dependencies.
+// graph writes each step as its id, "*" if done, "!" if it needs approval,
+// "?" if it is held, and "<" before its dependencies.
 func graph(p *Plan) string {
 	var out []string
 	for _, s := range p.Steps {
@@ -31,6 +31,9 @@ func graph(p *Plan) string {
 		}
 		if s.Approval {
 			word += "!"
+		}
+		if s.Hold {
+			word += "?"
 		}
 		if len(s.After) > 0 {
 			word += "<" + strings.Join(s.After, ",")
@@ -83,6 +86,10 @@ func TestGraph(t *testing.T) {
 		{"a later group waits for all", "- a ´id: a´\n- b ´after: a´\n# B\n- c", "a 1.2<a 2.1<1.2"},
 		{"approval before keys", "- a [approval] ´accept: true´\n- b [Approval]", "1.1! 1.2!"},
 		{"approval in a sentence", "- Explain the [approval] mark", "1.1"},
+		{"hold", "- a [hold] ´accept: true´\n- b [approval] [Hold]\n- c [hold](http://localhost)", "1.1? 1.2!? 1.3"},
+		{"hold in a sentence", "- Explain the [hold] mark", "1.1"},
+		{"hold in a heading", "# A [hold]\n- [ ] a\n# B\n- [ ] b", "1.1? 2.1<1.1"},
+		{"hold in a fence", "- a\n  ´´´ralph-task\n  {\"hold\": true}\n  ´´´", "1.1?"},
 		{"task fences", "1. a\n   ´´´ralph-task\n   {\"id\": \"a\"}\n   ´´´\n2. b\n   ´´´ralph-task\n   {\"id\": \"b\", \"after\": []}\n   ´´´", "a b"},
 		{"ids that look like types", "- a ´id: 1´\n- b ´id: string´\n- c ´id: Api´", "1 1.2 Api"},
 	} {
@@ -145,6 +152,7 @@ func TestOptions(t *testing.T) {
 		{"1. a\n2. b\n3. c ´after: 1.1´", Options{Order: OrderParallel}, "1.1 1.2 1.3<1.1"},
 		{"- a ´after: 1.3´\n- b\n- c", Options{Order: OrderSerial}, "1.1<1.3 1.2<1.1 1.3"},
 		{list, Options{Unit: UnitHeading}, "1 2<1"},
+		{list + " [hold]", Options{Unit: UnitHeading}, "1 2?<1"},
 		{list, Options{Unit: UnitHeading, Order: OrderParallel}, "1 2"},
 		{"# T\n## A\nProse.\n## B\nMore.", Options{Unit: UnitHeading}, "1 2<1"},
 		{list, Options{Format: FormatRalphy}, "L2 L3<L2 L5<L3 L6<L5"},

@@ -51,4 +51,6 @@ type Step struct {
 	Done bool `json:"done,omitempty"`
 	// Approval holds the step until a person approves it.
 	Approval bool `json:"approval,omitempty"`
+	// Hold keeps the step's verified work from landing until a person has read it.
+	Hold bool `json:"hold,omitempty"`
 }

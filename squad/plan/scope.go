@@ -179,6 +179,7 @@ func (b *builder) inherit(s *Step, from *scope) error {
 		s.Model = cmp.Or(s.Model, from.Model)
 	}
 	s.Approval = s.Approval || from.Approval
+	s.Hold = s.Hold || from.Hold
 	return nil
 }
 

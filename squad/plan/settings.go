@@ -31,6 +31,9 @@ func (s *settings) apply(m *mark, line int) error {
 	case m.key == keyApproval:
 		s.Approval = true
 		return nil
+	case m.key == keyHold:
+		s.Hold = true
+		return nil
 	case m.key == keyFence:
 		return s.applyFence(m.value, line)
 	case m.value == "" || takesList && len(splitList(m.value)) == 0:
@@ -105,6 +108,7 @@ func (s *settings) boolField(key string) *bool {
 	return map[string]*bool{
 		"done":     &s.Done,
 		"approval": &s.Approval,
+		"hold":     &s.Hold,
 	}[key]
 }
 

@@ -45,6 +45,7 @@ func sameStep(a, b Step) bool {
 		a.Model == b.Model &&
 		a.Done == b.Done &&
 		a.Approval == b.Approval &&
+		a.Hold == b.Hold &&
 		slices.Equal(a.Accept, b.Accept) &&
 		slices.Equal(a.AcceptFiles, b.AcceptFiles) &&
 		slices.Equal(a.Paths, b.Paths) &&

@@ -104,6 +104,9 @@ func (w itemWriter) render(style itemStyle) string {
 	if w.Approval {
 		line += " " + keyApproval
 	}
+	if w.Hold {
+		line += " " + keyHold
+	}
 	if len(members) > 0 {
 		body = paragraphs(body, "```"+keyFence+"\n{"+strings.Join(members, ",\n ")+"}\n```")
 	}

@@ -15,7 +15,7 @@ import (
 var awkward = []string{
 	"word", "Move it", "é漢", " ", "  ", "\t", "\n", "\n\n", "\r", "\r\n", "\u00a0", "\u2028", "\u202e", "\ufeff", "\x1b[31m",
 	"`", "``", "```", "\n```\n", "~~~", "-", "--force", "\n- ", "- [x] ", "1. ", "# ", "\n# ", "\n---\n", "\n===", "> ", "•",
-	"<!--", "-->", "<pre>", "[approval]", "`accept: false`", "`acept: x`", "`id: x`", "accept: x", "ralph-task",
+	"<!--", "-->", "<pre>", "[approval]", "[hold]", "`accept: false`", "`acept: x`", "`id: x`", "accept: x", "ralph-task",
 	"none", "T001 ", "Task 1: ", "string", ",", "{a,b}", "*", "[", "\\", "'", `"`, "$(id)", ":", "=", "//", "text/html",
 }
 
@@ -41,7 +41,7 @@ func randomPlan(r *rand.Rand) *Plan {
 		}
 		s := Step{
 			ID: some(), Title: some(), Body: some(), Group: group, Context: context, Done: r.IntN(4) == 0, Approval: r.IntN(4) == 0,
-			Accept: list(strings.Clone), AcceptFiles: list(strings.Clone), Paths: list(glob.Escape),
+			Accept: list(strings.Clone), AcceptFiles: list(strings.Clone), Paths: list(glob.Escape), Hold: r.IntN(4) == 0,
 		}
 		if r.IntN(2) == 0 {
 			s.Run = some()

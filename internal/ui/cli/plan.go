@@ -110,6 +110,7 @@ type stepJSON struct {
 	Provider    string   `json:"provider,omitempty"`
 	Model       string   `json:"model,omitempty"`
 	Approval    bool     `json:"approval,omitempty"`
+	Hold        bool     `json:"hold,omitempty"`
 }
 
 func planToJSON(p *plan.Plan, warnings []string) planJSON {
@@ -129,6 +130,7 @@ func planToJSON(p *plan.Plan, warnings []string) planJSON {
 			Provider:    step.Provider,
 			Model:       step.Model,
 			Approval:    step.Approval,
+			Hold:        step.Hold,
 		})
 	}
 	return result
@@ -183,6 +185,9 @@ func planRemarks(step plan.Step, cfg squad.Config) string {
 	}
 	if step.Approval {
 		remarks += " (needs approval)"
+	}
+	if step.Hold {
+		remarks += " (held before it lands)"
 	}
 	return remarks
 }
