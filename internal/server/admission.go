@@ -23,10 +23,14 @@ func (s *Server) admit(req *a2a.SendMessageRequest) (r requests.Request, err err
 	if err != nil {
 		return r, err
 	}
-	var webhook *a2a.PushConfig
-	if req.Config != nil {
-		webhook = req.Config.PushConfig
+	if err := checkMediaTypes(req.Message); err != nil {
+		return r, err
 	}
+	config := configOf(req)
+	if err := checkHistoryLength(config.HistoryLength); err != nil {
+		return r, err
+	}
+	webhook := config.PushConfig
 	if webhook != nil && !s.mayPush(webhook.URL) {
 		return r, s.refusePush(webhook.URL)
 	}

@@ -1,10 +1,14 @@
 package server
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
@@ -43,6 +47,37 @@ func textOf(m *a2a.Message) (string, error) {
 		return "", refuse(a2a.ErrInvalidParams, "the message is empty: send a plan, a task or an answer as text")
 	}
 	return all, nil
+}
+
+// textTypes matches the media types that can hold a plan or an answer. Many clients
+// send every file as application/octet-stream.
+var textTypes = regexp.MustCompile(`(?i)^(text/|application/(octet-stream|(x-|.*\+)?(json|yaml|markdown))\s*(;|$))`)
+
+// checkMediaTypes refuses a message with a part that is not text, by its label or by its bytes.
+func checkMediaTypes(m *a2a.Message) error {
+	for i, part := range m.Parts {
+		if part == nil {
+			continue
+		}
+		mediaType := cmp.Or(part.MediaType, "text/plain")
+		if textTypes.MatchString(mediaType) {
+			if !isBinary(part.Raw()) {
+				continue
+			}
+			mediaType = "binary data"
+		}
+		return refuse(a2a.ErrUnsupportedContentType,
+			"part %d is %.100s, which the server cannot read: send text, Markdown or JSON", i+1, mediaType)
+	}
+	return nil
+}
+
+func isBinary(content []byte) bool {
+	if utf8.Valid(content) && !bytes.Contains(content, []byte{0}) {
+		return false
+	}
+	// It may still be text in another encoding, such as UTF-16.
+	return !strings.HasPrefix(http.DetectContentType(content), "text/")
 }
 
 var (

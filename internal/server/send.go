@@ -72,13 +72,17 @@ func (s *Server) admitWithHistory(req *a2a.SendMessageRequest) (requests.Request
 	return r, history[:lastFromCaller(history)+1], nil
 }
 
+func configOf(req *a2a.SendMessageRequest) *a2a.SendMessageConfig {
+	return cmp.Or(req.Config, &a2a.SendMessageConfig{})
+}
+
 // SendMessage admits a message and waits for the reply, unless the caller asks it not to wait.
 func (s *Server) SendMessage(ctx context.Context, req *a2a.SendMessageRequest) (a2a.SendMessageResult, error) {
 	r, history, err := s.admitWithHistory(req)
 	if err != nil {
 		return nil, err
 	}
-	config := cmp.Or(req.Config, &a2a.SendMessageConfig{})
+	config := configOf(req)
 	if config.ReturnImmediately {
 		return s.task(r, config.HistoryLength, true)
 	}
@@ -96,12 +100,15 @@ func (s *Server) SendMessage(ctx context.Context, req *a2a.SendMessageRequest) (
 
 // SendStreamingMessage streams a task from the message to the reply.
 func (s *Server) SendStreamingMessage(ctx context.Context, req *a2a.SendMessageRequest) iter.Seq2[a2a.Event, error] {
-	return s.stream(ctx, func() (requests.Request, []store.Message, error) { return s.admitWithHistory(req) })
+	return s.stream(ctx, configOf(req).HistoryLength, func() (requests.Request, []store.Message, error) {
+		return s.admitWithHistory(req)
+	})
 }
 
-// SubscribeToTask streams a task from now to its reply.
+// SubscribeToTask streams a task from now to its next reply. If the task waits for
+// input, the stream waits with it.
 func (s *Server) SubscribeToTask(ctx context.Context, req *a2a.SubscribeToTaskRequest) iter.Seq2[a2a.Event, error] {
-	return s.stream(ctx, func() (requests.Request, []store.Message, error) {
+	return s.stream(ctx, nil, func() (requests.Request, []store.Message, error) {
 		r, err := s.request(req.ID)
 		if err != nil {
 			return r, nil, err
@@ -117,20 +124,20 @@ func (s *Server) SubscribeToTask(ctx context.Context, req *a2a.SubscribeToTaskRe
 
 // stream yields the task as of the history that begin returns, and then its events.
 func (s *Server) stream(
-	ctx context.Context, begin func() (requests.Request, []store.Message, error),
+	ctx context.Context, historyLength *int, begin func() (requests.Request, []store.Message, error),
 ) iter.Seq2[a2a.Event, error] {
 	return func(yield func(a2a.Event, error) bool) {
 		var task *a2a.Task
 		r, history, err := begin()
 		if err == nil {
-			task, err = s.taskAt(r, history, nil, true)
+			task, err = s.taskAt(r, history, historyLength, true)
 		}
 		if err != nil {
 			yield(nil, err)
 			return
 		}
 		last := history[len(history)-1]
-		if !yield(task, nil) || last.Kind == requests.KindReply {
+		if !yield(task, nil) || last.State.Terminal() {
 			return
 		}
 		for m, err := range s.follow(ctx, r, last.Seq) {

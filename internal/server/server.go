@@ -67,6 +67,7 @@ type Server struct {
 	// running limits how many tasks run at once.
 	running *semaphore.Weighted
 	client  *http.Client
+	started time.Time
 
 	// ctx ends at Close.
 	ctx  context.Context
@@ -99,6 +100,7 @@ func Start(opts Options) (*Server, error) {
 		Options: opts,
 		lock:    held,
 		running: semaphore.NewWeighted(int64(opts.Tasks)),
+		started: time.Now(),
 		owners:  map[string]*owner{},
 		client: &http.Client{
 			Timeout: 15 * time.Second,

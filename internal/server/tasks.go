@@ -39,6 +39,13 @@ func statusAt(r requests.Request, m store.Message) a2a.TaskStatus {
 	return status
 }
 
+func checkHistoryLength(length *int) error {
+	if length != nil && *length < 0 {
+		return refuse(a2a.ErrInvalidParams, "historyLength is %d, and must be 0 or more", *length)
+	}
+	return nil
+}
+
 // task returns a request as it stands, with at most length messages if that is set.
 func (s *Server) task(r requests.Request, length *int, artifacts bool) (*a2a.Task, error) {
 	history, err := requests.History(s.DB, r, 0)
@@ -67,7 +74,7 @@ func (s *Server) taskAt(
 		}
 	}
 	if length != nil {
-		task.History = task.History[len(task.History)-min(max(*length, 0), len(task.History)):]
+		task.History = task.History[len(task.History)-min(*length, len(task.History)):]
 	}
 	if artifacts && history[len(history)-1].Kind == requests.KindReply {
 		task.Artifacts, err = s.artifacts(r)
@@ -77,6 +84,9 @@ func (s *Server) taskAt(
 
 // GetTask returns a task as it stands.
 func (s *Server) GetTask(_ context.Context, req *a2a.GetTaskRequest) (*a2a.Task, error) {
+	if err := checkHistoryLength(req.HistoryLength); err != nil {
+		return nil, err
+	}
 	r, err := s.request(req.ID)
 	if err != nil {
 		return nil, err
@@ -89,6 +99,9 @@ func (s *Server) ListTasks(_ context.Context, req *a2a.ListTasksRequest) (*a2a.L
 	size := cmp.Or(req.PageSize, 50)
 	if size < 1 || size > 100 {
 		return nil, refuse(a2a.ErrInvalidParams, "pageSize must be from 1 to 100")
+	}
+	if err := checkHistoryLength(req.HistoryLength); err != nil {
+		return nil, err
 	}
 	filter := requests.Filter{Context: req.ContextID, State: store.State(req.Status), Limit: size + 1}
 	for ours, theirs := range states {

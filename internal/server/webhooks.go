@@ -37,12 +37,14 @@ func (s *Server) mayPush(address string) bool {
 	})
 }
 
+var errPushIsOff = a2a.NewError(a2a.ErrPushNotificationNotSupported,
+	"push notifications are off: have the operator list a host with --push-host")
+
 func (s *Server) refusePush(address string) error {
-	kind := a2a.ErrInvalidParams
 	if len(s.PushHosts) == 0 {
-		kind = a2a.ErrPushNotificationNotSupported
+		return errPushIsOff
 	}
-	return refuse(kind, "the server may not push to %.200q: "+
+	return refuse(a2a.ErrInvalidParams, "the server may not push to %.200q: "+
 		"it takes an http or https URL at a host that the operator lists with --push-host", address)
 }
 
@@ -93,6 +95,9 @@ func (s *Server) CreateTaskPushConfig(_ context.Context, config *a2a.PushConfig)
 func (s *Server) ListTaskPushConfigs(
 	_ context.Context, req *a2a.ListTaskPushConfigRequest,
 ) (*a2a.ListTaskPushConfigResponse, error) {
+	if len(s.PushHosts) == 0 {
+		return nil, errPushIsOff
+	}
 	r, err := s.request(req.TaskID)
 	if err != nil {
 		return nil, err
@@ -119,6 +124,9 @@ func (s *Server) GetTaskPushConfig(ctx context.Context, req *a2a.GetTaskPushConf
 
 // DeleteTaskPushConfig removes a webhook, if it exists.
 func (s *Server) DeleteTaskPushConfig(_ context.Context, req *a2a.DeleteTaskPushConfigRequest) error {
+	if len(s.PushHosts) == 0 {
+		return errPushIsOff
+	}
 	return s.exclusively(func() error {
 		r, err := s.request(req.TaskID)
 		if err != nil {
