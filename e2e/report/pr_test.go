@@ -17,7 +17,10 @@ const standIn = `#!/bin/sh
 cd "$SCRATCH"
 [ "$GH_PROMPT_DISABLED" = 1 ] && [ ! -t 0 ] || exit 99
 [ ! -e logged-out ] || exit 4
+echo "$*" >>commands
+[ "$1" != api ] || { cp "$(echo "$*" | sed 's/.*body=@//; s/ --silent//')" "pr${2##*/}/body"; exit; }
 verb=$2; shift 2; echo "$verb" >>calls
+[ ! -e "$verb-fails" ] || { cat "$verb-fails" >&2; exit 1; }
 n=$(basename "$(dirname "$(grep -lxF -- "$1" pr*/url pr*/head 2>/dev/null | tail -n 1)")")
 case $verb in
 list) echo '[]' ;;
@@ -40,7 +43,7 @@ const (
 	flaky = "# Add files\n- Add a. ´run: echo a >a´\n- Add b. ´run: echo b >b´ ´accept: test -e $SCRATCH/fixed´\n"
 )
 
-// hosted is a repository with a bare remote and a stand-in for gh.
+// hosted is a repository with a bare remote and stand-ins for gh and glab.
 type hosted struct {
 	*testkit.Repo
 	remote string
@@ -54,6 +57,7 @@ func host(t *testing.T) hosted {
 	r.Git("remote", "add", "origin", h.remote)
 	r.Git("push", "--quiet", "origin", "main")
 	r.Write(r.Note("bin/gh"), standIn)
+	r.Write(r.Note("bin/glab"), glabStandIn)
 	r.Env = append(r.Env, "PATH="+r.Note("bin")+":"+os.Getenv("PATH"))
 	return h
 }

@@ -5,98 +5,116 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os/exec"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
-	"github.com/ralph-squad/ralph/internal/sandbox/proc"
-	"github.com/ralph-squad/ralph/worktree"
 )
 
 const (
-	ghTimeout = 2 * time.Minute
+	errNoGH      = setupError("the GitHub CLI, gh, is not on PATH: install it from https://cli.github.com")
+	errNoGHLogin = setupError("gh is not logged in: run `gh auth login`, or set GH_TOKEN")
 	// ghNeedsLogin is the exit code of a gh that is not logged in: see `gh help exit-codes`.
 	ghNeedsLogin = 4
 )
 
-var (
-	errNoGH    = errors.New("the GitHub CLI, gh, is not on PATH: install it from https://cli.github.com")
-	errNoLogin = errors.New("gh is not logged in: run `gh auth login`, or set GH_TOKEN")
-)
+// gitHub is a forge that is reached through gh.
+type gitHub struct {
+	client *Client
+	// repo is zero if the remote's URL names no host. gh then chooses.
+	repo address
+	// fork holds the branches, if repo does not.
+	fork address
+}
 
-// gh runs `gh pr` with no terminal, and returns its output.
-func (c *Client) gh(ctx context.Context, args ...string) (string, error) {
-	timedOut := fmt.Errorf("gh pr %s gave no answer in %s", args[0], ghTimeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, ghTimeout, timedOut)
-	defer cancel()
-	stdout := text.NewTailBuffer(64 << 10)
-	stderr := text.NewTailBuffer(4 << 10)
-	exitCode, err := proc.Run(ctx, proc.Spec{
-		Args:   append([]string{"gh", "pr"}, args...),
-		Dir:    c.repo.Top,
-		Env:    ghEnvironment(),
-		Stdout: stdout,
-		Stderr: stderr,
-	})
-	switch {
-	case errors.Is(err, exec.ErrNotFound):
-		return "", errNoGH
-	case err != nil:
-		return "", err
-	case exitCode == ghNeedsLogin:
-		return "", errNoLogin
-	case exitCode != 0:
-		message := c.masker.Mask(strings.TrimSpace(stderr.String()))
-		return "", fmt.Errorf("gh pr %s exited %d: %s", args[0], exitCode, message)
+// pr runs `gh pr` on the repository.
+func (g gitHub) pr(ctx context.Context, args ...string) (string, error) {
+	args = append([]string{"gh", "pr"}, args...)
+	if g.repo.isSet() {
+		args = append(args, "--repo", g.repo.host+"/"+g.repo.path)
 	}
-	return stdout.String(), nil
-}
-
-// ghEnvironment returns our environment, changed so that gh asks nothing and
-// prints no colours.
-func ghEnvironment() []string {
-	env := slices.DeleteFunc(worktree.Environ(), func(entry string) bool {
-		return strings.HasPrefix(entry, "GH_FORCE_TTY=") || strings.HasPrefix(entry, "CLICOLOR_FORCE=")
-	})
-	return append(env, "GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1", "NO_COLOR=1")
-}
-
-// ghPullRequest is a pull request as gh describes it.
-type ghPullRequest struct {
-	URL   string
-	State string
-}
-
-func (pr ghPullRequest) ended() bool { return pr.State == "MERGED" || pr.State == "CLOSED" }
-
-// view looks a pull request up by its URL or its head branch. If gh fails, it
-// returns the zero value.
-func (c *Client) view(ctx context.Context, name string) ghPullRequest {
-	var pr ghPullRequest
-	out, err := c.gh(ctx, "view", name, "--json", "url,state")
-	if err == nil {
-		_ = json.Unmarshal([]byte(out), &pr) // unreadable output counts as a failure
+	out, err := g.client.runTool(ctx, errNoGH, args...)
+	failure, ok := errors.AsType[*exitError](err)
+	if ok && failure.code == ghNeedsLogin {
+		return "", errNoGHLogin
 	}
-	return pr
+	return out, err
 }
 
-// create opens a pull request and returns its URL.
-func (c *Client) create(ctx context.Context, base, head, title, bodyFile string) (string, error) {
-	out, err := c.gh(ctx, "create", "--base", base, "--head", head, "--title", title, "--body-file", bodyFile)
+// head names a branch that was pushed, as seen from the repository.
+func (g gitHub) head(branch string) string {
+	if !g.fork.isSet() {
+		return branch
+	}
+	owner, _, _ := strings.Cut(g.fork.path, "/")
+	return owner + ":" + branch
+}
+
+func (g gitHub) check(ctx context.Context) error {
+	_, err := g.pr(ctx, "list", "--limit", "1", "--json", "url")
+	return err
+}
+
+func (g gitHub) find(ctx context.Context, url, branch string) (found, error) {
+	name := url
+	if url == "" {
+		name = g.head(branch)
+	}
+	out, err := g.pr(ctx, "view", name, "--json", "url,state")
 	if err != nil {
-		// An earlier call may have succeeded without our seeing its answer. The
-		// error then says so, and ends with the URL.
-		_, out, _ = strings.Cut(err.Error(), "already exists")
-		if out == "" {
-			return "", err
+		if url == "" && g.hasNone(ctx, branch) {
+			return found{}, nil
 		}
+		return found{}, err
 	}
-	for _, word := range slices.Backward(strings.Fields(text.Safe(out))) {
-		if strings.HasPrefix(word, "https://") || strings.HasPrefix(word, "http://") {
-			return word, nil
-		}
+	var pr struct {
+		URL   string
+		State string
 	}
-	return "", errors.Join(err, fmt.Errorf("gh pr create printed no address: %q", text.Line(out, 200)))
+	if err := json.Unmarshal([]byte(out), &pr); err != nil || pr.State == "" {
+		return found{}, fmt.Errorf("gh pr view printed no state: %q", text.Line(out, 200))
+	}
+	return found{url: pr.URL, ended: pr.State != "OPEN"}, nil
+}
+
+// hasNone reports whether GitHub says that a branch has no pull request. The exit
+// code of `gh pr view` is the same for that as for a GitHub that is down.
+func (g gitHub) hasNone(ctx context.Context, branch string) bool {
+	out, err := g.pr(ctx, "list", "--head", branch, "--state", "all", "--json", "url")
+	return err == nil && strings.TrimSpace(out) == "[]"
+}
+
+func (g gitHub) create(ctx context.Context, content proposal) (string, error) {
+	out, err := g.pr(ctx, "create", "--base", content.base, "--head", g.head(content.branch),
+		"--title", content.title, "--body-file", content.bodyFile)
+	if err == nil {
+		return lastURL(out)
+	}
+	// An earlier call may have succeeded without our seeing its answer. The
+	// error then says so, and ends with the URL.
+	_, rest, _ := strings.Cut(err.Error(), "already exists")
+	if url, noURL := lastURL(rest); noURL == nil {
+		return url, nil
+	}
+	return "", err
+}
+
+func (g gitHub) update(ctx context.Context, url string, content proposal) error {
+	_, err := g.pr(ctx, "edit", url, "--body-file", content.bodyFile)
+	if !asksForClassicProjects(err) {
+		return err
+	}
+	repoURL, number, _ := strings.Cut(url, "/pull/")
+	repo := parseAddress(repoURL)
+	_, err = g.client.runTool(ctx, errNoGH, "gh", "api", "repos/"+repo.path+"/pulls/"+number,
+		"--hostname", repo.host, "--method", "PATCH", "--field", "body=@"+content.bodyFile, "--silent")
+	return err
+}
+
+// asksForClassicProjects recognizes the failure of every `gh pr edit` in an old gh, such as
+// Debian 12's. It asks for a field that GitHub has removed. The REST API still works.
+func asksForClassicProjects(err error) bool {
+	if err == nil {
+		return false
+	}
+	return strings.Contains(err.Error(), "projectCards") || strings.Contains(err.Error(), "Projects (classic)")
 }

@@ -1,5 +1,9 @@
 // Package pullrequest opens one pull request for a run's verified work. It
 // stores its progress after each stage, so it can be tried again after any failure.
+//
+// One route (route.go) says where the work is pushed and where it is proposed. The
+// forge there, GitHub or GitLab, is reached through its own command-line tool. What
+// GitLab calls a merge request is a pull request here too.
 package pullrequest
 
 import (
@@ -49,19 +53,19 @@ func (c *Client) Check(ctx context.Context, target string) (warnings []string, e
 		return nil, errors.New("HEAD is detached, so there is no branch to propose the work to: " +
 			"name one with --into BRANCH")
 	}
-	remote, err := c.repo.RemoteFor(target)
+	route, err := c.routeFor(ctx, target)
 	if err != nil {
 		return nil, err
 	}
-	_, err = c.gh(ctx, "list", "--limit", "1", "--json", "url")
-	if errors.Is(err, errNoGH) || errors.Is(err, errNoLogin) || ctx.Err() != nil {
+	err = route.forge.check(ctx)
+	if errors.As(err, new(setupError)) || ctx.Err() != nil {
 		return nil, err
 	}
 	if err != nil {
 		// Only a warning, because the network may be back by the end of the run.
 		warnings = append(warnings, fmt.Sprintf("the pull request may fail, since %v", err))
 	}
-	warning, err := c.warnIfUnpushed(target, remote)
+	warning, err := c.warnIfUnpushed(target, route)
 	if warning != "" {
 		warnings = append(warnings, warning)
 	}
@@ -69,21 +73,25 @@ func (c *Client) Check(ctx context.Context, target string) (warnings []string, e
 }
 
 // warnIfUnpushed returns a warning if the remote lacks the target or some of its commits.
-func (c *Client) warnIfUnpushed(target string, remote worktree.Remote) (string, error) {
+func (c *Client) warnIfUnpushed(target string, route route) (string, error) {
 	local, err := c.repo.Resolve(target)
-	if err != nil || local == "" {
+	if err != nil || local == "" || route.home == "" {
 		return "", err
 	}
-	if remote.Tracked == "" {
-		return fmt.Sprintf("%s is not known to have a branch %s, which the pull request needs: "+
-			"push it before the run ends", remote.Home, remote.Base), nil
+	fetched, err := c.repo.Resolve("refs/remotes/" + route.home + "/" + route.base)
+	if err != nil {
+		return "", err
 	}
-	pushed, err := c.repo.IsAncestor(local, remote.Tracked)
+	if fetched == "" {
+		return fmt.Sprintf("%s is not known to have a branch %s, which the pull request needs: "+
+			"push it before the run ends", route.home, route.base), nil
+	}
+	pushed, err := c.repo.IsAncestor(local, fetched)
 	if err != nil || pushed {
 		return "", err
 	}
 	return fmt.Sprintf("%s has commits that %s/%s lacks, and the pull request will hold them too",
-		target, remote.Home, remote.Base), nil
+		target, route.home, route.base), nil
 }
 
 // Wanted reports whether a run was started for a pull request, and has not been
@@ -125,18 +133,18 @@ func (c *Client) Open(ctx context.Context, sq *squad.Squad, status *squad.Status
 	if err != nil {
 		return "", err
 	}
-	remote, err := c.repo.RemoteFor(run.Target)
+	route, err := c.routeFor(ctx, run.Target)
 	if err != nil {
 		return "", err
 	}
-	pr, err = c.reuseOrStart(ctx, db, run, remote, pr)
+	pr, err = reuseOrStart(ctx, db, run, route.forge, pr)
 	if err != nil {
 		return "", err
 	}
 
 	if pr.Pushed != status.Commit {
-		say(fmt.Sprintf("pushing %s to %s as %s", text.ShortCommit(status.Commit), remote.Name, pr.Branch))
-		if err := c.repo.Push(ctx, remote.Name, pr.Branch, status.Commit, pr.Pushed); err != nil {
+		say(fmt.Sprintf("pushing %s to %s as %s", text.ShortCommit(status.Commit), route.pushTo, pr.Branch))
+		if err := c.repo.Push(ctx, route.pushTo, pr.Branch, status.Commit, pr.Pushed); err != nil {
 			return "", err
 		}
 	}
@@ -146,16 +154,22 @@ func (c *Client) Open(ctx context.Context, sq *squad.Squad, status *squad.Status
 		return "", err
 	}
 
-	bodyFile := filepath.Join(db.RunDir(run.ID), "pull-request.md")
-	if err := os.WriteFile(bodyFile, []byte(description.Markdown()), 0o600); err != nil {
+	content := proposal{
+		base:     route.base,
+		branch:   pr.Branch,
+		title:    description.Title(),
+		body:     description.Markdown(),
+		bodyFile: filepath.Join(db.RunDir(run.ID), "pull-request.md"),
+	}
+	if err := os.WriteFile(content.bodyFile, []byte(content.body), 0o600); err != nil {
 		return "", err
 	}
 	if pr.URL == "" {
 		say("opening a pull request")
-		pr.URL, err = c.create(ctx, remote.Base, remote.Head(pr.Branch), description.Title(), bodyFile)
+		pr.URL, err = route.forge.create(ctx, content)
 	} else {
 		say("updating " + pr.URL)
-		_, err = c.gh(ctx, "edit", pr.URL, "--body-file", bodyFile)
+		err = route.forge.update(ctx, pr.URL, content)
 	}
 	if err != nil {
 		return "", err

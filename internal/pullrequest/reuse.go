@@ -3,18 +3,18 @@ package pullrequest
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/ralph-squad/ralph/internal/database/pulls"
 	"github.com/ralph-squad/ralph/store"
-	"github.com/ralph-squad/ralph/worktree"
 )
 
 // reuseOrStart returns the pull request that a run's work goes to. That is the
 // run's own, or else an earlier run's. If there is neither, or it has been merged
 // or closed, it is a new one.
-func (c *Client) reuseOrStart(
-	ctx context.Context, db *store.Store, run store.Run, remote worktree.Remote, own pulls.PullRequest,
+func reuseOrStart(
+	ctx context.Context, db *store.Store, run store.Run, forge forge, own pulls.PullRequest,
 ) (pulls.PullRequest, error) {
 	fresh := pulls.PullRequest{Run: run.ID, Branch: run.Branch}
 	pr := own
@@ -28,12 +28,16 @@ func (c *Client) reuseOrStart(
 	if !exists(pr) {
 		return fresh, nil
 	}
-	onGitHub := c.view(ctx, cmp.Or(pr.URL, remote.Head(pr.Branch)))
-	if onGitHub.ended() {
+	found, err := forge.find(ctx, pr.URL, pr.Branch)
+	if err != nil {
+		return pulls.PullRequest{}, fmt.Errorf("nothing was pushed, since it is not known whether %s is still open: %w",
+			cmp.Or(pr.URL, "the one for "+pr.Branch), err)
+	}
+	if found.ended {
 		return fresh, nil
 	}
 	pr.Run = run.ID
-	pr.URL = cmp.Or(pr.URL, onGitHub.URL)
+	pr.URL = cmp.Or(pr.URL, found.url)
 	return pr, nil
 }
 
