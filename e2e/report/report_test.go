@@ -66,7 +66,6 @@ func TestJUnit(t *testing.T) {
 	var got struct {
 		Tests    int `xml:"tests,attr"`
 		Failures int `xml:"failures,attr"`
-		Skipped  int `xml:"skipped,attr"`
 		Cases    []struct {
 			Name    string    `xml:"name,attr"`
 			Failure string    `xml:"failure"`
@@ -77,7 +76,9 @@ func TestJUnit(t *testing.T) {
 	if err := xml.Unmarshal([]byte(source), &got); err != nil || len(got.Cases) != 3 {
 		t.Fatalf("%v in\n%s", err, source)
 	}
-	testkit.Equal(t, "counts", fmt.Sprint(got.Tests, got.Failures, got.Skipped), "3 1 1")
+	testkit.Equal(t, "counts", fmt.Sprint(got.Tests, got.Failures), "3 1")
+	testkit.Contains(t, "the suite", source, `skipped="1"`)
+	fitsXUnit(t, source)
 	testkit.Contains(t, "name", got.Cases[0].Name, "a|b Say <script>alert(1)</script> | ]]>")
 	testkit.Contains(t, "failure", got.Cases[1].Failure, markup)
 	testkit.Equal(t, "the last is skipped", got.Cases[2].Skipped != nil, true)

@@ -17,7 +17,6 @@ type junitCounts struct {
 	Tests    int     `xml:"tests,attr"`
 	Failures int     `xml:"failures,attr"`
 	Errors   int     `xml:"errors,attr"`
-	Skipped  int     `xml:"skipped,attr"`
 	Time     seconds `xml:"time,attr"`
 }
 
@@ -29,6 +28,8 @@ type junitRun struct {
 
 type junitSuite struct {
 	junitCounts
+	// Skipped is counted for suites alone, since Jenkins' xUnit schema forbids it on <testsuites>.
+	Skipped   int         `xml:"skipped,attr"`
 	Timestamp string      `xml:"timestamp,attr"`
 	Cases     []junitCase `xml:"testcase"`
 }
@@ -69,6 +70,9 @@ func (r *Report) JUnit(w io.Writer) error {
 		suite.Cases = append(suite.Cases, c)
 		suite.count(c)
 		run.count(c)
+		if c.Skipped != nil {
+			suite.Skipped++
+		}
 	}
 	encoded, err := xml.MarshalIndent(run, "", "  ")
 	if err != nil {
@@ -103,7 +107,5 @@ func (n *junitCounts) count(c junitCase) {
 	n.Time += c.Time
 	if c.Failure != nil {
 		n.Failures++
-	} else if c.Skipped != nil {
-		n.Skipped++
 	}
 }
