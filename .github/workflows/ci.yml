@@ -18,3 +18,14 @@ jobs:
         with:
           node-version: 20
       - run: .ci/run
+  macos:
+    runs-on: macos-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - run: go vet ./...
+      - run: go run ./cmd/ralph squad demo
+      - run: go test -timeout=20m ./...

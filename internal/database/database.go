@@ -35,7 +35,8 @@ func Open(path string) (*DB, error) {
 	if err := createPrivate(path); err != nil {
 		return nil, fmt.Errorf("create the database: %w", err)
 	}
-	const settings = "_pragma=busy_timeout(30000)&_pragma=synchronous(NORMAL)" +
+	// On macOS a plain fsync leaves the data in the drive's cache. Other systems ignore fullfsync.
+	const settings = "_pragma=busy_timeout(30000)&_pragma=synchronous(NORMAL)&_pragma=fullfsync(ON)" +
 		"&_pragma=foreign_keys(ON)&_txlock=immediate"
 	source := url.URL{Scheme: "file", Path: path, RawQuery: settings}
 
