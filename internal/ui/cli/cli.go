@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -17,9 +16,6 @@ import (
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/squad"
 )
-
-// version is set by the linker in a release.
-var version string
 
 // app is what the commands share.
 type app struct {
@@ -209,11 +205,4 @@ func firstArgument(args []string) string {
 		return ""
 	}
 	return args[0]
-}
-
-func buildVersion() string {
-	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
-		return info.Main.Version
-	}
-	return version
 }

@@ -11,4 +11,5 @@ case $RALPH_STEP in
 	;;
 1.3) echo 'echo $(($1 * 2))' >ops/add.sh ;;
 esac
+echo 'RALPH_USAGE: {"cost_usd": 0}' # it calls no model
 echo "Done. All tests pass."
