@@ -24,6 +24,8 @@ type Config struct {
 
 	// Gate holds commands that must pass for each step and each merged result.
 	Gate []string `json:"gate,omitempty"`
+	// JUnit holds globs of the JUnit XML files that the checks write.
+	JUnit []string `json:"junit,omitempty"`
 	// Protect holds globs that no step may change.
 	Protect []string `json:"protect,omitempty"`
 	// Strict refuses a plan that has judgment-only steps.

@@ -101,6 +101,7 @@ func (c Config) workSettings(run string) work.Settings {
 		SetupInputs:   c.SetupInputs,
 		Cache:         c.Cache,
 		Scripts:       check.NamedPaths(slices.Concat(c.Setup, c.Gate)),
+		JUnit:         c.JUnit,
 		ColdCleanRoom: c.CleanRoom == CleanRoomCold,
 		Timeout:       c.Timeout,
 		CheckTimeout:  c.CheckTimeout,

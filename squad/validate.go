@@ -82,6 +82,11 @@ func (c Config) validate() error {
 			return fmt.Errorf("protect: %w", err)
 		}
 	}
+	for _, pattern := range c.JUnit {
+		if err := glob.Check(pattern); err != nil {
+			return fmt.Errorf("junit: %w", err)
+		}
+	}
 	return commitmsg.Check(c.CommitTemplate)
 }
 

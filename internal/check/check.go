@@ -62,6 +62,9 @@ type Session struct {
 	Results []store.Check
 	// Red holds the excused commands that failed in the latest Try.
 	Red []string
+	// Tests holds the tests that the commands of the latest Try reported. A suite
+	// that was left out, because it had passed, adds none.
+	Tests []work.Test
 	// edited holds the tracked files that passing suites have changed.
 	edited []string
 }
@@ -83,6 +86,7 @@ func (s *Session) inCleanRoom() bool { return s.stage != store.StageStep }
 // leaves out a suite that has passed on that commit in the clean room.
 func (s *Session) Try(ctx context.Context, commit string, suites ...work.Suite) (*work.Failure, error) {
 	s.Red = nil
+	s.Tests = nil
 	var due []work.Suite
 	for _, suite := range suites {
 		failure, err := s.lookForFiles(commit, suite)
@@ -133,6 +137,7 @@ func (s *Session) run(ctx context.Context, commit string, suites []work.Suite) (
 		allPassed := true
 		for _, command := range ran.Commands {
 			s.record(commit, suite, command)
+			s.Tests = append(s.Tests, command.Tests...)
 			if !command.Passed() {
 				allPassed = false
 				s.Red = append(s.Red, command.Command)

@@ -92,34 +92,59 @@ func (c checking) runAlone(ctx context.Context, suite work.Suite) (work.Checked,
 
 func (c checking) runCommands(ctx context.Context, suite work.Suite) (work.SuiteResult, *work.Failure, error) {
 	var results work.SuiteResult
+	if err := c.removeOldReports(); err != nil {
+		return results, nil, err
+	}
 	for _, command := range suite.Commands {
-		began := time.Now()
-		site := c.runner.Site(commandPurpose(suite.Purpose), c.slot)
-		result, err := site.Shell(ctx, command, c.opts.CheckTimeout, c.log)
+		result, failure, err := c.runCommand(ctx, suite, command)
 		if err != nil {
 			return results, nil, err
 		}
-		results.Commands = append(results.Commands, work.CommandResult{
-			Command:  command,
-			ExitCode: result.ExitCode,
-			TimedOut: result.TimedOut,
-			Output:   text.Tail(result.Output, work.MaxOutput),
-			Started:  began,
-			Ended:    time.Now(),
-		})
-		if result.Passed() || slices.Contains(suite.Excused, command) {
-			continue
+		results.Commands = append(results.Commands, result)
+		if failure != nil {
+			return results, failure, nil
 		}
-		kind := "check"
-		if suite.IsGate {
-			kind = "gate"
-		}
-		failure := c.commandFailure(kind, command, result)
-		failure.Suite = suite
-		failure.Command = command
-		return results, failure, nil
 	}
 	return results, nil, nil
+}
+
+// runCommand runs one command of a suite. It returns a failure if that ends the suite.
+func (c checking) runCommand(
+	ctx context.Context, suite work.Suite, command string,
+) (work.CommandResult, *work.Failure, error) {
+	reportsBefore := c.reports().List()
+	began := time.Now()
+	site := c.runner.Site(commandPurpose(suite.Purpose), c.slot)
+	ran, err := site.Shell(ctx, command, c.opts.CheckTimeout, c.log)
+	if err != nil {
+		return work.CommandResult{}, nil, err
+	}
+	result := work.CommandResult{
+		Command:  command,
+		ExitCode: ran.ExitCode,
+		TimedOut: ran.TimedOut,
+		Output:   text.Tail(ran.Output, work.MaxOutput),
+		Started:  began,
+		Ended:    time.Now(),
+	}
+	c.readReports(&result, reportsBefore)
+	if result.Passed() || slices.Contains(suite.Excused, command) {
+		return result, nil, nil
+	}
+
+	kind := "check"
+	if suite.IsGate {
+		kind = "gate"
+	}
+	failure := c.commandFailure(kind, command, ran)
+	failure.Suite = suite
+	failure.Command = command
+	failure.Tests = work.FailedTests(result.Tests)
+	if len(failure.Tests) > 0 {
+		failure.Summary += fmt.Sprintf(", with %s: %s",
+			text.Count(len(failure.Tests), "failed test"), text.List(failure.Tests, 3))
+	}
+	return result, failure, nil
 }
 
 func (e *Executor) commandFailure(kind, command string, result runner.Result) *work.Failure {

@@ -55,6 +55,10 @@ type CommandResult struct {
 	Output  string
 	Started time.Time
 	Ended   time.Time
+	// Tests holds the tests in the JUnit reports that the command wrote.
+	Tests []Test `json:",omitempty"`
+	// Incomplete says why Tests may lack a test that failed, if there is a sign of that.
+	Incomplete string `json:",omitempty"`
 }
 
 // Passed reports whether the command ran to its end and succeeded.

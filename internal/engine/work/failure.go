@@ -16,6 +16,8 @@ type Failure struct {
 	Summary string
 	// Output is the end of what a failing command printed.
 	Output string
+	// Tests holds the names of the tests that made the command fail, if it reported any.
+	Tests []string `json:",omitempty"`
 	// Advice is for the worker that tries next.
 	Advice string
 	// Hint names a setting that may be the cause.
@@ -39,7 +41,11 @@ func (f *Failure) Brief() string {
 
 // Full is the failure for the worker that must mend it.
 func (f *Failure) Full() string {
+	const maxTests = 50
 	full := f.Summary
+	if len(f.Tests) > 0 {
+		full += "\n\nThe tests that failed: " + text.List(f.Tests, maxTests)
+	}
 	output := strings.TrimSpace(text.Safe(f.Output))
 	if output != "" {
 		full += "\n\nThe end of the output:\n\n" + text.Tail(output, MaxOutput)

@@ -46,6 +46,8 @@ type Settings struct {
 	Cache       []string
 	// Scripts holds the paths that set-up and the gate name.
 	Scripts []string
+	// JUnit holds patterns of the reports that checks write.
+	JUnit []string
 	// ColdCleanRoom keeps no caches in the clean room.
 	ColdCleanRoom bool
 

@@ -25,6 +25,7 @@ func topKeys(c *squad.Config) keys {
 		"fanout":          enum(&c.Fanout, squad.FanoutAuto, squad.FanoutNative, squad.FanoutWorkers),
 		"fanout_size":     count(&c.FanoutSize, 10000),
 		"gate":            list(&c.Gate, notBlank),
+		"junit":           list(&c.JUnit, glob.Check),
 		"protect":         list(&c.Protect, glob.Check),
 		"strict":          boolean(&c.Strict),
 		"copy":            list(&c.Copy, glob.Check),
