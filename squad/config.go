@@ -43,6 +43,8 @@ type Config struct {
 	Cache []string `json:"cache,omitempty"`
 	// CleanRoom says what the worktrees that check merged trees keep. Empty means warm.
 	CleanRoom CleanRoom `json:"clean_room,omitempty"`
+	// Regenerate holds the generated files whose conflicts a command settles.
+	Regenerate []Regenerate `json:"regenerate,omitempty"`
 	// Contain limits where workers and checks may write, if the system can.
 	Contain bool `json:"contain"`
 	// Writable holds further places that workers and checks may write.

@@ -10,6 +10,7 @@ import (
 	"github.com/ralph-squad/ralph/internal/engine/local"
 	"github.com/ralph-squad/ralph/internal/engine/mergequeue"
 	"github.com/ralph-squad/ralph/internal/engine/progress"
+	"github.com/ralph-squad/ralph/internal/engine/regenerate"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/store"
@@ -35,6 +36,7 @@ type engine struct {
 	executor work.Executor
 	checker  *check.Checker
 	queue    *mergequeue.Queue
+	settler  *regenerate.Settler
 	// updateCalls holds the model calls that write worker updates.
 	updateCalls progress.Calls
 }
@@ -62,11 +64,13 @@ func (s *Squad) newEngine(id string, cfg Config, agents agentSet) (*engine, []st
 	}
 	e := &engine{id: id, cfg: cfg, db: s.db, repo: repo, agents: agents, machine: machine, executor: machine}
 	e.checker = &check.Checker{Run: id, Repo: repo, Executor: e.executor, HasSetup: len(cfg.Setup) > 0}
+	e.settler = e.newSettler()
 	e.queue = &mergequeue.Queue{
 		Repo:           repo,
 		DB:             s.db,
 		Checker:        e.checker,
 		Machine:        machine,
+		Settler:        e.settler,
 		Gate:           cfg.Gate,
 		CommitTemplate: cfg.CommitTemplate,
 		Attempts:       cfg.Attempts,

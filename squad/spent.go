@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/ralph-squad/ralph/internal/engine/regenerate"
 	"github.com/ralph-squad/ralph/internal/engine/rerun"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/store"
@@ -14,6 +15,7 @@ import (
 // lacks, or only earlier attempts at what it has.
 type spentBranches struct {
 	repo *worktree.Repo
+	run  string
 	// all is set for a run that has no work of its own.
 	all bool
 	// target is the target's commit. If it is empty, no branch is spent.
@@ -26,7 +28,7 @@ type spentBranches struct {
 }
 
 func (s *Squad) findSpentBranches(run store.Run) (spentBranches, error) {
-	spent := spentBranches{repo: s.repo, stepIsIn: map[string]bool{}, attempts: map[string]store.Attempt{}}
+	spent := spentBranches{repo: s.repo, run: run.ID, stepIsIn: map[string]bool{}, attempts: map[string]store.Attempt{}}
 	steps, err := stored.Steps(s.db, run.ID)
 	if err != nil {
 		return spent, err
@@ -62,6 +64,9 @@ func (s *Squad) findSpentBranches(run store.Run) (spentBranches, error) {
 
 // includes reports whether a branch of the run, now at commit, is spent.
 func (b spentBranches) includes(branch, commit string) (bool, error) {
+	if regenerate.IsScratchBranch(b.run, branch) {
+		return true, nil
+	}
 	if b.all || b.target == "" {
 		return b.all, nil
 	}

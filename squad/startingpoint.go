@@ -3,6 +3,7 @@ package squad
 import (
 	"context"
 
+	"github.com/ralph-squad/ralph/internal/engine/regenerate"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/worktree"
 )
@@ -30,11 +31,12 @@ func (e *engine) findStartingPoint(ctx context.Context, s sched.Step) (startingP
 	}
 	start := startingPoint{commit: earlier.Snapshot, hasEarlierWork: true}
 	if earlier.Base != base {
-		merged, err := e.machine.Workers().Apply(ctx, base, worktree.Change{
-			Base:        earlier.Base,
-			Commit:      earlier.Snapshot,
-			WithHistory: s.Source != "",
-		})
+		change := worktree.Change{Base: earlier.Base, Commit: earlier.Snapshot, WithHistory: s.Source != ""}
+		merged, err := e.machine.Workers().Apply(ctx, base, change)
+		// A worker that is about to start can resolve the conflict itself.
+		if err == nil && s.Next.Existing != nil {
+			merged, err = e.settler.Settle(ctx, regenerate.Conflict{Step: s, Work: change, Onto: base, Merged: merged})
+		}
 		if err != nil {
 			return start, err
 		}

@@ -87,6 +87,11 @@ func (c Config) validate() error {
 			return fmt.Errorf("junit: %w", err)
 		}
 	}
+	for _, rule := range c.Regenerate {
+		if err := rule.validate(); err != nil {
+			return err
+		}
+	}
 	return commitmsg.Check(c.CommitTemplate)
 }
 

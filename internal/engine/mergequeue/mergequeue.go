@@ -15,6 +15,7 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/check"
+	"github.com/ralph-squad/ralph/internal/engine/regenerate"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/store"
@@ -39,6 +40,7 @@ type Queue struct {
 	DB      *store.Store
 	Checker *check.Checker
 	Machine Machine
+	Settler *regenerate.Settler
 
 	// Gate, CommitTemplate and Attempts are the config's keys of those names.
 	Gate           []string

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ralph-squad/ralph/internal/engine/commitmsg"
+	"github.com/ralph-squad/ralph/internal/engine/regenerate"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/worktree"
@@ -103,7 +104,11 @@ func (m *merge) mergeWork(ctx context.Context, below string, s *sched.Step) (wor
 		return worktree.Merged{Tree: tree}, err
 	}
 	change := worktree.Change{Base: attempt.Base, Commit: attempt.Snapshot, WithHistory: s.Source != ""}
-	return m.Machine.CleanRoom().Apply(ctx, below, change)
+	merged, err := m.Machine.CleanRoom().Apply(ctx, below, change)
+	if err != nil {
+		return merged, err
+	}
+	return m.Settler.Settle(ctx, regenerate.Conflict{Step: *s, Work: change, Onto: below, Merged: merged})
 }
 
 // commitWork returns the commit that has a step's tree on top of below. That is

@@ -23,6 +23,7 @@ on_question = "decide"
 fanout = "workers"
 fanout_size = 5
 gate = ["go build ./...", "echo café"]
+regenerate = [{paths = ["go.sum"], manifests = ["go.mod"], run = "go mod tidy"}]
 junit = ["out/*.xml"]
 protect = [".ci/**"]
 strict = true
@@ -62,7 +63,8 @@ prices = {input = 3, cached = 0.3, output = 15}
 var everyValue = squad.Config{
 	Provider: []string{"mine", "claude"}, Review: "codex", OnQuestion: squad.Decide, Fanout: squad.FanoutWorkers, FanoutSize: 5,
 	Gate: []string{"go build ./...", "echo café"}, Protect: []string{".ci/**"}, Strict: true,
-	JUnit: []string{"out/*.xml"},
+	JUnit:      []string{"out/*.xml"},
+	Regenerate: []squad.Regenerate{{Paths: []string{"go.sum"}, Manifests: []string{"go.mod"}, Run: "go mod tidy"}},
 
 	Copy: []string{".env"}, Setup: []string{"npm ci"}, SetupInputs: []string{"package-lock.json"},
 	Cache: []string{"node_modules"}, CleanRoom: squad.CleanRoomCold, Writable: []string{"~/.cache/bazel"}, Jobs: 7, CheckJobs: 199, Attempts: 2,

@@ -18,6 +18,8 @@ type document struct {
 	// starts holds the offset of each line, and lines the line of each key.
 	starts []int
 	lines  map[string]int
+	// entries holds, for each list of tables, where the keys of each table stand.
+	entries map[string][]*document
 }
 
 // value is what a key was set to. TOML decides the type of data.
@@ -53,7 +55,7 @@ func decode(name string, src []byte) (*document, value, error) {
 			return nil, value{}, syntaxError(name, s, err)
 		}
 	}
-	doc := &document{name: name, starts: []int{0}, lines: map[string]int{}}
+	doc := &document{name: name, starts: []int{0}, lines: map[string]int{}, entries: map[string][]*document{}}
 	for i := range len(s) {
 		if s[i] == '\n' {
 			doc.starts = append(doc.starts, i+1)
@@ -61,11 +63,18 @@ func decode(name string, src []byte) (*document, value, error) {
 	}
 	var p unstable.Parser
 	var current []string
+	section := doc
 	for p.Reset([]byte(s)); p.NextExpression(); {
-		if e := p.Expression(); e.Kind == unstable.KeyValue {
-			doc.locate(current, e)
-		} else {
-			current = doc.locate(nil, e)
+		expression := p.Expression()
+		if expression.Kind == unstable.KeyValue {
+			section.locate(current, expression)
+			continue
+		}
+		current = doc.locate(nil, expression)
+		section = doc
+		if expression.Kind == unstable.ArrayTable {
+			section = doc.addEntry(current)
+			section.locate(nil, expression)
 		}
 	}
 	return doc, value{doc: doc, data: data}, nil
@@ -90,7 +99,43 @@ func (d *document) locate(path []string, n *unstable.Node) []string {
 			}
 		}
 	}
+	if n.Kind == unstable.KeyValue && n.Value().Kind == unstable.Array {
+		d.locateEntries(path, n.Value())
+	}
 	return path
+}
+
+// locateEntries notes the lines of the keys in a list of inline tables.
+func (d *document) locateEntries(path []string, array *unstable.Node) {
+	key := strings.Join(path, "\x00")
+	for items := array.Children(); items.Next(); {
+		if items.Node().Kind != unstable.InlineTable {
+			continue
+		}
+		entry := d.addEntry(path)
+		entry.lines[key] = d.lines[key]
+		for pairs := items.Node().Children(); pairs.Next(); {
+			if pairs.Node().Kind == unstable.KeyValue {
+				entry.locate(path, pairs.Node())
+			}
+		}
+	}
+}
+
+// addEntry begins the next table of a list of tables.
+func (d *document) addEntry(path []string) *document {
+	entry := &document{name: d.name, starts: d.starts, lines: map[string]int{}, entries: map[string][]*document{}}
+	key := strings.Join(path, ".")
+	d.entries[key] = append(d.entries[key], entry)
+	return entry
+}
+
+// entry returns where the keys of one table of a list stand.
+func (d *document) entry(key string, index int) *document {
+	if index >= len(d.entries[key]) {
+		return d
+	}
+	return d.entries[key][index]
 }
 
 func syntaxError(name, src string, err error) error {

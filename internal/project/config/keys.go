@@ -33,6 +33,7 @@ func topKeys(c *squad.Config) keys {
 		"setup_inputs":    list(&c.SetupInputs, glob.Check),
 		"cache":           list(&c.Cache, glob.Check),
 		"clean_room":      enum(&c.CleanRoom, squad.CleanRoomWarm, squad.CleanRoomCold),
+		"regenerate":      regenerate(&c.Regenerate),
 		"contain":         boolean(&c.Contain),
 		"writable":        list(&c.Writable, notBlank),
 		"jobs":            count(&c.Jobs, 256),

@@ -20,6 +20,8 @@ type packageManager struct {
 	// installLocked fails if the lock file is out of date. install is for a project that has none.
 	installLocked string
 	install       string
+	// updateLock brings the lock file up to date with the manifests.
+	updateLock string
 	// runInMembers is the command, with %s for a script, that runs the script in a workspace's packages.
 	runInMembers string
 	// settings holds the patterns of the other files that an install reads.
@@ -33,6 +35,7 @@ var (
 		locks:         []string{"package-lock.json", "npm-shrinkwrap.json"},
 		installLocked: "npm ci --no-audit --no-fund",
 		install:       "npm install --no-package-lock --no-audit --no-fund",
+		updateLock:    "npm install --package-lock-only --ignore-scripts --no-audit --no-fund",
 		runInMembers:  "npm run %s --workspaces --if-present",
 	}
 	pnpm = packageManager{
@@ -40,6 +43,7 @@ var (
 		locks:         []string{"pnpm-lock.yaml"},
 		installLocked: "pnpm install --frozen-lockfile",
 		install:       "pnpm install --no-frozen-lockfile",
+		updateLock:    "pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts",
 		runInMembers:  "pnpm --recursive run %s",
 		settings:      []string{"pnpm-workspace.yaml", ".pnpmfile.*"},
 	}
@@ -48,6 +52,7 @@ var (
 		locks:         []string{"yarn.lock"},
 		installLocked: "yarn install --frozen-lockfile",
 		install:       "yarn install --no-lockfile",
+		updateLock:    "yarn install --ignore-scripts",
 		// Yarn's own command fails on a package that lacks the script.
 		runInMembers: npm.runInMembers,
 		settings:     []string{".yarnrc"},
@@ -57,6 +62,7 @@ var (
 		locks:         []string{"yarn.lock"},
 		installLocked: "yarn install --immutable",
 		install:       "yarn install --no-immutable",
+		updateLock:    "yarn install --mode=update-lockfile",
 		runInMembers:  "yarn workspaces foreach --all --topological-dev run %s",
 		settings:      []string{".yarnrc.yml", ".yarn/{cache,patches,plugins,releases}"},
 		cache:         []string{".yarn/install-state.gz", ".yarn/unplugged"},
@@ -66,6 +72,7 @@ var (
 		locks:         []string{"bun.lock", "bun.lockb"},
 		installLocked: "bun install --frozen-lockfile",
 		install:       "bun install --no-save",
+		updateLock:    "bun install --lockfile-only --ignore-scripts",
 		runInMembers:  "bun run --filter '*' %s",
 		settings:      []string{"bunfig.toml"},
 	}
@@ -118,6 +125,7 @@ func (p project) node() toolchain {
 	}
 	if p.hasLockOf(manager) {
 		t.setup = []string{manager.installLocked}
+		t.lock = &lockFile{paths: manager.locks, manifests: []string{"**/package.json"}, run: manager.updateLock}
 	}
 	if workspace.Injects {
 		t.readsAnyFile = "pnpm-workspace.yaml has the workspace's packages copied"

@@ -99,6 +99,7 @@ func (p project) setUpWithUV(t *toolchain, manifest pyproject, isCompiled bool) 
 	sync := "uv sync"
 	if p.hasLock("pyproject.toml", "uv.lock") {
 		sync += " --locked"
+		t.lock = &lockFile{paths: []string{"uv.lock"}, run: "uv lock"}
 	}
 	if manifest.Tool.UV.Workspace != nil {
 		sync += " --all-packages"

@@ -46,7 +46,8 @@ func For(top fs.FS, committed []string) Starter {
 	p := project{top: top, committed: committed}
 	var kinds []string
 	var all toolchain
-	for _, t := range p.toolchains() {
+	toolchains := p.toolchains()
+	for _, t := range toolchains {
 		kinds = append(kinds, t.name)
 		all.gate = append(all.gate, t.gate...)
 		all.setup = append(all.setup, t.setup...)
@@ -61,7 +62,7 @@ func For(top fs.FS, committed []string) Starter {
 	return Starter{
 		Kinds:  kinds,
 		Gate:   all.gate,
-		Config: config(all, copies),
+		Config: config(all, copies) + regenerateSetting(toolchains),
 		Plan:   strings.ReplaceAll(plan, "~", "`"),
 	}
 }

@@ -21,6 +21,8 @@ type toolchain struct {
 	cache  []string
 	// readsAnyFile names a part of set-up whose inputs cannot be listed, if there is one.
 	readsAnyFile string
+	// lock is nil if the project commits no lock file that we know.
+	lock *lockFile
 }
 
 // addLocalDependency makes a dependency an input if it lies in the repository. An installer copies such a
@@ -66,20 +68,25 @@ func (p project) toolchains() []toolchain {
 
 func (p project) golang() toolchain {
 	packages := "./..."
+	lock := p.goLockFile()
 	if p.hasLock("go.mod", "go.work") {
+		lock = nil // `go mod tidy` does not see the workspace
 		// In a workspace, ./... leaves out the other modules.
 		packages = "$(go list -m -f '{{.Path}}/...')"
 	}
 	return toolchain{
 		name: "Go",
 		gate: []string{"go build " + packages, "go test -count=1 " + packages},
+		lock: lock,
 	}
 }
 
 func (p project) rust() toolchain {
 	fetch := "cargo fetch"
+	var lock *lockFile
 	if p.hasLock("Cargo.toml", "Cargo.lock") {
 		fetch += " --locked"
+		lock = &lockFile{paths: []string{"Cargo.lock"}, run: "cargo update --workspace"}
 	}
 	return toolchain{
 		name:  "Rust",
@@ -88,6 +95,7 @@ func (p project) rust() toolchain {
 		// Cargo never removes what an earlier build script generated.
 		inputs: []string{"**/Cargo.toml", "Cargo.lock", "**/build.rs", ".cargo", "rust-toolchain*"},
 		cache:  []string{"target"},
+		lock:   lock,
 	}
 }
 
