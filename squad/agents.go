@@ -20,9 +20,12 @@ type agentSet struct {
 	unusable map[string]string
 }
 
-// findAgents returns the reviewer, and every agent that one of the steps may need.
+// findAgents returns every agent that is defined, or that one of the steps may need.
 func (s *Squad) findAgents(cfg Config, steps []sched.Step) agentSet {
-	names := []string{cfg.Review}
+	// A person may yet choose any of these for a step.
+	names := slices.Concat([]string{cfg.Review}, provider.Builtin())
+	names = slices.AppendSeq(names, maps.Keys(cfg.Providers))
+	names = slices.AppendSeq(names, maps.Keys(s.opts.Providers))
 	for _, step := range steps {
 		if step.MayNeedAgent(cfg.Attempts) {
 			names = append(names, step.Providers(cfg.Provider)...)

@@ -44,6 +44,11 @@ func (s *Squad) Clean(force bool) (Cleaned, error) {
 			cleaned.Saved = append(cleaned.Saved, name)
 		}
 	}
+	if force {
+		if err := s.removeAllTaken(); err != nil {
+			return cleaned, err
+		}
+	}
 	checkouts, err := s.repo.Checkouts()
 	if err != nil {
 		return cleaned, err

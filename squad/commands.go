@@ -1,13 +1,30 @@
 package squad
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
+	"github.com/ralph-squad/ralph/internal/engine/work"
+	"github.com/ralph-squad/ralph/squad/plan"
 	"github.com/ralph-squad/ralph/store"
 )
+
+// commandDetails is the text of a stored command that is no answer or rejection.
+type commandDetails struct {
+	sched.Details
+	// Steps holds the steps to add to the run.
+	Steps []plan.Step `json:"steps,omitempty"`
+	// Undoes holds the steps that the one new step reverts, by the change in Work.
+	Undoes []string `json:"undoes,omitempty"`
+}
+
+func (details commandDetails) encode() string {
+	encoded, _ := json.Marshal(details) // it holds only plain data
+	return string(encoded)
+}
 
 // openCommands reads the commands that people have left for the run.
 func (d *driver) openCommands() ([]sched.Command, error) {
@@ -27,13 +44,7 @@ func (d *driver) openCommands() ([]sched.Command, error) {
 
 // readCommand adds to a stored command what the state machine cannot look up.
 func (d *driver) readCommand(row store.Command) (sched.Command, error) {
-	c := sched.Command{
-		Seq:   row.Seq,
-		Verb:  sched.Verb(row.Verb),
-		Steps: row.Tasks,
-		Text:  row.Text,
-		Shown: text.Line(d.machine.Mask(row.Text), 200),
-	}
+	c := sched.Command{Seq: row.Seq, Verb: sched.Verb(row.Verb), Steps: row.Tasks}
 	steps := d.state.Steps()
 	ids := sched.IDs(steps)
 	for _, id := range c.Steps {
@@ -42,30 +53,61 @@ func (d *driver) readCommand(row store.Command) (sched.Command, error) {
 			return c, nil
 		}
 	}
+	var details commandDetails
+	if c.Verb == sched.AnswerQuestion || c.Verb == sched.Reject {
+		c.Text = row.Text
+		c.Shown = text.Line(d.machine.Mask(row.Text), 200)
+	} else if row.Text != "" {
+		if err := json.Unmarshal([]byte(row.Text), &details); err != nil {
+			return c, fmt.Errorf("read command %d of run %s: %w", row.Seq, d.id, err)
+		}
+	}
+	c.Details = details.Details
+
 	var err error
 	switch c.Verb {
 	case sched.Retry:
-		c.BranchCommits, err = d.branchCommits(steps)
+		err = d.lookUpBranches(&c, steps)
 	case sched.Land:
 		c.Refusal, err = d.whyCannotLand()
+	case sched.Add, sched.Undo:
+		c.NewSteps, c.Refusal = newSteps(details, steps)
 	}
 	return c, err
 }
 
-// branchCommits returns where the branch of each step that could be retried is now.
-func (d *driver) branchCommits(steps []sched.Step) (map[string]string, error) {
-	commits := map[string]string{}
+// lookUpBranches notes in a Retry what people have committed since its steps
+// failed: on a branch that is to be merged, or on an attempt's.
+func (d *driver) lookUpBranches(c *sched.Command, steps []sched.Step) error {
+	c.BranchCommits = map[string]string{}
+	c.AddedWork = map[string]sched.PersonsWork{}
 	for _, s := range steps {
-		if s.Branch == "" || !s.Stage.GivenUp() {
+		if !s.Stage.GivenUp() {
 			continue
 		}
-		commit, err := d.repo.Resolve(s.Branch)
-		if err != nil {
-			return nil, err
+		if s.Branch != "" {
+			commit, err := d.repo.Resolve(s.Branch)
+			if err != nil {
+				return err
+			}
+			c.BranchCommits[s.ID] = commit
 		}
-		commits[s.ID] = commit
+		if s.Attempt.Snapshot == "" || !slices.Contains(c.Steps, s.ID) {
+			continue
+		}
+		commit, err := d.repo.Branch(s.Attempt.Branch)
+		if err != nil {
+			return err
+		}
+		if commit != "" && commit != s.Attempt.Snapshot {
+			start := sched.Change{Base: s.Attempt.Base, Snapshot: s.Attempt.Snapshot}
+			c.AddedWork[s.ID], err = personsWork(d.repo, start, commit, commit, d.state.Progress().Tip)
+			if err != nil {
+				return err
+			}
+		}
 	}
-	return commits, nil
+	return nil
 }
 
 func (d *driver) whyCannotLand() (string, error) {
@@ -80,4 +122,30 @@ func (d *driver) whyCannotLand() (string, error) {
 		return refusal.Error(), nil
 	}
 	return "", nil
+}
+
+// newSteps returns the steps that a command adds to a run, or why the run's plan
+// would not be valid with them.
+func newSteps(details commandDetails, old []sched.Step) (added []sched.Step, refusal string) {
+	var whole plan.Plan
+	for _, s := range old {
+		s.After = slices.Concat(s.After, details.NewNeeds[s.ID])
+		whole.Steps = append(whole.Steps, s.Step)
+	}
+	whole.Steps = append(whole.Steps, details.Steps...)
+	if err := whole.Validate(); err != nil {
+		return nil, err.Error()
+	}
+	added = sched.NewSteps(&plan.Plan{Steps: details.Steps})
+	aliases := store.Aliases(slices.Concat(sched.IDs(old), sched.IDs(added)))
+	for _, s := range sched.Pointers(added) {
+		s.Alias = aliases[s.ID]
+		if len(details.Undoes) > 0 {
+			s.Undoes = details.Undoes
+			s.Next.Work = details.Work.Change
+			s.Next.Existing = &sched.ExistingWork{From: "an undo"}
+			s.Attempt.Exit = &work.Exit{Ran: "an undo"}
+		}
+	}
+	return added, ""
 }

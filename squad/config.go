@@ -67,6 +67,12 @@ type Config struct {
 	// Budget, in dollars, stops new work once it is spent. Zero is none.
 	Budget float64 `json:"budget,omitempty"`
 
+	// Hold has verified work wait until a person approves it.
+	Hold bool `json:"hold,omitempty"`
+	// Notify is a shell command that is told, as JSON on stdin, when a step needs a
+	// person and when the run ends.
+	Notify string `json:"notify,omitempty"`
+
 	// Into is the target branch. Empty means the current one.
 	Into string `json:"into,omitempty"`
 	// NoLand leaves the result on the run's branch.

@@ -43,6 +43,12 @@ type driver struct {
 	inbox   chan message
 	// markers keeps the conflict markers of each snapshot until it is verified.
 	markers sync.Map
+
+	// notified is closed when the latest notify command has ended. Those commands
+	// run one at a time, and only they touch the two flags.
+	notified     chan struct{}
+	notifyFailed bool
+	notifyHangs  bool
 }
 
 // message is an event on its way from a job to the loop.
@@ -74,6 +80,7 @@ func (s *Squad) newDriver(e *engine, run store.Run, held *lock.Lock, steps []sch
 		DecideQuestions: cfg.OnQuestion == Decide,
 		Gate:            cfg.Gate,
 		GateNamesStep:   check.NamesStep(cfg.Gate, e.repo.Top),
+		Hold:            cfg.Hold,
 		NoLand:          cfg.NoLand,
 		Resumed:         how.resumed,
 		OnlyCommand:     how.onlyCommand,
@@ -116,6 +123,7 @@ func (d *driver) drive(ctx context.Context, greeting string, warnings []string) 
 	d.stopOn(d.logPoolNotices())
 	closeErr := d.close()
 	d.finish()
+	d.awaitNotifications()
 	d.lock.Release()
 	stopRelay()
 
@@ -240,6 +248,7 @@ func (d *driver) applyOne(event sched.Event) error {
 	}
 	for _, effect := range effects {
 		d.act(effect)
+		d.notifyOf(effect)
 	}
 	return nil
 }

@@ -60,7 +60,8 @@ type newRun struct {
 // error: the Status tells. With an error, a nil Status means that nothing ran.
 //
 // If the latest run of the same Source is unfinished and has the same plan and
-// settings, Run resumes it.
+// settings, Run resumes it. If that run is still going, Run gives it the plan's new
+// steps and returns at once; with no new step, the error is ErrRunning.
 func (s *Squad) Run(ctx context.Context, job Job) (*Status, error) {
 	if err := job.Validate(); err != nil {
 		return nil, err
@@ -70,6 +71,9 @@ func (s *Squad) Run(ctx context.Context, job Job) (*Status, error) {
 		return nil, err
 	}
 	next.history, err = rerun.Open(s.repo, s.db, next.row)
+	if errors.Is(err, ErrRunning) {
+		return s.addToLiveRun(ctx, next, err)
+	}
 	if err != nil {
 		return nil, err
 	}

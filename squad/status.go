@@ -31,6 +31,8 @@ type Status struct {
 	// Reverted is set with UpToDate. It holds the steps whose work has been
 	// reverted since, which Job.Redo runs again.
 	Reverted []string `json:"reverted,omitempty"`
+	// Added is set by Run when it has given these steps to a run that was going.
+	Added []string `json:"added,omitempty"`
 	Spending
 	Started time.Time    `json:"started"`
 	Ended   time.Time    `json:"ended,omitzero"`
@@ -60,6 +62,12 @@ type StepStatus struct {
 	Reason string `json:"reason"`
 	// Question is what the step's worker asked, while it is unanswered.
 	Question string `json:"question,omitempty"`
+	// Held is set while the step's verified work waits for Approve or Reject, and
+	// Taken while a person is its worker.
+	Held  bool `json:"held,omitempty"`
+	Taken bool `json:"taken,omitempty"`
+	// Snapshot is the commit that holds the latest attempt's work.
+	Snapshot string `json:"snapshot,omitempty"`
 	Spending
 	Started time.Time `json:"started,omitzero"`
 	Ended   time.Time `json:"ended,omitzero"`
@@ -124,6 +132,12 @@ const (
 	PhaseReviewing = "reviewing"
 	// PhaseQueued means that the step has passed alone, and is in the merge queue.
 	PhaseQueued = "queued"
+)
+
+// What the store has as the phase of a step that waits for a person with work in hand.
+const (
+	phaseHeld  store.Phase = "held"
+	phaseTaken store.Phase = "taken"
 )
 
 // Outcome says what became of a step's work.
@@ -228,13 +242,20 @@ func (s *Squad) status(run store.Run) (*Status, error) {
 }
 
 func stepStatusOf(task store.Task, usages []store.Usage) StepStatus {
+	phase := ""
+	if task.State == store.Working {
+		phase = string(task.Phase)
+	}
 	return StepStatus{
+		Held:         task.Phase == phaseHeld,
+		Taken:        task.Phase == phaseTaken,
+		Snapshot:     task.Snapshot,
 		ID:           task.ID,
 		Title:        task.Title,
 		Group:        task.Group,
 		State:        State(task.State),
 		Outcome:      Outcome(task.Outcome),
-		Phase:        string(task.Phase),
+		Phase:        phase,
 		Verified:     task.Verified,
 		Attempts:     task.Attempts,
 		Branch:       task.Branch,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,7 +21,7 @@ const commandPoll = 50 * time.Millisecond
 type Command struct {
 	Verb  Verb
 	Steps []string
-	// Text is the answer of a VerbAnswer.
+	// Text is the answer of a VerbAnswer, the note of a VerbReject, or the hint of a VerbRetry.
 	Text string
 }
 
@@ -31,6 +32,7 @@ type Verb string
 const (
 	VerbAnswer  Verb = "answer"
 	VerbApprove Verb = "approve"
+	VerbReject  Verb = "reject"
 	VerbRetry   Verb = "retry"
 	VerbCancel  Verb = "cancel"
 	VerbLand    Verb = "land"
@@ -40,48 +42,94 @@ const (
 //
 // If the run is still going, the command is passed to it, and Answer returns once
 // it has been applied. If the run has stopped, Answer resumes it, and ends as Run
-// does. The same goes for Approve and Retry.
+// does. The same goes for Approve, Reject and Retry.
 func (s *Squad) Answer(ctx context.Context, run, step, answer string) (*Status, error) {
-	return s.steer(ctx, run, Command{Verb: VerbAnswer, Steps: []string{step}, Text: answer}, s.driveForCommand)
+	return s.steer(ctx, run, storedCommand(sched.AnswerQuestion, answer, step), s.driveForCommand)
 }
 
-// Approve lets steps that wait for approval start, now or when their turn comes.
+// Approve lets held work merge. It also lets steps that need approval start, now
+// or when their turn comes.
 func (s *Squad) Approve(ctx context.Context, run string, steps ...string) (*Status, error) {
-	return s.steer(ctx, run, Command{Verb: VerbApprove, Steps: steps}, s.driveForCommand)
+	return s.steer(ctx, run, storedCommand(sched.Approve, "", steps...), s.driveForCommand)
 }
 
-// Retry gives failed or canceled steps their attempts anew, and revives the
-// steps that were skipped for them.
+// ApproveWork is Approve for held work that a person has read. It is refused if the
+// step's StepStatus.Snapshot is no longer the one given.
+func (s *Squad) ApproveWork(ctx context.Context, run, step, snapshot string) (*Status, error) {
+	details := commandDetails{Details: sched.Details{Snapshot: snapshot}}
+	return s.steer(ctx, run, storedCommand(sched.Approve, details.encode(), step), s.driveForCommand)
+}
+
+// Reject sends a step's held work back to its agent with a note, at no attempt. A
+// step that has no agent is canceled.
+func (s *Squad) Reject(ctx context.Context, run, step, note string) (*Status, error) {
+	return s.steer(ctx, run, storedCommand(sched.Reject, note, step), s.driveForCommand)
+}
+
+// Retry gives failed, canceled or taken steps their attempts anew, and revives the
+// steps that were skipped for them. Commits that a person has added to a step's
+// branch are verified first. If the target has come to pass a step's acceptance,
+// no agent is called.
 func (s *Squad) Retry(ctx context.Context, run string, steps ...string) (*Status, error) {
-	return s.steer(ctx, run, Command{Verb: VerbRetry, Steps: steps}, s.driveForCommand)
+	return s.RetryWith(ctx, run, RetryOptions{}, steps...)
+}
+
+// RetryOptions changes how the steps that a retry names are tried.
+type RetryOptions struct {
+	// Hint is added to each later prompt of the steps.
+	Hint string
+	// Fresh starts without their earlier work.
+	Fresh bool
+	// Provider names the agent that is to have them from now on.
+	Provider string
+}
+
+// RetryWith is Retry with options. With any, a worker is always started.
+func (s *Squad) RetryWith(ctx context.Context, run string, options RetryOptions, steps ...string) (*Status, error) {
+	details := commandDetails{Details: sched.Details{Retry: sched.RetryOptions(options)}}
+	return s.steer(ctx, run, storedCommand(sched.Retry, details.encode(), steps...), s.driveForCommand)
 }
 
 // Cancel gives up steps or, with none named, the whole run. Their work stays on
 // their branches. It starts no work.
 func (s *Squad) Cancel(ctx context.Context, run string, steps ...string) (*Status, error) {
-	return s.steer(ctx, run, Command{Verb: VerbCancel, Steps: steps}, s.driveForCommand)
+	return s.steer(ctx, run, storedCommand(sched.Cancel, "", steps...), s.driveForCommand)
 }
 
 // Land moves the target to what a run has completed, after checking it again if
 // the target has moved. It lifts Config.NoLand, and starts no work.
 func (s *Squad) Land(ctx context.Context, run string) (*Status, error) {
-	return s.steer(ctx, run, Command{Verb: VerbLand}, s.driveForCommand)
+	return s.steer(ctx, run, storedCommand(sched.Land, ""), s.driveForCommand)
 }
 
 // Send passes a command to the process that drives a run, and returns once it has
 // been applied. It never drives the run itself: if no process does, the command is
 // dropped, and the error is ErrNotRunning.
 func (s *Squad) Send(ctx context.Context, run string, command Command) (*Status, error) {
-	return s.steer(ctx, run, command, func(_ context.Context, row store.Command, _ *lock.Lock) (*Status, error) {
+	row := storedCommand(sched.Verb(command.Verb), "", command.Steps...)
+	switch command.Verb {
+	case VerbAnswer, VerbReject:
+		row.Text = command.Text
+	case VerbRetry:
+		row.Text = commandDetails{Details: sched.Details{Retry: sched.RetryOptions{Hint: command.Text}}}.encode()
+	case VerbApprove, VerbCancel, VerbLand:
+	default:
+		return nil, fmt.Errorf("there is no command %q", command.Verb)
+	}
+	return s.steer(ctx, run, row, func(_ context.Context, row store.Command, _ *lock.Lock) (*Status, error) {
 		return nil, s.withdraw(row, fmt.Errorf("run %s is %w", row.Run, ErrNotRunning))
 	})
+}
+
+func storedCommand(verb sched.Verb, text string, steps ...string) store.Command {
+	return store.Command{Verb: store.Verb(verb), Tasks: steps, Text: text}
 }
 
 // ifStopped deals with a stored command whose run has no driver. It has the run's lock.
 type ifStopped func(context.Context, store.Command, *lock.Lock) (*Status, error)
 
 // steer stores a command for the run's driver, and waits until it has been applied.
-func (s *Squad) steer(ctx context.Context, run string, command Command, stopped ifStopped) (*Status, error) {
+func (s *Squad) steer(ctx context.Context, run string, command store.Command, stopped ifStopped) (*Status, error) {
 	row, err := s.storeCommand(run, command)
 	if err != nil {
 		return nil, err
@@ -114,26 +162,23 @@ func (s *Squad) steer(ctx context.Context, run string, command Command, stopped 
 	}
 }
 
-func (s *Squad) storeCommand(run string, command Command) (store.Command, error) {
-	switch command.Verb {
-	case VerbAnswer:
-		if strings.TrimSpace(command.Text) == "" {
-			return store.Command{}, errors.New("the answer is empty")
-		}
-	case VerbApprove, VerbRetry, VerbCancel, VerbLand:
-	default:
-		return store.Command{}, fmt.Errorf("there is no command %q", command.Verb)
+func (s *Squad) storeCommand(run string, row store.Command) (store.Command, error) {
+	switch verb, isBlank := sched.Verb(row.Verb), strings.TrimSpace(row.Text) == ""; {
+	case verb == sched.AnswerQuestion && isBlank:
+		return row, errors.New("the answer is empty")
+	case verb == sched.Reject && isBlank:
+		return row, errors.New("the note is empty: say what is wrong with the work")
 	}
 	found, err := s.find(run)
 	if err != nil {
 		return store.Command{}, err
 	}
-	for _, id := range command.Steps {
+	for _, id := range row.Tasks {
 		if _, err := s.findStep(found.ID, id); err != nil {
 			return store.Command{}, err
 		}
 	}
-	row := store.Command{Run: found.ID, Verb: store.Verb(command.Verb), Tasks: command.Steps, Text: command.Text}
+	row.Run = found.ID
 	err = s.db.Write(func(tx *store.Tx) (err error) {
 		row.Seq, err = tx.AddCommand(row)
 		return err
@@ -162,7 +207,7 @@ func (s *Squad) driveForCommand(ctx context.Context, row store.Command, held *lo
 	}
 	var onlyCommand sched.Verb
 	greeting := "run " + run.ID + " goes on"
-	if verb == sched.Cancel || verb == sched.Land {
+	if slices.Contains([]sched.Verb{sched.Cancel, sched.Land, sched.Take, sched.Undo}, verb) {
 		onlyCommand = verb
 		greeting = fmt.Sprintf("run %s is opened to %s", run.ID, verb)
 	}

@@ -57,6 +57,8 @@ func (d *driver) write(tx *store.Tx, effect sched.Effect) error {
 		return tx.AddMessage(d.message(e.Step, store.Kind(e.Kind), e.Text))
 	case sched.CloseCommand:
 		return tx.FinishCommand(e.Seq, e.Refusal)
+	case sched.AddSteps:
+		return d.storeAddedSteps(tx, e)
 	case sched.AllowLanding:
 		return d.allowLanding(tx)
 	case sched.EndRun:

@@ -80,6 +80,16 @@ func (t *Tx) CreateRun(run Run, plan string, tasks []Task) error {
 	return nil
 }
 
+// ExtendRun adds tasks to a run, from the position first on, and replaces its plan.
+func (t *Tx) ExtendRun(run, plan string, first int, tasks []Task) error {
+	for i, task := range tasks {
+		if err := t.addTask(run, first+i, task); err != nil {
+			return err
+		}
+	}
+	return t.tx().Exec("UPDATE plans SET plan = ? WHERE run = ?", plan, run)
+}
+
 // SaveRun stores the fields of a run that change: Tip, Landed, Landing, Red,
 // WhyNotLanded, State, Config and Ended.
 func (t *Tx) SaveRun(run Run) error {

@@ -64,10 +64,10 @@ func (r *Repo) Copies(globs []string) (files, unmatched []string, err error) {
 	return slices.Compact(files), unmatched, err
 }
 
-// copyIn copies a file's content, also where it is a symlink, since a link
+// copyInto copies a file's content, also where it is a symlink, since a link
 // would lead back into the user's checkout.
-func (s *Slot) copyIn(path string) error {
-	source, err := os.Open(filepath.Join(s.repo.Top, path))
+func (r *Repo) copyInto(dir, path string) error {
+	source, err := os.Open(filepath.Join(r.Top, path))
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (s *Slot) copyIn(path string) error {
 		return err
 	}
 	// A Root refuses a symlink in the commit that leads out of the worktree.
-	root, err := os.OpenRoot(s.dir)
+	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ func (r *Repo) commit(sign bool, tree, message string, parents []string) (commit
 	return commit, nil
 }
 
-func (r *Repo) commitTree(sign bool, tree, message string, parents []string) (string, error) {
+func (r *Repo) commitTree(sign bool, tree, message string, parents []string, env ...string) (string, error) {
 	ctx := context.Background()
 	args := []string{"commit-tree", "--no-gpg-sign", tree}
 	if sign {
@@ -60,7 +60,7 @@ func (r *Repo) commitTree(sign bool, tree, message string, parents []string) (st
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}
-	out, err := r.runner.Run(ctx, gitcmd.Call{Dir: r.userDir(), Args: args, Stdin: message})
+	out, err := r.runner.Run(ctx, gitcmd.Call{Dir: r.userDir(), Args: args, Env: env, Stdin: message})
 	return strings.TrimSpace(out), err
 }
 

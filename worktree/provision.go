@@ -90,7 +90,7 @@ func (s *Slot) provision(ctx context.Context) error {
 		if s.files.Find(path) != nil {
 			continue // this commit tracks it
 		}
-		err := s.copyIn(path)
+		err := s.repo.copyInto(s.dir, path)
 		if err != nil && s.tracksFileAbove(path) {
 			continue // this commit has no place for it
 		}

@@ -10,9 +10,12 @@ import (
 // must pass. A step's acceptance stops binding once a step that depends on it has
 // changed the tree, since later work may rightly undo it.
 func Binding(steps []sched.Step) []sched.Step {
-	g := releases{byID: map[string]*sched.Step{}, released: map[string]bool{}}
+	g := releases{byID: map[string]*sched.Step{}, released: map[string]bool{}, undone: map[string]bool{}}
 	for i := range steps {
 		g.byID[steps[i].ID] = &steps[i]
+		for _, undone := range steps[i].Undoes {
+			g.undone[undone] = true
+		}
 	}
 	for _, s := range steps {
 		if !s.DoneBefore() && s.FirstCommit() != "" {
@@ -27,13 +30,14 @@ func Binding(steps []sched.Step) []sched.Step {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(steps), func(s sched.Step) bool {
-		return g.released[s.ID] || s.Done || s.Earlier != nil && s.Earlier.Waived
+		return g.released[s.ID] || g.undone[s.ID] || s.Done || s.Earlier != nil && s.Earlier.Waived
 	})
 }
 
 type releases struct {
 	byID     map[string]*sched.Step
 	released map[string]bool
+	undone   map[string]bool
 }
 
 func (g releases) releaseNeeds(s *sched.Step, onlyDoneBefore bool) {

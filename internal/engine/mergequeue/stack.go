@@ -127,7 +127,7 @@ func (m *merge) commitWork(ctx context.Context, below string, s *sched.Step, tre
 	if err != nil || tree == treeBelow {
 		return below, err
 	}
-	return m.Repo.Commit(tree, m.commitMessage(s, s.Title, s.Attempt.Files), below)
+	return m.Repo.CommitBy(s.Author, tree, m.commitMessage(s, s.Title, s.Attempt.Files), below)
 }
 
 func (m *merge) commitMessage(s *sched.Step, title string, files []string) string {

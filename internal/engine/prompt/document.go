@@ -54,4 +54,5 @@ func (d *document) describe(s sched.Step) {
 		answers = append(answers, fmt.Sprintf("Question: %s\nAnswer: %s", a.Question, a.Answer))
 	}
 	d.section("Answers to your questions", bullets(answers))
+	d.section("Hints from a person who has seen earlier work on this step", bullets(s.Next.Hints))
 }

@@ -75,13 +75,15 @@ func (c *carrying) carryFrom(run store.Run) (samePlan bool, err error) {
 	}
 	outdated := c.outdatedSince(run)
 	dueAgain := followersOfReplacedSteps(run, earlier, c.steps, same)
+	undone := undoneSteps(loaded, found)
+	c.inheritRewordedWork(run, earlier, same)
 	for _, then := range earlier {
 		now := same[then]
 		if now == nil || c.decided[now.ID] {
 			continue
 		}
 		c.decided[now.ID] = true
-		if outdated(now) || dueAgain[then] {
+		if outdated(now) || dueAgain[then] || undone[then.ID] {
 			continue
 		}
 		c.inherit(now, then, run, found)
@@ -91,6 +93,20 @@ func (c *carrying) carryFrom(run store.Run) (samePlan bool, err error) {
 		}
 	}
 	return true, nil
+}
+
+// undoneSteps returns the ids of a run's steps that the target no longer has
+// because the user has undone them.
+func undoneSteps(steps []sched.Step, found Traced) map[string]bool {
+	undone := map[string]bool{}
+	for _, s := range steps {
+		for _, id := range s.Undoes {
+			if s.Stage.Complete() && (found.Holds(s.ID) || !found.Holds(id)) {
+				undone[id] = true
+			}
+		}
+	}
+	return undone
 }
 
 func (c *carrying) warn(format string, args ...any) {
@@ -118,8 +134,14 @@ func (c *carrying) inherit(now, then *sched.Step, run store.Run, found Traced) {
 			run.ID, text.ShortCommit(fate.Suspect), run.Target)
 	case then.Unsure != "":
 		now.Unsure = then.Unsure
+	case then.Stage == sched.Taken:
+		now.Stage = sched.Taken
+		now.Folder = then.Folder
+		now.Reason = then.Reason
+		now.Next.Work = then.Next.Work
 	case then.Earlier != nil && !then.Stage.Complete():
-	case then.Stage.Complete() && then.Commit != "", then.Stage.HasSnapshot(), then.Next.Existing != nil:
+	case then.Stage.Complete() && then.Commit != "", hasUnjudgedWork(then):
+		now.Author = then.Author
 		hadLanded := then.Stage == sched.Landed || then.Earlier != nil
 		now.Approved = then.Approved
 		now.Attempt.Exit = then.Attempt.Exit
@@ -127,7 +149,12 @@ func (c *carrying) inherit(now, then *sched.Step, run store.Run, found Traced) {
 		now.Next.Existing = cmp.Or(then.Next.Existing, &sched.ExistingWork{From: from, IfPresent: hadLanded})
 	default:
 		now.Next.Answers = then.Next.Answers
+		now.Next.Hints = then.Next.Hints
 	}
+}
+
+func hasUnjudgedWork(s *sched.Step) bool {
+	return s.Stage.HasSnapshot() || s.Stage == sched.Held || s.Next.Existing != nil
 }
 
 // inheritLanding marks a step as done by an earlier run.

@@ -58,14 +58,14 @@ func (r *Run) onAttemptEnded(s *node, result AttemptResult) {
 		s.Attempt.Files = result.Files
 		s.Attempt.Slot = result.Slot
 		s.Attempt.Session = result.Session
-		if result.Exit == nil || s.Stage.GivenUp() {
+		if result.Exit == nil || s.Stage.leftItsJob() {
 			r.keepPartialWork(s)
 		}
 	}
 	r.emit(EndAttempt{Step: s.Step})
 
 	switch {
-	case s.Stage.GivenUp():
+	case s.Stage.leftItsJob():
 		r.save(s)
 	case result.Interrupted:
 		r.putBack(s, "it was interrupted")

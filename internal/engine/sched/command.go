@@ -12,10 +12,19 @@ type Verb string
 const (
 	AnswerQuestion Verb = "answer"
 	Approve        Verb = "approve"
+	Reject         Verb = "reject"
 	Retry          Verb = "retry"
+	Take           Verb = "take"
+	Submit         Verb = "submit"
 	Cancel         Verb = "cancel"
 	Land           Verb = "land"
+	Add            Verb = "add"
+	Undo           Verb = "undo"
 )
+
+// mergesNothing reports whether a driver that applies only this verb leaves the
+// target alone.
+func (v Verb) mergesNothing() bool { return v == Cancel || v == Take }
 
 // Command is a person's instruction, with what the driver has looked up for it.
 type Command struct {
@@ -23,13 +32,33 @@ type Command struct {
 	Verb Verb
 	// Steps holds ids of the run's steps. A Cancel with none is for the whole run.
 	Steps []string
-	// Text is an answer, and Shown the form of it that may be logged.
+	// Text is an answer or a rejection, and Shown the form of it that may be logged.
 	Text  string
 	Shown string
+	Details
+
 	// BranchCommits holds, for a Retry, the commit of each step's Branch by step id.
 	BranchCommits map[string]string
+	// AddedWork holds, for a Retry, what a person has committed on each step's
+	// attempt branch, by step id.
+	AddedWork map[string]PersonsWork
+	// NewSteps holds the steps of an Add or an Undo.
+	NewSteps []Step
 	// Refusal is set if the driver has found that the command cannot be applied.
 	Refusal string
+}
+
+// Details is what the sender of a command adds to it. It is stored as JSON.
+type Details struct {
+	// Snapshot is the work that an Approve is for. Empty means whatever is held.
+	Snapshot string       `json:"snapshot,omitempty"`
+	Retry    RetryOptions `json:"retry,omitzero"`
+	// Folder is where a Take's worktree is to be.
+	Folder string `json:"folder,omitempty"`
+	// Work is what a Submit sends.
+	Work PersonsWork `json:"work,omitzero"`
+	// NewNeeds holds, for an Add, the new steps that an old one comes after, by its id.
+	NewNeeds map[string][]string `json:"new_needs,omitempty"`
 }
 
 // applyCommands closes each command that can be applied or refused now. One that
@@ -58,12 +87,19 @@ func (r *Run) ValidateCommand(c Command) (refusal string) {
 	}
 	steps := r.named(c)
 	for _, s := range steps {
-		if problem := problemWith(c.Verb, s, steps); problem != "" {
+		if problem := r.problemWith(c, s, steps); problem != "" {
 			state, _, _ := s.Stage.Public()
 			return fmt.Sprintf("in run %s, step %s %s: it is %s", r.settings.Run, s.ID, problem, state)
 		}
 	}
 	switch {
+	case c.Verb == Add || c.Verb == Undo:
+		return r.problemWithAdding(c)
+	case c.Retry.Provider != "" && r.providers[c.Retry.Provider] == nil:
+		return fmt.Sprintf("run %s has no provider %q: it knows the built-in agents, and those that its config defined",
+			r.settings.Run, c.Retry.Provider)
+	case c.Retry.Provider != "":
+		return r.providers[c.Retry.Provider].Unusable
 	case len(steps) > 0 || c.Verb == Land:
 		return ""
 	case c.Verb != Cancel:
@@ -85,64 +121,92 @@ func (r *Run) named(c Command) []*node {
 	return steps
 }
 
-// problemWith says why a verb does not fit a step, which is one of those named.
-func problemWith(verb Verb, s *node, named []*node) string {
+// problemWith says why a command does not fit a step, which is one of those named.
+func (r *Run) problemWith(c Command, s *node, named []*node) string {
 	switch {
-	case verb == AnswerQuestion && s.Stage != NeedsAnswer:
+	case c.Verb == AnswerQuestion && s.Stage != NeedsAnswer:
 		return "has no open question"
-	case verb == Approve && !awaitsApproval(s):
+	case c.Verb == Approve && !awaitsApproval(s):
 		return "does not wait for approval"
-	case verb == Cancel && s.Stage.Ended():
+	case c.Verb == Approve && c.Snapshot != "" && (s.Stage != Held || c.Snapshot != s.Attempt.Snapshot):
+		return "has changed since you read it"
+	case c.Verb == Reject && s.Stage != Held:
+		return "has no held work"
+	case c.Verb == Submit && s.Stage != Taken:
+		return "has not been taken, so use `ralph squad take` first"
+	case c.Verb == Cancel && s.Stage.Ended():
 		return "has ended already"
-	case verb == Retry && !s.Stage.GivenUp():
-		return "has not failed"
-	case verb == Retry:
-		for _, need := range s.needs {
-			if need.Stage.GivenUp() && !slices.Contains(named, need) {
-				return fmt.Sprintf("depends on %s, so retry that", need.ID)
-			}
-		}
+	case c.Verb == Take:
+		return problemWithTaking(s)
+	case c.Verb == Retry:
+		return r.problemWithRetry(s, named, c.Retry)
 	}
 	return ""
 }
 
 // awaitsApproval reports whether a step needs approval now, or will when its turn comes.
 func awaitsApproval(s *node) bool {
-	return s.Stage == NeedsApproval || s.Stage == Pending && s.Approval && !s.Approved
+	return s.Stage == Held || s.Stage == NeedsApproval || s.Stage == Pending && s.Approval && !s.Approved
+}
+
+func problemWithTaking(s *node) string {
+	if s.Stage.Complete() || s.DoneBefore() || len(s.Undoes) > 0 {
+		return "has no work left to do"
+	}
+	for _, need := range s.needs {
+		if !need.Stage.Complete() {
+			return fmt.Sprintf("depends on %s, which is not complete", need.ID)
+		}
+	}
+	return ""
 }
 
 // applyCommand applies a valid command, unless it must wait for a job to end.
 func (r *Run) applyCommand(c Command) (applied bool) {
 	steps := r.named(c)
-	mustWait := func(s *node) bool { return s.job != nil && (s.job.kind == mergeJob || c.Verb == Retry) }
+	// A merge cannot give up a part of its batch. Other jobs can be stopped.
+	mustWait := func(s *node) bool {
+		return s.job != nil && (s.job.kind == mergeJob || c.Verb == Retry || c.Verb == Submit)
+	}
 	switch {
 	case c.Verb == Land:
 		return r.allowLanding()
+	case c.Verb == Add || c.Verb == Undo:
+		r.addSteps(c)
 	case len(steps) == 0:
 		return r.cancelRun()
 	case slices.ContainsFunc(steps, mustWait):
 		return false
-	}
-	for _, s := range steps {
-		switch c.Verb {
-		case AnswerQuestion:
-			s.addAnswer(s.Question, c.Text)
-			r.reopen(s, "was answered: "+c.Shown)
-		case Approve:
-			s.Approved = true
-			s.Unsure = ""
-			r.reopen(s, "was approved")
-		case Retry:
-			r.retry(s, c.BranchCommits)
-		case Cancel:
-			// It may just have been skipped for another of the steps.
-			if isOpen(s) {
-				r.giveUp(s, Canceled, "it was canceled")
-				r.skipDependents(s)
-			}
+	case c.Verb == Take:
+		return r.take(steps[0], c.Folder)
+	case c.Verb == Retry:
+		r.retry(steps, c)
+	default:
+		for _, s := range steps {
+			r.applyToStep(c, s)
 		}
 	}
 	return true
+}
+
+func (r *Run) applyToStep(c Command, s *node) {
+	switch c.Verb {
+	case AnswerQuestion:
+		s.addAnswer(s.Question, c.Text)
+		r.reopen(s, "was answered: "+c.Shown)
+	case Approve:
+		r.approve(s)
+	case Reject:
+		r.reject(s, c)
+	case Submit:
+		r.submit(s, c.Work)
+	case Cancel:
+		// It may just have been skipped for another of the steps.
+		if isOpen(s) {
+			r.giveUp(s, Canceled, "it was canceled")
+			r.skipDependents(s)
+		}
+	}
 }
 
 // reopen has a step that waited for a person go on.
@@ -153,36 +217,24 @@ func (r *Run) reopen(s *node, news string) {
 	r.enqueue(s)
 }
 
-// retry gives a step its attempts anew, and likewise those skipped for it.
-func (r *Run) retry(s *node, branchCommits map[string]string) {
-	if !s.Stage.GivenUp() || slices.ContainsFunc(s.needs, isGivenUp) {
-		return // it comes back with the step that it waits for
-	}
-	s.Failures = 0
-	s.parked = ""
-	// A branch's author may have mended it.
-	commit := branchCommits[s.ID]
-	if commit != "" && (commit != s.Source || !s.MayNeedAgent(r.settings.MaxFailures)) {
-		s.Pin(commit)
-	}
-	r.reopen(s, "is tried again")
-	for _, next := range s.neededBy {
-		if next.Stage == Skipped {
-			r.retry(next, branchCommits)
-		}
-	}
-}
-
-// giveUp takes a step out of every queue, and stops its job unless that has
-// other steps to do.
 func (r *Run) giveUp(s *node, stage Stage, reason string) {
-	r.workerQueue = without(r.workerQueue, s)
-	r.checkQueue = without(r.checkQueue, s)
-	r.mergeQueue.steps = without(r.mergeQueue.steps, s)
+	r.removeFromQueues(s)
 	r.move(s, stage)
 	s.Reason = reason
 	r.announce(s, LogSteered, reason)
-	if s.job != nil && !slices.ContainsFunc(s.job.steps, isOpen) {
+	r.stopJobIfUnneeded(s)
+}
+
+func (r *Run) removeFromQueues(s *node) {
+	r.workerQueue = without(r.workerQueue, s)
+	r.checkQueue = without(r.checkQueue, s)
+	r.mergeQueue.steps = without(r.mergeQueue.steps, s)
+}
+
+// stopJobIfUnneeded stops a step's job, unless that has other steps to do.
+func (r *Run) stopJobIfUnneeded(s *node) {
+	stillNeedsIt := func(other *node) bool { return !other.Stage.leftItsJob() }
+	if s.job != nil && !slices.ContainsFunc(s.job.steps, stillNeedsIt) {
 		r.emit(StopJob{Job: s.job.id})
 	}
 }

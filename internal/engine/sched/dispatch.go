@@ -20,6 +20,9 @@ func (r *Run) enqueue(s *node) {
 	if !r.started {
 		return // Start enqueues every step
 	}
+	if r.settings.OnlyCommand == Undo && len(s.Undoes) == 0 {
+		return
+	}
 	switch s.Stage {
 	case Pending:
 		r.enqueuePending(s)
@@ -67,7 +70,7 @@ func (r *Run) addToWorkerQueue(s *node) {
 // dispatch starts every worker, review and verification that can start.
 func (r *Run) dispatch() {
 	r.rateLimited = false
-	if r.settings.OnlyCommand != "" || r.mergeQueue.tipAboutToChange() {
+	if r.settings.OnlyCommand != "" && r.settings.OnlyCommand != Undo || r.mergeQueue.tipAboutToChange() {
 		return
 	}
 	for len(r.checkQueue) > 0 && r.countJobs(verifyJob) < r.settings.MaxChecks {
@@ -111,6 +114,8 @@ func (r *Run) tryToStart(s *node) (started bool) {
 		return false
 	case s.Stage == Reviewing:
 		r.startReview(s, agent)
+	case s.Next.CheckTargetFirst && s.Attempt.Base != r.progress.Tip:
+		r.startTargetCheck(s)
 	default:
 		r.startWork(r.fanoutGroup(s, agent), agent)
 	}
@@ -196,6 +201,7 @@ func (r *Run) beginAttempt(s *node, agent string, groupSize int) {
 	if s.Started.IsZero() {
 		s.Started = r.now
 	}
+	s.Next.CheckTargetFirst = false
 	s.Attempts++
 	s.Attempt.Number++
 	s.Attempt.Base = r.progress.Tip

@@ -9,6 +9,16 @@ import (
 type node struct {
 	Step
 	position int
+	links
+
+	// job is the job that has the step now, if any.
+	job *job
+	// parked says why the step cannot go on until the run is resumed.
+	parked string
+}
+
+// links is what follows from the edges of the graph.
+type links struct {
 	// needs holds the steps to wait for. A step that was done before the run
 	// stands for those that it needs in its turn.
 	needs    []*node
@@ -19,11 +29,6 @@ type node struct {
 	// depth that of the longest that leads here.
 	chain int
 	depth int
-
-	// job is the job that has the step now, if any.
-	job *job
-	// parked says why the step cannot go on until the run is resumed.
-	parked string
 }
 
 // graph holds a run's steps in plan order.
@@ -34,18 +39,28 @@ type graph struct {
 
 func newGraph(steps []Step) graph {
 	g := graph{byID: make(map[string]*node, len(steps))}
-	for position, step := range steps {
-		s := &node{Step: step, position: position}
-		g.steps = append(g.steps, s)
-		g.byID[s.ID] = s
-	}
-	g.link()
-	g.measure()
+	g.add(steps)
 	return g
 }
 
+// add puts steps at the end of the graph, and returns their nodes.
+func (g *graph) add(steps []Step) []*node {
+	first := len(g.steps)
+	for _, step := range steps {
+		s := &node{Step: step, position: len(g.steps)}
+		g.steps = append(g.steps, s)
+		g.byID[s.ID] = s
+	}
+	for _, s := range g.steps {
+		s.links = links{}
+	}
+	g.link()
+	g.measure()
+	return g.steps[first:]
+}
+
 // link works out who waits for whom.
-func (g graph) link() {
+func (g *graph) link() {
 	known := map[*node][]*node{}
 	for _, s := range g.steps {
 		if s.DoneBefore() {
@@ -61,7 +76,7 @@ func (g graph) link() {
 	}
 }
 
-func (g graph) needsOf(s *node, known map[*node][]*node) []*node {
+func (g *graph) needsOf(s *node, known map[*node][]*node) []*node {
 	needs, found := known[s]
 	if found {
 		return needs
@@ -79,7 +94,7 @@ func (g graph) needsOf(s *node, known map[*node][]*node) []*node {
 	return known[s]
 }
 
-func (g graph) measure() {
+func (g *graph) measure() {
 	for _, s := range g.steps {
 		s.measureChain()
 	}
@@ -104,7 +119,7 @@ func (s *node) measureChain() int {
 }
 
 // where returns the steps that match, in plan order.
-func (g graph) where(match func(*node) bool) []*node {
+func (g *graph) where(match func(*node) bool) []*node {
 	var steps []*node
 	for _, s := range g.steps {
 		if match(s) {
@@ -114,7 +129,7 @@ func (g graph) where(match func(*node) bool) []*node {
 	return steps
 }
 
-func (g graph) some(match func(*node) bool) bool { return slices.ContainsFunc(g.steps, match) }
+func (g *graph) some(match func(*node) bool) bool { return slices.ContainsFunc(g.steps, match) }
 
 func isComplete(s *node) bool { return s.Stage.Complete() }
 func isGivenUp(s *node) bool  { return s.Stage.GivenUp() }

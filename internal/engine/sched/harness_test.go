@@ -83,6 +83,8 @@ func stepsIn(job StartJob) []Step {
 		return j.Steps
 	case StartVerify:
 		return []Step{j.Step}
+	case StartTargetCheck:
+		return []Step{j.Step}
 	case StartReview:
 		return []Step{j.Step}
 	}
@@ -167,7 +169,7 @@ func completedStage(s Step) Stage {
 
 // command returns "applied", "open" or the refusal.
 func (h *harness) command(verb Verb, steps ...string) string {
-	h.apply(Tick{Commands: []Command{{Verb: verb, Steps: steps, Text: "yes"}}})
+	h.apply(Tick{Commands: []Command{{Verb: verb, Steps: steps, Text: "yes", Details: Details{Folder: "folder"}}}})
 	closed, found := effectOf[CloseCommand](h)
 	switch {
 	case !found:

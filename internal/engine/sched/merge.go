@@ -63,7 +63,7 @@ func (r *Run) merging() bool { return r.countJobs(mergeJob) > 0 }
 
 func (r *Run) maybeStartMerge() {
 	q := &r.mergeQueue
-	if r.merging() || q.mergeBlocked != "" || r.settings.OnlyCommand == Cancel || !r.mergeIsDue() {
+	if r.merging() || q.mergeBlocked != "" || r.settings.OnlyCommand.mergesNothing() || !r.mergeIsDue() {
 		return
 	}
 	batch := q.steps

@@ -83,7 +83,8 @@ func (p *providerState) onRefusal(now time.Time, refusal *provider.Error, longes
 	if p.limitedUntil.Sub(p.limitedSince) <= longestWait {
 		return fmt.Sprintf("%s; %s pauses for %s", refusal.Message, p.Name, p.limitedUntil.Sub(now).Round(time.Second))
 	}
-	p.Unusable = fmt.Sprintf("%s; the rate limit of %s outlasts rate_limit_wait (%s)", refusal.Message, p.Name, longestWait)
+	p.Unusable = fmt.Sprintf("%s; the rate limit of %s outlasts rate_limit_wait (%s)",
+		refusal.Message, p.Name, longestWait)
 	if refusal.RetryAt.After(now) {
 		p.Unusable += " and ends " + refusal.RetryAt.Local().Format("Jan 2 15:04")
 	}

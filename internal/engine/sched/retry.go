@@ -21,6 +21,14 @@ const (
 // retryOrFail returns a step to a worker with the reason, or gives it up when it
 // has no attempt left.
 func (r *Run) retryOrFail(s *node, failure *work.Failure, cost failureCost) {
+	switch {
+	case s.Folder != "":
+		r.returnToPerson(s, failure)
+		return
+	case len(s.Undoes) > 0:
+		r.failUndo(s, failure)
+		return
+	}
 	s.Reason = failure.Brief()
 	if exit := s.Attempt.Exit; exit != nil && len(exit.Denied) > 0 {
 		s.Reason += "\nThe agent was not allowed: " + text.List(exit.Denied, 3)

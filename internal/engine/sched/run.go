@@ -37,7 +37,9 @@ type Settings struct {
 	Gate []string
 	// GateNamesStep is set if the gate may do something else for each step.
 	GateNamesStep bool
-	NoLand        bool
+	// Hold has all verified work wait for a person.
+	Hold   bool
+	NoLand bool
 
 	// Resumed is set if the run has had a driver before.
 	Resumed bool
@@ -103,9 +105,9 @@ func New(settings Settings, progress Progress, steps []Step, providers []Provide
 		providers:  newProviderSet(providers),
 		justExited: map[*node]time.Time{},
 		jobs:       map[string]*job{},
-		canceled:   settings.WasCanceled && settings.OnlyCommand != "",
+		canceled:   settings.WasCanceled && settings.OnlyCommand != "" && settings.OnlyCommand != Take,
 	}
-	r.mergeQueue.catchUp = settings.Resumed && settings.OnlyCommand != Cancel
+	r.mergeQueue.catchUp = settings.Resumed && !settings.OnlyCommand.mergesNothing()
 	return r
 }
 
@@ -152,6 +154,8 @@ func (r *Run) handle(event Event) {
 		r.onTipLanded(e)
 	case MergeEnded:
 		r.onMergeEnded(e)
+	case TargetChecked:
+		r.onTargetChecked(e)
 	case JobFailed:
 		r.onJobFailed(e)
 	}

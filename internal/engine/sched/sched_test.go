@@ -208,6 +208,32 @@ func TestCommands(t *testing.T) {
 			h.merge(nil)
 			h.equal(h.command(Cancel, "a"), "in run run, step a has ended already: it is completed")
 		}},
+		"an approval is for the work that was read": {"a", func(s *setup) { s.Hold = true }, func(h *harness) {
+			h.pass("a")
+			h.apply(Tick{Commands: []Command{{Verb: Approve, Steps: []string{"a"}, Details: Details{Snapshot: "other"}}}})
+			h.wantStages("held")
+			h.command(Approve, "a")
+			h.merge(map[string]MergeRefusal{"a": {Conflicts: []string{"a"}}})
+			h.pass("a")
+			h.wantStages("held")
+		}},
+		"a rejection uses no attempt": {"a", func(s *setup) { s.steps[0].Hold = true }, func(h *harness) {
+			h.pass("a")
+			h.command(Reject, "a")
+			h.equal([]any{h.stages(), h.step("a").Failures, h.step("a").Next.Hints}, "[working 0 [yes]]")
+		}},
+		"a person gets a step once its worker has ended": {"a", nil, func(h *harness) {
+			h.equal(h.command(Take, "a"), "open")
+			h.cutShort("a", work.Edited{Interrupted: true, Snapshot: "part"})
+			h.equal([]any{h.command(Take, "a"), h.stages(), h.finish()}, "[applied taken waiting]")
+		}},
+		"a person's work that fails goes to no agent": {"a", nil, func(h *harness) {
+			h.exit("a", work.Exit{Question: "which?"})
+			h.command(Take, "a")
+			h.command(Submit, "a")
+			h.failChecks("a")
+			h.wantStages("taken")
+		}},
 		"a run is canceled once its workers have ended": {"a b:a", nil, func(h *harness) {
 			h.equal(h.command(Cancel), "open")
 			h.cutShort("a", work.Edited{Interrupted: true})
@@ -224,7 +250,7 @@ func TestAMoveThatIsNotAllowedIsAnError(t *testing.T) {
 	h.equal(err, "step b cannot go from pending to landed")
 }
 
-// The diagram leaves out the moves to canceled and skipped, which it states in words.
+// The diagram leaves out the moves to canceled, skipped and taken, which it states in words.
 func TestTheDiagramShowsTheTransitions(t *testing.T) {
 	page, err := os.ReadFile("../../../docs/architecture.md")
 	if err != nil {
@@ -236,7 +262,7 @@ func TestTheDiagramShowsTheTransitions(t *testing.T) {
 	}
 	for from, all := range transitions {
 		for _, to := range all {
-			if to != Canceled && to != Skipped {
+			if to != Canceled && to != Skipped && to != Taken {
 				allowed = append(allowed, regexp.MustCompile(`\b-\b`).ReplaceAllString(fmt.Sprint(from, " --> ", to), "_"))
 			}
 		}

@@ -86,12 +86,13 @@ func newSimulation(seed uint64, seen map[[2]Stage]bool) *simulation {
 		m.settings.Reviewer = "second"
 	}
 	for i := range 1 + rng.IntN(6) {
-		s := Step{Step: plan.Step{ID: fmt.Sprint("s", i), Approval: m.oneIn(8), Done: m.oneIn(12)}, Stage: Pending}
+		s := Step{Step: plan.Step{ID: fmt.Sprint("s", i), Approval: m.oneIn(8), Done: m.oneIn(12), Hold: m.oneIn(4)}, Stage: Pending}
 		for _, earlier := range m.steps {
 			if m.oneIn(3) {
 				s.After = append(s.After, earlier.ID)
 			}
 		}
+		s.Accept = []string{"check"}
 		switch rng.IntN(12) {
 		case 0:
 			s.Run = "command"
@@ -182,12 +183,14 @@ func (m *simulation) stop() (over bool) {
 	m.apply(Finish{})
 	waitsForPerson := false
 	for _, s := range m.steps {
-		waitsForPerson = waitsForPerson || s.Stalled || s.Stage == NeedsAnswer || s.Stage == NeedsApproval
+		waitsForPerson = waitsForPerson || s.Stalled || slices.Contains([]Stage{NeedsAnswer, NeedsApproval, Held, Taken}, s.Stage)
 		switch s.Stage {
 		case NeedsAnswer:
 			m.addCommand(AnswerQuestion, s.ID)
-		case NeedsApproval:
+		case NeedsApproval, Held:
 			m.addCommand(Approve, s.ID)
+		case Taken:
+			m.addCommand(Submit, s.ID)
 		case Merged:
 			require(interrupted, "step %s was left unlanded", s.ID)
 		}
@@ -202,12 +205,17 @@ func (m *simulation) stop() (over bool) {
 
 func (m *simulation) addCommand(verb Verb, steps ...string) {
 	m.seq++
-	m.commands = append(m.commands, Command{Seq: m.seq, Verb: verb, Steps: steps, Text: "yes"})
+	m.commands = append(m.commands, Command{Seq: m.seq, Verb: verb, Steps: steps, Text: "yes", Details: Details{Folder: "folder"}})
 }
 
 func (m *simulation) steerAtRandom() {
-	verb := []Verb{Cancel, Cancel, Retry, Retry, Approve, AnswerQuestion, Land}[m.rng.IntN(7)]
-	if verb == Land || m.oneIn(5) {
+	verbs := []Verb{Cancel, Cancel, Retry, Retry, Take, Take, Submit, Approve, Reject, AnswerQuestion, Land, Add}
+	verb := verbs[m.rng.IntN(len(verbs))]
+	if verb == Add {
+		m.addCommand(verb)
+		added := plan.Step{ID: fmt.Sprint("added", m.seq), After: []string{m.steps[m.rng.IntN(len(m.steps))].ID}}
+		m.commands[len(m.commands)-1].NewSteps = []Step{{Step: added, Stage: Pending}}
+	} else if verb == Land || m.oneIn(5) {
 		m.addCommand(verb)
 	} else {
 		m.addCommand(verb, m.steps[m.rng.IntN(len(m.steps))].ID)
@@ -282,6 +290,8 @@ func (m *simulation) apply(event Event) {
 			m.store(e.Step)
 		case BeginAttempt:
 			m.onBeginAttempt(e.Step)
+		case AddSteps:
+			m.steps = append(m.steps, e.Steps[len(e.Steps)-e.New:]...)
 		case CloseCommand:
 			m.commands = slices.DeleteFunc(m.commands, func(c Command) bool { return c.Seq == e.Seq })
 		case StartJob:
@@ -334,6 +344,8 @@ func (m *simulation) onStartJob(start StartJob) {
 			ended.Undecided = "it mumbled"
 		}
 		job.events = []Event{ended}
+	case StartTargetCheck:
+		job.events = []Event{TargetChecked{Job: e.Job, DoneIn: []string{"", e.Tip}[m.rng.IntN(2)]}}
 	case StartMerge:
 		job.events = m.mergeEvents(e)
 	}
@@ -374,7 +386,7 @@ func (m *simulation) workEvents(job StartWork) []Event {
 			result.Exit = &exit
 		}
 		if result.Exit != nil {
-			result.Snapshot = "snapshot"
+			result.Snapshot = fmt.Sprint(s.ID, "-", s.Attempt.Number)
 		}
 		if result.Exit != nil && s.Next.Existing == nil {
 			exited.Steps = append(exited.Steps, work.Exited{Step: s.ID, Exit: exit})
@@ -390,6 +402,8 @@ func (m *simulation) mergeEvents(job StartMerge) []Event {
 	completed := StepsCompleted{Job: job.Job, Progress: progress}
 	refused := map[string]MergeRefusal{}
 	for _, s := range job.Batch {
+		wasRead := s.ApprovedSnapshot == s.Attempt.Snapshot || s.Folder != "" || s.DoneBefore()
+		require(!s.Hold || wasRead, "step %s is merged unread", s.ID)
 		stage := []Stage{Merged, Merged, Unchanged}[m.rng.IntN(3)]
 		switch {
 		case s.DoneBefore():

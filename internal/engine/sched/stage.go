@@ -14,6 +14,10 @@ const (
 	NeedsApproval Stage = "needs-approval"
 	// NeedsAnswer has asked a question.
 	NeedsAnswer Stage = "needs-answer"
+	// Held has verified work, which waits until a person has read it.
+	Held Stage = "held"
+	// Taken has a person as its worker.
+	Taken Stage = "taken"
 
 	// Working has a worker.
 	Working Stage = "working"
@@ -46,21 +50,23 @@ const (
 
 // transitions holds the stages that a step may move to from each stage.
 var transitions = map[Stage][]Stage{
-	Pending:       {Working, Carried, NeedsApproval, Canceled, Skipped},
-	NeedsApproval: {Pending, Canceled, Skipped},
-	NeedsAnswer:   {Pending, Canceled, Skipped},
+	Pending:       {Working, Carried, NeedsApproval, Taken, Canceled, Skipped},
+	NeedsApproval: {Pending, Taken, Canceled, Skipped},
+	NeedsAnswer:   {Pending, Taken, Canceled, Skipped},
+	Held:          {Queued, Pending, Taken, Canceled, Skipped},
+	Taken:         {Pending, Canceled, Skipped},
 	// Work that exists already has no worker, and goes straight to Checking.
-	Working:   {Saving, Checking, Pending, Failed, Canceled, Skipped},
-	Saving:    {Checking, Pending, Canceled, Skipped},
-	Checking:  {Reviewing, Queued, NeedsAnswer, Pending, Failed, Canceled, Skipped},
-	Reviewing: {Queued, Pending, Failed, Canceled, Skipped},
-	Queued:    {Merged, Unchanged, Pending, Failed, Canceled, Skipped},
+	Working:   {Saving, Checking, Pending, Failed, Taken, Canceled, Skipped},
+	Saving:    {Checking, Pending, Taken, Canceled, Skipped},
+	Checking:  {Reviewing, Queued, Held, NeedsAnswer, Pending, Failed, Taken, Canceled, Skipped},
+	Reviewing: {Queued, Held, Pending, Failed, Taken, Canceled, Skipped},
+	Queued:    {Merged, Unchanged, Pending, Failed, Taken, Canceled, Skipped},
 	Carried:   {Landed, Unchanged, Canceled, Skipped},
 	// On top of new commits of the target, a step may have nothing left to change.
 	Merged:   {Landed, Unchanged},
-	Failed:   {Pending},
-	Canceled: {Pending},
-	Skipped:  {Pending},
+	Failed:   {Pending, Taken},
+	Canceled: {Pending, Taken},
+	Skipped:  {Pending, Taken},
 }
 
 func (s Stage) mayBecome(next Stage) bool { return s == next || slices.Contains(transitions[s], next) }
@@ -70,6 +76,10 @@ func (s Stage) Complete() bool { return s == Merged || s == Landed || s == Uncha
 
 // GivenUp reports whether the step has ended without being completed.
 func (s Stage) GivenUp() bool { return s == Failed || s == Canceled || s == Skipped }
+
+// leftItsJob reports whether a person's command has taken the step from its job,
+// whose verdict then counts for nothing.
+func (s Stage) leftItsJob() bool { return s.GivenUp() || s == Taken }
 
 // Ended reports whether nothing more happens to the step unless it is retried.
 func (s Stage) Ended() bool { return s.Complete() || s.GivenUp() }
@@ -88,6 +98,8 @@ func (s Stage) Public() (state, outcome, phase string) {
 		return "submitted", "pending", ""
 	case NeedsApproval, NeedsAnswer:
 		return "input-required", "waiting", ""
+	case Held, Taken:
+		return "input-required", "waiting", string(s)
 	case Merged:
 		return "completed", "ready", ""
 	case Landed, Unchanged:

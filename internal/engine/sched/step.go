@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
@@ -50,6 +51,17 @@ type Step struct {
 	// Unsure says why the step needs approval to run: an earlier run landed it,
 	// and git cannot show whether the target still holds that work.
 	Unsure string
+
+	// ApprovedSnapshot is the work that a person has read and approved.
+	ApprovedSnapshot string
+	// ChosenProvider is the agent that a person has chosen for the step.
+	ChosenProvider string
+	// Folder is the worktree of the person who has taken the step.
+	Folder string
+	// Author is the "Name <email>" of a person who has committed work on it.
+	Author string
+	// Undoes holds the ids of the steps that this one reverts.
+	Undoes []string
 }
 
 // Attempt is one try at a step.
@@ -90,6 +102,10 @@ type NextAttempt struct {
 	ProviderIndex int
 	// SkipFanout gives the step an agent of its own.
 	SkipFanout bool
+	// Hints holds what people have told the step's agent.
+	Hints []string
+	// CheckTargetFirst is set if the target may have come to do what the step asks.
+	CheckTargetFirst bool
 }
 
 // The types below are stored as JSON, so their names are a format.
@@ -172,8 +188,8 @@ func (s *Step) MayNeedAgent(attempts int) bool {
 
 // Providers returns the agents that may work on the step, given those of the run.
 func (s *Step) Providers(ofRun []string) []string {
-	if s.Provider != "" {
-		return []string{s.Provider}
+	if name := cmp.Or(s.ChosenProvider, s.Provider); name != "" {
+		return []string{name}
 	}
 	return ofRun
 }

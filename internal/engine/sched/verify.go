@@ -16,9 +16,9 @@ func (r *Run) startVerify(s *node) {
 
 // willMergeAlone reports whether a step will be merged by itself onto the commit
 // that it started from. The gate would then run twice on one tree, so it is left
-// to the clean room. Work that a reviewer is paid to read passes the gate first.
+// to the clean room. Work that a reviewer or a person is to read passes the gate first.
 func (r *Run) willMergeAlone(s *node) bool {
-	if len(r.settings.Gate) == 0 || r.settings.GateNamesStep || r.settings.Reviewer != "" {
+	if len(r.settings.Gate) == 0 || r.settings.GateNamesStep || r.settings.Reviewer != "" || r.asksForHold(s) {
 		return false
 	}
 	if len(r.workerQueue) > 0 || s.Attempt.Base != r.progress.Tip {
@@ -33,17 +33,12 @@ func (r *Run) onVerifyEnded(e VerifyEnded) {
 		return
 	}
 	s := j.steps[0]
-	if s.Stage.GivenUp() || e.Interrupted {
+	if s.Stage.leftItsJob() || e.Interrupted {
 		return
 	}
 	if e.Failure != nil {
 		r.retryOrFail(s, e.Failure, usesAttempt)
 		return
-	}
-	if r.settings.Reviewer != "" {
-		r.move(s, Reviewing)
-	} else {
-		r.move(s, Queued)
 	}
 	s.Reason = ""
 	news := "has no check to pass"
@@ -52,6 +47,11 @@ func (r *Run) onVerifyEnded(e VerifyEnded) {
 	} else if s.Attempt.GateLeftOut {
 		news = "goes to the gate"
 	}
+	if r.settings.Reviewer == "" || len(s.Undoes) > 0 {
+		r.queueOrHold(s, news)
+		return
+	}
+	r.move(s, Reviewing)
 	r.announce(s, LogVerified, news)
 	r.enqueue(s)
 }
@@ -72,7 +72,7 @@ func (r *Run) onReviewEnded(e ReviewEnded) {
 	s := j.steps[0]
 	reviewer := r.providers[r.settings.Reviewer]
 	switch {
-	case s.Stage.GivenUp() || e.Interrupted:
+	case s.Stage.leftItsJob() || e.Interrupted:
 	case e.ProviderError != nil:
 		r.announce(s, LogWaiting, reviewer.onRefusal(r.now, e.ProviderError, r.settings.RateLimitWait))
 		r.enqueue(s)
@@ -85,8 +85,6 @@ func (r *Run) onReviewEnded(e ReviewEnded) {
 		r.enqueue(s)
 	default:
 		reviewer.onServed(r.now)
-		r.move(s, Queued)
-		r.announce(s, LogVerified, "the reviewer "+reviewer.Name+" has no objection")
-		r.enqueue(s)
+		r.queueOrHold(s, "the reviewer "+reviewer.Name+" has no objection")
 	}
 }

@@ -11,7 +11,13 @@ import (
 
 // Progress returns the part of a run's row that merges change.
 func Progress(run store.Run) sched.Progress {
-	return sched.Progress{Tip: run.Tip, TargetBase: run.Landed, Landing: run.Landing, Red: run.Red, WhyNotLanded: run.WhyNotLanded}
+	return sched.Progress{
+		Tip:          run.Tip,
+		TargetBase:   run.Landed,
+		Landing:      run.Landing,
+		Red:          run.Red,
+		WhyNotLanded: run.WhyNotLanded,
+	}
 }
 
 // WithProgress returns a run's row with that part replaced.
@@ -34,6 +40,9 @@ func AttemptBranch(run string, s sched.Step) string {
 
 // AttemptLog returns the name of the log of a step's latest attempt.
 func AttemptLog(s sched.Step) string { return named(s).LogName(s.Attempt.Number) }
+
+// Slug returns the step's part in the names of its branches and files.
+func Slug(s sched.Step) string { return named(s).Slug() }
 
 func named(s sched.Step) store.Task { return store.Task{ID: s.ID, Alias: s.Alias} }
 

@@ -39,6 +39,14 @@ type notes struct {
 	Conflicted        []string            `json:"conflicted,omitempty"`
 	ProviderIndex     int                 `json:"turn,omitempty"`
 	SkipFanout        bool                `json:"solo,omitempty"`
+	Hints             []string            `json:"hints,omitempty"`
+	CheckTargetFirst  bool                `json:"check_target,omitempty"`
+
+	ApprovedSnapshot string   `json:"approved_snapshot,omitempty"`
+	ChosenProvider   string   `json:"chosen_provider,omitempty"`
+	Folder           string   `json:"folder,omitempty"`
+	Author           string   `json:"author,omitempty"`
+	Undoes           []string `json:"undoes,omitempty"`
 }
 
 // Task returns the row of a step.
@@ -64,6 +72,13 @@ func Task(run string, s sched.Step) store.Task {
 		Conflicted:        s.Next.Conflicted,
 		ProviderIndex:     s.Next.ProviderIndex,
 		SkipFanout:        s.Next.SkipFanout,
+		Hints:             s.Next.Hints,
+		CheckTargetFirst:  s.Next.CheckTargetFirst,
+		ApprovedSnapshot:  s.ApprovedSnapshot,
+		ChosenProvider:    s.ChosenProvider,
+		Folder:            s.Folder,
+		Author:            s.Author,
+		Undoes:            s.Undoes,
 	})
 	state, outcome, phase := s.Stage.Public()
 	if s.Stalled {
@@ -169,7 +184,14 @@ func stepOf(planned plan.Step, task store.Task) (sched.Step, error) {
 			Conflicted:        n.Conflicted,
 			ProviderIndex:     n.ProviderIndex,
 			SkipFanout:        n.SkipFanout,
+			Hints:             n.Hints,
+			CheckTargetFirst:  n.CheckTargetFirst,
 		},
+		ApprovedSnapshot: n.ApprovedSnapshot,
+		ChosenProvider:   n.ChosenProvider,
+		Folder:           n.Folder,
+		Author:           n.Author,
+		Undoes:           n.Undoes,
 	}, nil
 }
 
@@ -177,7 +199,7 @@ func stepOf(planned plan.Step, task store.Task) (sched.Step, error) {
 // on when the run starts.
 func stageOf(task store.Task) sched.Stage {
 	switch {
-	case task.State == store.Working:
+	case task.Phase != "":
 		return sched.Stage(task.Phase)
 	case task.State == store.InputRequired && task.Question != "":
 		return sched.NeedsAnswer

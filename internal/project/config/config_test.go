@@ -43,6 +43,8 @@ stall_timeout = 0
 rate_limit_wait = "2h"
 progress.interval = "0s"
 budget = 12
+hold = true
+notify = "cat"
 into = "next"
 no_land = true
 commit_template = """
@@ -69,6 +71,7 @@ var everyValue = squad.Config{
 	Copy: []string{".env"}, Setup: []string{"npm ci"}, SetupInputs: []string{"package-lock.json"},
 	Cache: []string{"node_modules"}, CleanRoom: squad.CleanRoomCold, Writable: []string{"~/.cache/bazel"}, Jobs: 7, CheckJobs: 199, Attempts: 2,
 	Timeout: 90 * time.Minute, CheckTimeout: 90 * time.Second, RateLimitWait: 2 * time.Hour, Budget: 12,
+	Hold: true, Notify: "cat",
 	Into: "next", NoLand: true, CommitTemplate: "{{.Title}}\n\n{{range .Files}}{{.}}{{end}}",
 	Providers: map[string]provider.Config{"mine": {
 		Command: []string{"./my-agent", "--quiet"}, Model: "big", Effort: "high", Args: []string{"-v"},

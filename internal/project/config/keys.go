@@ -45,6 +45,8 @@ func topKeys(c *squad.Config) keys {
 		"rate_limit_wait": duration(&c.RateLimitWait),
 		"progress":        table(keys{"interval": duration(&c.ProgressInterval)}),
 		"budget":          dollars(&c.Budget),
+		"hold":            boolean(&c.Hold),
+		"notify":          str(&c.Notify),
 		"into":            str(&c.Into),
 		"no_land":         boolean(&c.NoLand),
 		"commit_template": commitTemplate(&c.CommitTemplate),

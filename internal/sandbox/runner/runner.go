@@ -141,6 +141,19 @@ func (r *Runner) Scratch(dir string) Site {
 	return Site{Dir: dir, Temp: dir, Env: []string{"TMPDIR=" + dir}, runner: r, writable: []string{dir}}
 }
 
+// Folder returns a worktree that is no slot, at the commit base, as a place to
+// run set-up in.
+func (r *Runner) Folder(dir, temp, base string) Site {
+	return Site{
+		Dir:      dir,
+		Temp:     temp,
+		Env:      []string{"TMPDIR=" + temp, "RALPH_BASE=" + base, "RALPH_SLOT=0", "RALPH_WORKTREE=" + dir},
+		runner:   r,
+		worktree: &environ.Worktree{Dir: dir, Temp: temp},
+		writable: []string{dir, temp},
+	}
+}
+
 // AgentEnv is Env with what an agent needs to fit its own sandbox into ours.
 func (s Site) AgentEnv() []string {
 	if !s.runner.Contained() {

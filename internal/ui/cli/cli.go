@@ -167,8 +167,12 @@ Exit codes:
 		a.retryCommand(),
 		a.answerCommand(),
 		a.approveCommand(),
+		a.rejectCommand(),
+		a.takeCommand(),
+		a.submitCommand(),
 		a.cancelCommand(),
 		a.landCommand(),
+		a.undoCommand(),
 	)
 	group("Set up and clean up",
 		a.initCommand(),

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -12,12 +13,13 @@ import (
 
 func (a *app) diffCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "diff STEP",
-		Short: "Show what a step changed",
+		Use:   "diff [STEP]",
+		Short: "Show what a step or the whole run changed",
 		Long: `Show the patch of a step's commit or, if it has none, of its latest attempt.
+With no STEP, show all that the run has completed, and then its held work.
 When piped, the output is the exact patch, which git apply accepts.`,
 		Example: "  ralph squad diff 1.2\n  ralph squad diff 1.2 | git apply",
-		Args:    arguments(1, 1),
+		Args:    arguments(0, 1),
 	}
 	run := a.runFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
@@ -26,6 +28,9 @@ When piped, the output is the exact patch, which git apply accepts.`,
 			return err
 		}
 		defer sq.Close()
+		if len(args) == 0 {
+			return a.printPatch(func(w io.Writer, opts squad.DiffOptions) error { return sq.WriteRunDiff(w, *run, opts) })
+		}
 		step, err := sq.Step(*run, args[0])
 		if err != nil {
 			return err
@@ -49,10 +54,17 @@ func (a *app) printDiff(sq *squad.Squad, step *squad.StepDetails) error {
 		a.printf("# The agent's fix to the branch, commit %s:\n", text.ShortCommit(fix.Commit))
 		a.printf("%s\n", report.Indent("# ", fix.Diff))
 	}
+	return a.printPatch(func(w io.Writer, opts squad.DiffOptions) error {
+		return sq.WriteDiff(w, step.Run, step.ID, opts)
+	})
+}
+
+// printPatch writes the exact patch to a pipe, and a safe one to a terminal.
+func (a *app) printPatch(write func(io.Writer, squad.DiffOptions) error) error {
 	if !isTerminal(a.stdout) {
-		return sq.WriteDiff(a.stdout, step.Run, step.ID, squad.DiffOptions{Binary: true})
+		return write(a.stdout, squad.DiffOptions{Binary: true})
 	}
 	out := text.SafeWriter(a.stdout)
 	defer out.Close()
-	return sq.WriteDiff(out, step.Run, step.ID, squad.DiffOptions{})
+	return write(out, squad.DiffOptions{})
 }

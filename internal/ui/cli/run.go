@@ -16,7 +16,8 @@ func (a *app) runCommand() *cobra.Command {
 their checks alone and merged. A PLAN of "-" is read from stdin.
 
 Running a plan again continues where it stopped: a step that has landed does not
-run twice, unless you pass --again.`,
+run twice, unless you pass --again. While the plan is still running, its new steps
+are given to that run.`,
 		Example: `  ralph squad run plan.md
   ralph squad run plan.md --gate 'go test ./...' --jobs 8 --budget 20
   ralph squad run tasks.md --no-land --json`,
@@ -45,6 +46,7 @@ run twice, unless you pass --again.`,
 type startFlags struct {
 	*settingsFlags
 	again bool
+	hold  bool
 	pr    bool
 	redo  []string
 }
@@ -53,6 +55,7 @@ func (a *app) addStartFlags(cmd *cobra.Command) *startFlags {
 	s := &startFlags{settingsFlags: addSettingsFlags(cmd)}
 	cmd.Flags().BoolVar(&s.again, "again", false, "run every step, even those that earlier runs have landed")
 	cmd.Flags().StringArrayVar(&s.redo, "redo", nil, "run `STEP` again although it has landed (repeats)")
+	cmd.Flags().BoolVar(&s.hold, "hold", false, "hold each step's verified work until you approve it")
 	cmd.Flags().BoolVar(&s.pr, "pr", false, "push the run's branch and open a pull request with gh or glab, instead of landing")
 	a.driveFlags(cmd)
 	return s
@@ -62,6 +65,7 @@ func (a *app) addStartFlags(cmd *cobra.Command) *startFlags {
 func (a *app) start(ctx context.Context, flags *startFlags, job squad.Job) error {
 	job.Again = flags.again
 	job.Redo = flags.redo
+	override(flags.cmd.Flags().Changed("hold"), &job.Config.Hold, flags.hold)
 	if flags.pr {
 		if err := a.requestPullRequest(ctx, &job.Config); err != nil {
 			return err

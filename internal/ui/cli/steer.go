@@ -78,6 +78,8 @@ func (a *app) steer(cmd *cobra.Command, act action) error {
 	case status.State == squad.RunRunning && !a.json:
 		fmt.Fprintf(a.stdout, "Run %s has taken that in. Follow it with `ralph squad watch`.\n", status.Run)
 		return nil
+	case cmd.Name() == "undo":
+		return exitWith(exitCodeOfUndo(status), a.show(s.sq, status))
 	case cmd.Name() == "cancel":
 		// The command has succeeded, whatever state that leaves the run in.
 		return a.show(s.sq, status)
@@ -92,17 +94,26 @@ func (a *app) steer(cmd *cobra.Command, act action) error {
 }
 
 func (a *app) retryCommand() *cobra.Command {
-	return a.stepsCommand(&cobra.Command{
+	var options squad.RetryOptions
+	cmd := a.stepsCommand(&cobra.Command{
 		Use:   "retry STEP...",
 		Short: "Try failed steps again",
 		Long: `Try failed or canceled steps again, with a full set of attempts. The steps that
-were skipped because of them get to run too.` + resumesHelp,
-		Example: "  ralph squad retry 1.2 1.3",
+were skipped because of them get to run too. An agent goes on from its earlier
+work.
+
+Commits that you have added to a step's branch are checked before any agent is
+called. So is the target, in case you have fixed the problem there.` + resumesHelp,
+		Example: "  ralph squad retry 1.2 1.3\n  ralph squad retry 1.2 --hint 'The parser is in lex.go.'",
 		Args:    arguments(1, unlimited),
 	}, func(ctx context.Context, sq *squad.Squad, run string, args []string) (*squad.Status, error) {
 		a.warnOfEdits(sq, run)
-		return sq.Retry(ctx, run, args...)
+		return sq.RetryWith(ctx, run, options, args...)
 	})
+	cmd.Flags().StringVar(&options.Hint, "hint", "", "tell the agent `TEXT`")
+	cmd.Flags().BoolVar(&options.Fresh, "fresh", false, "start without the earlier work")
+	cmd.Flags().StringVar(&options.Provider, "provider", "", "give the steps to the agent `NAME`")
+	return cmd
 }
 
 func (a *app) answerCommand() *cobra.Command {
@@ -120,9 +131,10 @@ with the answer.` + resumesHelp,
 
 func (a *app) approveCommand() *cobra.Command {
 	return a.stepsCommand(&cobra.Command{
-		Use:     "approve STEP...",
-		Short:   "Let a step that is marked [approval] start",
-		Long:    "Let steps that are marked [approval] start, now or when their turn comes." + resumesHelp,
+		Use:   "approve STEP...",
+		Short: "Let held work merge, or a step marked [approval] start",
+		Long: `Let the held work of steps merge. Or let steps that are marked [approval] start,
+now or when their turn comes.` + resumesHelp,
 		Example: "  ralph squad approve 2.2",
 		Args:    arguments(1, unlimited),
 	}, func(ctx context.Context, sq *squad.Squad, run string, args []string) (*squad.Status, error) {

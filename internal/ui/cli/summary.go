@@ -20,6 +20,9 @@ func (a *app) show(sq *squad.Squad, status *squad.Status) error {
 			fmt.Fprintln(a.progressOutput(), "Pull request:", text.Safe(status.PullRequest))
 		}
 	}
+	if len(status.Added) > 0 {
+		fmt.Fprintf(a.progressOutput(), "Run %s has taken in %s.\n", status.Run, text.Safe(text.List(status.Added, 10)))
+	}
 	if a.json {
 		return a.writeJSON(status)
 	}
@@ -186,14 +189,31 @@ func (s summary) stepCommands(step squad.StepStatus) []string {
 	switch {
 	case step.Question != "":
 		return []string{s.stepCommand("answer", step) + " 'YOUR ANSWER'"}
+	case step.Held:
+		return []string{
+			s.stepCommand("diff", step),
+			s.stepCommand("approve", step),
+			s.stepCommand("reject", step) + " 'WHAT IS WRONG'",
+		}
+	case step.Taken:
+		return []string{s.stepCommand("submit", step)}
 	case step.State == squad.StateInputRequired:
 		return []string{s.stepCommand("approve", step)}
 	case step.State == squad.StateFailed:
-		return []string{s.stepCommand("logs", step), s.stepCommand("retry", step)}
+		return s.commandsAfterFailure(step)
 	case step.Outcome == squad.OutcomeFailed:
 		return []string{s.stepCommand("retry", step)}
 	}
 	return nil
+}
+
+func (s summary) commandsAfterFailure(step squad.StepStatus) []string {
+	commands := []string{s.stepCommand("logs", step), s.stepCommand("retry", step)}
+	// Only an agent takes a hint. A step that called none has a cost of exactly zero.
+	if calledAgent := step.CostUSD == nil || step.KnownCostUSD > 0; calledAgent && !strings.HasPrefix(step.ID, "-") {
+		commands = append(commands, s.stepCommand("retry", step)+" --hint 'WHAT TO DO'")
+	}
+	return append(commands, s.stepCommand("take", step))
 }
 
 func (s summary) stepCommand(name string, step squad.StepStatus) string {

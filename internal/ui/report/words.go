@@ -12,6 +12,10 @@ import (
 // Label says in a word where a step stands.
 func Label(step squad.StepStatus) string {
 	switch {
+	case step.Held:
+		return "held"
+	case step.Taken:
+		return "taken"
 	case step.State == squad.StateCanceled && step.Outcome == squad.OutcomeFailed:
 		return "canceled"
 	case step.State == squad.StateWorking && step.Outcome == squad.OutcomePending:

@@ -1,0 +1,165 @@
+package rerun
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ralph-squad/ralph/internal/engine/sched"
+	"github.com/ralph-squad/ralph/internal/engine/stored"
+	"github.com/ralph-squad/ralph/squad/plan"
+	"github.com/ralph-squad/ralph/store"
+)
+
+// This file reads the edits that a person has made to a plan.
+
+// idByPlace matches the id of a step whose plan gives it none.
+var idByPlace = regexp.MustCompile(`^[\d.]+$`)
+
+// findRewordings returns, for steps of an earlier run that the plan no longer has
+// word for word, the step of the plan that is the same one in other words. It
+// decides only which files a worker starts from: the work is verified as any other.
+func findRewordings(earlier, plan []*sched.Step, same map[*sched.Step]*sched.Step) map[*sched.Step]*sched.Step {
+	taken := map[*sched.Step]bool{}
+	for _, now := range same {
+		taken[now] = true
+	}
+	reworded := map[*sched.Step]*sched.Step{}
+	for _, then := range earlier {
+		if same[then] != nil || len(then.Undoes) > 0 {
+			continue
+		}
+		at := slices.IndexFunc(plan, func(now *sched.Step) bool { return !taken[now] && isRewording(then, now) })
+		if at >= 0 {
+			reworded[then] = plan[at]
+			taken[plan[at]] = true
+		}
+	}
+	return reworded
+}
+
+// isRewording wants an id that the author chose, or two of three weaker signs.
+func isRewording(then, now *sched.Step) bool {
+	if then.ID == now.ID && !idByPlace.MatchString(now.ID) {
+		return true
+	}
+	samePlace := then.ID == now.ID && then.Group == now.Group
+	sameChecks := !then.Acceptance().Empty() && checksOf(then) == checksOf(now)
+	sameWords := shareMostWords(then.Title, now.Title)
+	return samePlace && (sameChecks || sameWords) || sameChecks && sameWords
+}
+
+// shareMostWords reports whether more than half of the words of the shorter text
+// are in the longer.
+func shareMostWords(a, b string) bool {
+	split := func(s string) []string {
+		return strings.Fields(strings.ToLower(strings.NewReplacer(".", " ", ",", " ").Replace(s)))
+	}
+	shorter := split(a)
+	longer := split(b)
+	if len(shorter) > len(longer) {
+		shorter, longer = longer, shorter
+	}
+	shared := 0
+	for _, word := range shorter {
+		if slices.Contains(longer, word) {
+			shared++
+		}
+	}
+	return 2*shared > len(shorter)
+}
+
+// inheritRewordedWork has each reworded step go on from the work that was never completed.
+func (c *carrying) inheritRewordedWork(run store.Run, earlier []*sched.Step, same map[*sched.Step]*sched.Step) {
+	for then, now := range findRewordings(earlier, c.steps, same) {
+		unfinished := !then.Stage.Complete() && !then.DoneBefore() && then.Next.Work.Snapshot != ""
+		if !unfinished || c.decided[now.ID] || now.Done || now.Run != "" {
+			continue
+		}
+		c.decided[now.ID] = true
+		now.Next.Work = then.Next.Work
+		now.Next.Answers = then.Next.Answers
+		now.Next.Hints = then.Next.Hints
+		now.Next.Feedback = strings.TrimSpace(fmt.Sprintf(
+			"The step has been reworded since run %s, where it was %q. Take out what no longer belongs.\n\n%s",
+			run.ID, then.Title, then.Next.Feedback))
+	}
+}
+
+// LiveRun returns the run of the same plan as next that a process is driving now.
+func LiveRun(db *store.Store, next store.Run) (run store.Run, found bool, err error) {
+	runs, err := runsOfPlan(db, next)
+	if err != nil || len(runs) == 0 || !db.Live(runs[0].ID) {
+		return store.Run{}, false, err
+	}
+	return runs[0], true, nil
+}
+
+// Addition is what an edited plan has that a run of it lacks.
+type Addition struct {
+	// Steps holds the new steps, with ids and dependencies that fit the run.
+	Steps []plan.Step
+	// Needs holds the new steps that each old one now comes after, by its id.
+	Needs map[string][]string
+	// Reworded holds the ids of the run's steps that the plan has in other words.
+	Reworded []string
+}
+
+// FindAddition compares an edited plan with a run of it.
+func FindAddition(db *store.Store, run string, edited []sched.Step) (Addition, error) {
+	loaded, err := stored.Steps(db, run)
+	if err != nil {
+		return Addition{}, err
+	}
+	old := sched.Pointers(loaded)
+	steps := sched.Pointers(edited)
+	same, _ := matchSteps(old, steps)
+	reworded := findRewordings(old, steps, same)
+
+	addition := Addition{Needs: map[string][]string{}}
+	// idInRun maps the edited plan's ids, which may have shifted, to the run's.
+	idInRun := map[string]string{}
+	used := map[string]bool{}
+	for _, then := range old {
+		used[then.ID] = true
+		if now := same[then]; now != nil {
+			idInRun[now.ID] = then.ID
+		} else if now := reworded[then]; now != nil {
+			idInRun[now.ID] = then.ID
+			addition.Reworded = append(addition.Reworded, then.ID)
+		}
+	}
+	isNew := map[string]bool{}
+	for _, now := range steps {
+		if idInRun[now.ID] == "" {
+			isNew[now.ID] = true
+			idInRun[now.ID] = UnusedID(now.ID, used)
+			used[idInRun[now.ID]] = true
+		}
+	}
+	for _, now := range steps {
+		step := now.Step
+		step.ID = idInRun[now.ID]
+		step.After = nil
+		for _, need := range now.After {
+			step.After = append(step.After, idInRun[need])
+			if isNew[need] && !isNew[now.ID] {
+				addition.Needs[step.ID] = append(addition.Needs[step.ID], idInRun[need])
+			}
+		}
+		if isNew[now.ID] {
+			addition.Steps = append(addition.Steps, step)
+		}
+	}
+	return addition, nil
+}
+
+// UnusedID returns the id, with a number after it if it is used already.
+func UnusedID(id string, used map[string]bool) string {
+	unused := id
+	for n := 2; used[unused]; n++ {
+		unused = fmt.Sprintf("%s-%d", id, n)
+	}
+	return unused
+}

@@ -1,0 +1,68 @@
+package sched
+
+// This file holds verified work for a person to read.
+
+// mustHold reports whether a step's verified work waits for a person. An approval
+// is for one snapshot: work that is changed after it is held again.
+func (r *Run) mustHold(s *node) bool {
+	switch {
+	case s.ApprovedSnapshot == s.Attempt.Snapshot:
+		return false
+	case s.Folder != "" || len(s.Undoes) > 0:
+		return false // a person has written it, or has asked for it
+	}
+	return r.asksForHold(s) && len(s.Attempt.Files) > 0
+}
+
+func (r *Run) asksForHold(s *node) bool { return r.settings.Hold || s.Hold }
+
+// queueOrHold sends on work that has passed by itself: to a person if it must be
+// held, and else to the merge queue.
+func (r *Run) queueOrHold(s *node, news string) {
+	if !r.mustHold(s) {
+		r.move(s, Queued)
+		r.announce(s, LogVerified, news)
+		r.enqueue(s)
+		return
+	}
+	r.announce(s, LogVerified, news)
+	r.hold(s, "its work is held until you have read it")
+}
+
+func (r *Run) hold(s *node, reason string) {
+	r.move(s, Held)
+	s.Reason = reason
+	r.announce(s, LogWaiting, "is held: "+reason)
+}
+
+// approve lets held work merge, or lets a step start that needs approval.
+func (r *Run) approve(s *node) {
+	if s.Stage != Held {
+		s.Approved = true
+		s.Unsure = ""
+		r.reopen(s, "was approved")
+		return
+	}
+	r.move(s, Queued)
+	s.Reason = ""
+	s.ApprovedSnapshot = s.Attempt.Snapshot
+	r.announce(s, LogSteered, "was approved")
+	r.enqueue(s)
+}
+
+// reject sends held work back to its agent with a note, at no attempt. A command
+// or a branch has nobody to read the note, and is given up.
+func (r *Run) reject(s *node, c Command) {
+	news := "was rejected: " + c.Shown
+	s.Reason = "it " + news
+	r.emit(ExplainAttempt{Step: s.Step})
+	if !s.MayNeedAgent(r.settings.MaxFailures) {
+		r.giveUp(s, Canceled, s.Reason)
+		r.skipDependents(s)
+		return
+	}
+	s.addHint(c.Text)
+	s.Next.Feedback = "Your work passed its checks, but a person who read it has sent it back: " + c.Text
+	s.Next.SkipFanout = true
+	r.reopen(s, news)
+}
