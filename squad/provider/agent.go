@@ -185,15 +185,7 @@ func (a *agent) exitError(s *stream, code int) error {
 		}
 		return nil
 	}
-	e := *s.failure
-	why := shortLine(cmp.Or(e.Message, s.stderr.String()), maxReason)
-	switch e.Kind {
-	case Unusable:
-		e.Message = fmt.Sprintf("%s is not logged in (%s): %s", name, why, a.login)
-	case RateLimited:
-		e.Message = withReason(name+" is rate limited or overloaded", why)
-	case Failed:
-		e.Message = withReason(name+" failed", why)
-	}
-	return &e
+	f := *s.failure
+	f.message = cmp.Or(f.message, s.stderr.String())
+	return f.explain(name, a.login, s.req.Model)
 }

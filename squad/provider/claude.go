@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"strings"
 	"time"
@@ -155,8 +156,8 @@ type claudeParser struct {
 	// counted holds the id of the last message that was added to unreported, for each subagent
 	// and under "" for the agent itself. Each block of a message repeats its usage.
 	counted map[string]string
-	// cause is the error code of the agent's last message, if it had one.
-	cause string
+	// errorCode is that of the agent's last message, if it had one.
+	errorCode string
 	// resetsAt is when the current rate limit ends, or zero.
 	resetsAt time.Time
 }
@@ -191,19 +192,19 @@ func (p *claudeParser) onRetry(e claudeEvent) {
 	err := p.classify(e.ErrorStatus, e.Error, fmt.Sprintf("HTTP %d, %s", e.ErrorStatus, e.Error))
 	wait := time.Duration(e.RetryDelay) * time.Millisecond
 	// Once it has done work, let it give up by itself: only then does it report the cost.
-	if err.Kind == RateLimited && p.replied && wait <= longestBackoff {
-		p.log("retrying: " + shortLine(err.Message, maxReason))
+	if err.cause == causeLimit && p.replied && wait <= longestBackoff {
+		p.log("retrying: " + shortLine(err.message, maxReason))
 		return
 	}
-	if err.RetryAt.IsZero() && wait > maxOwnWait {
-		err.RetryAt = time.Now().Add(wait)
+	if err.cause == causeLimit && err.retryAt.IsZero() && wait > maxOwnWait {
+		err.retryAt = time.Now().Add(wait)
 	}
 	p.retrying(err)
 }
 
 func (p *claudeParser) onAssistant(e claudeEvent) {
 	if e.Parent == "" {
-		p.cause = e.Error
+		p.errorCode = e.Error
 	}
 	if e.Error != "" {
 		return
@@ -237,7 +238,7 @@ func (p *claudeParser) onResult(e claudeEvent) {
 	}
 	// An API error has the subtype "success" too.
 	if e.IsError || strings.HasPrefix(e.Subtype, "error") {
-		p.fail(p.classify(e.APIStatus, p.cause, cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype)))
+		p.fail(p.classify(e.APIStatus, p.errorCode, cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype)))
 		return
 	}
 	if e.Result != "" {
@@ -266,17 +267,28 @@ func (p *claudeParser) recordUsage(e claudeEvent) {
 	p.setUsage(p.reported)
 }
 
-func (p *claudeParser) classify(status int, cause, message string) Error {
-	kind := failureForStatus(status)
-	switch cause {
-	case "authentication_failed", "billing_error":
-		kind = Unusable
-	case "rate_limit", "overloaded":
-		kind = RateLimited
+// claudeCauses holds the error codes of Claude Code that are no fault of the call.
+var claudeCauses = map[string]cause{
+	"rate_limit":             causeLimit,
+	"overloaded":             causeLimit,
+	"authentication_failed":  causeLogin,
+	"billing_error":          causeFunds,
+	"oauth_org_not_allowed":  causeAccess,
+	"account_on_hold":        causeAccess,
+	"verification_required":  causeAccess,
+	"model_not_found":        causeModel,
+	"cloud_credential_error": causeCloud,
+}
+
+func (p *claudeParser) classify(status int, code, message string) failure {
+	why := cmp.Or(claudeCauses[code], causeOfStatus(status))
+	// Claude Code gives this code to every 403, also to one that a new login would not mend.
+	if why == causeLogin && status == http.StatusForbidden && !strings.Contains(message, "revoked") {
+		why = causeAccess
 	}
-	e := apiError(kind, message)
-	if kind == RateLimited && !p.resetsAt.IsZero() {
-		e.RetryAt = p.resetsAt
+	// A subscription whose extra usage is spent works again when its own limit resets.
+	if why == causeLimit && !p.resetsAt.IsZero() {
+		return failure{cause: causeLimit, message: message, retryAt: p.resetsAt}
 	}
-	return e
+	return newFailure(why, message)
 }

@@ -155,19 +155,30 @@ func readCodex(s *stream, line []byte) {
 var (
 	codexStatus  = regexp.MustCompile(`(?:unexpected status|last status:) (\d{3})\b`)
 	codexLogin   = regexp.MustCompile(`access token could not be refreshed|^Missing environment variable`)
-	codexLimited = regexp.MustCompile(
-		`(?i)hit your usage limit|quota exceeded|model is at capacity|rate limit (?:reached|exceeded)`)
+	codexLimited = regexp.MustCompile(`(?i)hit your usage limit|model is at capacity|rate limit (?:reached|exceeded)`)
+	codexFunds   = regexp.MustCompile(`Quota exceeded\. Check your plan`)
+	codexPlan    = regexp.MustCompile(`To use Codex with your ChatGPT plan`)
+	codexModel   = regexp.MustCompile(`model_not_found|[Mm]odel not found|` +
+		`model is not supported when using Codex|model \S+ does not exist`)
 )
 
-func codexError(message string) Error {
-	kind := Failed
-	if m := codexStatus.FindStringSubmatch(message); m != nil {
-		status, _ := strconv.Atoi(m[1]) // It is three digits.
-		kind = failureForStatus(status)
-	} else if codexLogin.MatchString(message) {
-		kind = Unusable
-	} else if codexLimited.MatchString(message) {
-		kind = RateLimited
+func codexError(message string) failure {
+	status := codexStatus.FindStringSubmatch(message)
+	why := causeOther
+	switch {
+	case codexModel.MatchString(message):
+		why = causeModel
+	case status != nil:
+		code, _ := strconv.Atoi(status[1]) // It is three digits.
+		why = causeOfStatus(code)
+	case codexLogin.MatchString(message):
+		why = causeLogin
+	case codexFunds.MatchString(message):
+		why = causeFunds
+	case codexPlan.MatchString(message):
+		why = causeAccess
+	case codexLimited.MatchString(message):
+		why = causeLimit
 	}
-	return apiError(kind, message)
+	return newFailure(why, message)
 }

@@ -122,16 +122,10 @@ func (p *copilotParser) read(line []byte) {
 		}
 		delete(p.running, data.CallID)
 	case "model.call_failure":
-		p.retrying(apiError(failureForStatus(data.Status), fmt.Sprintf("HTTP %d, %s", data.Status, data.ErrorMessage)))
+		message := fmt.Sprintf("HTTP %d, %s", data.Status, data.ErrorMessage)
+		p.retrying(newFailure(causeOfStatus(data.Status), message))
 	case "session.error":
-		kind := failureForStatus(data.Status)
-		switch data.ErrorType {
-		case "authentication":
-			kind = Unusable
-		case "rate_limit", "quota":
-			kind = RateLimited
-		}
-		p.fail(apiError(kind, data.Message))
+		p.fail(newFailure(copilotCause(data.ErrorType, data.Status), data.Message))
 	case "result":
 		if p.begun {
 			p.begin(e.SessionID)
@@ -142,10 +136,21 @@ func (p *copilotParser) read(line []byte) {
 	}
 }
 
+func copilotCause(errorType string, status int) cause {
+	// The status is the more exact: a spent quota has 402, and a passing one 429.
+	byType := map[string]cause{
+		"authentication": causeLogin,
+		"authorization":  causeAccess,
+		"rate_limit":     causeLimit,
+		"quota":          causeLimit,
+	}
+	return cmp.Or(causeOfStatus(status), byType[errorType])
+}
+
 func afterCopilotExit(c *call, s *stream, code int) {
 	// With no credentials at all it exits before its first event.
 	if code != 0 && !s.begun && strings.Contains(s.stderr.String(), "No authentication information found") {
-		s.failure = &Error{Kind: Unusable, Message: "no credentials were found"}
+		s.failure = &failure{cause: causeLogin, message: "no credentials were found"}
 	}
 	var report struct {
 		Models map[string]struct {

@@ -132,9 +132,11 @@ func (p *geminiParser) read(line []byte) {
 		p.setUsage(Usage{InputTokens: e.Stats.Input, CachedTokens: e.Stats.Cached, OutputTokens: output})
 		switch {
 		case strings.HasSuffix(e.Error.Type, "QuotaError"):
-			p.fail(apiError(RateLimited, e.Error.Message))
+			p.fail(newFailure(causeLimit, e.Error.Message))
+		case e.Error.Type == "ModelNotFoundError":
+			p.fail(newFailure(causeModel, e.Error.Message))
 		case e.Status != "success" || p.gaveUp != "":
-			p.fail(Error{Message: cmp.Or(e.Error.Message, p.gaveUp)})
+			p.fail(newFailure(causeOther, cmp.Or(e.Error.Message, p.gaveUp)))
 		default:
 			p.finish()
 		}
@@ -146,15 +148,15 @@ func (p *geminiParser) read(line []byte) {
 func afterGeminiExit(_ *call, s *stream, code int) {
 	const noCredentials = 41
 	if code == noCredentials {
-		s.failure = &Error{Kind: Unusable}
+		s.failure = &failure{cause: causeLogin}
 	}
-	if s.failure == nil || s.failure.Kind != Failed {
+	if s.failure == nil || s.failure.cause != causeOther {
 		return
 	}
-	kind := cmp.Or(failureForStatus(code+256), failureForStatus(code+512))
+	why := cmp.Or(causeOfStatus(code+256), causeOfStatus(code+512))
 	// Google answers a wrong key with 400.
-	if code+256 == http.StatusBadRequest && strings.Contains(s.failure.Message, "API key") {
-		kind = Unusable
+	if code+256 == http.StatusBadRequest && strings.Contains(s.failure.message, "API key") {
+		why = causeLogin
 	}
-	s.failure = new(apiError(kind, s.failure.Message))
+	s.failure = new(newFailure(why, s.failure.message))
 }

@@ -119,6 +119,7 @@ type opencodeEvent struct {
 		Data struct {
 			Message string `json:"message"`
 			Status  int    `json:"statusCode"`
+			Body    string `json:"responseBody"`
 			Headers struct {
 				RetryAfter string `json:"retry-after"`
 			} `json:"responseHeaders"`
@@ -150,27 +151,35 @@ func (p *opencodeParser) read(line []byte) {
 		}
 	case "step_finish":
 		tokens := part.Tokens
-		p.sum = p.sum.plus(Usage{
+		step := Usage{
 			InputTokens:  tokens.Input + tokens.Cache.Read + tokens.Cache.Write,
 			CachedTokens: tokens.Cache.Read,
 			OutputTokens: tokens.Output + tokens.Reasoning,
 			CostUSD:      &part.Cost,
-		})
+		}
+		p.sum = p.sum.plus(p.cfg.price(step.clamped().withoutZeroCost()))
 		p.setUsage(p.sum)
 		if part.Reason == "stop" {
 			p.finish()
 		}
 	case "error":
 		data := e.Error.Data
-		kind := failureForStatus(data.Status)
-		if e.Error.Name == "ProviderAuthError" {
-			kind = Unusable
+		why := causeOfStatus(data.Status)
+		switch {
+		case e.Error.Name == "ProviderAuthError":
+			why = causeLogin
+		case e.Error.Name == "ProviderModelNotFoundError",
+			strings.HasPrefix(data.Message, "Model not found"),
+			strings.Contains(data.Body, `"model_not_found"`):
+			why = causeModel
+		case strings.Contains(data.Body, `"insufficient_quota"`):
+			why = causeFunds
 		}
-		err := apiError(kind, cmp.Or(data.Message, e.Error.Name))
+		f := newFailure(why, cmp.Or(data.Message, e.Error.Name))
 		at := retryAfter(data.Headers.RetryAfter, time.Now())
-		if kind == RateLimited && !at.IsZero() {
-			err.RetryAt = at
+		if f.cause == causeLimit && !at.IsZero() {
+			f.retryAt = at
 		}
-		p.fail(err)
+		p.fail(f)
 	}
 }

@@ -134,8 +134,8 @@ type Failure int
 const (
 	// Failed uses up an attempt.
 	Failed Failure = iota
-	// Unusable means not installed or not logged in. The provider is dropped
-	// for the rest of the run, and no attempt is used up.
+	// Unusable means not installed, not logged in, or refused for its account.
+	// The provider is dropped for the rest of the run, and no attempt is used up.
 	Unusable
 	// RateLimited pauses the whole provider, and no attempt is used up.
 	RateLimited

@@ -75,12 +75,3 @@ func after(wait time.Duration, now time.Time) time.Time {
 	}
 	return now.Add(wait)
 }
-
-// apiError returns an error. For a rate limit, it takes the reset time from the message.
-func apiError(kind Failure, message string) Error {
-	e := Error{Kind: kind, Message: message}
-	if kind == RateLimited {
-		e.RetryAt = retryAt(message, time.Now())
-	}
-	return e
-}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -13,8 +12,8 @@ import (
 const (
 	maxDenied = 20
 	maxDetail = 200
-	// An agent may wait out a short rate limit by itself. It is stopped after maxAPIErrors
-	// errors in a row, or if it means to wait longer than maxOwnWait.
+	// An agent may wait out a short rate limit, or renew its login, by itself. It is stopped
+	// after maxAPIErrors errors in a row, or if it means to wait longer than maxOwnWait.
 	maxAPIErrors = 3
 	maxOwnWait   = 30 * time.Second
 )
@@ -34,8 +33,8 @@ type stream struct {
 	usage   Usage
 	total   Usage
 	denied  []string
-	failure *Error
-	// apiErrors counts the rate limits and login errors since the model last replied.
+	failure *failure
+	// apiErrors counts the rate limits and account errors since the model last replied.
 	apiErrors int
 	// begun is set once the conversation exists.
 	begun bool
@@ -154,12 +153,7 @@ func (s *stream) addDenial(tool, detail string) {
 
 // setUsage sets what this invocation has used so far.
 func (s *stream) setUsage(u Usage) {
-	u = u.clamped()
-	// An agent reports a cost of zero for a model whose price it does not know.
-	if u.hasTokens() && u.dollars() == 0 {
-		u.CostUSD = nil
-	}
-	s.usage = s.cfg.price(u)
+	s.usage = s.cfg.price(u.clamped().withoutZeroCost())
 	if u.hasTokens() {
 		s.req.emit(Event{Usage: new(s.usage)})
 	}
@@ -184,40 +178,24 @@ func (s *stream) finish() {
 
 // fail records an error that ends the agent's work. An error after we have
 // stopped the program is caused by the stop, and is ignored.
-func (s *stream) fail(e Error) {
+func (s *stream) fail(f failure) {
 	if !s.stopped {
 		s.finished = false
-		s.failure = &e
-		s.log("error: " + shortLine(e.Message, maxReason))
+		s.failure = &f
+		s.log("error: " + shortLine(f.message, maxReason))
 	}
 }
 
 // retrying records an error that the agent will retry, and stops the agent if that is hopeless.
-func (s *stream) retrying(e Error) {
-	if e.Kind != Failed {
+func (s *stream) retrying(f failure) {
+	if f.cause != causeOther {
 		s.apiErrors++
 	}
-	// Credentials that worked a moment ago get one more try, since the agent may be renewing a token.
-	loggedOut := e.Kind == Unusable && (!s.replied || s.apiErrors > 1)
-	longLimit := e.Kind == RateLimited && (s.apiErrors >= maxAPIErrors || time.Until(e.RetryAt) > maxOwnWait)
-	if loggedOut || longLimit {
-		s.fail(e)
+	if s.apiErrors >= maxAPIErrors || time.Until(f.retryAt) > maxOwnWait {
+		s.fail(f)
 		s.stopped = true
 		s.stop()
 		return
 	}
-	s.log("retrying: " + shortLine(e.Message, maxReason))
-}
-
-const statusOverloaded = 529
-
-// failureForStatus classifies the HTTP status of an error from the model's API.
-func failureForStatus(status int) Failure {
-	switch status {
-	case http.StatusUnauthorized:
-		return Unusable
-	case http.StatusTooManyRequests, http.StatusServiceUnavailable, statusOverloaded:
-		return RateLimited
-	}
-	return Failed
+	s.log("retrying: " + shortLine(f.message, maxReason))
 }

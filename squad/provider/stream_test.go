@@ -165,9 +165,12 @@ func TestFutileRetriesAreCutShort(t *testing.T) {
 			why, verdict string
 			events       []string
 		}{
-			{"a bad key", unusable, []string{retry(401)}},
+			{"a bad key", unusable, []string{retry(401), retry(401), retry(401)}},
+			{"a token that is renewed before the first reply", ok, []string{retry(401), d.tool}},
+			{"a token that another copy was renewing", ok, []string{retry(401), retry(401), d.tool}},
+			{"no credits", unusable, []string{retry(402), retry(402), retry(402)}},
 			{"a token being renewed", ok, []string{d.tool, retry(401), d.tool}},
-			{"a token that was not renewed", unusable, []string{d.tool, retry(401), retry(401)}},
+			{"a token that was not renewed", unusable, []string{d.tool, retry(401), retry(401), retry(401)}},
 			{"short limits", ok, []string{retry(429), retry(429), d.tool, retry(429), retry(429)}},
 			{"a lasting limit", limited, []string{retry(429), retry(429), retry(429)}},
 			{"server errors", ok, []string{retry(500), retry(500), retry(500), retry(500)}},

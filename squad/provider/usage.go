@@ -19,16 +19,31 @@ func (u Usage) clamped() Usage {
 	return u
 }
 
+// isUnpriced reports whether tokens were used at a cost that is not known.
+func (u Usage) isUnpriced() bool { return u.hasTokens() && u.CostUSD == nil }
+
+// withoutZeroCost takes a cost of zero for unknown. Agents report it for a model whose price they lack.
+func (u Usage) withoutZeroCost() Usage {
+	if u.hasTokens() && u.dollars() == 0 {
+		u.CostUSD = nil
+	}
+	return u
+}
+
+// plus returns the sum. If the cost of one part is unknown, so is that of the sum.
 func (u Usage) plus(v Usage) Usage {
 	u = u.clamped()
 	v = v.clamped()
-	u.InputTokens += v.InputTokens
-	u.CachedTokens += v.CachedTokens
-	u.OutputTokens += v.OutputTokens
-	if v.CostUSD != nil {
-		u.CostUSD = new(u.dollars() + *v.CostUSD)
+	sum := Usage{
+		InputTokens:  u.InputTokens + v.InputTokens,
+		CachedTokens: u.CachedTokens + v.CachedTokens,
+		OutputTokens: u.OutputTokens + v.OutputTokens,
 	}
-	return u.clamped()
+	hasCost := u.CostUSD != nil || v.CostUSD != nil
+	if hasCost && !u.isUnpriced() && !v.isUnpriced() {
+		sum.CostUSD = new(u.dollars() + v.dollars())
+	}
+	return sum.clamped()
 }
 
 // since returns what a conversation's running total has grown by. A total that
