@@ -3,14 +3,11 @@ package provider
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 )
 
 // adapter is all that differs between one agent CLI and the next.
@@ -61,33 +58,7 @@ func (a *agent) Work(ctx context.Context, req Request) (Result, error) {
 	if req.Access != Edit || req.Resume.Dir != req.Dir || !sessionID.MatchString(req.Resume.ID) {
 		req.Resume = Session{}
 	}
-	res, begun, err := a.invokeWithRetry(ctx, req)
-	failure, recognised := errors.AsType[*Error](err)
-	failedAtStart := !begun && recognised && failure.Kind == Failed
-	if req.Resume.ID != "" && failedAtStart && ctx.Err() == nil {
-		req.emit(Event{Text: "ralph: the conversation cannot be continued; starting a new one\n"})
-		req.Resume = Session{}
-		res, _, err = a.invokeWithRetry(ctx, req)
-	}
-	return res, err
-}
-
-// invokeWithRetry calls invoke, and backs off and repeats while the program
-// fails only because another copy is starting too.
-func (a *agent) invokeWithRetry(ctx context.Context, req Request) (res Result, begun bool, err error) {
-	for pause := 100 * time.Millisecond; ; pause *= 2 {
-		res, begun, err = a.invoke(ctx, req)
-		conflicted := err != nil && !begun && a.startConflict != nil && a.startConflict.MatchString(err.Error())
-		if !conflicted || pause > 10*time.Second {
-			return res, begun, err
-		}
-		req.emit(Event{Text: "ralph: another " + a.caps.Name + " was starting too; starting again\n"})
-		select {
-		case <-ctx.Done():
-			return res, begun, context.Cause(ctx)
-		case <-time.After(pause + rand.N(pause)):
-		}
-	}
+	return starter{name: a.caps.Name, conflict: a.startConflict, invoke: a.invoke}.work(ctx, req)
 }
 
 // invoke runs the program once, and reports whether a conversation got under way.
@@ -131,10 +102,7 @@ func (a *agent) invoke(ctx context.Context, req Request) (res Result, begun bool
 }
 
 func (a *agent) command(req Request) (*call, Command, error) {
-	// An agent would take a leading slash for one of its own commands.
-	if strings.HasPrefix(strings.TrimSpace(req.Prompt), "/") {
-		req.Prompt = "Task: " + req.Prompt
-	}
+	req.Prompt = asPlainPrompt(req.Prompt)
 	c := &call{
 		Request:  req,
 		model:    cmp.Or(req.Model, a.cfg.Model),

@@ -31,10 +31,14 @@ func Builtin() []string {
 }
 
 // New returns the built-in agent of that name or, for any other name, a
-// provider that runs cfg.Command. It does not check that either is installed.
+// provider that runs cfg.Command. With cfg.Protocol, it is cfg.Command under any
+// name. New does not check that the program is installed.
 func New(name string, cfg Config) (Provider, error) {
 	if err := cfg.validate(); err != nil {
 		return nil, fmt.Errorf("providers.%s: %w", name, err)
+	}
+	if cfg.Protocol == protocolACP {
+		return newACPAgent(name, cfg), nil
 	}
 	if a := builtin(name); a != nil {
 		return &agent{adapter: a, cfg: cfg}, nil
@@ -69,7 +73,10 @@ func Check(name string, cfg Config) error {
 // does not look into the system's keychain. A user's own command needs none.
 func LoginHint(name string, cfg Config) (found bool, fix string) {
 	a := builtin(name)
-	if a == nil {
+	if cfg.Protocol == protocolACP {
+		a = knownACPProgram(cfg.Command)
+	}
+	if a == nil || a.loggedIn == nil {
 		return true, ""
 	}
 	env := environment(cfg.Env)

@@ -13,6 +13,14 @@ func (c Config) validate() error {
 	if len(c.Command) > 0 && c.Command[0] == "" {
 		return errors.New("command must start with the name of a program")
 	}
+	switch {
+	case c.Protocol != "" && c.Protocol != protocolACP:
+		return fmt.Errorf("protocol must be %q, not %q", protocolACP, c.Protocol)
+	case c.Protocol != "" && len(c.Command) == 0:
+		return errors.New(`protocol needs the command that starts the agent, such as command = ["goose", "acp"]`)
+	case c.Protocol == "" && c.Mode != "":
+		return errors.New(`mode is for an agent of the Agent Client Protocol: add protocol = "acp", or take mode out`)
+	}
 	for key := range c.Env {
 		if key == "" || strings.ContainsAny(key, "=\x00") {
 			return fmt.Errorf("env: %q cannot be the name of a variable", key)

@@ -167,6 +167,10 @@ type Config struct {
 	NativeFanout *bool `json:"native_fanout,omitempty"`
 	// Prices turn tokens into dollars for an agent that reports no cost.
 	Prices *Prices `json:"prices,omitempty"`
+	// Protocol is "acp" if Command speaks the Agent Client Protocol, and otherwise empty.
+	Protocol string `json:"protocol,omitempty"`
+	// Mode is the session mode in which an ACP agent does a step's work.
+	Mode string `json:"mode,omitempty"`
 }
 
 // Prices are dollars for a million tokens.

@@ -154,7 +154,7 @@ func (s *stream) addDenial(tool, detail string) {
 // setUsage sets what this invocation has used so far.
 func (s *stream) setUsage(u Usage) {
 	s.usage = s.cfg.price(u.clamped().withoutZeroCost())
-	if u.hasTokens() {
+	if s.usage.hasTokens() || s.usage.dollars() > 0 {
 		s.req.emit(Event{Usage: new(s.usage)})
 	}
 }

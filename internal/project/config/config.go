@@ -119,6 +119,11 @@ func (d *document) checkProviders(cfg squad.Config) error {
 		case len(p.Args) > 0 && len(p.Command) == 3 && p.Command[0] == "sh" && p.Command[1] == "-c":
 			return v.errorf(`has args that its command would drop; ` +
 				`write the command as a list, or as one text with "$@" where they belong`)
+		case p.Protocol != "" && len(p.Command) == 0:
+			return v.errorf(`has a protocol and no command; add the one that starts the agent, ` +
+				`such as command = ["goose", "acp"]`)
+		case p.Protocol == "" && p.Mode != "":
+			return v.errorf(`has a mode, which only an ACP agent takes; add protocol = "acp", or take mode out`)
 		case len(p.Command) == 0 && !slices.Contains(builtins, name):
 			return v.errorf(`has no command and is not built in;%s add command = ["./my-agent"], or name one of %s`,
 				suggest(name, builtins), strings.Join(builtins, ", "))

@@ -73,6 +73,8 @@ func providers(c *squad.Config) setter {
 			"command":       command(&p.Command),
 			"model":         str(&p.Model),
 			"effort":        str(&p.Effort),
+			"protocol":      enum(&p.Protocol, "acp"),
+			"mode":          str(&p.Mode),
 			"args":          list(&p.Args, func(string) error { return nil }),
 			"env":           env(&p.Env),
 			"native_fanout": optional(&p.NativeFanout, boolean),

@@ -203,6 +203,8 @@ func (e *examination) agents() {
 			e.note(name, Absent, "%v", err)
 		case !loggedIn:
 			e.note(name, Warning, "installed, but no login is in sight (a keychain may hold one): %s", fix)
+		case e.cfg.Providers[name].Protocol != "":
+			e.note(name, OK, "an ACP agent, installed (neither it nor its login was tried)")
 		case fix == "":
 			e.note(name, OK, "a command of your own")
 		default:
