@@ -4,6 +4,7 @@
 package mockmodel
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -22,8 +23,8 @@ const (
 	OutputTokens = 20
 )
 
-// Reply is the model's next move: an HTTP error if Status is set, else tool
-// calls if there are any, else text.
+// Reply is the model's next move: an HTTP error if Status is set, with Text as
+// its message; else tool calls if there are any; else text.
 type Reply struct {
 	Text       string
 	Calls      []Call
@@ -168,7 +169,7 @@ func refuse(w http.ResponseWriter, reply Reply, numericCode bool) {
 	case http.StatusTooManyRequests:
 		kind = "rate_limit_error"
 	}
-	detail := object{"type": kind, "code": kind, "message": "the script refuses this request"}
+	detail := object{"type": kind, "code": kind, "message": cmp.Or(reply.Text, "the script refuses this request")}
 	if numericCode {
 		detail["code"] = reply.Status
 	}
