@@ -67,7 +67,7 @@ func TestAMergeRequestOnGitLab(t *testing.T) {
 	const url = "https://gitlab.test/group/sub/r/-/merge_requests/1"
 	h := host(t)
 	h.at("https://gitlab.test/group/sub/r.git")
-	plan := h.Plan(flaky)
+	plan := h.Plan(strings.Replace(flaky, "test -e", "echo /merge; test -e", 1))
 	h.Write(h.Note("list-fails"), "GET https://gitlab.test/api/v4/projects: 401 {message: 401 Unauthorized}")
 	h.Ralph("run", plan, "--pr").Want(2, "glab auth login")
 
@@ -77,6 +77,7 @@ func TestAMergeRequestOnGitLab(t *testing.T) {
 	h.Ralph("resume").Want(1, url)
 	h.proposes("a")
 	testkit.Equal(t, "base and title", h.pr("pr1/target-branch")+" "+h.pr("pr1/title"), "main Add files")
+	testkit.Contains(t, "a check's output", h.pr("pr1/body"), "\n /merge")
 
 	h.Write(h.Note("fixed"), "")
 	h.Write(h.Note("view-fails"), "502 Bad Gateway")

@@ -41,4 +41,7 @@ assert.equal(artifacts.result.steps[0].verified, true);
 const task = await client.getTask({ id }, options);
 assert.deepEqual(task.history.map((m) => m.messageId), [message.messageId, ...said.map((m) => m.id)]);
 await assert.rejects(client.getTask({ id }));
+// A stream that is refused fails with the server's reason.
+await assert.rejects(client.resubscribeTask({ id }, options).next(), /nothing more will come/);
+await assert.rejects(client.resubscribeTask({ id: 'none' }, options).next(), /there is no task/);
 console.log(`commit ${artifacts.result.commit}`);

@@ -36,7 +36,8 @@ func (c *Client) isGitLab(ctx context.Context, repo address) bool {
 		return true
 	}
 	_, err := c.runTool(ctx, errNoGlab, "glab", "auth", "status", "--hostname", repo.host)
-	return err == nil
+	// glab calls only a host that it knows. One that is down is a GitLab all the same.
+	return err == nil || strings.Contains(err.Error(), "API call failed")
 }
 
 // mr runs `glab mr` on the project at a URL.
@@ -104,7 +105,7 @@ func (g gitLab) create(ctx context.Context, content proposal) (string, error) {
 	// GitLab refuses a title of more than 255 characters.
 	title := text.Line(content.title, 250)
 	out, err := g.mr(ctx, g.repo.url(), "create", "--target-branch", content.base, "--source-branch", content.branch,
-		"--head", head.url(), "--title", title, "--description", content.body, "--yes")
+		"--head", head.url(), "--title", title, "--description", withoutQuickActions(content.body), "--yes")
 	if err != nil {
 		return "", err
 	}
@@ -113,9 +114,13 @@ func (g gitLab) create(ctx context.Context, content proposal) (string, error) {
 
 func (g gitLab) update(ctx context.Context, url string, content proposal) error {
 	project, number := splitMergeRequest(url)
-	_, err := g.mr(ctx, project, "update", number, "--description", content.body)
+	_, err := g.mr(ctx, project, "update", number, "--description", withoutQuickActions(content.body))
 	return err
 }
+
+// withoutQuickActions indents each line that starts with a slash. GitLab takes such a line,
+// as in "/merge", for a command, and a description quotes what workers and checks have printed.
+func withoutQuickActions(body string) string { return strings.ReplaceAll(body, "\n/", "\n /") }
 
 // splitMergeRequest returns the project's URL and the number in a merge request's URL.
 func splitMergeRequest(url string) (project, number string) {

@@ -54,7 +54,7 @@ func TestOneChoiceOfRepository(t *testing.T) {
 		}
 	}
 	write("ssh", "#!/bin/sh\n[ $2 = work ] && echo hostname ssh.github.com || echo hostname $2\n")
-	write("glab", "#!/bin/sh\n[ $4 = code.test ]\n")
+	write("glab", "#!/bin/sh\n[ $4 != down.test ] || echo API call failed >&2\n[ $4 = code.test ]\n")
 	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
 	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	t.Setenv("GITLAB_HOST", "https://forge.test/")
@@ -96,6 +96,7 @@ func TestOneChoiceOfRepository(t *testing.T) {
 		{name: "GitHub Enterprise", config: remote("origin", "https://git.test/o/r"), want: "origin main gh git.test/o/r"},
 		{name: "GitLab with a mirror", config: remote("origin", "git@gitlab.com:g/sub/r.git") + remote("github", theirs), want: "origin main glab gitlab.com/g/sub/r"},
 		{name: "GITLAB_HOST", config: remote("origin", "git@forge.test:me/r") + remote("upstream", "https://forge.test/g/r"), want: "origin main glab forge.test/g/r me/r"},
+		{name: "a GitLab that is down", config: remote("origin", "https://down.test/g/r"), want: "origin main glab down.test/g/r"},
 		{name: "a login of glab's", config: remote("origin", "https://code.test/g/r"), want: "origin main glab code.test/g/r"},
 	} {
 		write(".git/config", c.config)

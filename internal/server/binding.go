@@ -25,7 +25,12 @@ var (
 	rest    = binding{transport: a2asrv.NewRESTHandler, prepare: prepareREST}
 )
 
-func prepareJSONRPC(_ *http.Request, body []byte) ([]byte, error) {
+// askForPlainErrors has the SDK refuse a stream with an ordinary error. Otherwise it would
+// open the stream, and send the error as an event.
+func askForPlainErrors(r *http.Request) { r.Header.Add("Accept", "application/json") }
+
+func prepareJSONRPC(r *http.Request, body []byte) ([]byte, error) {
+	askForPlainErrors(r)
 	var call map[string]json.RawMessage
 	if err := json.Unmarshal(body, &call); err != nil || call == nil {
 		return body, nil // the transport says what is wrong with it
@@ -55,8 +60,7 @@ func prepareJSONRPC(_ *http.Request, body []byte) ([]byte, error) {
 
 func prepareREST(r *http.Request, body []byte) ([]byte, error) {
 	if strings.HasSuffix(r.URL.Path, ":stream") || strings.HasSuffix(r.URL.Path, ":subscribe") {
-		// Without this, the SDK answers 200 to a stream that it refuses.
-		r.Header.Add("Accept", "application/json")
+		askForPlainErrors(r)
 	}
 	query := url.Values{}
 	for name, values := range r.URL.Query() {

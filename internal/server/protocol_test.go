@@ -83,7 +83,9 @@ func TestRefusalsOverBothBindings(t *testing.T) {
 		} {
 			headers := []string{"A2A-Version", c.version, "Accept", "text/event-stream"}
 			r.answers(r.http(c.route, c.params, headers...), c.status, `"details"`)
-			r.answers(r.http("POST /", call(c.method, c.params), headers...), 200, fmt.Sprint(`"code":`, c.code), `"id":7`)
+			got := r.http("POST /", call(c.method, c.params), headers...)
+			r.answers(got, 200, fmt.Sprint(`"code":`, c.code), `"id":7`)
+			r.equal(got.Header().Get("Content-Type"), "application/json")
 		}
 		r.answers(r.http("GET /tasks?A2A-Version=2.0", ""), 400, "VERSION_NOT_SUPPORTED")
 		r.equal(r.called(), "run Work")

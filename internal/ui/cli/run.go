@@ -56,7 +56,8 @@ func (a *app) addStartFlags(cmd *cobra.Command) *startFlags {
 	cmd.Flags().BoolVar(&s.again, "again", false, "run every step, even those that earlier runs have landed")
 	cmd.Flags().StringArrayVar(&s.redo, "redo", nil, "run `STEP` again although it has landed (repeats)")
 	cmd.Flags().BoolVar(&s.hold, "hold", false, "hold each step's verified work until you approve it")
-	cmd.Flags().BoolVar(&s.pr, "pr", false, "push the run's branch and open a pull request with gh or glab, instead of landing")
+	cmd.Flags().BoolVar(&s.pr, "pr", false,
+		"push the run's branch and open a pull request with gh or glab, instead of landing")
 	a.driveFlags(cmd)
 	return s
 }
