@@ -12,7 +12,10 @@ import (
 // to the plan shifts its id, renames its heading or mends its checks.
 type request struct{ title, body, run string }
 
-func requestOf(s *sched.Step) request { return request{s.Title, s.Body, s.Run} }
+// ticks clears the checkboxes in a step's text, which other tools tick as the work goes on.
+var ticks = strings.NewReplacer("- [x] ", "- [ ] ", "- [X] ", "- [ ] ", "* [x] ", "* [ ] ", "* [X] ", "* [ ] ")
+
+func requestOf(s *sched.Step) request { return request{s.Title, ticks.Replace(s.Body), s.Run} }
 
 func byRequest(steps []*sched.Step) map[request][]*sched.Step {
 	grouped := map[request][]*sched.Step{}
