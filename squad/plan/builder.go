@@ -126,6 +126,7 @@ func (b *builder) buildStep(src *stepSource) (*parsedStep, error) {
 		explicitAfter: s.explicitAfter,
 		withPrevious:  src.withPrevious,
 		group:         src.group,
+		isSection:     src.item == nil,
 	}, nil
 }
 

@@ -18,7 +18,7 @@ var (
 		`tasks:[ \t]*(?:#.*)?\n(?:[ \t]*(?:#.*)?\n)*[ \t]*-\s+\{?[\w"]+:`)
 	jsonStart = regexp.MustCompile(`\A\s*\{\s*["}]`)
 	// wholeFence matches a file that was saved from a chat with its fence.
-	wholeFence          = regexp.MustCompile("(?s)\\A(\\s*)```(?:json|ya?ml)?[ \\t]*(\\n.*\\n)```\\s*\\z")
+	wholeFence          = regexp.MustCompile("(?s)\\A(\\s*)```(?:jsonl?|ya?ml)?[ \\t]*(\\n.*\\n)```\\s*\\z")
 	keyWithNoBreakSpace = regexp.MustCompile(`(?m)^[ \t\x{a0}-]*\w+:\x{a0}`)
 	lineIndent          = regexp.MustCompile(`(?m)^[ \t]+`)
 	yamlErrorPrefix     = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)

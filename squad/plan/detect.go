@@ -20,14 +20,19 @@ func (o *outline) detectFormat(name string, boxes []*item) Format {
 		return FormatRalph
 	case o.looksLikeSuperpowers():
 		return FormatSuperpowers
-	case len(boxes) == 0:
-		return FormatRalph
 	}
 	ids := o.countIDs(boxes)
 	isMost := func(count int) bool { return 2*count > len(boxes) }
+	inToolFolder := inFolder(name, ".kiro") || inFolder(name, "openspec") || inFolder(name, ".ralphy")
 	switch {
 	case isMost(ids.specKit) || ids.specKit >= 3:
 		return FormatSpecKit
+	case (!inToolFolder || len(boxes) == 0) && o.looksLikeRalphex():
+		return FormatRalphex
+	case o.looksLikeBMAD():
+		return FormatBMAD
+	case len(boxes) == 0:
+		return FormatRalph
 	case isMost(ids.topLevel+ids.dotted) && o.looksLikeKiro(name, ids):
 		return FormatKiro
 	case isMost(ids.dotted) || inFolder(name, "openspec"):

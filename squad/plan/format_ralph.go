@@ -2,21 +2,21 @@ package plan
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 )
-
-// notesHeading matches a heading whose list is probably not work. It only causes a warning.
-var notesHeading = regexp.MustCompile(`(?i)^(notes?|summary|background|context|overview|references` +
-	`|(non-)?goals|constraints|out of scope|success criteria):?$`)
 
 // ralphSteps finds the steps of a plan in our own format.
 func (r *reader) ralphSteps(o *outline, boxes []*item, usesKeys bool) []*stepSource {
 	items := o.outerItems()
-	if len(boxes) > 0 && !o.checkboxesAreDetail(items) {
+	if len(boxes) > 0 && !o.checkboxesAreDetail(items) && !o.checkboxesAreTicks(items) {
 		r.warnOfMissingCheckboxes(o, items)
 		items = boxes
 	}
+	return r.numberItems(o, items, usesKeys)
+}
+
+// numberItems makes a step of each item, with the id "group.item".
+func (r *reader) numberItems(o *outline, items []*item, bulletsAreParallel bool) []*stepSource {
 	var sources []*stepSource
 	var previous *item // the step before this one in its section
 	var group, number int
@@ -29,12 +29,11 @@ func (r *reader) ralphSteps(o *outline, boxes []*item, usesKeys bool) []*stepSou
 			group++
 			number = 0
 			previous = nil
-			r.warnOfNotes(o, it)
 		}
 		number++
 		src := itemSource(it)
 		src.id = fmt.Sprintf("%d.%d", group, number)
-		src.withPrevious = usesKeys && previous != nil && areSiblingBullets(previous, it)
+		src.withPrevious = bulletsAreParallel && previous != nil && areSiblingBullets(previous, it)
 		sources = append(sources, src)
 		previous = it
 	}
@@ -62,12 +61,36 @@ func (o *outline) checkboxesAreDetail(outer []*item) bool {
 	return hasKey
 }
 
-// warnOfNotes warns if a section, given by its first step, seems to hold notes and not work.
-func (r *reader) warnOfNotes(o *outline, first *item) {
-	heading := o.headingOf(first.section)
-	if notesHeading.MatchString(heading) && len(o.marksIn(first.section.span)) == 0 {
-		r.warn(o.line(first.from),
-			"the items under %q are steps; if they are not work, write them as paragraphs", heading)
+// checkboxesAreTicks reports whether a plain list has had some of its steps ticked off. That is
+// so when no outer checkbox is open, and an item without any checkbox has a key.
+func (o *outline) checkboxesAreTicks(outer []*item) bool {
+	isKey := func(m *mark) bool { return m.active && !m.isFlag() && m.needsStep() }
+	hasKey := false
+	for _, it := range outer {
+		if it.checkbox && !it.done {
+			return false
+		}
+		if len(outerCheckboxes([]*item{it})) == 0 && slices.ContainsFunc(o.marksIn(it.span), isKey) {
+			hasKey = true
+		}
+	}
+	return hasKey
+}
+
+// warnOfNotes warns of each section whose steps seem to be notes and not work.
+func (r *reader) warnOfNotes(o *outline, sources []*stepSource) {
+	var previous *section
+	for _, src := range sources {
+		s := src.section
+		if s != previous && src.item != nil && o.isNotes(s) && len(o.marksIn(s.span)) == 0 {
+			advice := ""
+			if !src.item.checkbox && r.opts.Unit != UnitHeading {
+				advice = ", or " + headingAdvice
+			}
+			r.warn(o.line(src.from), "the items under %q are steps; if they are not work, write them as paragraphs%s",
+				o.headingOf(s), advice)
+		}
+		previous = s
 	}
 }
 

@@ -15,15 +15,23 @@ var (
 
 // superpowersSteps makes a step of each "Task N" section.
 //
-// A task ends at the next task or phase, and not at any heading. These plans often nest
-// fences wrongly, so that a comment in a code sample is parsed as a heading. For the same
-// reason, the parents of task and phase sections are corrected here.
+// A task ends at the next task, phase or closing checklist, and not at any heading. These plans
+// often nest fences wrongly, so that a comment in a code sample is parsed as a heading. For the
+// same reason, the parents of task and phase sections are corrected here.
 func (r *reader) superpowersSteps(o *outline) []*stepSource {
 	var sources []*stepSource
 	var current *stepSource
 	var phase *section // the heading above the current task
 	hasTicked := map[*stepSource]bool{}
+	// pastOwnText is set once a heading has come that is not below the current task's.
+	pastOwnText := false
 	hasOpen := map[*stepSource]bool{}
+	lastTask := 0
+	for _, s := range o.sections {
+		if taskHeading.MatchString(o.raw(s.heading)) {
+			lastTask = s.from
+		}
+	}
 	for _, s := range o.sections {
 		heading := o.raw(s.heading)
 		match := taskHeading.FindStringSubmatch(heading)
@@ -38,6 +46,7 @@ func (r *reader) superpowersSteps(o *outline) []*stepSource {
 				group:   phase.from,
 			}
 			sources = append(sources, current)
+			pastOwnText = false
 		case current == nil:
 			continue
 		case s.level < current.section.level && phaseHeading.MatchString(heading):
@@ -45,13 +54,18 @@ func (r *reader) superpowersSteps(o *outline) []*stepSource {
 			current = nil
 			phase = nil
 			continue
+		case s.from > lastTask && s.level <= current.section.level && o.isClosing(s) && hasCheckbox(s):
+			r.sharesOtherSections = true
+			current = nil
+			continue
 		default:
 			current.to = s.to
+			pastOwnText = pastOwnText || s.level <= current.section.level
 		}
 		for _, it := range flatten(s.items) {
-			if it.done {
+			if it.done && !pastOwnText {
 				hasTicked[current] = true
-			} else if it.checkbox {
+			} else if it.checkbox && !it.done {
 				hasOpen[current] = true
 			}
 		}

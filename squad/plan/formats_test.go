@@ -24,6 +24,12 @@ var samples = map[Format]string{
 	FormatPRDJSON:     "US-1* US-2<US-3 US-3<US-1",
 	FormatTaskMaster:  "1* 2<1 3! 4<2,3",
 	FormatSuperpowers: "1* 2<1",
+	FormatRalphex:     "1* 2<1 2a<2",
+	FormatBMAD:        "1.1* 1.2<1.1",
+	FormatCursor:      "table* list<table show<table docs<list,show",
+	FormatGSD:         "1 2!<1 3<2",
+	FormatBacklog:     "task-7",
+	FormatBeads:       "sw-1* sw-2<sw-1 sw-3 sw-4!<sw-3",
 }
 
 func sample(t testing.TB, format Format) (name, src string) {
@@ -72,7 +78,7 @@ func TestFormatsAsEditorsSaveThem(t *testing.T) {
 			return out
 		}
 	}
-	const all = ".md .json .yaml"
+	const all = ".md .json .jsonl .yaml"
 	for _, c := range []struct {
 		name, kinds string
 		save        func(string) string
@@ -97,6 +103,9 @@ func TestFormatsAsEditorsSaveThem(t *testing.T) {
 			name, src := sample(t, format)
 			if !slices.Contains(strings.Fields(c.kinds), filepath.Ext(name)) {
 				continue
+			}
+			if format == FormatCursor && c.name == "stars" {
+				continue // Its lists are YAML.
 			}
 			want := mustParse(t, name, src, Options{})
 			got, err := Parse(name, []byte(c.save(src)), Options{})

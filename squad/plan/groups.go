@@ -51,6 +51,9 @@ func mergeItems(items []*parsedStep, groupID map[string]string) (*parsedStep, er
 		},
 		explicitAfter: true,
 	}
+	if first.isSection {
+		merged.Body = first.Body
+	}
 	mayChangeAnyPath := false
 	for _, it := range items {
 		if it.Done && !merged.Done {

@@ -7,10 +7,35 @@ import (
 
 // readMarkdown reads the formats that are Markdown.
 func (r *reader) readMarkdown(src string) error {
-	o, err := readOutline(src)
-	if err != nil {
-		return err
+	d := readDocument(src)
+	if r.format == "" && d.looksLikeCursor() {
+		r.format = FormatCursor
 	}
+	switch r.format {
+	case FormatCursor:
+		return r.readCursor(d)
+	case FormatGSD:
+		return r.readGSD(d)
+	case FormatBacklog:
+		return r.readBacklog(d)
+	}
+	o, err := readOutline(src)
+	switch {
+	case err != nil:
+		return err
+	case r.format != "" || o.declaresFormat:
+	case d.looksLikeGSD(o):
+		r.format = FormatGSD
+		return r.readGSD(d)
+	case d.looksLikeBacklog(o):
+		r.format = FormatBacklog
+		return r.readBacklog(d)
+	}
+	return r.readSections(o)
+}
+
+// readSections reads the formats whose steps are list items or sections.
+func (r *reader) readSections(o *outline) error {
 	boxes := outerCheckboxes(o.outerItems())
 	usesKeys := r.chooseFormat(o, boxes)
 	o.activateMarks(usesKeys)
@@ -24,6 +49,14 @@ func (r *reader) readMarkdown(src string) error {
 	if len(sources) == 0 {
 		return r.noStepsError(o)
 	}
+	// A free-form plan has no checkbox and no key, so nothing shows that its author meant its lists as steps.
+	isFreeForm := len(boxes) == 0 && !o.usesKeys(false) && !o.declaresFormat
+	if r.format == FormatRalph && r.opts.Unit == UnitHeading && sources[0].item != nil {
+		sources = r.withUnlistedWork(o, sources, isFreeForm)
+	}
+	if r.format == FormatRalph {
+		r.warnOfNotes(o, sources)
+	}
 	if err := r.buildSteps(o, sources); err != nil {
 		return err
 	}
@@ -31,7 +64,10 @@ func (r *reader) readMarkdown(src string) error {
 		r.renameRepeatedIDs()
 	}
 	r.warnOfOpenCheckboxes(o, sources)
-	if r.opts.Unit == UnitHeading && sources[0].item != nil {
+	r.warnOfLeftovers(o, sources, isFreeForm)
+	r.warnOfClosingChecklist(o, sources)
+	hasItems := slices.ContainsFunc(sources, func(src *stepSource) bool { return src.item != nil })
+	if r.opts.Unit == UnitHeading && (hasItems || r.format == FormatRalph && r.sharesOtherSections) {
 		return r.mergeGroups()
 	}
 	return nil
@@ -77,6 +113,10 @@ func (r *reader) findSteps(o *outline, boxes []*item, usesKeys bool) []*stepSour
 		return r.checklistSteps(o, boxes)
 	case FormatSuperpowers:
 		return r.superpowersSteps(o)
+	case FormatRalphex:
+		return r.ralphexSteps(o)
+	case FormatBMAD:
+		return r.bmadSteps(o)
 	default:
 		return r.ralphSteps(o, boxes, usesKeys)
 	}

@@ -16,6 +16,8 @@ type parsedStep struct {
 	group int
 	// index orders the steps that share a line, as in minified JSON.
 	index int
+	// isSection is set when the step is a whole section, and not an item.
+	isSection bool
 }
 
 // sequence works out dependencies from the layout. Steps come in stages. The steps of a

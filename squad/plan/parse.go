@@ -30,11 +30,24 @@ const (
 	FormatTaskMaster Format = "taskmaster"
 	// FormatSuperpowers is a superpowers plan of "Task N" sections.
 	FormatSuperpowers Format = "superpowers"
+	// FormatRalphex is any other plan of "Task N" sections, as ralphex and some BMAD stories have them.
+	FormatRalphex Format = "ralphex"
+	// FormatBMAD is a BMAD story with checkboxes under "Tasks / Subtasks".
+	FormatBMAD Format = "bmad"
+	// FormatCursor is Cursor's .plan.md, with todos in its front matter.
+	FormatCursor Format = "cursor"
+	// FormatGSD is GSD's PLAN.md, with <task> elements.
+	FormatGSD Format = "gsd"
+	// FormatBacklog is one task of Backlog.md.
+	FormatBacklog Format = "backlog"
+	// FormatBeads is beads' issues.jsonl.
+	FormatBeads Format = "beads"
 )
 
 var formats = []Format{
 	FormatRalph, FormatSpecKit, FormatKiro, FormatOpenSpec, FormatRalphy,
 	FormatRalphyYAML, FormatPRDJSON, FormatTaskMaster, FormatSuperpowers,
+	FormatRalphex, FormatBMAD, FormatCursor, FormatGSD, FormatBacklog, FormatBeads,
 }
 
 // Order overrides the order that a plan's layout implies. Dependencies that
@@ -66,6 +79,10 @@ type Options struct {
 	Format Format
 	Order  Order
 	Unit   Unit
+	// Tag chooses one of a Task Master file's task lists. It is an error if the file lacks it.
+	Tag string
+	// CurrentTag is the tag that Task Master is working on. It is read if Tag is empty and the file has it.
+	CurrentTag string
 }
 
 // MaxSize is the size in bytes of the largest plan that Parse reads.
@@ -126,6 +143,9 @@ type reader struct {
 	warnings []string
 	// omittedWarnings counts the warnings beyond maxWarnings.
 	omittedWarnings int
+	// sharesOtherSections is set if every step is given all the sections that hold no
+	// step, and not only those above the first step.
+	sharesOtherSections bool
 }
 
 func (r *reader) warn(line int, format string, args ...any) {
@@ -134,6 +154,27 @@ func (r *reader) warn(line int, format string, args ...any) {
 		return
 	}
 	r.warnings = append(r.warnings, errorAt(line, "", format, args...).Error())
+}
+
+// warnFirst puts a warning about the plan as a whole before the others, so that it is never cut off.
+func (r *reader) warnFirst(line int, format string, args ...any) {
+	r.warnings = slices.Insert(r.warnings, 0, errorAt(line, "", format, args...).Error())
+	if len(r.warnings) > maxWarnings {
+		r.warnings = r.warnings[:maxWarnings]
+		r.omittedWarnings++
+	}
+}
+
+// read sets the format, the title and the steps.
+func (r *reader) read(src string) error {
+	switch {
+	case r.format == FormatBeads, r.format == "" && looksLikeBeads(r.name, src):
+		r.format = FormatBeads
+		return r.readBeads(src)
+	case r.isData(src):
+		return r.readData(src)
+	}
+	return r.readMarkdown(src)
 }
 
 func parse(name string, src []byte, opts Options) (*Plan, error) {
@@ -148,13 +189,11 @@ func parse(name string, src []byte, opts Options) (*Plan, error) {
 		return nil, errorAt(0, "split it into several plans", "the plan has more than %d lines", maxLines)
 	}
 	r := &reader{name: name, opts: opts, format: opts.Format}
-	if r.isData(content) {
-		err = r.readData(content)
-	} else {
-		err = r.readMarkdown(content)
-	}
-	if err != nil {
+	if err := r.read(content); err != nil {
 		return nil, err
+	}
+	if opts.Tag != "" && r.format != FormatTaskMaster {
+		return nil, errorAt(0, "leave out --tag", "a %s plan has no tags", r.format)
 	}
 	if err := checkStepCount(len(r.steps)); err != nil {
 		return nil, err
@@ -177,6 +216,14 @@ func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
 func paragraphs(parts ...string) string {
 	parts = slices.DeleteFunc(slices.Clone(parts), func(s string) bool { return s == "" })
 	return strings.Join(parts, "\n\n")
+}
+
+// labelled returns a field's text under its name, or "" if there is no text.
+func labelled(name, value string) string {
+	if value == "" {
+		return ""
+	}
+	return name + ":\n" + value
 }
 
 func isBlank(s string) bool { return strings.TrimSpace(s) == "" }

@@ -25,6 +25,7 @@ func (b *builder) addScopesAbove(src *stepSource) {
 
 // readPreface collects the sections that come before the first step and have
 // no steps below them, such as an overview. Every step inherits them.
+// Some formats add the later sections that have no steps.
 func (b *builder) readPreface(sources []*stepSource) {
 	byOffset := func(a, b *stepSource) int { return cmp.Compare(a.from, b.from) }
 	first := slices.MinFunc(sources, byOffset)
@@ -41,6 +42,13 @@ func (b *builder) readPreface(sources []*stepSource) {
 		hasContent := len(s.prose)+len(s.items) > 0
 		if s.to <= first.from && b.sectionScopes[s] == nil && hasContent {
 			parts = append(parts, "**"+b.headingOf(s)+"**", b.contextOf(s))
+		}
+	}
+	if b.sharesOtherSections {
+		for _, s := range b.laterSections(sources) {
+			if b.contentOf(s) != "" {
+				parts = append(parts, b.asContext(s))
+			}
 		}
 	}
 	b.preface = paragraphs(parts...)
@@ -68,12 +76,28 @@ func (b *builder) contextItems(items []*item) []span {
 			previousIsContext = false
 		case b.itemScopes[it] != nil:
 			blocks = append(blocks, b.contextItems(it.children)...)
+			blocks = append(blocks, textAfterLists(it)...)
 			previousIsContext = false
 		case previousIsContext && blocks[len(blocks)-1].to == it.from:
 			blocks[len(blocks)-1].to = it.to
 		default:
 			blocks = append(blocks, it.span)
 			previousIsContext = true
+		}
+	}
+	return blocks
+}
+
+// textAfterLists returns the text that follows each of the lists in an item.
+func textAfterLists(it *item) []span {
+	var blocks []span
+	for i, child := range it.children {
+		next := it.to
+		if i+1 < len(it.children) {
+			next = it.children[i+1].from
+		}
+		if child.to < next {
+			blocks = append(blocks, span{child.to, next})
 		}
 	}
 	return blocks

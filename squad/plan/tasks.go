@@ -21,9 +21,6 @@ func (r *reader) readData(src string) error {
 		const fix = `give it a list under "tasks" or "userStories", or write the plan in Markdown`
 		return errorAt(0, fix, "the plan has no steps in any format that is known")
 	}
-	if r.opts.Unit == UnitHeading {
-		return errorAt(0, "leave out --unit heading", "a %s plan has no headings", r.format)
-	}
 	switch r.format {
 	case FormatPRDJSON:
 		err = r.readStories(root)
@@ -35,13 +32,45 @@ func (r *reader) readData(src string) error {
 	if err != nil {
 		return err
 	}
-	if len(r.steps) == 0 {
-		return errorAt(0, "add a task, or check --format", "read as %s, the plan has no steps", r.format)
+	r.warnOfUnreadFields(root)
+	if r.format == FormatPRDJSON {
+		return r.shareContext(root.get("description").text())
 	}
-	if len(r.steps)*len(r.steps[0].Context) > maxInherited {
-		return tooMuchContext(0, "shorten the description")
+	return r.shareContext("")
+}
+
+// shareContext ends the reading of a format that has no sections. It gives the context to every step.
+func (r *reader) shareContext(context string) error {
+	switch {
+	case len(r.steps) == 0:
+		return errorAt(0, "add a task, or check --format", "read as %s, the plan has no steps", r.format)
+	case r.opts.Unit == UnitHeading:
+		return errorAt(0, "leave out --unit heading", "a %s plan has no headings above its steps", r.format)
+	case len(r.steps)*len(context) > maxInherited:
+		return tooMuchContext(0, "move long text into a file that the steps name")
+	}
+	for _, step := range r.steps {
+		step.Context = cmp.Or(step.Context, context)
 	}
 	return nil
+}
+
+// warnOfUnreadFields warns of each field beside the tasks that holds a sentence or more.
+func (r *reader) warnOfUnreadFields(root *node) {
+	const wordsInSentence = 4
+	read := []*node{
+		root.get("tasks"), root.get("userStories"), root.get("project"), root.get("name"), root.get("metadata"),
+	}
+	if r.format == FormatPRDJSON {
+		read = append(read, root.get("description"))
+	}
+	for i, key := range root.keys {
+		value := root.values[i]
+		isTag := value.get("tasks") != nil
+		if !isTag && !slices.Contains(read, value) && len(strings.Fields(value.prose())) >= wordsInSentence {
+			r.warn(value.line, "no step is given the field %q; if they need it, move it into the tasks", clip(key))
+		}
+	}
 }
 
 // detectDataFormat returns "" for JSON or YAML that is in no known format.
@@ -99,11 +128,42 @@ func (r *reader) addTask(task *node, index int, handled ...string) (*parsedStep,
 		}
 	}
 	step := &parsedStep{
-		Step:  Step{ID: "#" + strconv.Itoa(index+1), Title: title, Body: paragraphs(parts...), Line: task.line},
+		Step:  Step{ID: positionID(index), Title: title, Body: paragraphs(parts...), Line: task.line},
 		index: index,
 	}
 	r.steps = append(r.steps, step)
 	return step, nil
+}
+
+// positionID returns the id of a task that has none of its own. The index counts from 0.
+func positionID(index int) string { return "#" + strconv.Itoa(index+1) }
+
+func (r *reader) warnOfUnknownStatus(step *parsedStep, status, done string) {
+	const warning = "task %q has the unknown status %q and will run; write %q if it is done"
+	r.warn(step.Line, warning, step.ID, clip(status), done)
+}
+
+// awaitApproval holds back a task whose status keeps its own tool from offering it.
+func (r *reader) awaitApproval(step *parsedStep, status string) {
+	step.Approval = true
+	r.warn(step.Line, "task %q has the status %q, so it and what depends on it wait for approve", step.ID, status)
+}
+
+// dropUnknownDependencies is for the formats whose tools let a dependency outlive its task.
+func (r *reader) dropUnknownDependencies() {
+	known := map[string]bool{}
+	for _, step := range r.steps {
+		known[step.ID] = true
+	}
+	for _, step := range r.steps {
+		step.After = slices.DeleteFunc(step.After, func(id string) bool {
+			if !known[id] && !step.Done {
+				const warning = "task %q depends on %q, which is not a step, so it does not wait for it"
+				r.warn(step.Line, warning, step.ID, clip(id))
+			}
+			return !known[id]
+		})
+	}
 }
 
 func readBool(task *node, key string) (bool, error) {
@@ -152,7 +212,6 @@ func (r *reader) readRalphyTasks(root *node) error {
 // readStories reads a prd.json. Its user stories run one at a time, by priority.
 func (r *reader) readStories(root *node) error {
 	r.title = oneLine(cmp.Or(root.get("project").text(), root.get("name").text()))
-	context := root.get("description").text()
 	priority := map[*parsedStep]float64{}
 	for i, n := range root.get("userStories").list() {
 		step, err := r.addTask(n, i, "id", "priority", "passes", "dependson")
@@ -164,7 +223,6 @@ func (r *reader) readStories(root *node) error {
 			return err
 		}
 		step.ID = cmp.Or(n.get("id").text(), step.ID)
-		step.Context = context
 		priority[step] = r.priorityOf(n)
 		for _, dependency := range n.get("dependsOn").list() {
 			step.After = append(step.After, dependency.text())
@@ -172,16 +230,21 @@ func (r *reader) readStories(root *node) error {
 	}
 	slices.SortStableFunc(r.steps, func(a, b *parsedStep) int { return cmp.Compare(priority[a], priority[b]) })
 	// A dependency that is written out outranks a priority.
+	r.sortByDependencies()
+	return nil
+}
+
+// sortByDependencies moves each step behind those that it depends on, and keeps the order otherwise.
+func (r *reader) sortByDependencies() {
 	steps := make([]Step, len(r.steps))
 	for i, step := range r.steps {
 		steps[i] = step.Step
 	}
-	byPriority := slices.Clone(r.steps)
+	unsorted := slices.Clone(r.steps)
 	order, _ := topologicalOrder(steps)
 	for i, j := range order {
-		r.steps[i] = byPriority[j]
+		r.steps[i] = unsorted[j]
 	}
-	return nil
 }
 
 // priorityOf returns a story's priority. A story that has none runs last.
@@ -196,60 +259,4 @@ func (r *reader) priorityOf(story *node) float64 {
 			"the priority %q is not a number, so this story runs after those that have one", clip(given))
 	}
 	return math.Inf(1)
-}
-
-// taskMasterFields are the fields of a task that the agent is not shown.
-var taskMasterFields = []string{
-	"id", "status", "priority", "dependencies", "updatedat", "complexity", "recommendedsubtasks", "expansionprompt",
-}
-
-// readTaskMaster reads the tasks of one tag. Subtasks go into their parent's body.
-func (r *reader) readTaskMaster(root *node) error {
-	list := root
-	if names := taskMasterTags(root); root.get("tasks") == nil && len(names) > 0 {
-		tag := names[max(0, slices.Index(names, "master"))]
-		list = root.values[slices.Index(root.keys, tag)]
-		if len(names) > 1 {
-			r.warn(0, "only the tag %q is read, of the %d in the file", clip(tag), len(names))
-		}
-	}
-	r.title = oneLine(list.get("metadata").get("projectName").text())
-	ids := map[string]bool{}
-	for _, n := range list.get("tasks").list() {
-		ids[n.get("id").text()] = true
-	}
-	for i, n := range list.get("tasks").list() {
-		step, err := r.addTask(n, i, taskMasterFields...)
-		if err != nil {
-			return err
-		}
-		step.ID = cmp.Or(n.get("id").text(), step.ID)
-		step.explicitAfter = true
-		step.withPrevious = true
-		switch status := strings.ToLower(n.get("status").text()); status {
-		case "done", "completed":
-			step.Done = true
-		case "review", "deferred", "cancelled", "canceled", "blocked":
-			// Task Master offers none of these, and lets them block their dependants.
-			step.Approval = true
-			r.warn(step.Line,
-				"task %q has the status %q, so it and what depends on it wait for approve", step.ID, status)
-		case "", "pending", "in-progress":
-		default:
-			r.warn(step.Line,
-				`task %q has the unknown status %q and will run; write "done" if it is done`, step.ID, clip(status))
-		}
-		for _, dependency := range n.get("dependencies").list() {
-			id := dependency.text()
-			if !ids[id] {
-				// A dependency on the subtask "3.1" is one on the task "3".
-				id, _, _ = strings.Cut(id, ".")
-			}
-			isOwnSubtask := id == step.ID && id != dependency.text()
-			if id != "" && !isOwnSubtask {
-				step.After = append(step.After, id)
-			}
-		}
-	}
-	return nil
 }

@@ -74,7 +74,7 @@ func checkStepCount(steps int) error {
 	switch {
 	case steps == 0:
 		const fix = `write each as a list item, such as "- Fix the tests", ` +
-			`or make a step of each section with --unit heading`
+			"or " + headingAdvice
 		return errorAt(0, fix, "the plan has no steps")
 	case steps > maxSteps:
 		return errorAt(0, "split it into several plans", "the plan has more than %d steps", maxSteps)

@@ -170,6 +170,9 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(src), uint8(0))
 		f.Add([]byte(src), uint8(5))
 	}
+	f.Add([]byte(freeForm), uint8(0))
+	f.Add([]byte(freeForm), uint8(1))
+	f.Add([]byte("- a `accept: x` [hold]\n- [x] b\n## Definition of Done\n- [x] c"), uint8(1))
 	f.Fuzz(func(t *testing.T, src []byte, mode uint8) {
 		p, err := Parse("-", src, Options{
 			Unit:   []Unit{"", UnitHeading}[mode%2],
