@@ -16,17 +16,26 @@ import (
 )
 
 func (a *app) draftCommand() *cobra.Command {
-	var output string
+	var output, from string
 	cmd := &cobra.Command{
-		Use:   "draft GOAL",
+		Use:   "draft [GOAL]",
 		Short: "Have an agent write a plan for you to read",
 		Long: `Have an agent read the repository and write a plan in which every step has a
 check. If the plan has an error, the agent is asked to correct it. The plan is
-not run. Read it before you run it, because its commands run as you.`,
+not run. Read it before you run it, because its commands run as you.
+
+With --from, the agent turns a document into a plan, and GOAL may be left out.`,
 		Example: `  ralph squad draft "Replace the logger with slog"
-  ralph squad draft "Split the parser package" -o split.md --provider codex`,
-		Args: arguments(1, unlimited),
+  ralph squad draft "Split the parser package" -o split.md --provider codex
+  ralph squad draft --from design.md "Only the server's part"`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("from") {
+				return nil
+			}
+			return arguments(1, unlimited)(cmd, args)
+		},
 	}
+	cmd.Flags().StringVar(&from, "from", "", "make the plan from the document in `FILE`, or - for stdin")
 	cmd.Flags().StringVarP(&output, "output", "o", "",
 		"write the plan to the new `FILE`, or - for stdout (default: plan.md, or the next free name)")
 	settings := addSettingsFlags(cmd)
@@ -46,9 +55,51 @@ not run. Read it before you run it, because its commands run as you.`,
 		if err == nil && output != "-" {
 			return fmt.Errorf("%s exists, and a draft replaces nothing: name a new file", output)
 		}
-		return a.draft(cmd.Context(), strings.Join(args, " "), cfg, output)
+		goal := strings.Join(args, " ")
+		if cmd.Flags().Changed("from") {
+			document, err := a.readDocument(cmd.Context(), from)
+			if err != nil {
+				return err
+			}
+			goal = squad.GoalFromDocument(goal, document)
+		}
+		return a.draft(cmd.Context(), goal, cfg, output)
 	}
 	return cmd
+}
+
+// maxDocumentSize keeps a document well within what a model can read at once.
+const maxDocumentSize = 256 << 10
+
+// readDocument returns the text of a file, or of stdin if path is "-".
+func (a *app) readDocument(ctx context.Context, path string) (string, error) {
+	name := "stdin"
+	input := a.stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return "", fmt.Errorf("--from: %w", err)
+		}
+		defer file.Close()
+		name = path
+		input = file
+	}
+	content, err := readAtMost(ctx, input, maxDocumentSize+1)
+	if err != nil {
+		return "", fmt.Errorf("--from: %w", err)
+	}
+	if len(content) > maxDocumentSize {
+		const advice = "split it, or commit it and name it in the goal"
+		return "", fmt.Errorf("%s is larger than %d KB: %s", name, maxDocumentSize>>10, advice)
+	}
+	document, err := text.Decode(content)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", name, err)
+	}
+	if strings.TrimSpace(document) == "" {
+		return "", fmt.Errorf("%s is empty: name a document that describes the work", name)
+	}
+	return document, nil
 }
 
 func (a *app) draft(ctx context.Context, goal string, cfg squad.Config, output string) error {

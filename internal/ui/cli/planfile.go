@@ -2,14 +2,17 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/squad/plan"
 )
 
@@ -20,6 +23,7 @@ func addPlanFlags(cmd *cobra.Command) *plan.Options {
 	f.StringVar((*string)(&opts.Format), "format", "", "read the plan as `FORMAT` (default: detect it)")
 	f.StringVar((*string)(&opts.Order), "order", "", "override the plan's `ORDER`: parallel or serial")
 	f.StringVar((*string)(&opts.Unit), "unit", "", "make a step of each `UNIT`: item or heading")
+	f.StringVar(&opts.Tag, "tag", "", "read the `TAG` of a Task Master file (default: its current tag)")
 	completeWords(cmd, "order", "parallel", "serial")
 	completeWords(cmd, "unit", "item", "heading")
 	return &opts
@@ -48,8 +52,42 @@ func (a *app) readPlan(ctx context.Context, path string, opts plan.Options) (p *
 	if err != nil {
 		return nil, "", err
 	}
+	if opts.Tag == "" {
+		opts.CurrentTag, err = currentTag(source)
+		if err != nil {
+			return nil, "", err
+		}
+	}
 	p, err = parsePlan(ctx, path, file, opts)
 	return p, source, err
+}
+
+// currentTag returns the tag that Task Master is working on, for a file in
+// .taskmaster/tasks. For any other file, it returns "".
+func currentTag(planFile string) (string, error) {
+	folder := filepath.Dir(filepath.Dir(planFile))
+	if filepath.Base(folder) != ".taskmaster" || filepath.Ext(planFile) != ".json" {
+		return "", nil
+	}
+	path := filepath.Join(folder, "state.json")
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	var state struct {
+		CurrentTag string `json:"currentTag"`
+	}
+	decoded, err := text.Decode(content)
+	if err == nil {
+		err = json.Unmarshal([]byte(decoded), &state)
+	}
+	if err != nil {
+		return "", fmt.Errorf("%s does not say which tag is current: %w; mend it, or pass --tag", path, err)
+	}
+	return state.CurrentTag, nil
 }
 
 func sourceOf(file *os.File) (string, error) {
@@ -66,6 +104,14 @@ func sourceOf(file *os.File) (string, error) {
 }
 
 func parsePlan(ctx context.Context, name string, input io.Reader, opts plan.Options) (*plan.Plan, error) {
+	content, err := readAtMost(ctx, input, plan.MaxSize+1)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Parse(name, content, opts)
+}
+
+func readAtMost(ctx context.Context, input io.Reader, limit int64) ([]byte, error) {
 	type result struct {
 		content []byte
 		err     error
@@ -74,16 +120,13 @@ func parsePlan(ctx context.Context, name string, input io.Reader, opts plan.Opti
 	// Ctrl-C need not wait for it.
 	done := make(chan result, 1)
 	go func() {
-		content, err := io.ReadAll(io.LimitReader(input, plan.MaxSize+1))
+		content, err := io.ReadAll(io.LimitReader(input, limit))
 		done <- result{content: content, err: err}
 	}()
 	select {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case read := <-done:
-		if read.err != nil {
-			return nil, read.err
-		}
-		return plan.Parse(name, read.content, opts)
+		return read.content, read.err
 	}
 }
