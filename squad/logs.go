@@ -46,7 +46,7 @@ func (s *Squad) WriteLog(ctx context.Context, w io.Writer, run, step string, att
 // WriteMergeLog writes what a run's set-up printed, and its checks of the base
 // and of merged trees.
 func (s *Squad) WriteMergeLog(ctx context.Context, w io.Writer, run string, opts LogOptions) error {
-	record, err := s.find(run)
+	record, err := s.findForLog(run)
 	if err != nil {
 		return err
 	}

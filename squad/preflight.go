@@ -21,7 +21,7 @@ func (s *Squad) preflight(ctx context.Context, e *engine, next *newRun) error {
 		return err
 	}
 	if len(e.cfg.Gate)+len(e.cfg.Setup) > 0 {
-		s.announce(e.id, "checking "+next.baseName()+" before any work starts")
+		s.announceStart(e.id, "checking "+next.baseName()+" before any work starts")
 	}
 	cleanRoom := e.checker.InCleanRoom(store.StageBase)
 	if err := next.checkGate(ctx, cleanRoom); err != nil {

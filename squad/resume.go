@@ -32,6 +32,9 @@ func (s *Squad) Resume(ctx context.Context, run string, limits Limits) (*Status,
 		return nil, runningAlready(row.ID)
 	}
 	if row.State != store.RunFinished {
+		if err := s.refuseIfOver(row); err != nil {
+			return nil, err
+		}
 		planLock, err := rerun.LockPlan(ctx, s.db, row)
 		if err != nil {
 			return nil, err

@@ -27,35 +27,70 @@ type spentBranches struct {
 	attempts map[string]store.Attempt
 }
 
-func (s *Squad) findSpentBranches(run store.Run) (spentBranches, error) {
-	spent := spentBranches{repo: s.repo, run: run.ID, stepIsIn: map[string]bool{}, attempts: map[string]store.Attempt{}}
-	steps, err := stored.Steps(s.db, run.ID)
+// targetState is where a target stands, and which branches of runs it holds.
+type targetState struct {
+	isLocalBranch bool
+	// commit is empty if the target is gone.
+	commit string
+	// merged holds the commits of those branches.
+	merged map[string]bool
+}
+
+// targetCache holds the state of each target, by its name.
+type targetCache map[string]targetState
+
+func (cache targetCache) get(repo *worktree.Repo, name string) (targetState, error) {
+	target, known := cache[name]
+	if known {
+		return target, nil
+	}
+	local, err := repo.Branch(name)
+	if err != nil {
+		return target, err
+	}
+	target.isLocalBranch = local != ""
+	target.commit, err = repo.Resolve(name)
+	if err == nil && target.commit != "" {
+		target.merged, err = repo.MergedBranchCommits("ralph/", target.commit)
+	}
+	cache[name] = target
+	return target, err
+}
+
+func (c cleaning) findSpentBranches(run store.Run) (spentBranches, error) {
+	spent := spentBranches{repo: c.repo, run: run.ID, stepIsIn: map[string]bool{}, attempts: map[string]store.Attempt{}}
+	steps, err := stored.Steps(c.db, run.ID)
+	if err != nil {
+		return spent, err
+	}
+	target, err := c.targets.get(c.repo, run.Target)
 	if err != nil {
 		return spent, err
 	}
 	// A report on branches against a remote's can never land.
-	local, err := s.repo.Branch(run.Target)
-	if err != nil {
-		return spent, err
-	}
 	var cfg Config
-	spent.all = local == "" && json.Unmarshal([]byte(run.Config), &cfg) == nil && cfg.onlyReportsOnAll(steps)
-	spent.target, err = s.repo.Resolve(run.Target)
-	if err != nil || spent.all || spent.target == "" {
-		return spent, err
+	spent.all = !target.isLocalBranch && json.Unmarshal([]byte(run.Config), &cfg) == nil && cfg.onlyReportsOnAll(steps)
+	spent.target = target.commit
+	if spent.all || spent.target == "" {
+		return spent, nil
 	}
 
-	found, err := rerun.Trace(s.repo, run, steps, spent.target)
-	if err != nil {
-		return spent, err
+	// Mostly the target has the run's own commits, and nothing needs to be traced.
+	holdsAll := target.merged[run.Tip]
+	var found rerun.Traced
+	if !holdsAll {
+		found, err = rerun.Trace(c.repo, run, steps, spent.target)
+		if err != nil {
+			return spent, err
+		}
 	}
-	if found.Whole {
+	if holdsAll || found.Whole {
 		spent.tip = run.Tip
 	}
 	for _, step := range steps {
-		spent.stepIsIn[step.ID] = step.Stage.Complete() && (step.Commit == "" || found.Holds(step.ID))
+		spent.stepIsIn[step.ID] = step.Stage.Complete() && (step.Commit == "" || holdsAll || found.Holds(step.ID))
 	}
-	attempts, err := s.db.Attempts(run.ID)
+	attempts, err := c.db.Attempts(run.ID)
 	for _, attempt := range attempts {
 		spent.attempts[attempt.Branch] = attempt
 	}

@@ -1,6 +1,7 @@
 package squad
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -15,6 +16,7 @@ import (
 	"github.com/ralph-squad/ralph/internal/base/glob"
 	"github.com/ralph-squad/ralph/internal/base/lock"
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/database/retention"
 	"github.com/ralph-squad/ralph/internal/engine/rerun"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
@@ -42,7 +44,7 @@ type Job struct {
 	ID string
 }
 
-// newRun is a run that has yet to be stored.
+// newRun is a run that has yet to begin.
 type newRun struct {
 	job     Job
 	row     store.Run
@@ -130,7 +132,7 @@ func (s *Squad) describeRun(job Job) (*newRun, error) {
 	}}, nil
 }
 
-// begin proves that the run can go ahead, and only then stores it.
+// begin proves that the run can go ahead, and only then stores it as running.
 func (s *Squad) begin(ctx context.Context, next *newRun) (*driver, error) {
 	id := next.row.ID
 	if err := s.pinBranches(next.steps); err != nil {
@@ -145,17 +147,18 @@ func (s *Squad) begin(ctx context.Context, next *newRun) (*driver, error) {
 	if err := agents.refuseMissing(next.job.Config, next.steps); err != nil {
 		return nil, err
 	}
-	if _, err := s.db.Run(id); err == nil {
-		return nil, fmt.Errorf("there is a run %s already", id)
-	}
 	held, err := lock.Try(s.db.LockPath(id))
+	// This is asked with the lock held, since a starting run replaces any row with its id.
+	if _, findErr := s.db.Run(id); !errors.Is(findErr, store.ErrNotFound) {
+		held.Release()
+		return nil, cmp.Or(findErr, fmt.Errorf("there is a run %s already", id))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("start run %s: %w", id, err)
 	}
 	e, err := s.checkAndStore(ctx, next, agents)
 	if err != nil {
 		held.Release()
-		_ = os.RemoveAll(s.db.RunDir(id)) // the refusal matters more
 		return nil, err
 	}
 	return s.newDriver(e, next.row, held, next.steps, opening{}), nil
@@ -182,10 +185,16 @@ func (s *Squad) pinBranches(steps []sched.Step) error {
 func (s *Squad) checkAndStore(ctx context.Context, next *newRun, agents agentSet) (*engine, error) {
 	e, warnings, err := s.newEngine(next.row.ID, next.job.Config, agents)
 	if err != nil {
+		_ = os.RemoveAll(s.db.RunDir(next.row.ID)) // the refusal matters more
 		return nil, err
 	}
 	next.warnings = append(warnings, next.warnings...)
-	if err := s.preflight(ctx, e, next); err != nil {
+	config, err := json.Marshal(next.job.Config)
+	if err != nil {
+		return nil, e.closeAfter(err)
+	}
+	next.row.Config = string(config)
+	if err := s.checkBase(ctx, e, next); err != nil {
 		return nil, e.closeAfter(err)
 	}
 	if err := s.storeRun(next); err != nil {
@@ -194,26 +203,30 @@ func (s *Squad) checkAndStore(ctx context.Context, next *newRun, agents agentSet
 	return e, nil
 }
 
+// storeRun replaces the starting run with one that has begun.
 func (s *Squad) storeRun(next *newRun) error {
-	config, err := json.Marshal(next.job.Config)
-	if err != nil {
-		return err
-	}
-	planned, err := json.Marshal(next.job.Plan)
-	if err != nil {
-		return err
-	}
-	next.row.Config = string(config)
-	tasks := make([]store.Task, len(next.steps))
-	for i, step := range next.steps {
-		tasks[i] = stored.Task(next.row.ID, step)
-	}
 	return s.db.Write(func(tx *store.Tx) error {
-		if err := tx.CreateRun(next.row, string(planned), tasks); err != nil {
+		if err := retention.MakeRoomFor(tx, next.row.ID); err != nil {
+			return err
+		}
+		if err := next.create(tx, next.row); err != nil {
 			return err
 		}
 		return errors.Join(tx.AddChecks(next.baseChecks), next.history.Replace(tx, next.steps))
 	})
+}
+
+// create stores a row of the run, with its plan and its steps.
+func (next *newRun) create(tx *store.Tx, row store.Run) error {
+	planned, err := json.Marshal(next.job.Plan)
+	if err != nil {
+		return err
+	}
+	tasks := make([]store.Task, len(next.steps))
+	for i, step := range next.steps {
+		tasks[i] = stored.Task(row.ID, step)
+	}
+	return tx.CreateRun(row, string(planned), tasks)
 }
 
 // greeting returns the text of a new run's first event.

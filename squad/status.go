@@ -14,6 +14,8 @@ type Status struct {
 	Run   string   `json:"run"`
 	Title string   `json:"title"`
 	State RunState `json:"state"`
+	// CheckingBase is set while the run checks its base, before any step starts.
+	CheckingBase bool `json:"checking_base,omitempty"`
 	// Target is the branch to land on, and Branch the run's own.
 	Target string `json:"target"`
 	Branch string `json:"branch"`
@@ -104,6 +106,8 @@ const (
 	RunCanceled    RunState = "canceled"
 	// RunReplaced means that a later run of the same plan took the work over.
 	RunReplaced RunState = "replaced"
+	// RunRefused means that the run ended while its base was checked. List leaves it out.
+	RunRefused RunState = "refused"
 )
 
 // State is a step's A2A state.
@@ -168,27 +172,16 @@ func (s *Squad) Status(run string) (*Status, error) {
 }
 
 // List returns the repository's runs, newest first.
-func (s *Squad) List() ([]*Status, error) {
-	runs, err := s.db.Runs(s.repo.Common)
-	if err != nil {
-		return nil, err
-	}
-	all := make([]*Status, len(runs))
-	for i, run := range runs {
-		all[i], err = s.status(run)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return all, nil
-}
+func (s *Squad) List() ([]*Status, error) { return s.Recent("", 0) }
 
 func (s *Squad) status(run store.Run) (*Status, error) {
-	if run.State == store.RunRunning && !s.db.Live(run.ID) {
+	needsProcess := run.State == store.RunRunning || run.State == store.RunStarting
+	live := needsProcess && s.db.Live(run.ID)
+	if needsProcess && !live {
 		// Either the run's process has died, or the run ended after its row was
 		// read. Reading the row again tells which.
 		var err error
-		run, err = s.db.Run(run.ID)
+		run, err = s.find(run.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -227,6 +220,9 @@ func (s *Squad) status(run store.Run) (*Status, error) {
 		Started:     run.Created,
 		Ended:       run.Ended,
 		Steps:       make([]StepStatus, len(tasks)),
+	}
+	if run.State == store.RunStarting {
+		describeStart(status, live)
 	}
 	for i, warning := range warnings {
 		status.Warnings[i] = warning.Text

@@ -173,6 +173,9 @@ func (s *Squad) storeCommand(run string, row store.Command) (store.Command, erro
 	if err != nil {
 		return store.Command{}, err
 	}
+	if err := s.refuseCommand(found, row.Verb); err != nil {
+		return store.Command{}, marked(ErrRefused, err)
+	}
 	for _, id := range row.Tasks {
 		if _, err := s.findStep(found.ID, id); err != nil {
 			return store.Command{}, err

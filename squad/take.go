@@ -233,12 +233,12 @@ func personsWork(repo *worktree.Repo, start sched.Change, lastOwn, commit, tip s
 }
 
 // removeAllTaken deletes the worktrees that people have taken from this
-// repository's runs, but for those of a live one.
-func (s *Squad) removeAllTaken() error {
+// repository's runs for which of is true, but for those of a live one.
+func (s *Squad) removeAllTaken(of func(store.Run) bool) error {
 	entries, _ := os.ReadDir(s.takenDir("")) // there is no such folder until a step is taken
 	for _, entry := range entries {
 		run, err := s.db.Run(entry.Name())
-		if err != nil || run.Repo != s.repo.Common || s.db.Live(run.ID) {
+		if err != nil || run.Repo != s.repo.Common || !of(run) || s.db.Live(run.ID) {
 			continue
 		}
 		if err := s.removeTaken(run.ID); err != nil {

@@ -10,7 +10,8 @@ import (
 )
 
 // FindRun returns the run of a repository that a user means by name: its whole id, or
-// the start or end of its id. An empty name means the latest run.
+// the start or end of its id. An empty name means the latest run. The run may be one
+// that has not begun.
 func (s *Store) FindRun(repo, name string) (Run, error) {
 	if name == "" {
 		run, err := s.LatestRun(repo)
@@ -19,7 +20,7 @@ func (s *Store) FindRun(repo, name string) (Run, error) {
 		}
 		return run, err
 	}
-	run, err := s.Run(name)
+	run, err := database.One(s.db(), (*Run).fields, selectRuns+" WHERE id = ?", name)
 	if err == nil && run.Repo != repo {
 		return run, notFound("run %s belongs to the repository %s: name that with -C",
 			name, strings.TrimSuffix(run.Repo, "/.git"))
@@ -27,7 +28,8 @@ func (s *Store) FindRun(repo, name string) (Run, error) {
 	if !errors.Is(err, ErrNotFound) {
 		return run, err
 	}
-	runs, err := s.Runs(repo)
+	runs, err := database.List(s.db(), (*Run).fields,
+		selectRuns+" WHERE repo = ? AND NOT pruned AND instr(id, ?) > 0 ORDER BY seq DESC", repo, name)
 	if err != nil {
 		return run, err
 	}

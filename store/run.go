@@ -20,6 +20,9 @@ const (
 	RunCanceled    RunState = "canceled"
 	// RunReplaced means that a later run of the same plan has taken its work over.
 	RunReplaced RunState = "replaced"
+	// RunStarting means that the run has not begun: its base is being checked or, if
+	// it is not live, that check has refused it.
+	RunStarting RunState = "starting"
 )
 
 // Run is one run of a plan.
@@ -51,17 +54,21 @@ type Run struct {
 	Config  string
 	Created time.Time
 	Ended   time.Time
+	// Pruned is set once the run's logs and history have been removed.
+	Pruned bool
 }
 
 const selectRuns = "SELECT " + runColumns + " FROM runs"
 
+const hasBegun = "(state != 'starting')"
+
 const runColumns = "id, repo, source, title, target, branch, base, created, " +
-	"tip, landed, landing, red, hold, state, config, ended"
+	"tip, landed, landing, red, hold, state, config, ended, pruned"
 
 func (r *Run) fields() []any {
 	return []any{&r.ID, &r.Repo, &r.Source, &r.Title, &r.Target, &r.Branch, &r.Base, database.Time(&r.Created),
 		&r.Tip, &r.Landed, &r.Landing, database.Strings(&r.Red), &r.WhyNotLanded,
-		&r.State, &r.Config, database.Time(&r.Ended)}
+		&r.State, &r.Config, database.Time(&r.Ended), &r.Pruned}
 }
 
 // CreateRun stores a new run with its plan, as JSON, and its tasks.
@@ -99,19 +106,21 @@ func (t *Tx) SaveRun(run Run) error {
 		run.Config, database.Time(&run.Ended), run.ID)
 }
 
-// Run returns the run with exactly this id.
+// Run returns the run with exactly this id, if it has begun.
 func (s *Store) Run(id string) (Run, error) {
-	return database.One(s.db(), (*Run).fields, selectRuns+" WHERE id = ?", id)
+	return database.One(s.db(), (*Run).fields, selectRuns+" WHERE id = ? AND "+hasBegun, id)
 }
 
-// LatestRun returns the newest run of a repository.
+// LatestRun returns the newest of a repository's ListedRuns.
 func (s *Store) LatestRun(repo string) (Run, error) {
-	return database.One(s.db(), (*Run).fields, selectRuns+" WHERE repo = ? ORDER BY seq DESC LIMIT 1", repo)
-}
-
-// Runs returns the runs of a repository, newest first.
-func (s *Store) Runs(repo string) ([]Run, error) {
-	return database.List(s.db(), (*Run).fields, selectRuns+" WHERE repo = ? ORDER BY seq DESC", repo)
+	runs, err := s.ListedRuns(repo, "", 1)
+	if err != nil {
+		return Run{}, err
+	}
+	if len(runs) == 0 {
+		return Run{}, ErrNotFound
+	}
+	return runs[0], nil
 }
 
 // Plan returns the plan that a run started with, as JSON.

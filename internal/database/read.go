@@ -7,7 +7,11 @@ var ErrNotFound = errors.New("not found")
 
 // List returns every row of a query. fields gives a pointer into the row for each column.
 func List[T any](db *DB, fields func(*T) []any, query string, args ...any) ([]T, error) {
-	rows, err := db.pool.Query(query, args...)
+	statement, err := db.prepare(query)
+	if err != nil {
+		return nil, db.Explain(err)
+	}
+	rows, err := statement.Query(args...)
 	if err != nil {
 		return nil, db.Explain(err)
 	}

@@ -138,7 +138,6 @@ func (c checking) runCommand(
 	}
 	failure := c.commandFailure(kind, command, ran)
 	failure.Suite = suite
-	failure.Command = command
 	failure.Tests = work.FailedTests(result.Tests)
 	if len(failure.Tests) > 0 {
 		failure.Summary += fmt.Sprintf(", with %s: %s",
@@ -152,5 +151,11 @@ func (e *Executor) commandFailure(kind, command string, result runner.Result) *w
 	if result.TimedOut {
 		summary += ", so it neither passed nor failed (see --check-timeout)"
 	}
-	return &work.Failure{Summary: summary, Output: result.Output, Hint: e.runner.Hint(result.Output)}
+	return &work.Failure{
+		Summary:  summary,
+		Output:   result.Output,
+		Hint:     e.runner.Hint(result.Output),
+		Command:  command,
+		TimedOut: result.TimedOut,
+	}
 }

@@ -89,7 +89,7 @@ func (c *carrying) inheritRewordedWork(run store.Run, earlier []*sched.Step, sam
 
 // LiveRun returns the run of the same plan as next that a process is driving now.
 func LiveRun(db *store.Store, next store.Run) (run store.Run, found bool, err error) {
-	runs, err := runsOfPlan(db, next)
+	runs, err := db.RunsOfPlan(next)
 	if err != nil || len(runs) == 0 || !db.Live(runs[0].ID) {
 		return store.Run{}, false, err
 	}

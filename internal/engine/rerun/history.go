@@ -54,7 +54,7 @@ func Open(repo *worktree.Repo, db *store.Store, next store.Run) (*History, error
 }
 
 func (h *History) load() error {
-	runs, err := runsOfPlan(h.db, h.next)
+	runs, err := h.db.RunsOfPlan(h.next)
 	if err != nil || len(runs) == 0 {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/base/lock"
@@ -42,14 +41,6 @@ func LockPlan(ctx context.Context, db *store.Store, run store.Run) (*lock.Lock, 
 	return held, err
 }
 
-// runsOfPlan returns the runs with the source and target of run, newest first.
-func runsOfPlan(db *store.Store, run store.Run) ([]store.Run, error) {
-	runs, err := db.Runs(run.Repo)
-	return slices.DeleteFunc(runs, func(other store.Run) bool {
-		return other.Source != run.Source || other.Target != run.Target
-	}), err
-}
-
 // allLanded reports whether the run has nothing left that it could do twice.
 func allLanded(run store.Run) bool { return run.State == store.RunFinished && run.Tip == run.Landed }
 
@@ -85,7 +76,7 @@ func RefuseIfTakenOver(db *store.Store, run store.Run, steps []sched.Step) error
 	if run.Source == "" || allLanded(run) {
 		return nil
 	}
-	runs, err := runsOfPlan(db, run)
+	runs, err := db.RunsOfPlan(run)
 	if err != nil {
 		return err
 	}

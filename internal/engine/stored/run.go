@@ -3,6 +3,7 @@ package stored
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/store"
@@ -32,6 +33,15 @@ func WithProgress(run store.Run, p sched.Progress) store.Run {
 
 // BranchPrefix returns the start of the names of all of a run's branches.
 func BranchPrefix(run string) string { return "ralph/" + run + "/" }
+
+// RunOfBranch returns the id of the run whose BranchPrefix a branch has, or "".
+func RunOfBranch(name string) string {
+	run, _, _ := strings.Cut(strings.TrimPrefix(name, "ralph/"), "/")
+	if !strings.HasPrefix(name, BranchPrefix(run)) {
+		return ""
+	}
+	return run
+}
 
 // AttemptBranch returns the branch for the snapshot of a step's latest attempt.
 func AttemptBranch(run string, s sched.Step) string {

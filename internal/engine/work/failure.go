@@ -25,6 +25,8 @@ type Failure struct {
 	// Suite is the suite that failed, at Command. It is empty if set-up failed.
 	Suite   Suite
 	Command string
+	// TimedOut is set if Command was stopped at its time limit.
+	TimedOut bool
 }
 
 func (f *Failure) Error() string { return f.Brief() }

@@ -43,13 +43,15 @@ func (a *app) stepCompletions(run string, typed []string) []string {
 	return ids
 }
 
-func (a *app) completeRuns(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+// completeRuns offers the newest runs whose ids start with what the user has typed.
+func (a *app) completeRuns(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	sq, err := a.openToRead()
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	defer sq.Close()
-	runs, _ := sq.List()
+	const maxOffered = 100
+	runs, _ := sq.Recent(typed, maxOffered)
 	var ids []string
 	for _, run := range runs {
 		ids = append(ids, cobra.CompletionWithDesc(run.Run, text.Line(run.Title, 60)))

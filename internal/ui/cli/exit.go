@@ -49,6 +49,8 @@ func exitCodeOfRun(state squad.RunState) int {
 	switch state {
 	case squad.RunFinished, squad.RunRunning:
 		return exitDone
+	case squad.RunRefused:
+		return exitRefused
 	case squad.RunWaiting:
 		return exitWaiting
 	case squad.RunInterrupted, squad.RunCanceled:

@@ -44,10 +44,11 @@ The exit code is 0 whatever state the run is in.`,
 }
 
 func (a *app) listCommand() *cobra.Command {
+	var limit int
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List the repository's runs, newest first",
-		Example: "  ralph squad list",
+		Example: "  ralph squad list\n  ralph squad list --limit 10",
 		Args:    arguments(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			sq, err := a.openToRead()
@@ -55,7 +56,7 @@ func (a *app) listCommand() *cobra.Command {
 				return err
 			}
 			defer sq.Close()
-			runs, err := sq.List()
+			runs, err := sq.Recent("", limit)
 			switch {
 			case err != nil:
 				return err
@@ -68,6 +69,7 @@ func (a *app) listCommand() *cobra.Command {
 			return a.printRuns(runs)
 		},
 	}
+	cmd.Flags().IntVarP(&limit, "limit", "n", 0, "list only the newest `N` runs")
 	a.jsonFlag(cmd)
 	return cmd
 }

@@ -164,6 +164,10 @@ func (s summary) has(outcome squad.Outcome) bool {
 // whereTheWorkIs says whether the verified work has landed and, if not, why.
 func (s summary) whereTheWorkIs() string {
 	switch {
+	case s.CheckingBase:
+		return fmt.Sprintf("It is checking %s (%s) before any work starts.\n", s.Target, text.ShortCommit(s.Base))
+	case s.State == squad.RunRefused:
+		return report.Indent("", "No work started: "+s.Reason)
 	case s.State == squad.RunReplaced:
 		return report.Indent("", "It cannot go on: "+s.Reason+".")
 	case s.Reason != "":
@@ -240,6 +244,8 @@ func (s summary) runCommands() []string {
 	switch {
 	case s.State == squad.RunReplaced:
 		return nil
+	case s.CheckingBase:
+		return []string{"ralph squad logs --merge --follow --run " + s.Run}
 	case s.State == squad.RunRunning:
 		return []string{s.runCommand("watch")}
 	case outOfBudget:

@@ -76,6 +76,9 @@ func (m *model) queueLine() string {
 	}
 	queue := cmp.Or(text.List(queued, 3), "empty")
 	news := cmp.Or(m.status.Reason, m.mergeNews)
+	if m.status.CheckingBase {
+		news = "checking the base before any work starts"
+	}
 	if news != "" {
 		queue += " · " + news
 	}

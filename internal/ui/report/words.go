@@ -31,7 +31,7 @@ func Headline(state squad.RunState) string {
 		return "is running"
 	case squad.RunWaiting:
 		return "waits for you"
-	case squad.RunInterrupted, squad.RunCanceled, squad.RunReplaced:
+	case squad.RunInterrupted, squad.RunCanceled, squad.RunReplaced, squad.RunRefused:
 		return "was " + string(state)
 	}
 	return string(state)
