@@ -1,61 +1,105 @@
 package report
 
 import (
-	_ "embed" // for the page
+	_ "embed" // for the page and its parts
+	"fmt"
 	"html/template"
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/squad"
 )
 
+// Style is the style sheet of the Parts.
+//
+//go:embed parts.css
+var Style string
+
+//go:embed parts.html
+var partsTemplate string
+
 //go:embed page.html
 var pageTemplate string
 
+// Parts returns the templates that the HTML report shares with the pages of
+// `ralph squad web`.
+func Parts() *template.Template {
+	return template.Must(template.New("parts").Funcs(template.FuncMap{
+		"headline": Headline,
+		"tally":    Tally,
+		"verdict":  Verdict,
+		"label":    Label,
+		"tone":     Tone,
+		"facts":    facts,
+		"count":    text.Count,
+		"short":    text.ShortCommit,
+		"took":     func(c squad.Check) string { return preciseDuration(c.Ended.Sub(c.Started)) },
+	}).Parse(partsTemplate))
+}
+
 // page is the data of pageTemplate.
 type page struct {
+	Style       template.CSS
 	Title       string
 	Run         squad.Status
 	TimeAndCost string
-	Steps       []step
+	Steps       []pageStep
 	MergeChecks []squad.Check
-	Lanes       []lane
-	// Ticks holds the labels of the timeline's axis.
-	Ticks []string
+	Timeline    Timeline
 }
 
-var pageFuncs = template.FuncMap{
-	"headline": Headline,
-	"tally":    Tally,
-	"verdict":  Verdict,
-	"short":    text.ShortCommit,
-	"diff":     DiffLines,
-	"took":     func(c squad.Check) string { return preciseDuration(c.Ended.Sub(c.Started)) },
+// pageStep is a step with its diffs split by file.
+type pageStep struct {
+	step
+	Files, FixFiles []*FileDiff
 }
 
 // HTML writes the report as one page that has no script and loads nothing.
 func (r *Report) HTML(w io.Writer) error {
-	t, err := template.New("page").Funcs(pageFuncs).Parse(pageTemplate)
+	t, err := Parts().New("page").Parse(pageTemplate)
 	if err != nil {
 		return err
 	}
-	lanes, ticks := r.timeline(time.Now())
+	var steps []pageStep
+	var allFiles []*FileDiff
+	for _, s := range r.steps {
+		shown := pageStep{step: s, Files: DiffFiles(s.Diff), FixFiles: DiffFiles(s.Fix.Diff)}
+		steps = append(steps, shown)
+		allFiles = append(allFiles, shown.Files...)
+		allFiles = append(allFiles, shown.FixFiles...)
+	}
+	Colour(allFiles)
 	return t.Execute(w, page{
+		Style:       template.CSS(Style),
 		Title:       r.Title(),
 		Run:         r.run,
 		TimeAndCost: strings.Join(r.timeAndCost(), " · "),
-		Steps:       r.steps,
+		Steps:       steps,
 		MergeChecks: r.mergeChecks,
-		Lanes:       lanes,
-		Ticks:       ticks,
+		Timeline:    r.Timeline(func(index int) string { return fmt.Sprint("#step-", index) }),
 	})
 }
 
-// Facts returns the step's verification, time, attempts and cost on one line.
-func (s step) Facts() string {
+// Tone returns the CSS class that gives a step its colour.
+func Tone(s squad.StepStatus) string {
+	switch {
+	case s.State == squad.StateCompleted:
+		return "passed"
+	case s.Outcome == squad.OutcomeFailed:
+		return "failed"
+	case s.Outcome == squad.OutcomeWaiting:
+		return "waiting"
+	case s.State == squad.StateWorking:
+		return "work"
+	}
+	return "idle"
+}
+
+// facts returns a step's verification, time, attempts and cost on one line.
+func facts(status squad.StepStatus) string {
+	s := step{StepStatus: status}
 	facts := []string{s.Verification(), s.Time()}
 	if s.Attempts > 1 {
 		facts = append(facts, text.Count(s.Attempts, "attempt"))

@@ -45,95 +45,89 @@ type step struct {
 // evidence and not from git, because those have the run's secrets masked and are
 // still there after its branches are gone.
 func Load(sq *squad.Squad, status *squad.Status, masker *secret.Masker) (*Report, error) {
+	clean := Cleaner{Masker: masker}
+	r, err := LoadOutline(sq, status, clean)
+	if err != nil {
+		return nil, err
+	}
+	room := maxEvidence
+	for i := range r.steps {
+		s := &r.steps[i]
+		s.Omitted = room <= 0
+		if s.Omitted {
+			continue
+		}
+		if err := s.loadEvidence(sq, status.Run, status.Steps[i].ID, clean); err != nil {
+			return nil, err
+		}
+		room -= len(s.WorkerOutput) + len(s.Diff) + len(s.Fix.Diff)
+	}
+	return r, nil
+}
+
+// LoadOutline is Load without the diffs and what the workers said.
+func LoadOutline(sq *squad.Squad, status *squad.Status, clean Cleaner) (*Report, error) {
 	attempts, err := sq.Attempts(status.Run)
 	if err != nil {
 		return nil, err
 	}
 	attemptsByStep := map[string][]squad.Attempt{}
-	for _, attempt := range attempts {
+	for _, attempt := range clean.Attempts(attempts) {
 		attemptsByStep[attempt.Step] = append(attemptsByStep[attempt.Step], attempt)
 	}
-	r := &Report{run: *status}
-	r.mergeChecks, err = sq.MergeChecks(status.Run)
+	mergeChecks, err := sq.MergeChecks(status.Run)
 	if err != nil {
 		return nil, err
 	}
-	room := maxEvidence
-	for _, stepStatus := range status.Steps {
-		s := step{StepStatus: stepStatus, AttemptList: attemptsByStep[stepStatus.ID], Omitted: room <= 0}
-		s.Checks, err = sq.Checks(status.Run, s.ID)
+	r := &Report{run: clean.Run(*status), mergeChecks: clean.Checks(mergeChecks)}
+	for i, stored := range status.Steps {
+		checks, err := sq.Checks(status.Run, stored.ID)
 		if err != nil {
 			return nil, err
 		}
-		if !s.Omitted {
-			if err := s.loadEvidence(sq, status.Run); err != nil {
-				return nil, err
-			}
-			room -= len(s.WorkerOutput) + len(s.Diff) + len(s.Fix.Diff)
-		}
-		r.steps = append(r.steps, s)
+		r.steps = append(r.steps, step{
+			StepStatus:  r.run.Steps[i],
+			AttemptList: attemptsByStep[stored.ID],
+			Checks:      clean.Checks(checks),
+		})
 	}
-	r.maskText(masker)
 	return r, nil
 }
 
-func (s *step) loadEvidence(sq *squad.Squad, run string) error {
-	evidence, err := sq.Evidence(run, s.ID)
+func (s *step) loadEvidence(sq *squad.Squad, run, id string, clean Cleaner) error {
+	// A diff keeps its control characters, which DiffFiles spells out.
+	evidence, err := sq.Evidence(run, id)
 	if err == nil {
-		s.WorkerOutput = evidence.Output
-		s.Diff = evidence.Diff
+		s.WorkerOutput = clean.Text(evidence.Output)
+		s.Diff = clean.Masker.Mask(evidence.Diff)
 	} else if !errors.Is(err, squad.ErrNoEvidence) {
 		return err
 	}
-	s.Fix, err = sq.Fix(run, s.ID)
+	s.Fix, err = sq.Fix(run, id)
+	s.Fix.Diff = clean.Masker.Mask(s.Fix.Diff)
+	s.Fix.Files = clean.List(s.Fix.Files)
 	return err
 }
 
-// maskText masks secrets and removes control characters in all of the report's
-// text. That includes the plan's text, which is stored unmasked.
-func (r *Report) maskText(masker *secret.Masker) {
-	clean := func(fields ...*string) {
-		for _, field := range fields {
-			*field = masker.Mask(text.Safe(*field))
-		}
-	}
-	cleanList := func(list *[]string) {
-		*list = slices.Clone(*list) // the caller's Status shares it
-		for i := range *list {
-			clean(&(*list)[i])
-		}
-	}
-	cleanChecks := func(checks []squad.Check) {
-		for i := range checks {
-			clean(&checks[i].Command, &checks[i].Output)
-		}
-	}
-	clean(&r.run.Title, &r.run.Reason, &r.run.Target)
-	cleanList(&r.run.Warnings)
-	cleanChecks(r.mergeChecks)
-	for i := range r.steps {
-		s := &r.steps[i]
-		clean(&s.ID, &s.Title, &s.Group, &s.Reason, &s.Question, &s.WorkerOutput, &s.Diff)
-		cleanList(&s.FilesChanged)
-		clean(&s.Fix.Diff)
-		cleanList(&s.Fix.Files)
-		cleanChecks(s.Checks)
-		for j := range s.AttemptList {
-			clean(&s.AttemptList[j].Reason)
-		}
-	}
-}
+// Run returns the run and its steps.
+func (r *Report) Run() squad.Status { return r.run }
+
+// MergeChecks returns the runs of the gate on the base and on merged trees.
+func (r *Report) MergeChecks() []squad.Check { return r.mergeChecks }
 
 // Title names the run on one line.
-func (r *Report) Title() string {
-	title := r.run.Title
-	if title == "" && len(r.steps) > 0 {
-		title = text.Line(r.steps[0].Title, 100)
-		if len(r.steps) > 1 {
-			title += " (and " + text.Count(len(r.steps)-1, "more step") + ")"
+func (r *Report) Title() string { return Title(r.run) }
+
+// Title names a run on one line.
+func Title(run squad.Status) string {
+	title := run.Title
+	if title == "" && len(run.Steps) > 0 {
+		title = text.Line(run.Steps[0].Title, 100)
+		if len(run.Steps) > 1 {
+			title += " (and " + text.Count(len(run.Steps)-1, "more step") + ")"
 		}
 	}
-	return text.Line(cmp.Or(title, "Run "+r.run.Run), 200)
+	return text.Line(cmp.Or(title, "Run "+run.Run), 200)
 }
 
 // timeAndCost returns a phrase for each of the run's time, cost and tokens.

@@ -7,12 +7,18 @@ import (
 	"github.com/ralph-squad/ralph/squad"
 )
 
-// lane is a row of the HTML page's timeline.
+// Timeline is the data of the part "timeline".
+type Timeline struct {
+	Lanes []lane
+	// Ticks holds the labels of the axis.
+	Ticks []string
+}
+
+// lane is a row of the timeline.
 type lane struct {
 	Name string
-	// Anchor is the id of the part of the page that the lane links to.
-	Anchor string
-	Bars   []bar
+	Link string
+	Bars []bar
 }
 
 // bar is the time that one worker or one check took.
@@ -26,9 +32,10 @@ type bar struct {
 	start, end time.Time
 }
 
-// timeline returns the lanes with their bars placed, and the labels of the axis.
-func (r *Report) timeline(now time.Time) (lanes []lane, ticks []string) {
-	lanes = r.lanes(now)
+// Timeline places the run's workers and checks in time. The lane of a step links
+// to what stepLink returns for its index.
+func (r *Report) Timeline(stepLink func(index int) string) Timeline {
+	lanes := r.lanes(time.Now(), stepLink)
 	origin := r.run.Started
 	length := max(r.run.Ended.Sub(origin), time.Millisecond)
 	for _, l := range lanes {
@@ -49,23 +56,24 @@ func (r *Report) timeline(now time.Time) (lanes []lane, ticks []string) {
 		}
 	}
 	const axisParts = 4
+	var ticks []string
 	for part := range time.Duration(axisParts + 1) {
 		ticks = append(ticks, preciseDuration(length*part/axisParts))
 	}
-	return lanes, ticks
+	return Timeline{Lanes: lanes, Ticks: ticks}
 }
 
 // lanes returns a lane for each step that ran, and one for the merge checks.
-func (r *Report) lanes(now time.Time) []lane {
+func (r *Report) lanes(now time.Time, stepLink func(int) string) []lane {
 	var lanes []lane
 	for i, s := range r.steps {
 		bars := append(r.attemptBars(s.AttemptList, now), checkBars(s.Checks)...)
 		if len(bars) > 0 {
-			lanes = append(lanes, lane{Name: s.ID + " " + s.Title, Anchor: fmt.Sprint("step-", i), Bars: bars})
+			lanes = append(lanes, lane{Name: s.ID + " " + s.Title, Link: stepLink(i), Bars: bars})
 		}
 	}
 	if len(r.mergeChecks) > 0 {
-		lanes = append(lanes, lane{Name: "Base and merged checks", Anchor: "gate", Bars: checkBars(r.mergeChecks)})
+		lanes = append(lanes, lane{Name: "Base and merged checks", Link: "#gate", Bars: checkBars(r.mergeChecks)})
 	}
 	return lanes
 }
