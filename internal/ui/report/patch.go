@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -16,13 +17,15 @@ type FileDiff struct {
 	Lines          []NumberedLine
 }
 
+// Blocks returns the lines a hundred at a time. A browser lays out only the blocks in sight.
+func (f *FileDiff) Blocks() [][]NumberedLine { return slices.Collect(slices.Chunk(f.Lines, 100)) }
+
 // NumberedLine is a line of a hunk, or the hunk's heading.
 type NumberedLine struct {
 	Kind DiffKind
 	// Old and New number the line in each version of the file that has it.
 	Old, New int
-	// Sign is the line's first character, and Spans hold the rest.
-	Sign  string
+	// Spans hold the line's text, without its sign.
 	Spans []Span
 }
 
@@ -67,7 +70,6 @@ func DiffFiles(patch string) []*FileDiff {
 			numbered.Kind = DiffHunk
 		}
 		if numbered.Kind != DiffHunk {
-			numbered.Sign = shown[:1]
 			numbered.Spans[0].Text = shown[1:]
 		}
 		file.Lines = append(file.Lines, numbered)

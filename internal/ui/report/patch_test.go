@@ -26,11 +26,11 @@ func TestDiffFiles(t *testing.T) {
 		"new mode 100755",
 	}, "\n")
 	want := `my b/calc.go [] +1 -1
-0 0 [{ @@ -7,2 +9,2 @@ func f() {}]
-7 9  [{comment /* a}]
-8 0 -[{comment b */} {  } {keyword return}]
-0 10 +[{comment c ‹U+202E›␍diff --git a/x b/x */} {  } {keyword go}]
-0 0 [{ \ No newline at end of file}]
+0 0 hunk[{ @@ -7,2 +9,2 @@ func f() {}]
+7 9 [{comment /* a}]
+8 0 removed[{comment b */} {  } {keyword return}]
+0 10 added[{comment c ‹U+202E›␍diff --git a/x b/x */} {  } {keyword go}]
+0 0 hunk[{ \ No newline at end of file}]
 grün [renamed from old] +0 -0
 run [old mode 100644 new mode 100755] +0 -0
 `
@@ -40,7 +40,7 @@ run [old mode 100644 new mode 100755] +0 -0
 	for _, file := range files {
 		fmt.Fprintf(&got, "%s %v +%d -%d\n", file.Name, file.Notes, file.Added, file.Removed)
 		for _, line := range file.Lines {
-			fmt.Fprintf(&got, "%d %d %s%v\n", line.Old, line.New, line.Sign, line.Spans)
+			fmt.Fprintf(&got, "%d %d %s%v\n", line.Old, line.New, line.Kind, line.Spans)
 		}
 	}
 	if got.String() != want {

@@ -48,7 +48,8 @@ func Tally(steps []squad.StepStatus) string {
 		}
 	}
 	order := []string{
-		"landed", "ready", "unchanged", "failed", "canceled", "skipped", "waiting", "under way", "pending",
+		"landed", "ready", "unchanged", "failed", "canceled", "skipped",
+		"held", "taken", "waiting", "under way", "pending",
 	}
 	var parts []string
 	for _, name := range order {
