@@ -77,7 +77,7 @@ func (s *screen) openView(view live.View) {
 	ctx, cancel := context.WithCancel(s.ctx)
 	s.closeView = cancel
 	view.Squad = s.sq
-	view.Steer = func(command squad.Command) error { return s.steer(view.Run, command) }
+	view.Steer = func(command live.Command) error { return s.steer(view.Run, command) }
 	go func() {
 		defer close(s.viewClosed)
 		interrupted, err := view.Show(ctx, s.keyboard, s.app.stdout.(*os.File))
@@ -94,7 +94,7 @@ func (s *screen) openView(view live.View) {
 
 // steer carries out a command that the user gave in the view. Unlike Squad.Send,
 // it resumes a run that has stopped.
-func (s *screen) steer(run string, command squad.Command) error {
+func (s *screen) steer(run string, command live.Command) error {
 	s.mu.Lock()
 	if s.finished {
 		s.mu.Unlock()
@@ -105,17 +105,7 @@ func (s *screen) steer(run string, command squad.Command) error {
 	s.mu.Unlock()
 	defer s.commands.Done()
 
-	var err error
-	switch command.Verb {
-	case squad.VerbAnswer:
-		_, err = s.sq.Answer(s.ctx, run, command.Steps[0], command.Text)
-	case squad.VerbApprove:
-		_, err = s.sq.Approve(s.ctx, run, command.Steps...)
-	case squad.VerbRetry:
-		_, err = s.sq.Retry(s.ctx, run, command.Steps...)
-	case squad.VerbCancel:
-		_, err = s.sq.Cancel(s.ctx, run, command.Steps...)
-	}
+	_, err := command(s.ctx, s.sq, run)
 	return err
 }
 

@@ -5,16 +5,7 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
-
-	"github.com/ralph-squad/ralph/squad"
 )
-
-// prompt asks for the answer to a step's question, or for a yes before the step
-// is canceled.
-type prompt struct {
-	verb   squad.Verb
-	answer *lineEditor
-}
 
 // pageKeys holds the keys that open a page, from the list or from another page.
 var pageKeys = map[string]page{"l": logPage, "enter": logPage, "d": diffPage, "c": checksPage}
@@ -27,14 +18,15 @@ func (m *model) onKey(key tea.KeyPressMsg) tea.Cmd {
 	case name == "ctrl+c":
 		m.interrupted = true
 		return tea.Quit
-	case m.prompt != nil && m.prompt.verb == squad.VerbCancel:
-		return m.onCancelKey(name)
 	case m.prompt != nil:
-		return m.onAnswerKey(key)
+		return m.onPromptKey(key)
 	case m.pager != nil && m.pager.searchEditor != nil:
 		m.pager.onSearchKey(key)
 	case opensPage:
 		m.openPage(wantedPage)
+	case m.pager != nil && m.pager.reviews() && (name == "a" || name == "s"):
+		m.pager = nil
+		return m.onListKey(name)
 	case m.pager != nil:
 		if !m.pager.onKey(key) {
 			m.pager = nil
@@ -51,15 +43,19 @@ func (m *model) onListKey(name string) tea.Cmd {
 		return tea.Quit
 	case "a":
 		if m.selected().Question == "" {
-			return m.send(squad.VerbApprove, "")
+			return m.approve()
 		}
-		m.openPrompt(squad.VerbAnswer)
+		m.askForAnswer()
 	case "p":
-		return m.send(squad.VerbApprove, "")
+		return m.approve()
+	case "s":
+		m.askForRejection()
 	case "r":
-		return m.send(squad.VerbRetry, "")
+		return m.retry("")
+	case "h":
+		m.askForHint()
 	case "x":
-		m.openPrompt(squad.VerbCancel)
+		m.askToCancel()
 	case "n", "tab":
 		m.selectNextOfInterest()
 	case "down", "j":
@@ -99,6 +95,11 @@ func (m *model) selectNextOfInterest() {
 
 func (m *model) openPage(which page) {
 	m.pager = newPager(which, m.selected(), m.width, m.height)
+	if which == diffPage {
+		// The status is older than the diff that is read now. So if the work has
+		// changed in between, an approval is refused.
+		m.readSnapshots[m.selected().ID] = m.selected().Snapshot
+	}
 	m.loadPage()
 	if which == logPage {
 		m.pager.viewport.GotoBottom()
@@ -114,42 +115,4 @@ func (m *model) loadPage() {
 		content = "(nothing)"
 	}
 	m.pager.setContent(content)
-}
-
-func (m *model) openPrompt(verb squad.Verb) {
-	m.prompt = &prompt{verb: verb, answer: newLineEditor("> ", m.width)}
-}
-
-func (m *model) onCancelKey(name string) tea.Cmd {
-	m.prompt = nil
-	if name == "y" {
-		return m.send(squad.VerbCancel, "")
-	}
-	return nil
-}
-
-func (m *model) onAnswerKey(key tea.KeyPressMsg) tea.Cmd {
-	switch key.String() {
-	case "esc":
-		m.prompt = nil
-	case "enter":
-		answer := m.prompt.answer.text()
-		if strings.TrimSpace(answer) != "" {
-			m.prompt = nil
-			return m.send(squad.VerbAnswer, answer)
-		}
-	default:
-		m.prompt.answer.update(key)
-	}
-	return nil
-}
-
-// send has a command for the selected step carried out in the background.
-func (m *model) send(verb squad.Verb, answer string) tea.Cmd {
-	step := m.selected().ID
-	command := squad.Command{Verb: verb, Steps: []string{step}, Text: answer}
-	m.pendingCommands++
-	m.notice = "sent: " + string(verb) + " " + step
-	steer := m.view.Steer
-	return func() tea.Msg { return commandDoneMsg{err: steer(command)} }
 }

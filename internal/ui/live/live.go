@@ -4,6 +4,7 @@ package live
 
 import (
 	"context"
+	"fmt"
 	"os"
 
 	tea "charm.land/bubbletea/v2"
@@ -22,8 +23,11 @@ type View struct {
 	Driving bool
 	// Steer carries out a command. If that resumes a stopped run, it returns
 	// only when the run stops again.
-	Steer func(squad.Command) error
+	Steer func(Command) error
 }
+
+// Command steers a run, by a call of one of the Squad's methods.
+type Command func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error)
 
 // OpenKeyboard returns the file to read keys from, or nil if out is not a
 // terminal that the view may take over.
@@ -52,6 +56,10 @@ func (v View) Show(ctx context.Context, keyboard, out *os.File) (interrupted boo
 	if err := m.refresh(); err != nil {
 		return false, err
 	}
+	if !v.Driving {
+		// Whoever has just opened the view sees what was waiting already.
+		m.takeAlert()
+	}
 	program := tea.NewProgram(m,
 		tea.WithInput(keyboard),
 		tea.WithOutput(out),
@@ -61,5 +69,9 @@ func (v View) Show(ctx context.Context, keyboard, out *os.File) (interrupted boo
 	stop := context.AfterFunc(ctx, program.Quit)
 	defer stop()
 	_, err = program.Run()
+	// A run that comes to need a person may stop, and close the view, between two polls.
+	if ctx.Err() != nil && !m.interrupted && m.reload() == nil {
+		fmt.Fprint(out, m.takeAlert())
+	}
 	return m.interrupted, err
 }

@@ -48,6 +48,11 @@ type model struct {
 	// notice is a warning or an error, shown until the next key.
 	notice string
 
+	// readSnapshots holds, by step, the snapshot whose diff the user last opened.
+	readSnapshots map[string]string
+	// alerted holds the needs that the user has been told of, as long as they last.
+	alerted map[need]bool
+
 	// pendingCommands counts the calls of View.Steer that have not returned.
 	pendingCommands int
 	// sawRunning is set once the run has been running while the view was open.
@@ -62,7 +67,13 @@ type tickMsg struct{}
 type commandDoneMsg struct{ err error }
 
 func newModel(v View) *model {
-	return &model{view: v, updates: map[string]string{}, width: 80, height: 24}
+	return &model{
+		view:          v,
+		updates:       map[string]string{},
+		readSnapshots: map[string]string{},
+		width:         80,
+		height:        24,
+	}
 }
 
 func (m *model) Init() tea.Cmd { return nextTick() }
@@ -94,14 +105,14 @@ func (m *model) resize(width, height int) {
 		m.pager.resize(width, height)
 	}
 	if m.prompt != nil {
-		m.prompt.answer.resize(width)
+		m.prompt.editor.resize(width)
 	}
 }
 
 func (m *model) onPaste(msg tea.PasteMsg) {
 	msg.Content = text.Safe(msg.Content)
 	if m.prompt != nil {
-		m.prompt.answer.update(msg)
+		m.prompt.editor.update(msg)
 	}
 	if m.pager != nil && m.pager.searchEditor != nil {
 		m.pager.searchEditor.update(msg)
@@ -123,14 +134,24 @@ func (m *model) onTick() tea.Cmd {
 	if err := m.refresh(); err != nil {
 		m.notice = err.Error()
 	}
+	var ring tea.Cmd
+	if alert := m.takeAlert(); alert != "" {
+		ring = tea.Raw(alert)
+	}
 	if m.shouldClose() {
-		return tea.Quit
+		return tea.Sequence(ring, tea.Quit)
 	}
 	if m.pager != nil && m.pager.followsLog() && m.selected().State == squad.StateWorking {
 		m.loadPage()
 		m.pager.viewport.GotoBottom()
 	}
-	return nextTick()
+	return tea.Batch(ring, nextTick())
+}
+
+// reload is refresh that reads the status in any case.
+func (m *model) reload() error {
+	m.statusRead = time.Time{}
+	return m.refresh()
 }
 
 // refresh reads the run's new events and, if it may have changed, its status.

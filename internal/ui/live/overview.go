@@ -88,28 +88,45 @@ func (m *model) queueLine() string {
 
 // promptLines returns the open prompt or, if there is none, the notice and the keys.
 func (m *model) promptLines() []string {
-	step := m.selected()
 	if m.prompt == nil {
 		return []string{amber.Render(fit(m.notice, m.width)), faint.Render(m.keyHelp())}
 	}
-	if m.prompt.verb == squad.VerbCancel {
-		question := "Cancel step " + step.ID + ", and those that depend on it? y/n"
-		return []string{amber.Render(fit(question, m.width))}
+	if m.prompt.yesOrNo {
+		return []string{amber.Render(fit(m.prompt.question, m.width))}
 	}
-	question := text.Line(step.ID+" asks: "+step.Question, 2000)
+	question := text.Line(m.prompt.question, 2000)
 	lines := strings.Split(ansi.Wrap(question, m.width, ""), "\n")
 	const linesForTheRest = 8
 	lines = lines[:min(len(lines), max(m.height-linesForTheRest, 1))]
 	for i, line := range lines {
 		lines[i] = amber.Render(line)
 	}
-	return append(lines, m.prompt.answer.line(), faint.Render("enter send  esc back"))
+	return append(lines, m.prompt.editor.line(), faint.Render("enter send  esc back"))
 }
 
 func (m *model) keyHelp() string {
-	const keys = "↑↓ n next  l log  d diff  c checks  a answer/approve  r retry  x cancel  "
+	keys := "↑↓ n next  l log  d diff  c checks  " + steeringKeys(m.selected())
 	if m.view.Driving {
 		return keys + "q plain"
 	}
 	return keys + "q quit"
+}
+
+// steeringKeys names the keys that fit a step.
+func steeringKeys(step squad.StepStatus) string {
+	switch {
+	case step.Held:
+		return "a approve  s send back  x cancel  "
+	case step.Taken:
+		return "r retry  x cancel  "
+	case step.Question != "":
+		return "a answer  x cancel  "
+	case step.State == squad.StateInputRequired:
+		return "a approve  x cancel  "
+	case step.State == squad.StateFailed, step.State == squad.StateCanceled:
+		return "r retry  h retry with a hint  "
+	case step.State == squad.StateCompleted:
+		return ""
+	}
+	return "x cancel  "
 }

@@ -100,6 +100,9 @@ func (p *pager) followsLog() bool {
 	return p.page == logPage && p.viewport.AtBottom() && p.search.query == ""
 }
 
+// reviews reports whether the page is the diff of held work.
+func (p *pager) reviews() bool { return p.page == diffPage && p.step.Held }
+
 // onKey handles a key, and reports whether the pager stays open.
 func (p *pager) onKey(key tea.KeyPressMsg) (open bool) {
 	switch key.String() {
@@ -140,6 +143,9 @@ func (p *pager) statusLine() string {
 	total := p.viewport.TotalLineCount()
 	lastVisible := min(p.viewport.YOffset()+p.viewport.Height(), total)
 	position := fmt.Sprintf("%d/%d  ", lastVisible, total)
+	if p.search.query == "" && p.reviews() {
+		return faint.Render(position+"↑↓ / search  c checks  q back  ") + amber.Render("a approve  s send back")
+	}
 	if p.search.query == "" {
 		return faint.Render(position + "↑↓ space b g G scroll  / search  l log  d diff  c checks  q back")
 	}
