@@ -157,6 +157,7 @@ Exit codes:
 		a.statusCommand(),
 		a.listCommand(),
 		a.watchCommand(),
+		a.webCommand(),
 		a.reportCommand(),
 		a.logsCommand(),
 		a.diffCommand(),
