@@ -1,10 +1,12 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -42,6 +44,9 @@ func resident(binary os.FileInfo) (megabytes float64) {
 		if exe, err := os.Stat(process + "/exe"); err != nil || !os.SameFile(exe, binary) {
 			continue
 		}
+		if isAboutToExec(process) {
+			continue
+		}
 		rollup, _ := os.ReadFile(process + "/smaps_rollup") // it may have ended
 		_, rest, _ := strings.Cut(string(rollup), "\nPss:")
 		var kibibytes float64
@@ -50,4 +55,19 @@ func resident(binary os.FileInfo) (megabytes float64) {
 		}
 	}
 	return megabytes
+}
+
+// isAboutToExec reports whether a process was forked and has yet to start its
+// program. Go forks with shared memory, so /proc shows the parent's pages as the
+// child's too, and they would count twice.
+func isAboutToExec(process string) bool {
+	const forkedWithoutExec = 0x40            // PF_FORKNOEXEC
+	stat, _ := os.ReadFile(process + "/stat") // it may have ended
+	// The flags are the seventh field after the name, which is in parentheses.
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) < 7 {
+		return true
+	}
+	flags, _ := strconv.ParseUint(fields[6], 10, 64)
+	return flags&forkedWithoutExec != 0
 }
