@@ -47,6 +47,11 @@ func (p *Pool) take(ctx context.Context, prefer int) (s *Slot, fresh bool, err e
 			waited = time.After(p.fillTime / 2)
 			mayFill = nil
 		}
+		// The first slot has no other to wait for.
+		if s == nil && len(p.held) == 0 && !p.awaitsFirst {
+			p.awaitsFirst = true
+			waited = time.After(0)
+		}
 		released = p.released
 		p.mu.Unlock()
 		if s != nil || err != nil {

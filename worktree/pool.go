@@ -51,6 +51,8 @@ type Pool struct {
 	// fillTime and saturated decide when the pool grows: see growth.go.
 	fillTime  time.Duration
 	saturated bool
+	// awaitsFirst is set once someone has gone to make the pool's first slot.
+	awaitsFirst bool
 	// notices holds what TakeNotices has yet to return.
 	notices []string
 }
