@@ -104,6 +104,8 @@ func (s *Server) artifacts(r requests.Request) ([]*a2a.Artifact, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.readingEvidence.Lock()
+	defer s.readingEvidence.Unlock()
 	var all []*a2a.Artifact
 	room := maxEvidence
 	for _, step := range run.Steps {

@@ -80,6 +80,9 @@ type Server struct {
 	closed bool
 	owners map[string]*owner
 
+	// readingEvidence has callers take turns, since each needs megabytes while it reads.
+	readingEvidence sync.Mutex
+
 	// changed is signaled whenever a request's history may have grown.
 	changed broadcast
 }
