@@ -118,21 +118,10 @@ func (s *Server) validateFollowUp(r requests.Request, m *a2a.Message, text strin
 			"task %s is %s, and has asked for nothing: wait for it, or cancel it", r.ID, r.State)
 	}
 	step, waits := s.waitingStep(r)
-	if waits && step.Question == "" && !approves.MatchString(text) {
-		return false, refuse(a2a.ErrInvalidParams,
-			"step %s waits for approval: send \"approve\", or cancel the task", r.Step)
+	if waits {
+		return false, checkAnswer(step, text)
 	}
 	return false, nil
-}
-
-// waitingStep returns the step that the caller was last asked about, and whether
-// it still waits for the answer to that same question.
-func (s *Server) waitingStep(r requests.Request) (step store.Task, waits bool) {
-	if r.Step == "" {
-		return step, false
-	}
-	step, err := s.DB.FindTask(r.ID, r.Step)
-	return step, err == nil && step.State == store.InputRequired && step.Attempt == r.Attempt
 }
 
 // lastFromCaller returns the index of the caller's latest message. A history always starts with one.

@@ -80,10 +80,7 @@ func isBinary(content []byte) bool {
 	return !strings.HasPrefix(http.DetectContentType(content), "text/")
 }
 
-var (
-	listItem = regexp.MustCompile(`(?m)^\s*([-*+]|\d+[.)])\s`)
-	approves = regexp.MustCompile(`(?i)^\W*(approved?|yes|y|ok|okay|go ahead)\W*$`)
-)
+var listItem = regexp.MustCompile(`(?m)^\s*([-*+]|\d+[.)])\s`)
 
 // planOf reads a caller's first message as a plan. A message that lists no steps is one task.
 func planOf(m *a2a.Message) (*plan.Plan, error) {

@@ -122,7 +122,7 @@ func (o *owner) startRun(ctx context.Context) error {
 	return err
 }
 
-// continueRun takes the latest message as an answer, an approval, or a request to resume.
+// continueRun takes the latest message as the answer to a waiting step, or else as a request to resume.
 func (o *owner) continueRun(ctx context.Context) error {
 	text, err := textOf(&o.latest)
 	if err != nil {
@@ -130,10 +130,8 @@ func (o *owner) continueRun(ctx context.Context) error {
 	}
 	step, waits := o.waitingStep(o.r)
 	switch {
-	case waits && step.Question != "":
-		_, err = o.Engine.Answer(ctx, o.r.ID, step.ID, text)
 	case waits:
-		_, err = o.Engine.Approve(ctx, o.r.ID, step.ID)
+		err = o.answer(ctx, o.r.ID, step, text)
 	case !o.DB.Live(o.r.ID):
 		_, err = o.Engine.Resume(ctx, o.r.ID, squad.Limits{})
 	}

@@ -37,9 +37,7 @@ func (s *Server) prepareReply(r *requests.Request, runErr error) (string, error)
 	if err != nil {
 		return "", err
 	}
-	asking := slices.IndexFunc(run.Steps, func(step squad.StepStatus) bool {
-		return step.State == squad.StateInputRequired
-	})
+	asking := slices.IndexFunc(run.Steps, asksCaller)
 	reply := summary(run)
 	switch {
 	case run.State == squad.RunFinished:
@@ -47,7 +45,7 @@ func (s *Server) prepareReply(r *requests.Request, runErr error) (string, error)
 	case r.Canceling || run.State == squad.RunCanceled:
 		r.State = store.Canceled
 	case asking >= 0:
-		return s.prepareQuestion(r, run.Steps[asking].ID)
+		return s.prepareQuestion(r, run.Steps[asking])
 	case run.State == squad.RunFailed:
 		r.State = store.Failed
 	default:
@@ -61,14 +59,18 @@ func (s *Server) prepareReply(r *requests.Request, runErr error) (string, error)
 }
 
 // prepareQuestion makes the request wait for a step, and returns what that step asks.
-func (s *Server) prepareQuestion(r *requests.Request, id string) (string, error) {
-	step, err := s.DB.FindTask(r.ID, id)
+func (s *Server) prepareQuestion(r *requests.Request, step squad.StepStatus) (string, error) {
+	task, err := s.DB.FindTask(r.ID, step.ID)
 	if err != nil {
 		return "", err
 	}
 	r.State = store.InputRequired
 	r.Step = step.ID
-	r.Attempt = step.Attempt
+	r.Attempt = task.Attempt
+	if step.Held {
+		const format = "The work of step %s is held: %s\nIts diff is in the artifact step:%s. Read it, and %s."
+		return fmt.Sprintf(format, step.ID, step.Title, step.ID, howToJudge), nil
+	}
 	if step.Question != "" {
 		return fmt.Sprintf("Step %s asks: %s", step.ID, step.Question), nil
 	}

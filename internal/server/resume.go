@@ -95,6 +95,9 @@ func (s *Server) movedOn(r requests.Request) bool {
 	if err != nil {
 		return false
 	}
+	if !run.Ended.After(r.Updated) || s.DB.Live(r.ID) {
+		return false
+	}
 	_, waits := s.waitingStep(r)
-	return !waits && run.Ended.After(r.Updated) && !s.DB.Live(r.ID)
+	return !waits
 }

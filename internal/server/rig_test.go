@@ -185,6 +185,14 @@ func (r *rig) Approve(ctx context.Context, id string, _ ...string) (*squad.Statu
 	return r.drive(ctx, id, "approve")
 }
 
+func (r *rig) ApproveWork(ctx context.Context, id, _, _ string) (*squad.Status, error) {
+	return r.drive(ctx, id, "approve work")
+}
+
+func (r *rig) Reject(ctx context.Context, id, _, note string) (*squad.Status, error) {
+	return r.drive(ctx, id, "reject "+note)
+}
+
 func (r *rig) Cancel(_ context.Context, id string, _ ...string) (*squad.Status, error) {
 	r.note("cancel")
 	return r.put(id, store.RunCanceled)
@@ -196,5 +204,5 @@ func (r *rig) Status(id string) (*squad.Status, error) {
 	}
 	run, err := r.opts.DB.Run(id)
 	task, taskErr := r.opts.DB.FindTask(id, "1")
-	return &squad.Status{Run: id, State: squad.RunState(run.State), Steps: []squad.StepStatus{{ID: "1", State: squad.State(task.State)}}}, errors.Join(err, taskErr)
+	return &squad.Status{Run: id, State: squad.RunState(run.State), Steps: []squad.StepStatus{{ID: "1", State: squad.State(task.State), Question: task.Question}}}, errors.Join(err, taskErr)
 }
