@@ -18,6 +18,8 @@ type agentSet struct {
 	providers map[string]provider.Provider
 	// unusable says why an agent is unknown or not installed.
 	unusable map[string]string
+	// builtin holds the names of those that are one of our own adapters.
+	builtin map[string]bool
 }
 
 // findAgents returns every agent that is defined, or that one of the steps may need.
@@ -32,7 +34,11 @@ func (s *Squad) findAgents(cfg Config, steps []sched.Step) agentSet {
 		}
 	}
 	slices.Sort(names)
-	set := agentSet{providers: map[string]provider.Provider{}, unusable: map[string]string{}}
+	set := agentSet{
+		providers: map[string]provider.Provider{},
+		unusable:  map[string]string{},
+		builtin:   map[string]bool{},
+	}
 	for _, name := range slices.Compact(names) {
 		if name == "" {
 			continue
@@ -44,6 +50,7 @@ func (s *Squad) findAgents(cfg Config, steps []sched.Step) agentSet {
 		agent, err := provider.New(name, cfg.Providers[name])
 		if err == nil {
 			set.providers[name] = agent
+			set.builtin[name] = slices.Contains(provider.Builtin(), agent.Capabilities().Name)
 			err = provider.Check(name, cfg.Providers[name])
 		}
 		if err != nil {
@@ -81,7 +88,7 @@ func (set agentSet) describe(cfg Config) []sched.Provider {
 		all = append(all, sched.Provider{
 			Name:         name,
 			Capabilities: capabilities,
-			Builtin:      slices.Contains(provider.Builtin(), name),
+			Builtin:      set.builtin[name],
 			Unusable:     set.unusable[name],
 		})
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/store"
 )
 
@@ -78,9 +79,13 @@ func (s *Squad) Step(run, step string) (*StepDetails, error) {
 		return nil, err
 	}
 	usages = slices.DeleteFunc(usages, func(usage store.Usage) bool { return usage.Task != task.ID })
+	findings, err := stored.Findings(s.db, task.Run)
+	if err != nil {
+		return nil, err
+	}
 	_, savedWork := task.Change()
 	return &StepDetails{
-		StepStatus:  stepStatusOf(task, usages),
+		StepStatus:  stepStatusOf(task, usages).withFindings(findings[task.ID]),
 		Run:         task.Run,
 		LastAttempt: task.Attempt,
 		HasDiff:     savedWork != "",

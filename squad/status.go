@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/database/pulls"
+	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/store"
 )
 
@@ -24,7 +25,8 @@ type Status struct {
 	Base   string `json:"base"`
 	Commit string `json:"commit"`
 	// Reason says why Commit has not landed, if it should have.
-	Reason   string   `json:"reason"`
+	Reason string `json:"reason"`
+	// Warnings starts with one for each of the steps' doubts.
 	Warnings []string `json:"warnings"`
 	// PullRequest is the URL of the pull request that holds the run's work, if any.
 	PullRequest string `json:"pull_request,omitempty"`
@@ -35,6 +37,8 @@ type Status struct {
 	Reverted []string `json:"reverted,omitempty"`
 	// Added is set by Run when it has given these steps to a run that was going.
 	Added []string `json:"added,omitempty"`
+	// Providers says what each provider has cost, and how many steps it has finished.
+	Providers []ProviderStatus `json:"providers,omitempty"`
 	Spending
 	Started time.Time    `json:"started"`
 	Ended   time.Time    `json:"ended,omitzero"`
@@ -53,6 +57,9 @@ type StepStatus struct {
 	Phase string `json:"phase,omitempty"`
 	// Verified is set when checks, not judgment, completed the step.
 	Verified bool `json:"verified"`
+	// Proof and Doubts say how much the pass of an agent's step shows.
+	Proof  Proof   `json:"proof"`
+	Doubts []Doubt `json:"doubts"`
 	// Attempts leaves out those that a provider's limits or login cut short.
 	Attempts int `json:"attempts"`
 	// Branch holds the latest attempt's work, and Commit is the step's commit
@@ -201,6 +208,10 @@ func (s *Squad) status(run store.Run) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
+	findings, err := stored.Findings(s.db, run.ID)
+	if err != nil {
+		return nil, err
+	}
 	pr, err := pulls.Get(s.db, run.ID)
 	if err != nil {
 		return nil, err
@@ -214,7 +225,7 @@ func (s *Squad) status(run store.Run) (*Status, error) {
 		Base:        run.Base,
 		Commit:      run.Tip,
 		Reason:      run.WhyNotLanded,
-		Warnings:    make([]string, len(warnings)),
+		Providers:   providerStatuses(tasks, usages),
 		PullRequest: pr.URL,
 		Spending:    spending(usages),
 		Started:     run.Created,
@@ -224,15 +235,16 @@ func (s *Squad) status(run store.Run) (*Status, error) {
 	if run.State == store.RunStarting {
 		describeStart(status, live)
 	}
-	for i, warning := range warnings {
-		status.Warnings[i] = warning.Text
-	}
 	byTask := map[string][]store.Usage{}
 	for _, usage := range usages {
 		byTask[usage.Task] = append(byTask[usage.Task], usage)
 	}
 	for i, task := range tasks {
-		status.Steps[i] = stepStatusOf(task, byTask[task.ID])
+		status.Steps[i] = stepStatusOf(task, byTask[task.ID]).withFindings(findings[task.ID])
+	}
+	status.Warnings = doubtWarnings(status.Steps)
+	for _, warning := range warnings {
+		status.Warnings = append(status.Warnings, warning.Text)
 	}
 	return status, nil
 }

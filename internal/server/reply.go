@@ -45,7 +45,8 @@ func (s *Server) prepareReply(r *requests.Request, runErr error) (string, error)
 	case r.Canceling || run.State == squad.RunCanceled:
 		r.State = store.Canceled
 	case asking >= 0:
-		return s.prepareQuestion(r, run.Steps[asking])
+		question, err := s.prepareQuestion(r, run.Steps[asking])
+		return strings.Join(append(doubtLines(run), question), "\n"), err
 	case run.State == squad.RunFailed:
 		r.State = store.Failed
 	default:
@@ -80,7 +81,11 @@ func (s *Server) prepareQuestion(r *requests.Request, step squad.StepStatus) (st
 
 // summary says how a run ended, and gives the reason for each step that is not completed.
 func summary(run *squad.Status) string {
-	lines := []string{fmt.Sprintf("Run %s %s: %s.", run.Run, report.Headline(run.State), report.Tally(run.Steps))}
+	lines := doubtLines(run)
+	lines = append(lines, fmt.Sprintf("Run %s %s: %s.", run.Run, report.Headline(run.State), report.Tally(run.Steps)))
+	if proofs := report.Proofs(run.Steps); proofs != "" {
+		lines = append(lines, proofs)
+	}
 	if run.Commit != run.Base {
 		lines = append(lines, "The verified commit is "+run.Commit+".")
 	}
@@ -95,6 +100,20 @@ func summary(run *squad.Status) string {
 		}
 	}
 	return text.Head(strings.Join(lines, "\n"), 16<<10)
+}
+
+// doubtLines returns the lines that lead a reply: the run's first doubts.
+func doubtLines(run *squad.Status) []string {
+	const few = 10
+	doubts := report.Doubts(run)
+	var lines []string
+	for i, doubt := range doubts {
+		if i == few {
+			return append(lines, "The result has "+text.Count(len(doubts)-few, "more doubt")+".")
+		}
+		lines = append(lines, "Doubt: "+text.Line(doubt, 600))
+	}
+	return lines
 }
 
 // artifacts returns each step's evidence, and then the run as --json prints it.

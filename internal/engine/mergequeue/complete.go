@@ -104,6 +104,9 @@ func (m *merge) announceCheck(built stack) error {
 func (m *merge) completion(l layer, now time.Time) sched.Completion {
 	s := l.step
 	c := sched.Completion{Step: s.ID, Stage: sched.Unchanged, Verified: !check.Judged(s.Step, m.Gate), Ended: now}
+	if s.Attempt.Findings.Has(sched.NoChange) {
+		c.Verified = false
+	}
 	if s.Stage.Complete() {
 		c.Ended = s.Ended
 	}

@@ -2,6 +2,7 @@ package sched
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/engine/work"
@@ -127,6 +128,9 @@ func (r *Run) onSnapshot(s *node, result AttemptResult) {
 			s.ID, r.settings.Target, text.ShortCommit(r.progress.TargetBase), text.ShortCommit(result.MovedTarget))
 		r.warn(r.mergeQueue.landBlocked)
 	}
+	if s.Next.Existing == nil && s.Run == "" && s.Branch == "" {
+		exit.EmptyHanded = len(s.Attempt.Files) == 0 && !work.DeclaresNoChange(exit.Output)
+	}
 	if !exit.Spoilt {
 		s.goOnFromSnapshot()
 	}
@@ -153,5 +157,24 @@ func (r *Run) divertUnlessCheckable(s *node) {
 		r.onQuestion(s, exit.Question)
 	case exit.Shared && len(s.Attempt.Files) == 0:
 		r.retryOrFail(s, &work.Failure{Summary: "the fan-out left it untouched"}, usesNoAttempt)
+	case exit.EmptyHanded && r.isBuiltin(s.Attempt.Provider):
+		r.onQuestion(s, lastMessageAsQuestion(exit.Output))
 	}
+}
+
+func (r *Run) isBuiltin(name string) bool {
+	agent := r.providers[name]
+	return agent != nil && agent.Builtin
+}
+
+// lastMessageAsQuestion returns the question of an agent that has changed nothing
+// and has not said that no change is needed. Such an agent is stuck, or has asked
+// in its own words.
+func lastMessageAsQuestion(output string) string {
+	const maxQuestion = 2000
+	message := strings.TrimSpace(output)
+	if message == "" {
+		return "The agent changed nothing, and said nothing. How should it go on?"
+	}
+	return text.Tail(message, maxQuestion)
 }

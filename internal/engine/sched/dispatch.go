@@ -206,6 +206,7 @@ func (r *Run) beginAttempt(s *node, agent string, groupSize int) {
 	s.Attempt.Number++
 	s.Attempt.Base = r.progress.Tip
 	s.Attempt.Snapshot = ""
+	s.Attempt.Findings = Findings{}
 	if s.Next.Existing == nil {
 		s.Attempt.Exit = nil
 	}

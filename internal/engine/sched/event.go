@@ -67,6 +67,8 @@ type VerifyEnded struct {
 	Job string
 	// Checks counts the checks that ran.
 	Checks int
+	// Findings is what the pass proves.
+	Findings Findings
 	// Failure is nil if the work passed.
 	Failure     *work.Failure
 	Interrupted bool

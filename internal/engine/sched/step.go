@@ -83,6 +83,8 @@ type Attempt struct {
 	Exit *work.Exit
 	// GateLeftOut is set when the gate was left to the clean room.
 	GateLeftOut bool
+	// Findings is set once an agent's work has passed its checks.
+	Findings Findings
 }
 
 // NextAttempt is what a step carries from one attempt to the next.

@@ -40,6 +40,10 @@ func (r *Run) onVerifyEnded(e VerifyEnded) {
 		r.retryOrFail(s, e.Failure, usesAttempt)
 		return
 	}
+	s.Attempt.Findings = e.Findings
+	for _, doubt := range e.Findings.Doubts {
+		r.emit(Log{Step: new(s.Step), Kind: LogWarning, Text: doubt.Warning(s.ID)})
+	}
 	s.Reason = ""
 	news := "has no check to pass"
 	if e.Checks > 0 {

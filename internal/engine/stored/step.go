@@ -30,6 +30,7 @@ type notes struct {
 	Slot        int              `json:"slot,omitempty"`
 	Exit        *work.Exit       `json:"submitted,omitempty"`
 	GateLeftOut bool             `json:"gate_left,omitempty"`
+	Findings    sched.Findings   `json:"findings,omitzero"`
 
 	Work              sched.Change        `json:"work,omitzero"`
 	Existing          *sched.ExistingWork `json:"ready,omitempty"`
@@ -64,6 +65,7 @@ func Task(run string, s sched.Step) store.Task {
 		Slot:              s.Attempt.Slot,
 		Exit:              s.Attempt.Exit,
 		GateLeftOut:       s.Attempt.GateLeftOut,
+		Findings:          s.Attempt.Findings,
 		Work:              s.Next.Work,
 		Existing:          s.Next.Existing,
 		InterruptedBranch: s.Next.InterruptedBranch,
@@ -174,6 +176,7 @@ func stepOf(planned plan.Step, task store.Task) (sched.Step, error) {
 			Slot:        n.Slot,
 			Exit:        n.Exit,
 			GateLeftOut: n.GateLeftOut,
+			Findings:    n.Findings,
 		},
 		Next: sched.NextAttempt{
 			Work:              n.Work,

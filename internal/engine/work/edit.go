@@ -56,6 +56,9 @@ type Exit struct {
 	Shared bool `json:"shared,omitempty"`
 	// Spoilt is set when the worker's files are no start for another attempt.
 	Spoilt bool `json:"spoilt,omitempty"`
+	// EmptyHanded is set, by the driver, when an agent has changed nothing and has
+	// not said that no change is needed.
+	EmptyHanded bool `json:"empty_handed,omitempty"`
 	// LeftOut holds the files that the worker made and git ignores.
 	LeftOut []string `json:"left_out,omitempty"`
 	// Denied describes the tool calls that the agent was not allowed to make.

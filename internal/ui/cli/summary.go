@@ -85,6 +85,7 @@ func summarize(sq *squad.Squad, status *squad.Status, nameRun bool) summary {
 
 func (s summary) String() string {
 	var out strings.Builder
+	s.writeDoubts(&out)
 	width := 0
 	for _, step := range s.Steps {
 		width = max(width, utf8.RuneCountInString(text.Line(step.ID, 40)))
@@ -102,10 +103,11 @@ func (s summary) String() string {
 		}
 	}
 	out.WriteString("\n")
-	for _, warning := range s.Warnings {
+	for _, warning := range report.OtherWarnings(s.Status) {
 		fmt.Fprintf(&out, "warning: %s\n", text.Line(warning, 400))
 	}
 	fmt.Fprintf(&out, "Run %s %s: %s%s.\n", s.Run, report.Headline(s.State), report.Tally(s.Steps), s.timeAndCost())
+	s.writeProof(&out)
 	out.WriteString(s.whereTheWorkIs())
 	for _, command := range s.runCommands() {
 		out.WriteString(report.Indent("  > ", command))
@@ -116,9 +118,32 @@ func (s summary) String() string {
 	return out.String()
 }
 
+func (s summary) writeDoubts(out *strings.Builder) {
+	doubts := report.Doubts(s.Status)
+	for _, doubt := range doubts {
+		fmt.Fprintf(out, "doubt: %s\n", text.Line(doubt, 1000))
+	}
+	if len(doubts) > 0 {
+		out.WriteString("\n")
+	}
+}
+
+// writeProof says what the passes prove and, if there was a choice, who did the work.
+func (s summary) writeProof(out *strings.Builder) {
+	if proofs := report.Proofs(s.Steps); proofs != "" {
+		fmt.Fprintln(out, proofs)
+	}
+	if len(s.Providers) > 1 {
+		fmt.Fprintf(out, "Providers: %s.\n", strings.Join(report.Providers(s.Status), "; "))
+	}
+}
+
 // stepRemarks returns what follows a step's title in a summary.
 func stepRemarks(step squad.StepStatus) string {
 	var notes []string
+	if len(step.Doubts) > 0 {
+		notes = append(notes, "in doubt: "+report.DoubtKinds(step))
+	}
 	if step.State == squad.StateCompleted {
 		switch {
 		case step.Reason != "":

@@ -92,6 +92,8 @@ func (m *model) scrollToCursor(rows []row, height int) {
 // note returns the latest news of a step that is not complete.
 func (m *model) note(step squad.StepStatus) string {
 	switch {
+	case step.State == squad.StateCompleted && len(step.Doubts) > 0:
+		return "in doubt: " + step.Doubts[0].Text
 	case step.State == squad.StateCompleted || step.Outcome == squad.OutcomeSkipped:
 		return ""
 	case step.Phase == squad.PhaseWorking:
@@ -135,6 +137,8 @@ func (m *model) stepFigures(step squad.StepStatus) string {
 
 func stepSymbol(step squad.StepStatus) (string, lipgloss.Style) {
 	switch {
+	case step.State == squad.StateCompleted && len(step.Doubts) > 0:
+		return "!", amber
 	case step.State == squad.StateCompleted:
 		return "✓", green
 	case step.Outcome == squad.OutcomeFailed:

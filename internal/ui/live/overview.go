@@ -17,9 +17,24 @@ import (
 // overview returns the lines of the main screen.
 func (m *model) overview() []string {
 	header := []string{m.titleLine(), m.progressLine(), report.Tally(m.status.Steps)}
+	header = append(header, m.doubtLines()...)
 	footer := append([]string{m.queueLine()}, m.promptLines()...)
 	listHeight := max(m.height-len(header)-len(footer), 1)
 	return slices.Concat(header, m.list(listHeight), footer)
+}
+
+// doubtLines returns the first few doubts of the run, and counts the rest.
+func (m *model) doubtLines() []string {
+	const few = 3
+	doubts := report.Doubts(m.status)
+	var lines []string
+	for i, doubt := range doubts {
+		if i == few-1 && len(doubts) > few {
+			return append(lines, amber.Render(fit("and "+text.Count(len(doubts)-i, "more doubt"), m.width)))
+		}
+		lines = append(lines, amber.Render(fit("Doubt: "+doubt, m.width)))
+	}
+	return lines
 }
 
 func (m *model) titleLine() string {

@@ -39,6 +39,10 @@ func (c Cleaner) Run(run squad.Status) squad.Status {
 func (c Cleaner) Step(s squad.StepStatus) squad.StepStatus {
 	c.fields(&s.ID, &s.Title, &s.Group, &s.Reason, &s.Question)
 	s.FilesChanged = c.List(s.FilesChanged)
+	s.Doubts = slices.Clone(s.Doubts)
+	for i := range s.Doubts {
+		c.fields(&s.Doubts[i].Text)
+	}
 	return s
 }
 

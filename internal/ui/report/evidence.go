@@ -12,11 +12,13 @@ import (
 // Evidence is what a step's worker last submitted, and what the checks of that
 // attempt found. As JSON, it is the output of `ralph squad evidence --json`.
 type Evidence struct {
-	Step     string      `json:"step"`
-	State    squad.State `json:"state"`
-	Verified bool        `json:"verified"`
-	Attempt  int         `json:"attempt"`
-	Reason   string      `json:"reason,omitempty"`
+	Step     string        `json:"step"`
+	State    squad.State   `json:"state"`
+	Verified bool          `json:"verified"`
+	Proof    squad.Proof   `json:"proof"`
+	Doubts   []squad.Doubt `json:"doubts"`
+	Attempt  int           `json:"attempt"`
+	Reason   string        `json:"reason,omitempty"`
 	a2a.Evidence
 	Fix    squad.Fix     `json:"fix,omitzero"`
 	Checks []checkResult `json:"checks"`
@@ -50,6 +52,8 @@ func LoadEvidence(sq *squad.Squad, step *squad.StepDetails) (*Evidence, error) {
 		Step:     step.ID,
 		State:    step.State,
 		Verified: step.Verified,
+		Proof:    step.Proof,
+		Doubts:   step.Doubts,
 		Attempt:  submitted.Attempt,
 		Reason:   step.Reason,
 		Evidence: submitted.Evidence,
@@ -85,6 +89,9 @@ const (
 // Text returns the evidence for a person to read.
 func (e *Evidence) Text(show CheckOutput) string {
 	var out strings.Builder
+	for _, doubt := range e.Doubts {
+		fmt.Fprintf(&out, "doubt (%s): %s\n", doubt.Kind, text.Line(doubt.Text, 1000))
+	}
 	fmt.Fprintf(&out, "Step %s is %s", e.Step, e.State)
 	if e.Verified {
 		out.WriteString(" and verified")
@@ -92,6 +99,12 @@ func (e *Evidence) Text(show CheckOutput) string {
 		out.WriteString(", judged and not verified")
 	}
 	out.WriteString(".\n")
+	switch e.Proof {
+	case squad.ProofFixed:
+		out.WriteString("Its acceptance failed before its work.\n")
+	case squad.ProofKept:
+		out.WriteString("Its acceptance passed before its work too.\n")
+	}
 	if e.Reason != "" {
 		out.WriteString(Indent("  ", e.Reason))
 	}

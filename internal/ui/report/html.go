@@ -29,6 +29,7 @@ func Parts() *template.Template {
 	return template.Must(template.New("parts").Funcs(template.FuncMap{
 		"headline": Headline,
 		"tally":    Tally,
+		"proofs":   Proofs,
 		"verdict":  Verdict,
 		"label":    Label,
 		"tone":     Tone,
@@ -44,6 +45,8 @@ type page struct {
 	Style       template.CSS
 	Title       string
 	Run         squad.Status
+	Doubts      []string
+	Providers   []string
 	TimeAndCost string
 	Steps       []pageStep
 	MergeChecks []squad.Check
@@ -71,10 +74,14 @@ func (r *Report) HTML(w io.Writer) error {
 		allFiles = append(allFiles, shown.FixFiles...)
 	}
 	Colour(allFiles)
+	run := r.run
+	run.Warnings = OtherWarnings(&r.run)
 	return t.Execute(w, page{
 		Style:       template.CSS(Style),
 		Title:       r.Title(),
-		Run:         r.run,
+		Run:         run,
+		Doubts:      Doubts(&r.run),
+		Providers:   Providers(&r.run),
 		TimeAndCost: strings.Join(r.timeAndCost(), " · "),
 		Steps:       steps,
 		MergeChecks: r.mergeChecks,
@@ -100,7 +107,7 @@ func Tone(s squad.StepStatus) string {
 // facts returns a step's verification, time, attempts and cost on one line.
 func facts(status squad.StepStatus) string {
 	s := step{StepStatus: status}
-	facts := []string{s.Verification(), s.Time()}
+	facts := []string{s.Verification(), s.Strength(), s.Time()}
 	if s.Attempts > 1 {
 		facts = append(facts, text.Count(s.Attempts, "attempt"))
 	}

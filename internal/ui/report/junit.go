@@ -85,6 +85,12 @@ func (r *Report) JUnit(w io.Writer) error {
 func (s step) junit(class string) junitCase {
 	c := junitCase{Name: s.ID + " " + s.Title, Class: class, Time: seconds(s.duration())}
 	var out strings.Builder
+	for _, doubt := range s.Doubts {
+		fmt.Fprintf(&out, "doubt (%s): %s\n", doubt.Kind, doubt.Text)
+	}
+	if s.Proof != "" {
+		fmt.Fprintf(&out, "proof: %s\n", s.Proof)
+	}
 	if s.Complete() {
 		fmt.Fprintf(&out, "%s, %s\n", s.Label(), s.Verification())
 	}

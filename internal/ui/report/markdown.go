@@ -11,6 +11,7 @@ import (
 // GitHub refuses a body of more than 65,536 characters. So each section stops
 // before the report has this many bytes, which leaves room for the next section.
 const (
+	endOfDoubts   = 7_000
 	endOfOpening  = 10_000
 	endOfProblems = 28_000
 	endOfTable    = 52_000
@@ -59,6 +60,7 @@ func (r *Report) writeOpening(out *strings.Builder) {
 	run := r.run
 	hasCommit := run.Commit != run.Base
 	fmt.Fprintf(out, "## %s\n\n", prose(r.Title(), 200))
+	r.writeDoubts(out)
 	fmt.Fprintf(out, "Run %s %s: %s.", code(run.Run), Headline(run.State), Tally(run.Steps))
 	if hasCommit {
 		fmt.Fprintf(out, " Its commit %s builds on %s of %s.",
@@ -69,11 +71,17 @@ func (r *Report) writeOpening(out *strings.Builder) {
 		fmt.Fprintf(out, " In all: %s.", prose(spent, 200))
 	}
 	out.WriteString("\n")
+	if proofs := Proofs(run.Steps); proofs != "" {
+		fmt.Fprintf(out, "\n%s\n", proofs)
+	}
+	if len(run.Providers) > 0 {
+		fmt.Fprintf(out, "\nProviders: %s.\n", prose(strings.Join(Providers(&run), "; "), 1000))
+	}
 	if run.Reason != "" {
 		fmt.Fprintf(out, "\n**Held back:** %s\n", prose(run.Reason, 400))
 	}
 	warnings := section{noun: "warning"}
-	for _, warning := range run.Warnings {
+	for _, warning := range OtherWarnings(&run) {
 		warnings.items = append(warnings.items, "\n**Warning:** "+prose(warning, 400)+"\n")
 	}
 	warnings.write(out, endOfOpening)
@@ -84,6 +92,20 @@ func (r *Report) writeOpening(out *strings.Builder) {
 		}
 		passed.write(out, min(out.Len()+2000, endOfOpening))
 	}
+}
+
+func (r *Report) writeDoubts(out *strings.Builder) {
+	lines := Doubts(&r.run)
+	if len(lines) == 0 {
+		return
+	}
+	const heading = "**Doubts.** These steps passed their checks, and may still not be done:\n\n"
+	doubts := section{heading: heading, noun: "doubt"}
+	for _, doubt := range lines {
+		doubts.items = append(doubts.items, "- "+prose(doubt, 600)+"\n")
+	}
+	doubts.write(out, endOfDoubts)
+	out.WriteString("\n")
 }
 
 // write adds the items that fit before out has end bytes, and counts the rest.
@@ -120,6 +142,9 @@ func (s step) markdownRow() string {
 	outcome := s.Label()
 	if s.Verification() != "" {
 		outcome += ", " + s.Verification()
+	}
+	if s.Strength() != "" {
+		outcome += ", " + s.Strength()
 	}
 	// In a table, a bar ends the cell even inside a code span.
 	id := strings.ReplaceAll(code(s.ID), "|", `\|`)

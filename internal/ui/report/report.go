@@ -178,6 +178,19 @@ func (s step) Verification() string {
 	return "not run here"
 }
 
+// Strength says how much the step's pass shows: its doubts, or else its proof.
+func (s step) Strength() string {
+	switch {
+	case len(s.Doubts) > 0:
+		return "in doubt: " + DoubtKinds(s.StepStatus)
+	case s.Proof == squad.ProofFixed:
+		return "turned a check green"
+	case s.Proof == squad.ProofKept:
+		return "only kept a check green"
+	}
+	return ""
+}
+
 // Cost is empty for a step that called no model.
 func (s step) Cost() string {
 	if !HasCost(s.Spending) {

@@ -1,0 +1,58 @@
+package sched
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Findings says what the pass of an agent's step proves. It is stored as JSON,
+// so its names are a format.
+type Findings struct {
+	Proof  Proof   `json:"proof,omitempty"`
+	Doubts []Doubt `json:"doubts,omitempty"`
+}
+
+// Proof compares a step's acceptance before and after its work.
+type Proof string
+
+// The kinds of proof. A step with no acceptance has none.
+const (
+	// Fixed means that the acceptance failed on the step's base.
+	Fixed Proof = "fixed"
+	// Kept means that it passed there too.
+	Kept Proof = "kept"
+)
+
+// Doubt is a reason to think that a pass does not show that the step was done.
+type Doubt struct {
+	Kind DoubtKind `json:"kind"`
+	Text string    `json:"text"`
+}
+
+// DoubtKind is the kind of a Doubt, as users see it.
+type DoubtKind string
+
+// The kinds of doubt. docs/proof.md describes them.
+const (
+	NoChange     DoubtKind = "no-change"
+	EditedChecks DoubtKind = "edited-checks"
+	FewerTests   DoubtKind = "fewer-tests"
+	Undid        DoubtKind = "undid"
+	LeftOut      DoubtKind = "left-out"
+)
+
+// Warning words the doubt as one of the run's warnings.
+func (d Doubt) Warning(step string) string {
+	return fmt.Sprintf("step %s is in doubt (%s): %s", step, d.Kind, d.Text)
+}
+
+// Has reports whether there is a doubt of this kind.
+func (f Findings) Has(kind DoubtKind) bool {
+	return slices.ContainsFunc(f.Doubts, func(doubt Doubt) bool { return doubt.Kind == kind })
+}
+
+// IsAgentsWork reports whether the step's work comes from an agent, wholly or as
+// the fix of a branch. Only such work has Findings.
+func (s *Step) IsAgentsWork() bool {
+	return s.Run == "" && (s.Branch == "" || s.Attempt.Provider != "")
+}
