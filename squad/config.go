@@ -28,6 +28,11 @@ type Config struct {
 	JUnit []string `json:"junit,omitempty"`
 	// Protect holds globs that no step may change.
 	Protect []string `json:"protect,omitempty"`
+	// Tests holds globs of the files that the checks are made of. Empty means the
+	// usual test paths of common languages.
+	Tests []string `json:"tests,omitempty"`
+	// OnDoubt says what becomes of a step that has doubts. Empty means warn.
+	OnDoubt OnDoubt `json:"on_doubt,omitempty"`
 	// Strict refuses a plan that has judgment-only steps.
 	Strict bool `json:"strict,omitempty"`
 	// AllowRedBase starts the run although the gate fails on the base commit.

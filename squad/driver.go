@@ -81,6 +81,7 @@ func (s *Squad) newDriver(e *engine, run store.Run, held *lock.Lock, steps []sch
 		Gate:            cfg.Gate,
 		GateNamesStep:   check.NamesStep(cfg.Gate, e.repo.Top),
 		Hold:            cfg.Hold,
+		HoldDoubts:      cfg.OnDoubt == OnDoubtAsk,
 		NoLand:          cfg.NoLand,
 		Resumed:         how.resumed,
 		OnlyCommand:     how.onlyCommand,

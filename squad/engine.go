@@ -35,6 +35,7 @@ type engine struct {
 	// executor runs workers and checks.
 	executor work.Executor
 	checker  *check.Checker
+	examiner *check.Examiner
 	queue    *mergequeue.Queue
 	settler  *regenerate.Settler
 	// updateCalls holds the model calls that write worker updates.
@@ -63,7 +64,15 @@ func (s *Squad) newEngine(id string, cfg Config, agents agentSet) (*engine, []st
 		return nil, nil, err
 	}
 	e := &engine{id: id, cfg: cfg, db: s.db, repo: repo, agents: agents, machine: machine, executor: machine}
-	e.checker = &check.Checker{Run: id, Repo: repo, Executor: e.executor, HasSetup: len(cfg.Setup) > 0}
+	baselines := check.NewBaselines(repo, e.executor, cfg.CheckJobs)
+	e.examiner = &check.Examiner{
+		Repo:       repo,
+		Executor:   e.executor,
+		Baselines:  baselines,
+		Tests:      cfg.Tests,
+		HasReports: len(cfg.JUnit) > 0,
+	}
+	e.checker = &check.Checker{Run: id, Repo: repo, Executor: baselines.Watching(), HasSetup: len(cfg.Setup) > 0}
 	e.settler = e.newSettler()
 	e.queue = &mergequeue.Queue{
 		Repo:           repo,
@@ -79,6 +88,7 @@ func (s *Squad) newEngine(id string, cfg Config, agents agentSet) (*engine, []st
 }
 
 func (e *engine) close() error {
+	e.examiner.Baselines.Close()
 	e.updateCalls.Close(updateGrace)
 	return e.machine.Close()
 }

@@ -30,6 +30,10 @@ func (d *driver) runVerify(ctx context.Context, request sched.StartVerify) (sche
 		Repo:            d.repo,
 		Pool:            d.machine.Workers(),
 	})
+	var findings sched.Findings
+	if err == nil && failure == nil && s.IsAgentsWork() {
+		findings, failure, err = d.examine(ctx, request, session)
+	}
 	if err != nil && ctx.Err() != nil {
 		return sched.VerifyEnded{Job: request.Job, Interrupted: true}, nil
 	}
@@ -42,7 +46,7 @@ func (d *driver) runVerify(ctx context.Context, request sched.StartVerify) (sche
 	if err != nil {
 		return nil, fmt.Errorf("step %s: %w", s.ID, err)
 	}
-	return sched.VerifyEnded{Job: request.Job, Checks: len(session.Results), Failure: failure}, nil
+	return sched.VerifyEnded{Job: request.Job, Checks: len(session.Results), Findings: findings, Failure: failure}, nil
 }
 
 // markersOf returns the lines of a snapshot that look like conflict markers. They

@@ -108,6 +108,12 @@ func (d *driver) runWorker(ctx context.Context, request sched.StartWork, attempt
 	}
 	var steps []sched.Step
 	for _, a := range attempts {
+		if request.Agent != "" {
+			// The step's proof is found while the agent works.
+			if err := d.examiner.Baselines.Start(a.step.Acceptance()); err != nil {
+				return fmt.Errorf("step %s: %w", a.step.ID, err)
+			}
+		}
 		steps = append(steps, a.step)
 		edit.Tasks = append(edit.Tasks, d.task(a, request.Gate))
 	}

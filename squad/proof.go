@@ -43,6 +43,17 @@ const (
 	DoubtLeftOut DoubtKind = "left-out"
 )
 
+// OnDoubt says what becomes of a step that has doubts.
+type OnDoubt string
+
+// The ways to treat a doubt.
+const (
+	// OnDoubtWarn lands the step, and reports its doubts.
+	OnDoubtWarn OnDoubt = "warn"
+	// OnDoubtAsk holds the step until a person approves or rejects it.
+	OnDoubtAsk OnDoubt = "ask"
+)
+
 // ProviderStatus is what one provider has done in a run.
 type ProviderStatus struct {
 	Name string `json:"name"`

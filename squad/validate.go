@@ -72,6 +72,8 @@ func (c Config) validate() error {
 		return errors.New("fanout must be auto, native or workers")
 	case !slices.Contains([]CleanRoom{"", CleanRoomWarm, CleanRoomCold}, c.CleanRoom):
 		return errors.New("clean_room must be warm or cold")
+	case !slices.Contains([]OnDoubt{"", OnDoubtWarn, OnDoubtAsk}, c.OnDoubt):
+		return errors.New("on_doubt must be warn or ask")
 	case c.OnQuestion != Ask && c.OnQuestion != Decide:
 		return errors.New("on_question must be ask or decide")
 	case slices.ContainsFunc(c.Gate, isBlank):
@@ -90,6 +92,11 @@ func (c Config) validate() error {
 	for _, rule := range c.Regenerate {
 		if err := rule.validate(); err != nil {
 			return err
+		}
+	}
+	for _, pattern := range c.Tests {
+		if err := glob.Check(pattern); err != nil {
+			return fmt.Errorf("tests: %w", err)
 		}
 	}
 	return commitmsg.Check(c.CommitTemplate)

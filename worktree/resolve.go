@@ -32,6 +32,36 @@ func (r *Repo) ResolveFrom(merged Merged, resolved string) (string, error) {
 			fmt.Fprintf(&entries, "%o %s\t%s\x00", uint32(file.Mode), cmp.Or(file.Blob, resolved), file.Path)
 		}
 	}
+	return r.withEntries(merged.Tree, entries.String())
+}
+
+// Rewrite returns a tree in which some files have other contents, given by path.
+// Each keeps its mode. A path that the tree lacks is left out.
+func (r *Repo) Rewrite(tree string, contents map[string]string) (string, error) {
+	var entries strings.Builder
+	for file, content := range contents {
+		listed, err := r.git("--literal-pathspecs", "ls-tree", "-z", "--full-tree", tree, "--", file)
+		if err != nil {
+			return "", err
+		}
+		mode, _, isFile := strings.Cut(listed, " blob ")
+		if !isFile {
+			continue
+		}
+		blob, err := r.gitWith(content, "hash-object", "-w", "--stdin")
+		if err != nil {
+			return "", err
+		}
+		fmt.Fprintf(&entries, "%s %s\t%s\x00", mode, blob, file)
+	}
+	if entries.Len() == 0 {
+		return r.Tree(tree)
+	}
+	return r.withEntries(tree, entries.String())
+}
+
+// withEntries returns a tree with some entries replaced, given as `git update-index -z --index-info` reads them.
+func (r *Repo) withEntries(base, entries string) (string, error) {
 	dir, err := os.MkdirTemp("", "ralph-index-")
 	if err != nil {
 		return "", err
@@ -46,10 +76,10 @@ func (r *Repo) ResolveFrom(merged Merged, resolved string) (string, error) {
 			Stdin:   stdin,
 		})
 	}
-	if _, err := git("", "read-tree", merged.Tree); err != nil {
+	if _, err := git("", "read-tree", base); err != nil {
 		return "", err
 	}
-	if _, err := git(entries.String(), "update-index", "-z", "--index-info"); err != nil {
+	if _, err := git(entries, "update-index", "-z", "--index-info"); err != nil {
 		return "", err
 	}
 	tree, err := git("", "write-tree")

@@ -123,6 +123,9 @@ func (s *Slot) storeWork(ctx context.Context, snap *Snapshot) (workFiles, error)
 		return w, err
 	}
 	snap.LeftOut = w.leftOut
+	if err := s.saveIgnoredSources(ctx, w); err != nil {
+		return w, err
+	}
 	if edited := s.editedSubmodules(found); len(edited) > 0 {
 		snap.Fault, err = s.saveSubmodules(ctx, edited, found)
 		if err != nil {

@@ -125,6 +125,8 @@ type StartVerify struct {
 	Job  string
 	Step Step
 	Gate []string
+	// Complete holds the complete steps, if Step is an agent's and depends on any.
+	Complete []Step
 }
 
 // StartReview has an agent read verified work. ReviewEnded must follow.

@@ -3,6 +3,7 @@ package sched
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Findings says what the pass of an agent's step proves. It is stored as JSON,
@@ -51,8 +52,24 @@ func (f Findings) Has(kind DoubtKind) bool {
 	return slices.ContainsFunc(f.Doubts, func(doubt Doubt) bool { return doubt.Kind == kind })
 }
 
+// kinds names the kinds of the doubts.
+func (f Findings) kinds() string {
+	var kinds []string
+	for _, doubt := range f.Doubts {
+		kinds = append(kinds, string(doubt.Kind))
+	}
+	return strings.Join(slices.Compact(kinds), ", ")
+}
+
+func (r *Run) holdsForDoubts(s *node) bool {
+	return r.settings.HoldDoubts && len(s.Attempt.Findings.Doubts) > 0
+}
+
 // IsAgentsWork reports whether the step's work comes from an agent, wholly or as
 // the fix of a branch. Only such work has Findings.
 func (s *Step) IsAgentsWork() bool {
+	if s.Folder != "" || len(s.Undoes) > 0 {
+		return false // a person has written it, or has asked for it
+	}
 	return s.Run == "" && (s.Branch == "" || s.Attempt.Provider != "")
 }

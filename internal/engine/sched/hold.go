@@ -10,6 +10,8 @@ func (r *Run) mustHold(s *node) bool {
 		return false
 	case s.Folder != "" || len(s.Undoes) > 0:
 		return false // a person has written it, or has asked for it
+	case r.holdsForDoubts(s):
+		return true
 	}
 	return r.asksForHold(s) && len(s.Attempt.Files) > 0
 }
@@ -26,6 +28,10 @@ func (r *Run) queueOrHold(s *node, news string) {
 		return
 	}
 	r.announce(s, LogVerified, news)
+	if r.holdsForDoubts(s) {
+		r.hold(s, "its work is in doubt ("+s.Attempt.Findings.kinds()+"), so you decide whether it lands")
+		return
+	}
 	r.hold(s, "its work is held until you have read it")
 }
 

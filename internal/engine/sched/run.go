@@ -37,6 +37,8 @@ type Settings struct {
 	Gate []string
 	// GateNamesStep is set if the gate may do something else for each step.
 	GateNamesStep bool
+	// HoldDoubts has work that is in doubt wait for a person.
+	HoldDoubts bool
 	// Hold has all verified work wait for a person.
 	Hold   bool
 	NoLand bool

@@ -11,7 +11,11 @@ import (
 func (r *Run) startVerify(s *node) {
 	s.Attempt.GateLeftOut = r.willMergeAlone(s)
 	j := r.beginJob(verifyJob, s)
-	r.emit(StartVerify{Job: j.id, Step: s.Step, Gate: r.gate()})
+	request := StartVerify{Job: j.id, Step: s.Step, Gate: r.gate()}
+	if s.IsAgentsWork() && len(s.After) > 0 {
+		request.Complete = copies(r.where(isComplete))
+	}
+	r.emit(request)
 }
 
 // willMergeAlone reports whether a step will be merged by itself onto the commit

@@ -26,6 +26,8 @@ gate = ["go build ./...", "echo café"]
 regenerate = [{paths = ["go.sum"], manifests = ["go.mod"], run = "go mod tidy"}]
 junit = ["out/*.xml"]
 protect = [".ci/**"]
+tests = ["qa/**"]
+on_doubt = "ask"
 strict = true
 copy = ".env"
 setup = ["npm ci"]
@@ -71,6 +73,8 @@ var everyValue = squad.Config{
 	Copy: []string{".env"}, Setup: []string{"npm ci"}, SetupInputs: []string{"package-lock.json"},
 	Cache: []string{"node_modules"}, CleanRoom: squad.CleanRoomCold, Writable: []string{"~/.cache/bazel"}, Jobs: 7, CheckJobs: 199, Attempts: 2,
 	Timeout: 90 * time.Minute, CheckTimeout: 90 * time.Second, RateLimitWait: 2 * time.Hour, Budget: 12,
+	Tests: []string{"qa/**"}, OnDoubt: squad.OnDoubtAsk,
+
 	Hold: true, Notify: "cat",
 	Into: "next", NoLand: true, CommitTemplate: "{{.Title}}\n\n{{range .Files}}{{.}}{{end}}",
 	Providers: map[string]provider.Config{"mine": {

@@ -73,6 +73,8 @@ type setting struct {
 	comment string
 	example string
 	values  []string
+	// isSet writes the example as the key's value.
+	isSet bool
 }
 
 func config(t toolchain, copies []string) string {
@@ -114,6 +116,12 @@ func config(t toolchain, copies []string) string {
 			values:  copies,
 		},
 		{key: "protect", comment: "No step may change these.", example: `[".github/**"]`},
+		{
+			key:     "on_doubt",
+			comment: `A step may pass by weakening its tests. "ask" holds such a step for you, and "warn" lands it.`,
+			example: `"ask"`,
+			isSet:   true,
+		},
 		{key: "jobs", comment: "Workers at once.", example: "4"},
 		{key: "budget", comment: "Dollars after which a run starts no more work.", example: "20"},
 	}
@@ -121,9 +129,12 @@ func config(t toolchain, copies []string) string {
 	out.WriteString("# Settings for `ralph squad`. Flags override them.\n")
 	for _, s := range settings {
 		fmt.Fprintf(&out, "\n# %s\n", strings.ReplaceAll(s.comment, "\n", "\n# "))
-		if len(s.values) > 0 {
+		switch {
+		case len(s.values) > 0:
 			fmt.Fprintf(&out, "%s = %s\n", s.key, list(s.values))
-		} else {
+		case s.isSet:
+			fmt.Fprintf(&out, "%s = %s\n", s.key, s.example)
+		default:
 			fmt.Fprintf(&out, "# %s = %s\n", s.key, s.example)
 		}
 	}

@@ -39,7 +39,7 @@ With --from, the agent turns a document into a plan, and GOAL may be left out.`,
 	cmd.Flags().StringVarP(&output, "output", "o", "",
 		"write the plan to the new `FILE`, or - for stdout (default: plan.md, or the next free name)")
 	settings := addSettingsFlags(cmd)
-	hideFlags(cmd, "jobs", "check-jobs", "no-land", "fanout", "check-timeout", "strict", "allow-red-base")
+	hideFlags(cmd, "on-doubt", "jobs", "check-jobs", "no-land", "fanout", "check-timeout", "strict", "allow-red-base")
 	cmd.Flags().Lookup("attempts").Usage = "give the agent `N` tries"
 	cmd.Flags().Lookup("into").Usage = "read `BRANCH` (default: the current branch)"
 	a.jsonFlag(cmd)

@@ -40,6 +40,9 @@ func addSettingsFlags(cmd *cobra.Command) *settingsFlags {
 	f.BoolVar(&c.Strict, "strict", false, "refuse steps that have no check")
 	f.BoolVar(&c.AllowRedBase, "allow-red-base", false,
 		"start even if the gate fails on the base, for a plan that fixes it")
+	f.StringVar((*string)(&c.OnDoubt), "on-doubt", string(squad.OnDoubtWarn),
+		"`MODE` for a step whose pass is in doubt: warn (land it) or ask (hold it for approve or reject)")
+	completeWords(cmd, "on-doubt", "warn", "ask")
 	completeWords(cmd, "provider", provider.Builtin()...)
 	completeWords(cmd, "fanout", "auto", "native", "workers")
 	return s
@@ -68,6 +71,7 @@ func (s *settingsFlags) load() (squad.Config, error) {
 	override(given("timeout"), &cfg.Timeout, s.flags.Timeout)
 	override(given("check-timeout"), &cfg.CheckTimeout, s.flags.CheckTimeout)
 	override(given("budget"), &cfg.Budget, s.flags.Budget)
+	override(given("on-doubt"), &cfg.OnDoubt, s.flags.OnDoubt)
 	override(given("strict"), &cfg.Strict, s.flags.Strict)
 	override(given("allow-red-base"), &cfg.AllowRedBase, s.flags.AllowRedBase)
 	return cfg, err

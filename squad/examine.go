@@ -1,0 +1,72 @@
+package squad
+
+import (
+	"context"
+	"slices"
+
+	"github.com/ralph-squad/ralph/internal/check"
+	"github.com/ralph-squad/ralph/internal/engine/mergequeue"
+	"github.com/ralph-squad/ralph/internal/engine/sched"
+	"github.com/ralph-squad/ralph/internal/engine/stored"
+	"github.com/ralph-squad/ralph/internal/engine/work"
+)
+
+// examine finds the proof and the doubts of an agent's work that has just passed in a session.
+func (d *driver) examine(
+	ctx context.Context, request sched.StartVerify, session *check.Session,
+) (sched.Findings, *work.Failure, error) {
+	s := request.Step
+	passed := check.Passed{
+		Step:     s,
+		Gate:     request.Gate,
+		Session:  session,
+		Before:   s.Attempt.Base,
+		Earlier:  releasedBy(s, request.Complete),
+		Branches: attemptBranches(d.id, s),
+		Note:     func(line string) error { return d.machine.AppendLog(stored.AttemptLog(s), line) },
+	}
+	// What a branch's authors did to their tests is not the agent's doing.
+	if s.Source != "" {
+		merged, err := d.machine.Workers().Merge(ctx, s.Attempt.Base, s.Source)
+		if err != nil {
+			return sched.Findings{}, nil, err
+		}
+		passed.Conflicts = merged.Conflicts
+		passed.Before, err = d.repo.Draft(merged.Tree, "Merge "+s.Source, snapshotParents(s)...)
+		if err != nil {
+			return sched.Findings{}, nil, err
+		}
+	}
+	return d.examiner.Examine(ctx, passed)
+}
+
+// releasedBy returns the complete steps whose acceptance stops binding when s lands.
+// Those that s depends on directly count even if one of its siblings lands first.
+func releasedBy(s sched.Step, complete []sched.Step) []sched.Step {
+	released := map[string]bool{}
+	for _, other := range mergequeue.Binding(complete) {
+		released[other.ID] = true
+	}
+	s.Commit = s.Attempt.Snapshot
+	for _, other := range mergequeue.Binding(append(slices.Clone(complete), s)) {
+		delete(released, other.ID)
+	}
+	for _, id := range s.After {
+		released[id] = true
+	}
+	return slices.DeleteFunc(slices.Clone(complete), func(other sched.Step) bool {
+		neverBound := other.Done || other.Earlier != nil && other.Earlier.Waived
+		return neverBound || !released[other.ID]
+	})
+}
+
+// attemptBranches returns the branch of each of a step's attempts so far.
+func attemptBranches(run string, s sched.Step) []string {
+	var branches []string
+	latest := s.Attempt.Number
+	for number := 1; number <= latest; number++ {
+		s.Attempt.Number = number
+		branches = append(branches, stored.AttemptBranch(run, s))
+	}
+	return branches
+}
