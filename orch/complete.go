@@ -16,7 +16,7 @@ func VerifyAndComplete(
 	ctx context.Context, db *store.Store, cleanRoom *check.Session, tree check.MergedTree,
 ) (store.Run, *work.Failure, error) {
 	run := tree.Run
-	failure, err := cleanRoom.Try(ctx, run.Tip, tree.Suites...)
+	failure, err := cleanRoom.Screen(ctx, run.Tip, tree.Suites...)
 	if failure != nil || err != nil {
 		return store.Run{}, failure, err
 	}

@@ -34,7 +34,7 @@ func Verify(ctx context.Context, own *check.Session, snapshot check.Snapshot) (*
 	if !step.Attempt.GateLeftOut {
 		suites = append(suites, work.Suite{Purpose: step.Purpose(), IsGate: true, Commands: snapshot.Gate})
 	}
-	failure, err = own.Try(ctx, step.Attempt.Snapshot, suites...)
+	failure, err = own.Screen(ctx, step.Attempt.Snapshot, suites...)
 	if failure != nil && len(exit.LeftOut) > 0 {
 		failure.Summary += "; ignored files are not part of the work: " + text.List(exit.LeftOut, 3)
 		failure.Advice = "Checks run on what git commits, so they do not see files that git ignores."

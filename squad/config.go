@@ -26,6 +26,14 @@ type Config struct {
 	Gate []string `json:"gate,omitempty"`
 	// JUnit holds globs of the JUnit XML files that the checks write.
 	JUnit []string `json:"junit,omitempty"`
+	// MergeGate holds slow commands, which run after Gate on merged results only.
+	MergeGate []string `json:"merge_gate,omitempty"`
+	// CheckRetries is how often a failed suite is run again before anything is
+	// blamed. Nil means DefaultCheckRetries.
+	CheckRetries *int `json:"check_retries,omitempty"`
+	// OutageWait is how long the run waits for a suite that fails without any new
+	// work to pass again. Nil means DefaultOutageWait.
+	OutageWait *time.Duration `json:"outage_wait,omitempty"`
 	// Protect holds globs that no step may change.
 	Protect []string `json:"protect,omitempty"`
 	// Tests holds globs of the files that the checks are made of. Empty means the

@@ -82,6 +82,7 @@ func (s *Squad) newDriver(e *engine, run store.Run, held *lock.Lock, steps []sch
 		GateNamesStep:   check.NamesStep(cfg.Gate, e.repo.Top),
 		Hold:            cfg.Hold,
 		HoldDoubts:      cfg.OnDoubt == OnDoubtAsk,
+		HasMergeGate:    len(cfg.MergeGate) > 0,
 		NoLand:          cfg.NoLand,
 		Resumed:         how.resumed,
 		OnlyCommand:     how.onlyCommand,

@@ -72,7 +72,10 @@ func (s *Squad) newEngine(id string, cfg Config, agents agentSet) (*engine, []st
 		Tests:      cfg.Tests,
 		HasReports: len(cfg.JUnit) > 0,
 	}
-	e.checker = &check.Checker{Run: id, Repo: repo, Executor: baselines.Watching(), HasSetup: len(cfg.Setup) > 0}
+	e.checker, err = e.newChecker(baselines.Watching())
+	if err != nil {
+		return nil, nil, e.closeAfter(err)
+	}
 	e.settler = e.newSettler()
 	e.queue = &mergequeue.Queue{
 		Repo:           repo,
@@ -81,6 +84,7 @@ func (s *Squad) newEngine(id string, cfg Config, agents agentSet) (*engine, []st
 		Machine:        machine,
 		Settler:        e.settler,
 		Gate:           cfg.Gate,
+		MergeGate:      cfg.MergeGate,
 		CommitTemplate: cfg.CommitTemplate,
 		Attempts:       cfg.Attempts,
 	}
@@ -114,7 +118,7 @@ func (c Config) workSettings(run string) work.Settings {
 		Setup:         c.Setup,
 		SetupInputs:   c.SetupInputs,
 		Cache:         c.Cache,
-		Scripts:       check.NamedPaths(slices.Concat(c.Setup, c.Gate)),
+		Scripts:       check.NamedPaths(slices.Concat(c.Setup, c.wholeGate())),
 		JUnit:         c.JUnit,
 		ColdCleanRoom: c.CleanRoom == CleanRoomCold,
 		Timeout:       c.Timeout,

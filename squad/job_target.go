@@ -13,9 +13,9 @@ func (d *driver) runTargetCheck(ctx context.Context, request sched.StartTargetCh
 	ended := sched.TargetChecked{Job: request.Job}
 	acceptance := request.Step.Acceptance()
 	cleanRoom := d.checker.InCleanRoom(store.StageMerge)
-	now, err := cleanRoom.Try(ctx, request.Tip, acceptance)
+	now, err := cleanRoom.TryOnce(ctx, request.Tip, acceptance)
 	if now == nil && err == nil {
-		before, errBefore := cleanRoom.Try(ctx, request.Step.Attempt.Base, acceptance)
+		before, errBefore := cleanRoom.TryOnce(ctx, request.Step.Attempt.Base, acceptance)
 		if before != nil {
 			ended.DoneIn = request.Tip
 		}

@@ -7,7 +7,6 @@ import (
 	"github.com/ralph-squad/ralph/internal/check"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
-	"github.com/ralph-squad/ralph/orch"
 	"github.com/ralph-squad/ralph/store"
 	"github.com/ralph-squad/ralph/worktree"
 )
@@ -21,7 +20,7 @@ func (d *driver) runVerify(ctx context.Context, request sched.StartVerify) (sche
 		return nil, fmt.Errorf("step %s: %w", s.ID, err)
 	}
 	session := d.checker.InOwnWorktree(s.Attempt.Slot, stored.AttemptLog(s))
-	failure, err := orch.Verify(ctx, session, check.Snapshot{
+	ended, err := d.verify(ctx, session, request, check.Snapshot{
 		Step:            s,
 		Markers:         markers,
 		Gate:            request.Gate,
@@ -30,15 +29,11 @@ func (d *driver) runVerify(ctx context.Context, request sched.StartVerify) (sche
 		Repo:            d.repo,
 		Pool:            d.machine.Workers(),
 	})
-	var findings sched.Findings
-	if err == nil && failure == nil && s.IsAgentsWork() {
-		findings, failure, err = d.examine(ctx, request, session)
-	}
 	if err != nil && ctx.Err() != nil {
 		return sched.VerifyEnded{Job: request.Job, Interrupted: true}, nil
 	}
-	if err == nil && failure != nil {
-		err = d.logFailure(s, failure.Summary)
+	if err == nil && ended.Failure != nil {
+		err = d.logFailure(s, ended.Failure.Summary)
 	}
 	if err == nil && len(session.Results) > 0 {
 		err = d.db.Write(func(tx *store.Tx) error { return tx.AddChecks(session.Results) })
@@ -46,7 +41,9 @@ func (d *driver) runVerify(ctx context.Context, request sched.StartVerify) (sche
 	if err != nil {
 		return nil, fmt.Errorf("step %s: %w", s.ID, err)
 	}
-	return sched.VerifyEnded{Job: request.Job, Checks: len(session.Results), Findings: findings, Failure: failure}, nil
+	ended.Job = request.Job
+	ended.Checks = session.CountChecksOf(s.ID)
+	return ended, nil
 }
 
 // markersOf returns the lines of a snapshot that look like conflict markers. They

@@ -157,6 +157,7 @@ func (d *driver) task(a *attempt, gate []string) work.Task {
 		task.Prompt = prompt.Worker(prompt.Task{
 			Step:           s,
 			Gate:           gate,
+			MergeGate:      d.cfg.MergeGate,
 			Protect:        d.cfg.Protect,
 			MayAsk:         d.cfg.OnQuestion == Ask,
 			HasEarlierWork: a.start.hasEarlierWork,

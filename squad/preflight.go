@@ -20,10 +20,16 @@ func (s *Squad) preflight(ctx context.Context, e *engine, next *newRun) error {
 	if err := e.checkIdentity(next.row.Base, next.steps); err != nil {
 		return err
 	}
-	if len(e.cfg.Gate)+len(e.cfg.Setup) > 0 {
+	cleanRoom := e.checker.InCleanRoom(store.StageBase)
+	known, err := cleanRoom.ReuseEarlierPass(next.row.Base, next.gate())
+	switch {
+	case err != nil:
+		return err
+	case known:
+		s.announce(e.id, next.baseName()+" has passed the gate before, and is not checked again")
+	case len(e.cfg.wholeGate())+len(e.cfg.Setup) > 0:
 		s.announceStart(e.id, "checking "+next.baseName()+" before any work starts")
 	}
-	cleanRoom := e.checker.InCleanRoom(store.StageBase)
 	if err := next.checkGate(ctx, cleanRoom); err != nil {
 		return err
 	}
@@ -46,13 +52,19 @@ func (next *newRun) warn(format string, args ...any) {
 	next.warnings = append(next.warnings, fmt.Sprintf(format, args...))
 }
 
+// gate returns the whole gate, as the base must pass it.
+func (next *newRun) gate() work.Suite {
+	cfg := next.job.Config
+	gate := work.Suite{Purpose: work.Purpose{Base: next.row.Base}, IsGate: true, Commands: cfg.wholeGate()}
+	if cfg.AllowRedBase {
+		gate.Excused = gate.Commands
+	}
+	return gate
+}
+
 // checkGate runs set-up and the gate on the base.
 func (next *newRun) checkGate(ctx context.Context, cleanRoom *check.Session) error {
-	cfg := next.job.Config
-	gate := work.Suite{Purpose: work.Purpose{Base: next.row.Base}, IsGate: true, Commands: cfg.Gate}
-	if cfg.AllowRedBase {
-		gate.Excused = cfg.Gate
-	}
+	gate := next.gate()
 	failure, err := cleanRoom.Try(ctx, next.row.Base, gate)
 	switch {
 	case err != nil:
@@ -67,7 +79,7 @@ func (next *newRun) checkGate(ctx context.Context, cleanRoom *check.Session) err
 	if len(next.row.Red) > 0 {
 		next.warn("the gate is red on %s: nothing lands until it passes (%s)", next.baseName(), text.List(next.row.Red, 3))
 	}
-	return nil
+	return cleanRoom.KeepPass(next.row.Base, gate)
 }
 
 // waiveBrokenAcceptance finds the steps of earlier runs whose acceptance fails on
@@ -96,7 +108,7 @@ func (next *newRun) warnAboutPlan() {
 			needsWorker[step.ID] = step.Next.Existing == nil
 		}
 	}
-	next.warnings = append(next.warnings, check.Gaps(open, next.job.Config.Gate)...)
+	next.warnings = append(next.warnings, check.Gaps(open, next.job.Config.wholeGate())...)
 
 	var outOfOrder []sched.Step
 	for _, step := range next.steps {

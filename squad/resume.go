@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/ralph-squad/ralph/internal/base/lock"
 	"github.com/ralph-squad/ralph/internal/engine/rerun"
@@ -19,6 +20,10 @@ type Limits struct {
 	// Budget is the run's whole budget in dollars. A pointer to 0 lifts it.
 	Budget          *float64
 	Jobs, CheckJobs int
+	// Timeout, CheckTimeout and CheckRetries are as in Config.
+	Timeout      time.Duration
+	CheckTimeout time.Duration
+	CheckRetries *int
 }
 
 // Resume goes on with a run that was interrupted, that crashed or that waits.
@@ -137,10 +142,44 @@ func (l Limits) applyTo(run *store.Run) (Config, error) {
 	if l.CheckJobs != 0 {
 		cfg.CheckJobs = l.CheckJobs
 	}
+	if l.Timeout != 0 {
+		cfg.Timeout = l.Timeout
+	}
+	if l.CheckTimeout != 0 {
+		cfg.CheckTimeout = l.CheckTimeout
+	}
+	if l.CheckRetries != nil {
+		cfg.CheckRetries = l.CheckRetries
+	}
 	if err := cfg.validate(); err != nil {
 		return cfg, err
 	}
 	encoded, err := json.Marshal(cfg)
 	run.Config = string(encoded)
 	return cfg, err
+}
+
+// SetLimits changes the limits of a run that has stopped, for when a command such
+// as Retry resumes it. It starts no work.
+func (s *Squad) SetLimits(run string, limits Limits) error {
+	found, err := s.find(run)
+	if err != nil {
+		return err
+	}
+	held, err := lock.Try(s.db.LockPath(found.ID))
+	if errors.Is(err, lock.ErrHeld) {
+		return fmt.Errorf("run %s is %w, and its limits cannot change: interrupt it first", found.ID, ErrRunning)
+	}
+	if err != nil {
+		return err
+	}
+	defer held.Release()
+	row, err := s.db.Run(found.ID)
+	if err != nil {
+		return err
+	}
+	if _, err := limits.applyTo(&row); err != nil {
+		return err
+	}
+	return s.db.Write(func(tx *store.Tx) error { return tx.SaveRun(row) })
 }

@@ -28,6 +28,8 @@ type Status struct {
 	Reason string `json:"reason"`
 	// Warnings starts with one for each of the steps' doubts.
 	Warnings []string `json:"warnings"`
+	// Flakes holds each suite that failed and then passed on one commit.
+	Flakes []Flake `json:"flakes"`
 	// PullRequest is the URL of the pull request that holds the run's work, if any.
 	PullRequest string `json:"pull_request,omitempty"`
 	// UpToDate is set by Run when this earlier run had done all of the plan.
@@ -245,6 +247,9 @@ func (s *Squad) status(run store.Run) (*Status, error) {
 	status.Warnings = doubtWarnings(status.Steps)
 	for _, warning := range warnings {
 		status.Warnings = append(status.Warnings, warning.Text)
+	}
+	if err := s.addFlakes(status); err != nil {
+		return nil, err
 	}
 	return status, nil
 }

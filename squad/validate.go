@@ -35,7 +35,7 @@ func (job Job) Validate() error {
 	var ids, judged []string
 	for _, step := range job.Plan.Steps {
 		ids = append(ids, step.ID)
-		if !step.Done && check.Judged(step, job.Config.Gate) {
+		if !step.Done && check.Judged(step, job.Config.wholeGate()) {
 			judged = append(judged, step.ID)
 		}
 	}
@@ -60,11 +60,13 @@ func (c Config) validate() error {
 		return fmt.Errorf("check-jobs must be from 1 to %d", maxJobs)
 	case c.Attempts < 1:
 		return errors.New("attempts must be 1 or more")
+	case valueOr(c.CheckRetries, 0) < 0 || valueOr(c.CheckRetries, 0) > maxCheckRetries:
+		return fmt.Errorf("check-retries must be from 0 to %d", maxCheckRetries)
 	case c.FanoutSize < 1:
 		return errors.New("fanout_size must be 1 or more")
 	case c.Timeout <= 0 || c.CheckTimeout <= 0:
 		return errors.New("timeout and check-timeout must be longer than zero, such as 10m")
-	case min(c.StallTimeout, c.RateLimitWait, c.ProgressInterval) < 0:
+	case min(c.StallTimeout, c.RateLimitWait, c.ProgressInterval, valueOr(c.OutageWait, 0)) < 0:
 		return errors.New("a length of time cannot be negative")
 	case !isDollars(c.Budget):
 		return errors.New("budget must be dollars, zero or more")
@@ -76,7 +78,7 @@ func (c Config) validate() error {
 		return errors.New("on_doubt must be warn or ask")
 	case c.OnQuestion != Ask && c.OnQuestion != Decide:
 		return errors.New("on_question must be ask or decide")
-	case slices.ContainsFunc(c.Gate, isBlank):
+	case slices.ContainsFunc(c.wholeGate(), isBlank):
 		return errors.New("a gate command is empty, and would pass anything: give a command, or leave it out")
 	}
 	for _, pattern := range c.Protect {

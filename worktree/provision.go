@@ -42,6 +42,9 @@ func (f *Provisioning) fingerprint(top string) string {
 	return all.String()
 }
 
+// Fingerprint changes with the set-up commands, the caches and the copied files.
+func (p *Pool) Fingerprint() string { return p.fingerprint }
+
 // deprovisionFor removes the copies and what set-up made, if any of it is
 // damaged or the changes may have outdated it.
 func (s *Slot) deprovisionFor(changes []objects.Change) error {

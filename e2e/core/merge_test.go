@@ -126,10 +126,11 @@ func TestBisectionIsLogarithmic(t *testing.T) {
 	}
 	// Only trees of two steps or more count, and only one that holds f3 and f21 fails.
 	const gate = `set -- f*; [ $# -lt 2 ] && exit; if [ -e f3 ] && [ -e f21 ]; then echo >>$SCRATCH/red; false; else echo >>$SCRATCH/green; fi`
-	res := r.Ralph("run", "--attempts", "1", "--jobs", "8", "--gate", gate, r.Plan(plan.String())).Want(1, "31 landed, 1 failed")
+	res := r.Ralph("run", "--attempts", "1", "--jobs", "8", "--check-jobs", "1", "--gate", gate, r.Plan(plan.String())).Want(1, "31 landed, 1 failed")
 	// A slow machine lands in several batches, each with a run of its own.
 	further := r.Count("red") + r.Count("green") - strings.Count(res.Stdout, "merged, as")
-	if further > 6 || r.Count("red") == 0 {
+	// Five runs find the step. The rest are retries, controls and the step alone, over its two attempts.
+	if further > 13 || r.Count("red") == 0 {
 		t.Errorf("%d further runs of the gate found the culprit\n%s", further, res.Stdout)
 	}
 }

@@ -129,7 +129,7 @@ func TestChecksSeeOnlyTheCommit(t *testing.T) {
 func TestTimeouts(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
-	run := r.Ralph("run", "--json", "--attempts", "1", "--check-timeout", "100ms", r.Plan("- Slow check ´run: touch a´ ´accept: sleep 600´")).Want(1).JSON()
+	run := r.Ralph("run", "--json", "--attempts", "1", "--check-timeout", "100ms", r.Plan("- Slow check ´run: touch a´ ´accept: test -e a && sleep 600´")).Want(1).JSON()
 	testkit.Contains(t, "reason", run.Step("1.1").Reason, "timed out", "neither passed nor failed")
 	run = r.Ralph("run", "--json", "--attempts", "1", "--timeout", "100ms", r.Plan("- Slow worker ´run: touch a; sleep 600´ ´accept: true´")).Want(1).JSON()
 	testkit.Contains(t, "reason", run.Step("1.1").Reason, "timed out after 100ms")

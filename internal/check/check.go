@@ -27,11 +27,23 @@ type Checker struct {
 	Executor work.Executor
 	// HasSetup is set if the run has set-up commands, which a commit must pass too.
 	HasSetup bool
+	// HasCaches is set if worktrees keep files from one step to the next.
+	HasCaches bool
+	// Retries is how often a failed suite is run again, and OutageWait how long Await waits.
+	Retries    int
+	OutageWait time.Duration
+	History    History
+	// Warn adds a warning to the run.
+	Warn func(string) error
 
 	// passed holds each pass in the clean room.
 	passed sync.Map
 	// warnedOf holds the tracked files that the user knows checks to change.
 	warnedOf sync.Map
+	// flaky holds the commands that are known to flake.
+	flaky sync.Map
+	// outages holds, by command, when each outage that has not ended was first met.
+	outages sync.Map
 }
 
 // pass identifies a suite on a commit. With no commands it stands for set-up.
@@ -57,34 +69,48 @@ type Session struct {
 	stage   store.CheckStage
 	slot    int
 	log     string
+	tally   *tally
+	// passedHere holds a step's own passes with their tests, so that a retry leaves them out.
+	passedHere map[pass][]work.Test
+	// movedToCleanRoom is set once a step's own worktree is in doubt.
+	movedToCleanRoom bool
 
+	// LoneSteps names, by commit, the step that is the only new work in a merged tree.
+	LoneSteps map[string]string
 	// Results holds every check so far, for the store.
 	Results []store.Check
 	// Red holds the excused commands that failed in the latest Try.
 	Red []string
 	// Tests holds the tests that the commands of the latest Try reported. A suite
-	// that was left out, because it had passed, adds none.
+	// that was left out, because it had passed in the clean room, adds none.
 	Tests []work.Test
 	// edited holds the tracked files that passing suites have changed.
 	edited []string
 }
 
 // InOwnWorktree returns a session in a step's worktree. Its passes are only a
-// filter: they are not remembered, and count for nothing in a landing.
+// filter: they end with the session, and count for nothing in a landing.
 func (c *Checker) InOwnWorktree(slot int, log string) *Session {
-	return &Session{checker: c, stage: store.StageStep, slot: slot, log: log}
+	return &Session{
+		checker:    c,
+		stage:      store.StageStep,
+		slot:       slot,
+		log:        log,
+		tally:      newTally(),
+		passedHere: map[pass][]work.Test{},
+	}
 }
 
 // InCleanRoom returns a session for the base, or for merged trees.
 func (c *Checker) InCleanRoom(stage store.CheckStage) *Session {
-	return &Session{checker: c, stage: stage, log: store.MergeLogName}
+	return &Session{checker: c, stage: stage, log: store.MergeLogName, tally: newTally(), LoneSteps: map[string]string{}}
 }
 
-func (s *Session) inCleanRoom() bool { return s.stage != store.StageStep }
+func (s *Session) inCleanRoom() bool { return s.stage != store.StageStep || s.movedToCleanRoom }
 
-// Try runs set-up and the suites on a commit, and returns the first failure. It
+// TryOnce runs set-up and the suites on a commit, and returns the first failure. It
 // leaves out a suite that has passed on that commit in the clean room.
-func (s *Session) Try(ctx context.Context, commit string, suites ...work.Suite) (*work.Failure, error) {
+func (s *Session) TryOnce(ctx context.Context, commit string, suites ...work.Suite) (*work.Failure, error) {
 	s.Red = nil
 	s.Tests = nil
 	var due []work.Suite
@@ -93,7 +119,9 @@ func (s *Session) Try(ctx context.Context, commit string, suites ...work.Suite) 
 		if failure != nil || err != nil {
 			return failure, err
 		}
-		if len(suite.Commands) > 0 && !s.hasPassed(commit, suite) {
+		tests, passedHere := s.passedHere[passOf(commit, suite)]
+		s.Tests = append(s.Tests, tests...)
+		if len(suite.Commands) > 0 && !passedHere && !s.hasPassed(commit, suite) {
 			due = append(due, suite)
 		}
 	}
@@ -135,6 +163,7 @@ func (s *Session) run(ctx context.Context, commit string, suites []work.Suite) (
 	for i, ran := range checked.Suites {
 		suite := suites[i]
 		allPassed := true
+		testsBefore := len(s.Tests)
 		for _, command := range ran.Commands {
 			s.record(commit, suite, command)
 			s.Tests = append(s.Tests, command.Tests...)
@@ -146,9 +175,12 @@ func (s *Session) run(ctx context.Context, commit string, suites []work.Suite) (
 		if allPassed {
 			s.rememberPass(commit, suite)
 		}
+		if allPassed && s.stage == store.StageStep {
+			s.passedHere[passOf(commit, suite)] = s.Tests[testsBefore:]
+		}
 		s.edited = append(s.edited, ran.Edited...)
 	}
-	return checked.Failure, nil
+	return checked.Failure, s.tallyRun(commit, suites, checked)
 }
 
 // lookForFiles checks a suite's accept-files in git, with no worktree.

@@ -103,7 +103,7 @@ func TestWhatRunsAgain(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			executor := &scripted{}
-			checker := &Checker{Repo: executor, Executor: executor, HasSetup: true}
+			checker := &Checker{History: &memory{}, Repo: executor, Executor: executor, HasSetup: true}
 			for _, try := range []try{c.first, c.second} {
 				executor.ran = nil
 				session := checker.InOwnWorktree(1, "log")
@@ -123,7 +123,7 @@ func TestWhatRunsAgain(t *testing.T) {
 
 func TestResults(t *testing.T) {
 	executor := &scripted{}
-	checker := &Checker{Run: "run", Repo: executor, Executor: executor}
+	checker := &Checker{Run: "run", History: &memory{}, Repo: executor, Executor: executor}
 	session := checker.InCleanRoom(store.StageMerge)
 	excused := gate("red", "edit")
 	excused.Excused = []string{"red"}

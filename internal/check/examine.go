@@ -117,7 +117,7 @@ func (x *examination) runLeftOutGate(ctx context.Context) (err error) {
 		return nil
 	}
 	x.attempt.GateLeftOut = false
-	x.failure, err = x.Session.Try(ctx, x.attempt.Snapshot, x.gateSuite())
+	x.failure, err = x.Session.Screen(ctx, x.attempt.Snapshot, x.gateSuite())
 	x.testsNow = slices.Concat(x.testsNow, x.Session.Tests)
 	return err
 }

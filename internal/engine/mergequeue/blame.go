@@ -2,9 +2,9 @@ package mergequeue
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
+	"github.com/ralph-squad/ralph/internal/check"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/store"
@@ -19,8 +19,8 @@ type blameList struct {
 
 // add blames a step. A later one that was blamed before may have failed only
 // together with it. If no worker would mend that one, it is stacked once more.
-func (b blameList) add(culprit *sched.Step, failure *work.Failure, steps []*sched.Step, attempts int) {
-	b.culprits[culprit.ID] = sched.MergeRefusal{Failure: failure}
+func (b blameList) add(culprit *sched.Step, refusal sched.MergeRefusal, steps []*sched.Step, attempts int) {
+	b.culprits[culprit.ID] = refusal
 	for _, later := range steps[slices.Index(steps, culprit)+1:] {
 		_, blamed := b.culprits[later.ID]
 		if blamed && !b.retried[later.ID] && (later.Source != "" || attempts == 1) {
@@ -30,121 +30,147 @@ func (b blameList) add(culprit *sched.Step, failure *work.Failure, steps []*sche
 	}
 }
 
-// findCulprit returns the step that is to blame for a failure of the whole stack,
-// and the failure as that step is to be told it. There is no culprit if the
-// failure shows without any new work.
-func (m *merge) findCulprit(ctx context.Context, built stack, failure *work.Failure) (*sched.Step, *work.Failure, error) {
-	// This command has never passed, so there is nothing to bisect. Blame the last new step.
-	if failure.Suite.IsGate && slices.Contains(m.run.Red, failure.Command) {
-		for _, l := range slices.Backward(built.layers) {
-			if l.isNew() {
-				return l.step, reworded(failure, "with every step merged, ", failure.Advice), nil
-			}
-		}
-	}
-	if failure.Suite.IsGate {
-		// Lower in the stack, the commands that were red on the base may still be.
-		failure.Suite.Excused = m.run.Red
-	}
-	// A step's acceptance says nothing of a tree without that step.
-	lowest := slices.IndexFunc(built.layers, func(l layer) bool {
-		return l.step.ID == failure.Suite.Step && !l.step.DoneBefore()
-	})
-	if len(built.layers)-max(lowest, 0) > 1 {
-		if err := m.log(store.KindMerge, "merged, %s: looking for the step at fault", failure.Summary); err != nil {
-			return nil, nil, err
-		}
-	}
-	suite := failure.Suite
-	at, failure, err := bisect(lowest, len(built.layers)-1, failure, func(at int) (*work.Failure, error) {
-		return m.cleanRoom.Try(ctx, built.commitAt(at), suite)
-	})
-	if err != nil || at < 0 || !built.layers[at].isNew() {
-		return nil, failure, err
-	}
-	below := stack{base: built.base, layers: built.layers[:at]}
-	culprit := built.layers[at].step
-	failure, err = m.explain(ctx, below, culprit, failure)
-	return culprit, failure, err
+// cause is what is behind a failure of a stack. If no field is set, the failure
+// was a flake, and the stack is to be checked again.
+type cause struct {
+	// culprit is the step to blame, and refusal what it is to be told.
+	culprit *sched.Step
+	refusal sched.MergeRefusal
+	// outage is set if the failure shows without any new work.
+	outage *check.Outage
 }
 
-// bisect returns the lowest index from low to high at which try fails, and that
-// failure. It is known to fail at high.
-func bisect(low, high int, failure *work.Failure, try func(int) (*work.Failure, error)) (int, *work.Failure, error) {
+// findCause finds out why a stack has failed.
+func (m *merge) findCause(ctx context.Context, built stack, failure *work.Failure) (cause, error) {
+	suite := m.suiteToSearchWith(failure)
+	if len(built.layers) == 0 {
+		outage, err := m.cleanRoom.Control(ctx, built.base, suite)
+		return cause{outage: outage}, err
+	}
+	if failure.Suite.IsGate && slices.Contains(m.stillRed(built), failure.Command) {
+		return m.blameForRedBase(ctx, built, failure)
+	}
+	top := len(built.layers) - 1
+	lowest := m.lowestSuspect(built, failure)
+	if lowest < top {
+		if err := m.log(store.KindMerge, "merged, %s: looking for the step at fault", failure.Summary); err != nil {
+			return cause{}, err
+		}
+	}
+	failure.Suite = suite
+	at, failure, err := m.search(ctx, built, lowest, top, failure)
+	if err != nil {
+		return cause{}, err
+	}
+	finding, err := m.weigh(ctx, built, at, failure)
+	if err == nil && finding.Outage != nil && at > lowest {
+		finding, at, err = m.weighLowest(ctx, built, lowest, suite)
+	}
+	switch {
+	case err != nil || finding.Proven == nil:
+		return cause{outage: finding.Outage}, err
+	case !built.layers[at].isNew():
+		return cause{outage: &check.Outage{Commit: built.commitAt(at), Failure: finding.Proven}}, nil
+	}
+	culprit := built.layers[at].step
+	refusal, err := m.explain(ctx, stack{base: built.base, layers: built.layers[:at]}, culprit, finding.Proven)
+	return cause{culprit: culprit, refusal: refusal}, err
+}
+
+// suiteToSearchWith returns the least that must run to show a failure again.
+func (m *merge) suiteToSearchWith(failure *work.Failure) work.Suite {
+	suite := failure.Suite
+	if !suite.IsGate {
+		return suite
+	}
+	if slices.Contains(m.Gate, failure.Command) {
+		suite.Commands = m.Gate
+	}
+	// Lower in the stack, the other commands that were red on the base may still be.
+	suite.Excused = slices.DeleteFunc(slices.Clone(m.run.Red), func(red string) bool { return red == failure.Command })
+	return suite
+}
+
+// lowestSuspect returns the lowest layer at which a failure means something.
+func (m *merge) lowestSuspect(built stack, failure *work.Failure) int {
+	if failure.Suite.IsGate {
+		// A command that was red on the base can be broken only once it has been mended.
+		return min(built.indexOf(m.menders[failure.Command])+1, len(built.layers)-1)
+	}
+	// A step's acceptance says nothing of a tree without that step.
+	at := built.indexOf(failure.Suite.Step)
+	if at < 0 || built.layers[at].step.DoneBefore() {
+		return 0
+	}
+	return at
+}
+
+// search returns the lowest layer from low to high at which a suite fails, and
+// that failure. It is known to fail at high. Each round tries a layer for each
+// check job that is free, and none is tried twice: weigh does that for the last.
+func (m *merge) search(
+	ctx context.Context, built stack, low, high int, failure *work.Failure,
+) (int, *work.Failure, error) {
+	suite := failure.Suite
 	for low < high {
-		middle := low + (high-low)/2
-		found, err := try(middle)
+		points := spread(low, high, max(1, m.request.FreeChecks))
+		commits := make([]string, len(points))
+		for i, point := range points {
+			commits[i] = built.commitAt(point)
+		}
+		found, err := m.cleanRoom.TryEach(ctx, commits, suite)
 		if err != nil {
 			return 0, nil, err
 		}
-		if found == nil {
-			low = middle + 1
-		} else {
-			high = middle
-			failure = found
+		for i, point := range points {
+			if found[i] != nil {
+				high = point
+				failure = found[i]
+				break
+			}
+			low = point + 1
 		}
 	}
 	return high, failure, nil
 }
 
-// explain says why a step fails on top of others: by itself, or only with them.
-func (m *merge) explain(ctx context.Context, below stack, culprit *sched.Step, failure *work.Failure) (*work.Failure, error) {
-	const advice = "The folder now holds that work too. Make the two fit together."
-	const together = "it passes alone, but not merged with %s: "
-	owner := failure.Suite.Step
-	if owner != "" && owner != culprit.ID {
-		return reworded(failure, fmt.Sprintf(together, owner+", whose check it breaks"), advice), nil
+// spread returns up to n points, from low and below high, that cut the range into equal parts.
+func spread(low, high, n int) []int {
+	size := high - low + 1
+	n = min(n, size-1)
+	points := make([]int, n)
+	for i := range points {
+		points[i] = low + size*(i+1)/(n+1) - 1
 	}
-	alone := failure
-	if below.top() != culprit.Attempt.Base {
-		var err error
-		alone, err = m.cleanRoom.Try(ctx, culprit.Attempt.Snapshot, failure.Suite)
-		if err != nil {
-			return nil, err
-		}
-	}
-	if alone != nil {
-		return failsAlone(culprit, alone), nil
-	}
-	rival, err := m.findRival(ctx, below, culprit, failure)
-	return reworded(failure, fmt.Sprintf(together, rival), advice), err
+	return points
 }
 
-// failsAlone words the failure of a step in the clean room with no other work beside it.
-func failsAlone(culprit *sched.Step, failure *work.Failure) *work.Failure {
-	passedInOwnWorktree := !failure.Suite.Empty() && (!failure.Suite.IsGate || !culprit.Attempt.GateLeftOut)
-	if !passedInOwnWorktree {
-		return reworded(failure, "",
-			"That was in a fresh checkout. If it passes in your folder, the work relies on something that it did not commit.")
+// weigh gathers the evidence against one layer.
+func (m *merge) weigh(ctx context.Context, built stack, at int, failure *work.Failure) (check.Finding, error) {
+	suspicion := check.Suspicion{
+		With:    built.commitAt(at),
+		Failure: failure,
+		Without: built.commitAt(at - 1),
+		Gate:    work.Suite{Purpose: work.Purpose{Base: built.base}, IsGate: true, Commands: m.Gate, Excused: m.run.Red},
 	}
-	return reworded(failure,
-		"it passes in its own worktree but not in a fresh checkout, so it relies on something that it did not commit: ",
-		"Look for a dependency that is installed but not declared, a file that git ignores, or old build output in a cache.")
+	if step := built.layers[at].step; !step.DoneBefore() {
+		suspicion.Step = step.ID
+	}
+	finding, err := m.cleanRoom.Weigh(ctx, suspicion)
+	// A layer that changes nothing cannot break another's suite: the control has just passed on its commit.
+	if suspicion.With == suspicion.Without && failure.Suite.Step != suspicion.Step {
+		finding.Proven = nil
+	}
+	return finding, err
 }
 
-// findRival names what a step fails together with. Only for a branch, whose
-// author will want to know, is that worth more runs of the suite.
-func (m *merge) findRival(ctx context.Context, below stack, culprit *sched.Step, failure *work.Failure) (string, error) {
-	const unknown = "the other work"
-	if culprit.Source == "" {
-		return unknown, nil
+// weighLowest goes on from a search that was misled: a layer that had passed fails
+// now. Either the cause is outside the stack, or a culprit lower down passed by luck.
+func (m *merge) weighLowest(ctx context.Context, built stack, lowest int, suite work.Suite) (check.Finding, int, error) {
+	outage, err := m.cleanRoom.Control(ctx, built.commitAt(lowest), suite)
+	if outage == nil || err != nil {
+		return check.Finding{}, lowest, err
 	}
-	at, _, err := bisect(-1, len(below.layers)-1, failure, func(at int) (*work.Failure, error) {
-		l, err := m.buildLayer(ctx, below.commitAt(at), culprit)
-		if err != nil || l.refusal != nil {
-			return nil, err
-		}
-		return m.cleanRoom.Try(ctx, l.commit, failure.Suite)
-	})
-	if err != nil || at < 0 {
-		return unknown, err
-	}
-	return below.layers[at].step.ID, nil
-}
-
-func reworded(failure *work.Failure, prefix, advice string) *work.Failure {
-	told := *failure
-	told.Summary = prefix + failure.Summary
-	told.Advice = advice
-	return &told
+	finding, err := m.weigh(ctx, built, lowest, outage.Failure)
+	return finding, lowest, err
 }

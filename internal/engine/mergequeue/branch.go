@@ -3,6 +3,7 @@ package mergequeue
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
@@ -31,6 +32,31 @@ func (m *merge) commitBranch(ctx context.Context, below string, s *sched.Step, t
 		return mergeCommit, err
 	}
 	return m.commitFix(mergeCommit, s, tree)
+}
+
+// findMergedBranches finds the branches that have failed or been refused, and that
+// this merge has brought in all the same, as the history of another branch.
+func (m *merge) findMergedBranches() error {
+	if m.run.Tip == m.request.Progress.Tip {
+		return nil
+	}
+	for _, s := range slices.Concat(m.request.FailedBranches, m.request.Batch) {
+		if s.Source == "" || s.Stage.Complete() {
+			continue
+		}
+		merged, err := m.Repo.IsAncestor(s.Source, m.run.Tip)
+		if err != nil {
+			return err
+		}
+		mergedBefore, err := m.Repo.IsAncestor(s.Source, m.request.Progress.Tip)
+		if err != nil {
+			return err
+		}
+		if merged && !mergedBefore {
+			m.ended.MergedBranches = append(m.ended.MergedBranches, s.ID)
+		}
+	}
+	return nil
 }
 
 func (m *merge) commitFix(mergeCommit string, s *sched.Step, tree string) (string, error) {

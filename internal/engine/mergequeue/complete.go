@@ -3,6 +3,7 @@ package mergequeue
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -36,6 +37,9 @@ func (m *merge) verifyAndComplete(ctx context.Context, target string, built stac
 	}
 	tree.Suites = m.suites(built, completed, endsRun)
 
+	if fresh := slices.DeleteFunc(slices.Clone(built.layers), layer.isOld); len(fresh) == 1 {
+		m.cleanRoom.LoneSteps[built.top()] = fresh[0].step.ID
+	}
 	if err := m.announceCheck(built); err != nil {
 		return nil, err
 	}
@@ -56,13 +60,23 @@ func (m *merge) verifyAndComplete(ctx context.Context, target string, built stac
 	if run.Tip == previousTip {
 		return nil, nil
 	}
-	return nil, m.MoveRunBranch(run, previousTip)
+	return nil, errors.Join(m.MoveRunBranch(run, previousTip), m.cleanRoom.KeepPass(run.Tip, m.gate(built)))
+}
+
+// gate returns the whole gate, as a stack must pass it.
+func (m *merge) gate(built stack) work.Suite {
+	return work.Suite{
+		Purpose:  work.Purpose{Base: built.base},
+		IsGate:   true,
+		Commands: slices.Concat(m.Gate, m.MergeGate),
+		Excused:  m.stillRed(built),
+	}
 }
 
 // suites returns all that the top of a stack must pass: the gate, and then each
-// acceptance that binds, the stack's own first.
+// acceptance that binds, the stack's own first. A slow gate goes last instead.
 func (m *merge) suites(built stack, completed []sched.Step, endsRun bool) []work.Suite {
-	gate := work.Suite{Purpose: work.Purpose{Base: built.base}, IsGate: true, Commands: m.Gate, Excused: m.run.Red}
+	gate := m.gate(built)
 	// A gate that was red on the base must be green once the last work is in.
 	if endsRun && slices.ContainsFunc(built.layers, layer.isNew) {
 		gate.Excused = nil
@@ -77,11 +91,14 @@ func (m *merge) suites(built stack, completed []sched.Step, endsRun bool) []work
 			all = append(all, *s)
 		}
 	}
-	suites := []work.Suite{gate}
+	var suites []work.Suite
 	for _, s := range Binding(all) {
 		suites = append(suites, s.Acceptance())
 	}
-	return suites
+	if len(m.MergeGate) > 0 {
+		return append(suites, gate)
+	}
+	return slices.Insert(suites, 0, gate)
 }
 
 func (m *merge) announceCheck(built stack) error {
@@ -103,7 +120,8 @@ func (m *merge) announceCheck(built stack) error {
 // completion says how a layer's step is to be completed if its stack passes.
 func (m *merge) completion(l layer, now time.Time) sched.Completion {
 	s := l.step
-	c := sched.Completion{Step: s.ID, Stage: sched.Unchanged, Verified: !check.Judged(s.Step, m.Gate), Ended: now}
+	gate := slices.Concat(m.Gate, m.MergeGate)
+	c := sched.Completion{Step: s.ID, Stage: sched.Unchanged, Verified: !check.Judged(s.Step, gate), Ended: now}
 	if s.Attempt.Findings.Has(sched.NoChange) {
 		c.Verified = false
 	}

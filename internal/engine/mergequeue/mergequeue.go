@@ -42,8 +42,9 @@ type Queue struct {
 	Machine Machine
 	Settler *regenerate.Settler
 
-	// Gate, CommitTemplate and Attempts are the config's keys of those names.
+	// Gate, MergeGate, CommitTemplate and Attempts are the config's keys of those names.
 	Gate           []string
+	MergeGate      []string
 	CommitTemplate string
 	Attempts       int
 }
@@ -62,7 +63,11 @@ type merge struct {
 	// layers keeps the commits made so far, so that a stack which is built again
 	// has the same ones, and their passes count.
 	layers map[layerKey]layer
-	ended  sched.MergeEnded
+	// menders names, for a gate command that was red on the base, the step that makes it pass.
+	menders map[string]string
+	// outlastedOutage is set once the merge has seen an outage end.
+	outlastedOutage bool
+	ended           sched.MergeEnded
 }
 
 // Merge carries out a request. It calls emit with StepsCompleted and TipLanded
@@ -79,6 +84,7 @@ func (q *Queue) Merge(
 		batch:     sched.Pointers(request.Batch),
 		cleanRoom: q.Checker.InCleanRoom(store.StageMerge),
 		layers:    map[layerKey]layer{},
+		menders:   map[string]string{},
 		ended: sched.MergeEnded{
 			Job:            request.Job,
 			Refused:        map[string]sched.MergeRefusal{},
@@ -89,7 +95,7 @@ func (q *Queue) Merge(
 	if ctx.Err() != nil {
 		err = nil
 	}
-	err = errors.Join(err, m.storeChecks())
+	err = errors.Join(err, m.storeChecks(), m.findMergedBranches())
 	m.ended.Progress = stored.Progress(m.run)
 	m.ended.Interrupted = err != nil || ctx.Err() != nil
 	return m.ended, err
@@ -114,6 +120,11 @@ func (m *merge) log(kind store.Kind, format string, args ...any) error {
 
 // mergeAndLand starts over each time that someone moves the target under it.
 func (m *merge) mergeAndLand(ctx context.Context) error {
+	turn, err := m.takeTurn(ctx)
+	if err != nil {
+		return err
+	}
+	defer turn.Release()
 	for moves := 0; ; moves++ {
 		if moves == maxTargetMoves {
 			m.request.LandBlocked = m.run.Target + " moved again each time that its checks had passed"
@@ -149,8 +160,13 @@ func (m *merge) advance(ctx context.Context) error {
 	}
 	obstacle, err := m.build(ctx, m.run.Landed)
 	if obstacle != "" {
-		m.run.WhyNotLanded = fmt.Sprintf("the run's tip %s has passed before, but now %s", text.ShortCommit(m.run.Tip), obstacle)
-		m.ended.MergeBlocked = m.run.WhyNotLanded
+		m.run.WhyNotLanded = obstacle
+		m.ended.MergeBlocked = obstacle
+	} else if err == nil && m.outlastedOutage && m.ended.RejectedTarget.Commit != "" {
+		// The outage may be all that was wrong with the target.
+		m.outlastedOutage = false
+		m.ended.RejectedTarget = sched.RejectedTarget{}
+		return m.advance(ctx)
 	}
 	return err
 }
@@ -168,7 +184,8 @@ func (m *merge) build(ctx context.Context, target string) (obstacle string, err 
 		steps = slices.Concat(m.unlanded(), m.batch)
 	}
 	blamed := blameList{culprits: map[string]sched.MergeRefusal{}, retried: map[string]bool{}}
-	for {
+	searchedForMenders := false
+	for unexplained := 0; ; {
 		refused := maps.Clone(blamed.culprits)
 		stack, err := m.buildStack(ctx, base, steps, refused)
 		if err != nil {
@@ -178,6 +195,14 @@ func (m *merge) build(ctx context.Context, target string) (obstacle string, err 
 			if refusal, out := refused[s.ID]; out && s.Stage.Complete() {
 				return fmt.Sprintf("step %s conflicts with it in %s", s.ID, text.List(refusal.Conflicts, 5)), nil
 			}
+		}
+		if !searchedForMenders {
+			searchedForMenders = true
+			steps, err = m.findMenders(ctx, stack, steps)
+			if err != nil {
+				return "", err
+			}
+			continue
 		}
 		failure, err := m.verifyAndComplete(ctx, target, stack, m.request.EndsRun && len(refused) == 0)
 		if err != nil {
@@ -189,15 +214,35 @@ func (m *merge) build(ctx context.Context, target string) (obstacle string, err 
 			m.request.EndsRun = false
 			return "", nil
 		}
-		culprit, failure, err := m.findCulprit(ctx, stack, failure)
-		if err != nil {
-			return "", err
+		cause, err := m.findCause(ctx, stack, failure)
+		if err == nil && cause.outage != nil {
+			obstacle, err = m.outlast(ctx, stack, cause.outage)
 		}
-		if culprit == nil {
-			return failure.Brief(), nil
+		switch {
+		case err != nil || obstacle != "":
+			return obstacle, err
+		case cause.culprit != nil:
+			blamed.add(cause.culprit, cause.refusal, steps, m.Attempts)
+		case unexplained == check.MaxRounds:
+			return check.Unsteady(failure), nil
+		default:
+			unexplained++
 		}
-		blamed.add(culprit, failure, steps, m.Attempts)
 	}
+}
+
+// outlast waits for an outage to end, and returns an obstacle if it does not.
+func (m *merge) outlast(ctx context.Context, built stack, outage *check.Outage) (obstacle string, err error) {
+	if built.base != m.run.Tip {
+		// The target's new commits have never passed, and are the likelier cause.
+		return outage.Failure.Brief(), nil
+	}
+	over, err := m.cleanRoom.Await(ctx, outage)
+	if !over {
+		return outage.Reason(), err
+	}
+	m.outlastedOutage = true
+	return "", nil
 }
 
 // unlanded returns the complete steps that the target lacks, oldest first.

@@ -42,8 +42,15 @@ func (s stack) commitAt(index int) string {
 	return s.layers[index].commit
 }
 
+// indexOf returns the index of a step's layer, or -1.
+func (s stack) indexOf(step string) int {
+	return slices.IndexFunc(s.layers, func(l layer) bool { return l.step.ID == step })
+}
+
 // isNew reports whether the layer holds work that has yet to be judged.
 func (l layer) isNew() bool { return !l.step.DoneBefore() && !l.step.Stage.Complete() }
+
+func (l layer) isOld() bool { return !l.isNew() }
 
 // buildStack puts steps on base, without a checkout. It skips those in refused,
 // and adds to it those that do not merge.

@@ -10,9 +10,11 @@ import (
 
 // Task is an attempt at a step, as its worker is to be told of it.
 type Task struct {
-	Step    sched.Step
-	Gate    []string
-	Protect []string
+	Step sched.Step
+	Gate []string
+	// MergeGate holds the slow commands, which run on merged work only.
+	MergeGate []string
+	Protect   []string
 	// MayAsk is set if a person would answer a question.
 	MayAsk bool
 	// HasEarlierWork is set if the worktree holds the work of an earlier attempt.
@@ -35,6 +37,7 @@ func Worker(t Task) string {
 	}
 	d.list("Checks", "When you end, these run on what you leave, without the files that git ignores. "+
 		"The step counts only if all pass. Do not weaken them.", append(checks, t.Gate...))
+	d.list("Slow checks", "These run later, on your work merged with that of others, and must pass too.", t.MergeGate)
 	d.list("Paths", "You may change only:", s.Paths)
 	if s.Next.Feedback != "" {
 		folder := "The folder holds none of the earlier work."

@@ -73,9 +73,13 @@ func (r *Run) dispatch() {
 	if r.settings.OnlyCommand != "" && r.settings.OnlyCommand != Undo || r.mergeQueue.tipAboutToChange() {
 		return
 	}
-	for len(r.checkQueue) > 0 && r.countJobs(verifyJob) < r.settings.MaxChecks {
-		s := r.checkQueue[0]
-		r.checkQueue = r.checkQueue[1:]
+	for r.countJobs(verifyJob) < r.settings.MaxChecks {
+		at := slices.IndexFunc(r.checkQueue, func(s *node) bool { return s.parked == "" })
+		if at < 0 {
+			break
+		}
+		s := r.checkQueue[at]
+		r.checkQueue = slices.Delete(r.checkQueue, at, at+1)
 		r.startVerify(s)
 	}
 	for i := 0; i < len(r.workerQueue) && r.hasWorkerFor(r.workerQueue[i]); {
@@ -106,8 +110,9 @@ func (r *Run) hasWorkerFor(s *node) bool {
 // tryToStart gives a step of the worker queue to a job, if nothing is in its way.
 func (r *Run) tryToStart(s *node) (started bool) {
 	agent, obstacle := r.agentFor(s)
+	when, _ := r.placeInLine(s)
 	switch {
-	case obstacle != "" || r.conflictIsBeingResolved(s):
+	case obstacle != "" || when != startNow:
 		return false
 	case agent != nil && agent.limitedAt(r.now):
 		r.rateLimited = true
@@ -142,19 +147,6 @@ func (r *Run) agentFor(s *node) (agent *providerState, obstacle string) {
 		return nil, "no agent may mend the branch"
 	}
 	return r.providers.pick(s.Providers(r.settings.Providers), s.Next.ProviderIndex)
-}
-
-// conflictIsBeingResolved reports whether another step is resolving conflicts in
-// the same files as s. Both at once would only conflict again.
-func (r *Run) conflictIsBeingResolved(s *node) bool {
-	if s.Stage != Pending || len(s.Next.Conflicted) == 0 {
-		return false
-	}
-	return r.some(func(other *node) bool {
-		// A step that waits for a reviewer may wait for good.
-		moving := other.Stage.Active() && (other.Stage != Reviewing || other.job != nil)
-		return moving && overlap(other.Next.Conflicted, s.Next.Conflicted)
-	})
 }
 
 // fanoutGroup returns the steps that go to one worker with s: the waiting steps
@@ -197,6 +189,7 @@ func (r *Run) startWork(group []*node, agent *providerState) {
 }
 
 func (r *Run) beginAttempt(s *node, agent string, groupSize int) {
+	s.Attempt.Base = r.chooseBase(s)
 	r.move(s, Working)
 	if s.Started.IsZero() {
 		s.Started = r.now
@@ -204,7 +197,6 @@ func (r *Run) beginAttempt(s *node, agent string, groupSize int) {
 	s.Next.CheckTargetFirst = false
 	s.Attempts++
 	s.Attempt.Number++
-	s.Attempt.Base = r.progress.Tip
 	s.Attempt.Snapshot = ""
 	s.Attempt.Findings = Findings{}
 	if s.Next.Existing == nil {

@@ -127,6 +127,8 @@ type StartVerify struct {
 	Gate []string
 	// Complete holds the complete steps, if Step is an agent's and depends on any.
 	Complete []Step
+	// Tip is the run's tip.
+	Tip string
 }
 
 // StartReview has an agent read verified work. ReviewEnded must follow.
@@ -146,6 +148,10 @@ type StartMerge struct {
 	// Batch holds the steps to complete, and Complete those that are complete.
 	Batch    []Step
 	Complete []Step
+	// FailedBranches holds the failed steps that have a Branch.
+	FailedBranches []Step
+	// FreeChecks is how many check jobs are not in use.
+	FreeChecks int
 	// EndsRun is set when no step is outside these two lists.
 	EndsRun bool
 	// StepsRemain is set when some step has yet to end, and so would gain from

@@ -70,7 +70,13 @@ type VerifyEnded struct {
 	// Findings is what the pass proves.
 	Findings Findings
 	// Failure is nil if the work passed.
-	Failure     *work.Failure
+	Failure *work.Failure
+	// Blocked says why the work could not be judged: its checks fail without it too.
+	// TooSlow is set with it if they time out.
+	Blocked string
+	TooSlow bool
+	// GateLeftOut is set if the gate fails where the step began, and passes on the tip.
+	GateLeftOut bool
 	Interrupted bool
 }
 
@@ -117,6 +123,8 @@ type MergeEnded struct {
 	Progress Progress
 	// Refused holds, by id, the steps that were left out of the merge.
 	Refused map[string]MergeRefusal
+	// MergedBranches holds the ids of the steps whose branches came in as part of others.
+	MergedBranches []string
 	// MergeBlocked says why no step could be judged.
 	MergeBlocked   string
 	RejectedTarget RejectedTarget
@@ -127,6 +135,8 @@ type MergeEnded struct {
 type MergeRefusal struct {
 	Conflicts []string
 	Failure   *work.Failure
+	// LostRace is set with Failure if the step passes without the work that came first.
+	LostRace bool
 }
 
 // JobFailed ends a job that met a fault of the machine, and stops the run. Its

@@ -48,6 +48,9 @@ func (r *Run) explainStalledSteps() {
 		_, obstacle := r.agentFor(s)
 		stall(s, obstacle)
 	}
+	for _, s := range r.checkQueue {
+		stall(s, s.parked)
+	}
 	for _, s := range r.mergeQueue.steps {
 		stall(s, r.mergeQueue.mergeBlocked)
 	}

@@ -15,6 +15,9 @@ type node struct {
 	job *job
 	// parked says why the step cannot go on until the run is resumed.
 	parked string
+	// parkedByOutage is set if it may go on before that, once checks pass again.
+	parkedByOutage bool
+	racer
 }
 
 // links is what follows from the edges of the graph.

@@ -67,7 +67,7 @@ func (r *Run) maybeStartMerge() {
 		return
 	}
 	batch := q.steps
-	slices.SortFunc(batch, byPosition)
+	sortForMerge(batch)
 	q.steps = nil
 	q.requested = false
 	q.triedWhenIdle = len(r.jobs) == 0
@@ -79,6 +79,8 @@ func (r *Run) maybeStartMerge() {
 		Progress:       r.progress,
 		Batch:          copies(batch),
 		Complete:       copies(complete),
+		FailedBranches: copies(r.where(func(s *node) bool { return s.Stage == Failed && s.Source != "" })),
+		FreeChecks:     r.settings.MaxChecks - r.countJobs(verifyJob),
 		EndsRun:        len(complete)+len(batch) == len(r.steps),
 		StepsRemain:    r.some(isOpen),
 		CatchUp:        q.catchUp,
@@ -101,15 +103,28 @@ func (r *Run) mergeIsDue() bool {
 	case !slices.ContainsFunc(q.steps, func(s *node) bool { return s.Branch == "" }):
 		// Branches go together, so that their order decides which is blamed.
 		return false
+	case r.settings.HasMergeGate:
+		return r.slowMergeIsDue()
 	}
 	return r.queueHoldsWorkBack() || r.batchHasWaitedEnough()
+}
+
+// slowMergeIsDue waits for the steps that are about to join the batch, and gives
+// those that are at work about as long as a merge takes.
+func (r *Run) slowMergeIsDue() bool {
+	q := &r.mergeQueue
+	if r.now.Sub(q.since) >= max(maxBatchWait, q.took) && r.batchHasWaitedEnough() {
+		return true
+	}
+	aboutToJoin := func(s *node) bool { return s.isOnItsWay() && s.Stage != Working }
+	return !r.some(aboutToJoin) && r.queueHoldsWorkBack()
 }
 
 // queueHoldsWorkBack reports whether some step could start once the queue is merged.
 func (r *Run) queueHoldsWorkBack() bool {
 	queuedNeeds := map[*node]int{}
 	for _, s := range r.mergeQueue.steps {
-		if s.Stage == Carried || len(s.Next.Conflicted) > 0 {
+		if s.Stage == Carried {
 			return true
 		}
 		for _, next := range s.neededBy {
@@ -119,7 +134,10 @@ func (r *Run) queueHoldsWorkBack() bool {
 			}
 		}
 	}
-	return false
+	return slices.ContainsFunc(r.workerQueue, func(s *node) bool {
+		when, _ := r.placeInLine(s)
+		return when == afterMerge
+	})
 }
 
 func (r *Run) batchHasWaitedEnough() bool {
@@ -143,6 +161,7 @@ func (r *Run) onStepsCompleted(e StepsCompleted) {
 		return
 	}
 	r.progress = e.Progress
+	r.tipMoves++
 	var freed []*node
 	for _, completion := range e.Steps {
 		s := r.byID[completion.Step]
@@ -197,8 +216,19 @@ func (r *Run) onMergeEnded(e MergeEnded) {
 			q.add(s, r.now)
 		case len(refusal.Conflicts) > 0:
 			r.onConflict(s, refusal.Conflicts)
+		case refusal.LostRace:
+			s.Next.LostRace = true
+			r.onLostRace(s, refusal.Failure)
 		default:
 			r.retryOrFail(s, refusal.Failure, usesAttempt)
+		}
+	}
+	// Such a branch now changes nothing, and is completed like any other that does not.
+	for _, id := range e.MergedBranches {
+		s := r.byID[id]
+		if s.Stage == Failed {
+			s.Pin(s.Source)
+			r.revive(s, Command{})
 		}
 	}
 }

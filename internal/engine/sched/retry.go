@@ -60,9 +60,7 @@ func (r *Run) putBack(s *node, why string) {
 	r.enqueue(s)
 }
 
-// onConflict sends back a step whose work does not merge. That uses no attempt
-// if a worker may mend it: each conflict means that other work has landed, so
-// they come to an end without being counted.
+// onConflict sends back a step whose work does not merge.
 func (r *Run) onConflict(s *node, files []string) {
 	rivals := r.where(func(other *node) bool {
 		sibling := other.Stage.Complete() && !other.DoneBefore() && !slices.Contains(s.needs, other)
@@ -77,12 +75,8 @@ func (r *Run) onConflict(s *node, files []string) {
 	if len(ids) > 0 {
 		with = text.List(ids, 3)
 	}
-	cost := usesNoAttempt
-	if s.Run == "" && r.settings.MaxFailures == 1 {
-		cost = usesAttempt
-	}
 	s.Next.Conflicted = union(s.Next.Conflicted, files)
-	r.retryOrFail(s, &work.Failure{Summary: fmt.Sprintf("it conflicts with %s in %s", with, text.List(files, 5))}, cost)
+	r.onLostRace(s, &work.Failure{Summary: fmt.Sprintf("it conflicts with %s in %s", with, text.List(files, 5))})
 }
 
 func (r *Run) onQuestion(s *node, question string) {

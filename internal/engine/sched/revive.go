@@ -22,7 +22,7 @@ type RetryOptions struct {
 // problemWithRetry says why a step, which is one of those named, cannot be retried.
 func (r *Run) problemWithRetry(s *node, named []*node, options RetryOptions) string {
 	switch {
-	case !s.Stage.GivenUp() && s.Stage != Taken:
+	case !s.Stage.GivenUp() && s.Stage != Taken && !s.Stalled:
 		return "has not failed"
 	case len(s.Undoes) > 0:
 		return "is an undo, so use `ralph squad undo` again"

@@ -39,6 +39,8 @@ type Settings struct {
 	GateNamesStep bool
 	// HoldDoubts has work that is in doubt wait for a person.
 	HoldDoubts bool
+	// HasMergeGate is set if merges are slow, and so should be few.
+	HasMergeGate bool
 	// Hold has all verified work wait for a person.
 	Hold   bool
 	NoLand bool
@@ -80,6 +82,8 @@ type Run struct {
 	workerQueue []*node
 	checkQueue  []*node
 	mergeQueue  mergeQueue
+	// tipMoves counts the run's tips, from 1.
+	tipMoves int
 	// justExited holds when each worker exited, for as long as reserveTime.
 	justExited map[*node]time.Time
 	// rateLimited is set while a step in workerQueue waits for a rate limit to end.
@@ -105,6 +109,7 @@ func New(settings Settings, progress Progress, steps []Step, providers []Provide
 		settings:   settings,
 		progress:   progress,
 		providers:  newProviderSet(providers),
+		tipMoves:   1,
 		justExited: map[*node]time.Time{},
 		jobs:       map[string]*job{},
 		canceled:   settings.WasCanceled && settings.OnlyCommand != "" && settings.OnlyCommand != Take,
@@ -188,6 +193,8 @@ func (r *Run) move(s *node, to Stage) {
 	}
 	s.Stage = to
 	s.Stalled = false
+	s.parked = ""
+	s.parkedByOutage = false
 	s.Question = ""
 	s.SkippedFor = ""
 	s.Ended = time.Time{}

@@ -159,6 +159,30 @@ func TestMerging(t *testing.T) {
 			h.wantStages("landed working pending")
 			h.equal([]any{h.step("b").Failures, h.step("b").Reason}, "[0 it conflicts with a in a]")
 		}},
+		"each loser of a race starts from the one before, with no merge between": {"a b c", nil, func(h *harness) {
+			lost := MergeRefusal{Failure: &work.Failure{Summary: "red"}, LostRace: true}
+			h.pass("a", "b", "c")
+			h.merge(map[string]MergeRefusal{"b": lost, "c": lost})
+			h.pass("b")
+			h.wantStages("landed queued working")
+			h.equal([]any{h.step("c").Failures, h.step("c").Attempt.Base}, "[0 b2]")
+			h.pass("c")
+			h.equal(IDs(take[StartMerge](h, "").Batch), "[b c]")
+		}},
+		"a step waits out an outage, and goes on once another passes": {"a b", nil, func(h *harness) {
+			h.exit("a", work.Exit{})
+			h.apply(VerifyEnded{Job: take[StartVerify](h, "a").Job, Blocked: "it is down"})
+			h.equal(len(h.jobs), 1)
+			h.pass("b")
+			h.equal(take[StartVerify](h, "a").Step.Failures, 0)
+		}},
+		"a slow merge waits for the steps at work": {"a b", func(s *setup) { s.HasMergeGate = true }, func(h *harness) {
+			h.pass("a")
+			h.wait(minBatchWait)
+			h.equal(len(h.jobs), 1)
+			h.wait(maxBatchWait)
+			h.equal(IDs(take[StartMerge](h, "").Batch), "[a]")
+		}},
 		"a blocked merge blames nobody": {"a", nil, func(h *harness) {
 			h.pass("a")
 			job := take[StartMerge](h, "")

@@ -337,7 +337,11 @@ func (m *simulation) onStartJob(start StartJob) {
 	case StartWork:
 		job.events = m.workEvents(e)
 	case StartVerify:
-		job.events = []Event{VerifyEnded{Job: e.Job, Failure: m.maybeFailure()}}
+		ended := VerifyEnded{Job: e.Job, Failure: m.maybeFailure()}
+		if ended.Failure == nil && m.trouble(8) {
+			ended.Blocked = "a service is down"
+		}
+		job.events = []Event{ended}
 	case StartReview:
 		ended := ReviewEnded{Job: e.Job, Failure: m.maybeFailure()}
 		if ended.Failure == nil && m.trouble(6) {
@@ -412,7 +416,7 @@ func (m *simulation) mergeEvents(job StartMerge) []Event {
 			refused[s.ID] = MergeRefusal{Conflicts: []string{"file"}}
 			continue
 		case m.oneIn(10):
-			refused[s.ID] = MergeRefusal{Failure: &work.Failure{Summary: "red"}}
+			refused[s.ID] = MergeRefusal{Failure: &work.Failure{Summary: "red"}, LostRace: m.trouble(2)}
 			continue
 		}
 		completed.Steps = append(completed.Steps, Completion{Step: s.ID, Stage: stage})

@@ -100,6 +100,8 @@ type NextAttempt struct {
 	Answers  []Answer
 	// Conflicted holds the files in which the step has met conflicts.
 	Conflicted []string
+	// LostRace is set once the step has failed only together with work that landed first.
+	LostRace bool
 	// ProviderIndex is the place in the list of providers to start looking at.
 	ProviderIndex int
 	// SkipFanout gives the step an agent of its own.

@@ -11,7 +11,7 @@ import (
 func (r *Run) startVerify(s *node) {
 	s.Attempt.GateLeftOut = r.willMergeAlone(s)
 	j := r.beginJob(verifyJob, s)
-	request := StartVerify{Job: j.id, Step: s.Step, Gate: r.gate()}
+	request := StartVerify{Job: j.id, Step: s.Step, Gate: r.gate(), Tip: r.progress.Tip}
 	if s.IsAgentsWork() && len(s.After) > 0 {
 		request.Complete = copies(r.where(isComplete))
 	}
@@ -40,6 +40,10 @@ func (r *Run) onVerifyEnded(e VerifyEnded) {
 	if s.Stage.leftItsJob() || e.Interrupted {
 		return
 	}
+	if e.Blocked != "" {
+		r.waitForChecks(s, e)
+		return
+	}
 	if e.Failure != nil {
 		r.retryOrFail(s, e.Failure, usesAttempt)
 		return
@@ -48,9 +52,11 @@ func (r *Run) onVerifyEnded(e VerifyEnded) {
 	for _, doubt := range e.Findings.Doubts {
 		r.emit(Log{Step: new(s.Step), Kind: LogWarning, Text: doubt.Warning(s.ID)})
 	}
+	r.endOutage()
+	s.Attempt.GateLeftOut = s.Attempt.GateLeftOut || e.GateLeftOut
 	s.Reason = ""
 	news := "has no check to pass"
-	if e.Checks > 0 {
+	if e.Checks > 0 && !e.GateLeftOut {
 		news = "passed " + text.Count(e.Checks, "check") + " by itself"
 	} else if s.Attempt.GateLeftOut {
 		news = "goes to the gate"

@@ -38,6 +38,7 @@ type notes struct {
 	Feedback          string              `json:"feedback,omitempty"`
 	Answers           []sched.Answer      `json:"answers,omitempty"`
 	Conflicted        []string            `json:"conflicted,omitempty"`
+	LostRace          bool                `json:"lost_race,omitempty"`
 	ProviderIndex     int                 `json:"turn,omitempty"`
 	SkipFanout        bool                `json:"solo,omitempty"`
 	Hints             []string            `json:"hints,omitempty"`
@@ -72,6 +73,7 @@ func Task(run string, s sched.Step) store.Task {
 		Feedback:          s.Next.Feedback,
 		Answers:           s.Next.Answers,
 		Conflicted:        s.Next.Conflicted,
+		LostRace:          s.Next.LostRace,
 		ProviderIndex:     s.Next.ProviderIndex,
 		SkipFanout:        s.Next.SkipFanout,
 		Hints:             s.Next.Hints,
@@ -185,6 +187,7 @@ func stepOf(planned plan.Step, task store.Task) (sched.Step, error) {
 			Feedback:          n.Feedback,
 			Answers:           n.Answers,
 			Conflicted:        n.Conflicted,
+			LostRace:          n.LostRace,
 			ProviderIndex:     n.ProviderIndex,
 			SkipFanout:        n.SkipFanout,
 			Hints:             n.Hints,

@@ -35,7 +35,7 @@ func Job(repo *worktree.Repo, args []string, cfg squad.Config, fix bool) (job sq
 			}
 		}
 	}
-	if len(cfg.Gate) == 0 {
+	if len(cfg.Gate)+len(cfg.MergeGate) == 0 {
 		return job, errors.New("there is no gate to verify the branches with: " +
 			"pass --gate CMD, or set `gate` in .ralph/squad.toml. `--gate true` looks only for conflicts")
 	}

@@ -38,6 +38,9 @@ contain = false
 writable = ["~/.cache/bazel"]
 jobs = 7
 check_jobs = 199
+check_retries = 0
+merge_gate = "make slow"
+outage_wait = "2m"
 attempts = 2
 timeout = "1h 30m"
 check_timeout = "90s"
@@ -67,6 +70,7 @@ prices = {input = 3, cached = 0.3, output = 15}
 var everyValue = squad.Config{
 	Provider: []string{"mine", "claude"}, Review: "codex", OnQuestion: squad.Decide, Fanout: squad.FanoutWorkers, FanoutSize: 5,
 	Gate: []string{"go build ./...", "echo café"}, Protect: []string{".ci/**"}, Strict: true,
+	MergeGate: []string{"make slow"}, CheckRetries: new(0), OutageWait: new(2 * time.Minute),
 	JUnit:      []string{"out/*.xml"},
 	Regenerate: []squad.Regenerate{{Paths: []string{"go.sum"}, Manifests: []string{"go.mod"}, Run: "go mod tidy"}},
 

@@ -94,6 +94,17 @@ func count(dst *int, most int64) setter {
 	}
 }
 
+func retries(dst *int) setter {
+	return func(v value) error {
+		n, ok := v.data.(int64)
+		if !ok || n < 0 || n > 100 {
+			return v.errorf("must be a whole number from 0 to 100, without quotes")
+		}
+		*dst = int(n)
+		return nil
+	}
+}
+
 func dollars(dst *float64) setter {
 	return func(v value) error {
 		f, ok := v.data.(float64)

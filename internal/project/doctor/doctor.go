@@ -101,11 +101,12 @@ func (e *examination) config() {
 	} else {
 		e.note("config", OK, "%s", strings.Join(files, ", "))
 	}
-	if len(e.cfg.Gate) == 0 {
+	gate := slices.Concat(e.cfg.Gate, e.cfg.MergeGate)
+	if len(gate) == 0 {
 		e.note("gate", Warning, "there is none, so only a step's own checks guard the target: "+
 			"set `gate` in .ralph/squad.toml")
 	} else {
-		e.note("gate", OK, "%s (not run here)", strings.Join(e.cfg.Gate, "; "))
+		e.note("gate", OK, "%s (not run here)", strings.Join(gate, "; "))
 	}
 }
 
@@ -163,6 +164,7 @@ func (e *examination) store() {
 	if e.repo == nil {
 		return
 	}
+	e.flakes(db)
 	run, err := db.LatestRun(e.repo.Common)
 	if err == nil && (run.State == store.RunInterrupted || run.State == store.RunRunning && !db.Live(run.ID)) {
 		e.note("store", Warning, "run %s was interrupted: go on with `ralph squad resume`", run.ID)

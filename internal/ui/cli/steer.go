@@ -44,6 +44,7 @@ worker has finished is not done again, and nothing lands twice.`,
 	cmd.Flags().Float64Var(&budget, "budget", 0, "set the whole run's budget to `USD` dollars; 0 means no limit")
 	cmd.Flags().IntVarP(&limits.Jobs, "jobs", "j", 0, "run `N` workers at once")
 	cmd.Flags().IntVar(&limits.CheckJobs, "check-jobs", 0, "check `N` steps at once")
+	addTimeLimitFlags(cmd, &limits)
 	a.driveFlags(cmd)
 	return cmd
 }
@@ -95,6 +96,7 @@ func (a *app) steer(cmd *cobra.Command, act action) error {
 
 func (a *app) retryCommand() *cobra.Command {
 	var options squad.RetryOptions
+	var limits squad.Limits
 	cmd := a.stepsCommand(&cobra.Command{
 		Use:   "retry STEP...",
 		Short: "Try failed steps again",
@@ -108,8 +110,14 @@ called. So is the target, in case you have fixed the problem there.` + resumesHe
 		Args:    arguments(1, unlimited),
 	}, func(ctx context.Context, sq *squad.Squad, run string, args []string) (*squad.Status, error) {
 		a.warnOfEdits(sq, run)
+		if limits != (squad.Limits{}) {
+			if err := sq.SetLimits(run, limits); err != nil {
+				return nil, err
+			}
+		}
 		return sq.RetryWith(ctx, run, options, args...)
 	})
+	addTimeLimitFlags(cmd, &limits)
 	cmd.Flags().StringVar(&options.Hint, "hint", "", "tell the agent `TEXT`")
 	cmd.Flags().BoolVar(&options.Fresh, "fresh", false, "start without the earlier work")
 	cmd.Flags().StringVar(&options.Provider, "provider", "", "give the steps to the agent `NAME`")

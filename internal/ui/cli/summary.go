@@ -106,6 +106,9 @@ func (s summary) String() string {
 	for _, warning := range report.OtherWarnings(s.Status) {
 		fmt.Fprintf(&out, "warning: %s\n", text.Line(warning, 400))
 	}
+	for _, line := range report.Flakes(s.Flakes) {
+		fmt.Fprintf(&out, "flaky: %s\n", text.Line(line, 400))
+	}
 	fmt.Fprintf(&out, "Run %s %s: %s%s.\n", s.Run, report.Headline(s.State), report.Tally(s.Steps), s.timeAndCost())
 	s.writeProof(&out)
 	out.WriteString(s.whereTheWorkIs())

@@ -28,6 +28,10 @@ func (c Cleaner) List(list []string) []string {
 func (c Cleaner) Run(run squad.Status) squad.Status {
 	c.fields(&run.Title, &run.Reason, &run.Target)
 	run.Warnings = c.List(run.Warnings)
+	run.Flakes = slices.Clone(run.Flakes)
+	for i := range run.Flakes {
+		c.fields(&run.Flakes[i].Command, &run.Flakes[i].Step)
+	}
 	run.Steps = slices.Clone(run.Steps)
 	for i := range run.Steps {
 		run.Steps[i] = c.Step(run.Steps[i])

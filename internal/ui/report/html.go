@@ -31,6 +31,7 @@ func Parts() *template.Template {
 		"tally":    Tally,
 		"proofs":   Proofs,
 		"verdict":  Verdict,
+		"flakes":   Flakes,
 		"label":    Label,
 		"tone":     Tone,
 		"facts":    facts,

@@ -84,6 +84,9 @@ func (r *Report) writeOpening(out *strings.Builder) {
 	for _, warning := range OtherWarnings(&run) {
 		warnings.items = append(warnings.items, "\n**Warning:** "+prose(warning, 400)+"\n")
 	}
+	for _, line := range Flakes(run.Flakes) {
+		warnings.items = append(warnings.items, "\n**Flaky:** "+prose(line, 400)+"\n")
+	}
 	warnings.write(out, endOfOpening)
 	if hasCommit {
 		passed := section{heading: "\nPassed on that commit:\n\n", noun: "check"}

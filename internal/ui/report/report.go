@@ -224,6 +224,9 @@ func (s step) lastChecks() []squad.Check {
 // Verdict says how a check ended, and on which tree.
 func Verdict(c squad.Check) string {
 	ending := checkEnding(c.ExitCode, c.TimedOut)
+	if c.Reused {
+		ending += " earlier"
+	}
 	switch c.Stage {
 	case squad.CheckBase:
 		return ending + " on the base"

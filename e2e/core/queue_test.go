@@ -1,0 +1,150 @@
+package core
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/ralph-squad/ralph/internal/dev/testkit"
+)
+
+// countingAgent makes a file named after its step, and counts its calls.
+const countingAgent = `echo >>$SCRATCH/calls; touch $RALPH_STEP; echo done`
+
+// failsOnce returns a command that fails the first time that a condition holds.
+func failsOnce(condition string) string {
+	return fmt.Sprintf(`if %s && mkdir $SCRATCH/flaked; then exit 1; fi`, condition)
+}
+
+func TestAFlakeBlamesNobody(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ when, step string }{
+		"on the base":        {"true", ""},
+		"in a step's folder": {"test -e b", "b"},
+		"on the merged tree": {"test -e a -a -e b", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := testkit.New(t)
+			r.Agent("agent", countingAgent)
+			gate := failsOnce(c.when)
+			run := r.Ralph("run", "--json", "--gate", gate, "--merge-gate", "true", r.Plan("- A ´id: a´\n- B ´id: b´\n")).
+				Want(0).JSON().Outcomes("landed landed")
+			testkit.Equal(t, "calls", r.Count("calls"), 2)
+			testkit.Equal(t, "flakes", len(run.Flakes), 1)
+			testkit.Equal(t, "the flake", run.Flakes[0].Command+run.Flakes[0].Step, gate+c.step)
+			pointedOut := strings.Contains(strings.Join(run.Warnings, "\n"), "step b may have brought a new flake")
+			testkit.Equal(t, "the step is pointed out", pointedOut, c.step == "b")
+			if c.step != "" {
+				r.Ralph("status").Want(0, "flaky: ")
+				r.Ralph("report").Want(0, "**Flaky:**")
+				testkit.Contains(t, "doctor", r.Ralph("doctor").Stdout, "is flaky")
+			}
+		})
+	}
+}
+
+func TestNoRetries(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Ralph("run", "--check-retries=0", "--gate", failsOnce("true"), r.Plan("- A ´run: touch a´\n")).Want(2, "already red")
+}
+
+func TestStepsWaitForAService(t *testing.T) {
+	t.Parallel()
+	const up = "test ! -e $SCRATCH/down"
+	for name, c := range map[string]struct{ gate, accept string }{
+		"that the gate needs":              {up, "true"},
+		"that a landed step's check needs": {"true", up},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := testkit.New(t)
+			r.Config(`outage_wait = "0s"`)
+			r.Agent("agent", `test $RALPH_STEP = a || touch $SCRATCH/down; `+countingAgent)
+			plan := r.Plan("- A ´id: a´ ´accept: " + c.accept + "´\n- Wait ´id: w´ ´after: a´ ´run: true´\n" +
+				"- B ´id: b´ ´after: x´\n- C ´id: c´ ´after: x´\n- X ´id: x´ ´run: " + testkit.Until("go") + "´\n")
+			process := r.Start("run", "--json", "--gate", c.gate, plan)
+			r.Await("a to land", func() bool { return r.Exists("a") })
+			r.Write(r.Note("go"), "")
+			run := process.Wait().Want(3).JSON()
+			testkit.Contains(t, "the reason", run.Step("b").Reason, "no step is to blame", up)
+			r.Sh("rm $SCRATCH/down")
+			run = r.Ralph("resume", "--json").Want(0).JSON().Outcomes("landed unchanged landed landed unchanged")
+			testkit.Equal(t, "calls", r.Count("calls"), 3)
+			testkit.Equal(t, "flakes", len(run.Flakes), 0)
+		})
+	}
+}
+
+func TestARunOutlastsAShortOutage(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Agent("agent", `touch $SCRATCH/down; `+countingAgent)
+	process := r.Start("run", "--gate", "test ! -e $SCRATCH/down", r.Plan("- A\n"))
+	r.Await("the warning", func() bool { return strings.Contains(process.Output(), "the cause is outside the run") })
+	r.Sh("rm $SCRATCH/down")
+	process.Wait().Want(0, "1 landed")
+	testkit.Equal(t, "calls", r.Count("calls"), 1)
+}
+
+func TestACheckThatIsTooSlowWithoutTheStepCostsNoAttempt(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Agent("agent", countingAgent)
+	plan := r.Plan("- A ´id: a´ ´accept: sleep 0.5´\n")
+	r.Ralph("run", "--check-timeout=100ms", "--check-retries=0", plan).Want(3, "resume --check-timeout")
+	r.Ralph("retry", "a", "--check-timeout=1m").Want(0, "1 landed")
+	testkit.Equal(t, "calls", r.Count("calls"), 1)
+}
+
+func TestSpoiltCachesBlameNoStep(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t, ".gitignore", "cache\n")
+	r.Config(`cache = ["cache"]`)
+	r.Agent("agent", `mkdir -p cache; touch cache/spoilt; `+countingAgent)
+	r.Ralph("run", "--attempts=1", r.Plan("- A ´accept: test ! -e cache/spoilt´\n")).Want(0, "1 landed")
+}
+
+func TestAMergeGateRunsOnceOnAKnownBase(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Agent("agent", keepPrompt+countingAgent)
+	const slow = "echo >>$SCRATCH/slow"
+	r.Ralph("run", "--merge-gate", slow, r.Plan("- A ´id: a´\n")).Want(0)
+	testkit.Equal(t, "slow runs, with the base's", r.Count("slow"), 2)
+	testkit.Contains(t, "the prompt", r.Read(r.Note("a.1")), slow)
+	r.Ralph("run", "--again", "--merge-gate", slow, r.Plan("- B ´id: b´\n- C ´id: c´\n- D ´id: d´\n")).Want(0, "is not checked again")
+	testkit.Equal(t, "slow runs", r.Count("slow"), 3)
+	r.Ralph("report").Want(0, "Passed on that commit:\n\n- `"+slow)
+
+	r.Config(`setup = "true"`)
+	r.Ralph("run", "--again", "--merge-gate", slow, r.Plan("- Nothing ´run: true´\n")).Want(0)
+	testkit.Equal(t, "slow runs, after a change of set-up", r.Count("slow"), 4)
+}
+
+func TestStepsThatTakeTheSameNumberAllLand(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Agent("agent", `echo >>$SCRATCH/calls; rm -f m*-$RALPH_STEP; touch m$(ls | grep -c '^m')-$RALPH_STEP; echo done`)
+	const unique = `test -z "$(ls | grep '^m' | cut -d- -f1 | uniq -d)"`
+	r.Ralph("run", "--attempts=2", "--jobs=8", "--gate", unique, r.Plan("- A\n- B\n- C\n- D\n")).Want(0, "4 landed")
+	if calls := r.Count("calls"); calls > 7 {
+		t.Errorf("there were %d calls", calls)
+	}
+}
+
+func TestTwoRunsTakeTurns(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Write(r.Note("slow.md"), "- Slow `run: touch slow`\n")
+	gate := "test -e slow || exit 0; echo >>$SCRATCH/checked; " + testkit.Until("go")
+	slow := r.Start("run", "--gate", gate, r.Note("slow.md"))
+	r.AwaitNote("checked")
+	quick := r.Start("run", r.Plan("- Quick ´run: touch quick´\n"))
+	r.Await("the quick run to wait", func() bool { return strings.Contains(quick.Output(), "waiting for its turn") })
+	r.Write(r.Note("go"), "")
+	slow.Wait().Want(0)
+	quick.Wait().Want(0)
+	testkit.Equal(t, "checks of the slow run", r.Count("checked"), 1)
+}

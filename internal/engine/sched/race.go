@@ -1,0 +1,137 @@
+package sched
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ralph-squad/ralph/internal/engine/work"
+)
+
+// This file lines up the steps that have lost a race: to a conflict, or to work
+// that landed first and that they fail with. Sent back all at once, they would
+// only race again. So they go one at a time, each from the snapshot of the one
+// before, and are merged in batches like any other steps.
+
+// racer is what the state machine knows of a step's races. None of it is stored:
+// a resumed run merges its queue before it starts any work.
+type racer struct {
+	// tipSeen is the value of Run.tipMoves for the tip that the attempt builds on,
+	// and tipNeeded the least that the next attempt must build on.
+	tipSeen   int
+	tipNeeded int
+	// below is the step from whose snapshot the attempt began, if any.
+	below *node
+}
+
+// onLostRace sends a step back. That uses no attempt if a worker may mend it: each
+// lost race means that other work has landed, so they end without being counted.
+func (r *Run) onLostRace(s *node, failure *work.Failure) {
+	cost := usesNoAttempt
+	if s.Run == "" && r.settings.MaxFailures == 1 {
+		cost = usesAttempt
+	}
+	s.tipNeeded = r.tipMoves
+	r.retryOrFail(s, failure, cost)
+}
+
+func (s *node) hasLostRace() bool { return s.Next.LostRace || len(s.Next.Conflicted) > 0 }
+
+// mayRaceWith reports whether two steps have lost races of one kind.
+func (s *node) mayRaceWith(other *node) bool {
+	return s.Next.LostRace && other.Next.LostRace || overlap(s.Next.Conflicted, other.Next.Conflicted)
+}
+
+// turn says when a pending step may start.
+type turn int
+
+const (
+	startNow turn = iota
+	// afterRival is once a step that it may race with has been verified.
+	afterRival
+	// afterMerge is once the queue has been merged.
+	afterMerge
+)
+
+// placeInLine says when a step may start, and from which step's snapshot. With
+// none, it starts from the tip.
+func (r *Run) placeInLine(s *node) (when turn, below *node) {
+	if s.Stage != Pending || !s.hasLostRace() {
+		return startNow, nil
+	}
+	if r.some(func(other *node) bool { return other.isOnItsWay() && s.mayRaceWith(other) }) {
+		return afterRival, nil
+	}
+	queued := r.where(func(other *node) bool {
+		if other.Stage != Queued {
+			return false
+		}
+		// A step in a merge may land before the line, whether it has lost a race or not.
+		return s.mayRaceWith(other) || other.job != nil && overlap(s.Next.Conflicted, other.Attempt.Files)
+	})
+	if len(queued) == 0 {
+		return startNow, nil
+	}
+	last := endOfLine(queued)
+	// A branch is merged with its history, which must not hold another step's snapshot.
+	if last == nil || s.Source != "" || last.Source != "" || last.tipSeen < max(s.tipNeeded, 1) {
+		return afterMerge, nil
+	}
+	return startNow, last
+}
+
+// isOnItsWay reports whether a step will reach the merge queue, or go back, by itself.
+func (s *node) isOnItsWay() bool {
+	// A step that waits for a reviewer may wait for good.
+	waits := s.parked != "" || s.Stage == Reviewing && s.job == nil
+	return s.Stage.Active() && s.Stage != Queued && !waits
+}
+
+// endOfLine returns the step whose snapshot holds the work of all the others, if there is one.
+func endOfLine(steps []*node) *node {
+	builtOn := map[*node]bool{}
+	for _, s := range steps {
+		if s.below != nil && s.below.Attempt.Snapshot == s.Attempt.Base {
+			builtOn[s.below] = true
+		}
+	}
+	ends := slices.DeleteFunc(slices.Clone(steps), func(s *node) bool { return builtOn[s] })
+	if len(ends) != 1 {
+		return nil
+	}
+	return ends[0]
+}
+
+// chooseBase returns the commit that a step's next attempt begins from.
+func (r *Run) chooseBase(s *node) string {
+	_, s.below = r.placeInLine(s)
+	if s.below != nil {
+		s.tipSeen = s.below.tipSeen
+		return s.below.Attempt.Snapshot
+	}
+	s.tipSeen = r.tipMoves
+	s.tipNeeded = r.tipMoves
+	return r.progress.Tip
+}
+
+// sortForMerge puts a batch in the order to stack it in: the plan's, but that the
+// losers of races go first, so as not to lose again, each after the one it builds on.
+func sortForMerge(batch []*node) {
+	bySnapshot := map[string]*node{}
+	for _, s := range batch {
+		if s.hasLostRace() && s.Attempt.Snapshot != s.Attempt.Base {
+			bySnapshot[s.Attempt.Snapshot] = s
+		}
+	}
+	rank := map[*node]int{}
+	for _, s := range batch {
+		if !s.hasLostRace() || s.Source != "" {
+			rank[s] = len(batch) + 1
+			continue
+		}
+		for below := bySnapshot[s.Attempt.Base]; below != nil && rank[s] < len(batch); {
+			rank[s]++
+			below = bySnapshot[below.Attempt.Base]
+		}
+	}
+	slices.SortFunc(batch, func(a, b *node) int { return cmp.Or(cmp.Compare(rank[a], rank[b]), byPosition(a, b)) })
+}
