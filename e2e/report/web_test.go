@@ -121,3 +121,20 @@ func TestWebDrivesAStoppedRunUntilItIsStopped(t *testing.T) {
 	r.Write(r.Note("dry"), "")
 	r.Ralph("resume", "--json").Want(0).JSON().Outcomes("landed landed")
 }
+
+func TestWebShowsDoubtsFirstAndSaysWhenADiffIsCut(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Agent("idler", "true")
+	plan := "- Idle ´accept: true´\n- Fill ´run: head -c 5000000 /dev/zero | tr '\\0' x >long´"
+	run := "/runs/" + r.Ralph("run", "--json", r.Plan(plan)).Want(0).JSON().Run
+	s := serve(r)
+	for _, path := range []string{run, run + "/step?id=1.1"} {
+		top, _, _ := strings.Cut(s.want(200, s.request("GET", path, nil)), "<h2>")
+		testkit.Equal(t, "doubts at the top of "+path, strings.Count(top, "Doubt (no-change)"), 1)
+		lacks(t, path, top, "Warning")
+	}
+	for _, path := range []string{run + "/diff", run + "/step?id=1.2"} {
+		testkit.Contains(t, path, s.want(200, s.request("GET", path, nil)), "Only the start of this diff is shown")
+	}
+}

@@ -11,7 +11,7 @@ import (
 
 const (
 	// maxEvents is how many of its latest events a run's page shows.
-	maxEvents = 12
+	maxEvents = 8
 	// maxMergeChecks is the same for the checks of the base and of merged trees.
 	maxMergeChecks = 30
 )
@@ -19,8 +19,10 @@ const (
 // runPage is the page of one run.
 type runPage struct {
 	frame
+	// Run has no warning for a doubt, since those are shown with their steps.
 	Run       squad.Status
 	LateError string
+	Providers []string
 	Steps     []stepRow
 	// NeedYou holds the steps that wait for a person or have failed.
 	NeedYou []stepRow
@@ -66,6 +68,8 @@ func (s *Server) loadRun(r *http.Request) (pageData, error) {
 	}
 
 	page := runPage{Run: outline.Run(), LateError: s.lateError(status.Run)}
+	page.Run.Warnings = report.OtherWarnings(&page.Run)
+	page.Providers = report.Providers(&page.Run)
 	updates := page.readEvents(events, s.clean)
 	group := ""
 	for i, step := range page.Run.Steps {
