@@ -77,6 +77,8 @@ type StepStatus struct {
 	// Taken while a person is its worker.
 	Held  bool `json:"held,omitempty"`
 	Taken bool `json:"taken,omitempty"`
+	// Undone is set once Undo has reverted the step's work. It then counts as skipped.
+	Undone bool `json:"undone,omitempty"`
 	// Snapshot is the commit that holds the latest attempt's work.
 	Snapshot string `json:"snapshot,omitempty"`
 	Spending
@@ -249,6 +251,9 @@ func (s *Squad) status(run store.Run) (*Status, error) {
 		status.Warnings = append(status.Warnings, warning.Text)
 	}
 	if err := s.addFlakes(status); err != nil {
+		return nil, err
+	}
+	if err := s.markUndone(status); err != nil {
 		return nil, err
 	}
 	return status, nil

@@ -16,6 +16,9 @@ import (
 	"github.com/ralph-squad/ralph/worktree"
 )
 
+// undoID starts the id of each step that Undo adds.
+const undoID = "undo"
+
 // Undo reverts steps that a run has completed or, with none named, all of them.
 // It adds a step to the run whose work is the revert, and which goes through the
 // same checks and merge queue as any other. The reverted steps then count as not
@@ -180,5 +183,30 @@ func (u *undoing) step() plan.Step {
 	}
 	// Like a command's, its work needs no agent and no account. The command never
 	// runs: the work exists already, and an undo that fails is given up at once.
-	return plan.Step{ID: rerun.UnusedID("undo", used), Title: title, Body: strings.TrimSpace(body.String()), Run: "false"}
+	return plan.Step{ID: rerun.UnusedID(undoID, used), Title: title, Body: strings.TrimSpace(body.String()), Run: "false"}
+}
+
+// markUndone shows the steps that have been reverted as not done. In the store
+// they stay complete, since nothing changes a complete step.
+func (s *Squad) markUndone(status *Status) error {
+	// Reading the whole steps costs more, and few runs need it.
+	if !slices.ContainsFunc(status.Steps, func(step StepStatus) bool { return strings.HasPrefix(step.ID, undoID) }) {
+		return nil
+	}
+	steps, err := stored.Steps(s.db, status.Run)
+	if err != nil {
+		return err
+	}
+	for _, undo := range steps {
+		for i := range status.Steps {
+			step := &status.Steps[i]
+			if undo.Stage.Complete() && slices.Contains(undo.Undoes, step.ID) {
+				step.Undone = true
+				step.State = StateCanceled
+				step.Outcome = OutcomeSkipped
+				step.Reason = "step " + undo.ID + " has reverted it, so the next run of the plan does it again"
+			}
+		}
+	}
+	return nil
 }

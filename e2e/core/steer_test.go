@@ -134,7 +134,7 @@ func TestUndo(t *testing.T) {
 	r.Ralph("undo", "list").Want(2, "together with append")
 	r.Ralph("undo", "lib").Want(1, "app, whose check it breaks")
 	testkit.Equal(t, "main after two refusals", r.Git("rev-parse", "main"), landed)
-	r.Ralph("undo", "lib", "app").Want(0)
+	r.Ralph("undo", "lib", "app").Want(0, "2 undone")
 	r.Ralph("undo", "app").Want(2, "undone already")
 	testkit.Equal(t, "files", r.Git("ls-files"), "README.md\nlist")
 	r.Ralph("undo").Want(0)

@@ -69,7 +69,7 @@ func TestKillWhileSteering(t *testing.T) {
 					r.Write(filepath.Join(r.Home, "taken", run.Run, "d", "d"), "mine\n")
 				}
 			}
-			r.Ralph("status", "--json").JSON().Outcomes("landed landed landed landed landed landed")
+			r.Ralph("status", "--json").JSON().Outcomes("skipped landed landed landed landed landed")
 			testkit.Equal(t, "the files", r.Sh("git ls-files; cat b c d e; git status --porcelain"), "README.md\nb\nc\nd\ne\nbetter\nbetter\nmine\ne")
 			landed := strings.Fields(r.Git("log", "--reverse", "--format=%(trailers:key=Ralph-Step,valueonly)"))
 			testkit.Equal(t, "the landed steps", strings.Join(landed, " "), "a b c d e undo")

@@ -32,7 +32,7 @@ func (r *Run) queueOrHold(s *node, news string) {
 		r.hold(s, "its work is in doubt ("+s.Attempt.Findings.kinds()+"), so you decide whether it lands")
 		return
 	}
-	r.hold(s, "its work is held until you have read it")
+	r.hold(s, "its work waits until you have read it")
 }
 
 func (r *Run) hold(s *node, reason string) {

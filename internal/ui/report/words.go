@@ -14,6 +14,8 @@ func Label(step squad.StepStatus) string {
 	switch {
 	case step.Held:
 		return "held"
+	case step.Undone:
+		return "undone"
 	case step.Taken:
 		return "taken"
 	case step.State == squad.StateCanceled && step.Outcome == squad.OutcomeFailed:
@@ -48,7 +50,7 @@ func Tally(steps []squad.StepStatus) string {
 		}
 	}
 	order := []string{
-		"landed", "ready", "unchanged", "failed", "canceled", "skipped",
+		"landed", "ready", "unchanged", "failed", "canceled", "skipped", "undone",
 		"held", "taken", "waiting", "under way", "pending",
 	}
 	var parts []string
