@@ -119,7 +119,11 @@ func TestWebDrivesAStoppedRunUntilItIsStopped(t *testing.T) {
 	testkit.Equal(t, "the error of a signal", s.process.Cmd.Process.Signal(os.Interrupt), nil)
 	s.process.Wait().Want(130, "ralph squad resume "+status.Run)
 	r.Write(r.Note("dry"), "")
-	r.Ralph("resume", "--json").Want(0).JSON().Outcomes("landed landed")
+	s = serve(r)
+	testkit.Contains(t, "the page", s.want(200, s.request("GET", run, nil)), run+"/resume")
+	s.want(303, s.request("POST", run+"/resume", nil))
+	r.Await("the end of the run", func() bool { return r.Ralph("status", "--json").JSON().State == "finished" })
+	r.Ralph("status", "--json").JSON().Outcomes("landed landed")
 }
 
 func TestWebShowsDoubtsFirstAndSaysWhenADiffIsCut(t *testing.T) {
