@@ -90,7 +90,7 @@ func TestHTMLKeepsTextAsTextAndOutlivesTheBranches(t *testing.T) {
 	r.Ralph("clean", "--force").Want(0)
 	page := r.Ralph("report", "--html").Want(0).Stdout
 	testkit.Equal(t, "elements", strings.Join(tags(page), " "), "a b body code details div h1 h2 h3 h4 head html main meta p pre rect small span style summary svg title")
-	testkit.Contains(t, "page", page, "Timeline", `<code>&lt;/details&gt;&lt;/pre&gt;</code>`, "exited 1 alone", "cost unknown", "default-src 'none'")
+	testkit.Contains(t, "page", page, "Timeline", `<code>&#43;&lt;/details&gt;&lt;/pre&gt;</code>`, "exited 1 alone", "cost unknown", "default-src 'none'")
 	lacks(t, "page", page, token, "\x1b", "\x00", "\xff", "ZgotmplZ", `href="http`)
 }
 

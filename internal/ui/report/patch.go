@@ -25,7 +25,8 @@ type NumberedLine struct {
 	Kind DiffKind
 	// Old and New number the line in each version of the file that has it.
 	Old, New int
-	// Spans hold the line's text, without its sign.
+	// Sign is the line's first character, and Spans hold the rest.
+	Sign  string
 	Spans []Span
 }
 
@@ -70,6 +71,7 @@ func DiffFiles(patch string) []*FileDiff {
 			numbered.Kind = DiffHunk
 		}
 		if numbered.Kind != DiffHunk {
+			numbered.Sign = shown[:1]
 			numbered.Spans[0].Text = shown[1:]
 		}
 		file.Lines = append(file.Lines, numbered)
