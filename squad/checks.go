@@ -40,7 +40,7 @@ func (e *engine) newChecker(executor work.Executor) (*check.Checker, error) {
 		Run:        e.id,
 		Repo:       e.repo,
 		Executor:   executor,
-		History:    history,
+		History:    unexcusedPasses{History: history, engine: e},
 		HasSetup:   len(cfg.Setup) > 0,
 		HasCaches:  len(cfg.Cache) > 0,
 		Retries:    valueOr(cfg.CheckRetries, DefaultCheckRetries),

@@ -34,6 +34,9 @@ type Config struct {
 	// OutageWait is how long the run waits for a suite that fails without any new
 	// work to pass again. Nil means DefaultOutageWait.
 	OutageWait *time.Duration `json:"outage_wait,omitempty"`
+	// AllowKnownFailures lets the gate pass although tests fail that failed on the
+	// base. It needs JUnit.
+	AllowKnownFailures bool `json:"allow_known_failures,omitempty"`
 	// Protect holds globs that no step may change.
 	Protect []string `json:"protect,omitempty"`
 	// Tests holds globs of the files that the checks are made of. Empty means the

@@ -64,6 +64,7 @@ func (s *Squad) newEngine(id string, cfg Config, agents agentSet) (*engine, []st
 		return nil, nil, err
 	}
 	e := &engine{id: id, cfg: cfg, db: s.db, repo: repo, agents: agents, machine: machine, executor: machine}
+	e.executor = e.excusing(e.executor)
 	baselines := check.NewBaselines(repo, e.executor, cfg.CheckJobs)
 	e.examiner = &check.Examiner{
 		Repo:       repo,

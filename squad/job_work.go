@@ -20,6 +20,8 @@ type attempt struct {
 	step   sched.Step
 	start  startingPoint
 	result sched.AttemptResult
+	// knownFailures holds the tests that are excused on the attempt's base.
+	knownFailures []string
 }
 
 // runWork is the job of a StartWork. It finds the commit that each step starts
@@ -67,6 +69,10 @@ func (d *driver) prepareAttempt(ctx context.Context, a *attempt) (needsWorker bo
 		return false, err
 	}
 	a.result.Conflicts = a.start.conflicts
+	a.knownFailures, err = d.excusedOn(a.step.Attempt.Base)
+	if err != nil {
+		return false, err
+	}
 	if a.step.Next.Existing != nil {
 		return false, d.adoptExistingWork(a)
 	}
@@ -160,6 +166,7 @@ func (d *driver) task(a *attempt, gate []string) work.Task {
 			MergeGate:      d.cfg.MergeGate,
 			Protect:        d.cfg.Protect,
 			MayAsk:         d.cfg.OnQuestion == Ask,
+			KnownFailures:  a.knownFailures,
 			HasEarlierWork: a.start.hasEarlierWork,
 			Conflicts:      a.start.conflicts,
 			ConflictNotes:  a.start.conflictNotes,

@@ -39,6 +39,9 @@ func (s *Squad) checkBase(ctx context.Context, e *engine, next *newRun) error {
 	defer stop(nil)
 	go s.stopOnCancel(ctx, row.ID, stop)
 	err = s.preflight(ctx, e, next)
+	if err == nil {
+		err = next.warnOfKnownFailures(e)
+	}
 	if err == nil || errors.Is(context.Cause(ctx), errCanceledAtStart) {
 		return nil // the driver applies a cancel before anything else
 	}
@@ -77,6 +80,9 @@ func (s *Squad) explainBaseFailure(next *newRun, failure *work.Failure, refusal 
 			"If it would never end, `%s` is at fault: a test runner may be watching for changes, or waiting for input",
 			next.baseName(), failure, 3*limit, key)
 	}
+	if len(failure.Tests) > 0 && !failure.TimedOut {
+		refusal = fmt.Errorf("%w\nTo land work that makes nothing worse, pass --allow-known-failures", refusal)
+	}
 	return fmt.Errorf("%w\nThe whole log is in %s: see `ralph squad logs --merge --run %s`",
 		refusal, s.db.MergeLogPath(next.row.ID), next.row.ID)
 }
@@ -106,7 +112,8 @@ func neverBegan(run string) error {
 func (s *Squad) refuseIfOver(run store.Run) error {
 	switch {
 	case run.Pruned:
-		return fmt.Errorf("run %s cannot go on, as `clean --older-than` has removed its records: run the plan again", run.ID)
+		return fmt.Errorf("run %s cannot go on, as `clean --older-than` has removed its records: "+
+			"run the plan again", run.ID)
 	case run.State == store.RunStarting && !s.db.Live(run.ID):
 		return neverBegan(run.ID)
 	}
@@ -130,7 +137,8 @@ func (s *Squad) refuseCommand(run store.Run, verb store.Verb) error {
 func (s *Squad) announceStart(run, text string) {
 	s.announce(run, text)
 	message := store.Message{Run: run, Kind: store.KindRun, Text: text}
-	_ = s.db.Write(func(tx *store.Tx) error { return tx.AddMessage(message) }) // storing the run reports a store that fails
+	// Storing the run reports a store that fails.
+	_ = s.db.Write(func(tx *store.Tx) error { return tx.AddMessage(message) })
 }
 
 // describeStart fills in the status of a run that is stored as starting.

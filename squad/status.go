@@ -30,6 +30,8 @@ type Status struct {
 	Warnings []string `json:"warnings"`
 	// Flakes holds each suite that failed and then passed on one commit.
 	Flakes []Flake `json:"flakes"`
+	// KnownFailures holds the tests that failed on Base and were excused.
+	KnownFailures []KnownFailure `json:"known_failures,omitempty"`
 	// PullRequest is the URL of the pull request that holds the run's work, if any.
 	PullRequest string `json:"pull_request,omitempty"`
 	// UpToDate is set by Run when this earlier run had done all of the plan.
@@ -235,6 +237,10 @@ func (s *Squad) status(run store.Run) (*Status, error) {
 		Started:     run.Created,
 		Ended:       run.Ended,
 		Steps:       make([]StepStatus, len(tasks)),
+	}
+	status.KnownFailures, err = s.knownFailures(run)
+	if err != nil {
+		return nil, err
 	}
 	if run.State == store.RunStarting {
 		describeStart(status, live)

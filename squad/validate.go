@@ -62,6 +62,9 @@ func (c Config) validate() error {
 		return errors.New("attempts must be 1 or more")
 	case valueOr(c.CheckRetries, 0) < 0 || valueOr(c.CheckRetries, 0) > maxCheckRetries:
 		return fmt.Errorf("check-retries must be from 0 to %d", maxCheckRetries)
+	case c.AllowKnownFailures && len(c.JUnit) == 0:
+		return errors.New("allow_known_failures needs `junit` in the config: " +
+			`have the gate write a JUnit report, and name it, as in junit = ["reports/*.xml"]`)
 	case c.FanoutSize < 1:
 		return errors.New("fanout_size must be 1 or more")
 	case c.Timeout <= 0 || c.CheckTimeout <= 0:

@@ -20,7 +20,8 @@ func (s *Store) RunsOfPlan(run Run) ([]Run, error) {
 
 // StartingRuns returns the runs of a repository that have not begun, newest first.
 func (s *Store) StartingRuns(repo string) ([]Run, error) {
-	return database.List(s.db(), (*Run).fields, selectRuns+" WHERE repo = ? AND NOT "+hasBegun+" ORDER BY seq DESC", repo)
+	const query = selectRuns + " WHERE repo = ? AND NOT " + hasBegun + " ORDER BY seq DESC"
+	return database.List(s.db(), (*Run).fields, query, repo)
 }
 
 // ListedRuns returns the newest runs that a user is shown: those that have begun

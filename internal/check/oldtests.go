@@ -56,7 +56,7 @@ func (x *examination) tryOldTests(ctx context.Context) error {
 		return err
 	}
 	edited := text.List(o.edited, 5)
-	suite := work.Suite{Purpose: x.Step.Purpose(), Commands: commands}
+	suite := work.Suite{Purpose: x.Step.Purpose(), Commands: commands, HoldsGate: true}
 	outcome, err := x.runInOwnWorktree(ctx, "the checks run again without the step's changes to "+edited, commit, suite)
 	if err != nil || outcome.Failure == nil {
 		return err

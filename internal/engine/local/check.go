@@ -128,6 +128,10 @@ func (c checking) runCommand(
 		Ended:    time.Now(),
 	}
 	c.readReports(&result, reportsBefore)
+	result.Excused = suite.Known.Excuses(result)
+	if result.Excused {
+		c.log.Printf("ralph: excused: %s", text.List(work.FailedTests(result.Tests), 100))
+	}
 	if result.Passed() || slices.Contains(suite.Excused, command) {
 		return result, nil, nil
 	}
@@ -138,11 +142,7 @@ func (c checking) runCommand(
 	}
 	failure := c.commandFailure(kind, command, ran)
 	failure.Suite = suite
-	failure.Tests = work.FailedTests(result.Tests)
-	if len(failure.Tests) > 0 {
-		failure.Summary += fmt.Sprintf(", with %s: %s",
-			text.Count(len(failure.Tests), "failed test"), text.List(failure.Tests, 3))
-	}
+	nameFailedTests(failure, suite.Known, result)
 	return result, failure, nil
 }
 

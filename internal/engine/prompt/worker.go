@@ -15,6 +15,8 @@ type Task struct {
 	// MergeGate holds the slow commands, which run on merged work only.
 	MergeGate []string
 	Protect   []string
+	// KnownFailures holds the tests that fail already, and that the gate excuses.
+	KnownFailures []string
 	// MayAsk is set if a person would answer a question.
 	MayAsk bool
 	// HasEarlierWork is set if the worktree holds the work of an earlier attempt.
@@ -38,6 +40,10 @@ func Worker(t Task) string {
 	d.list("Checks", "When you end, these run on what you leave, without the files that git ignores. "+
 		"The step counts only if all pass. Do not weaken them.", append(checks, t.Gate...))
 	d.list("Slow checks", "These run later, on your work merged with that of others, and must pass too.", t.MergeGate)
+	if len(t.KnownFailures) > 0 {
+		d.section("Tests that fail already", "Leave these as they are, unless the step or its own checks "+
+			"need them to pass: "+text.List(t.KnownFailures, 50))
+	}
 	d.list("Paths", "You may change only:", s.Paths)
 	if s.Next.Feedback != "" {
 		folder := "The folder holds none of the earlier work."

@@ -67,9 +67,9 @@ func mergeJSON(base, ours, theirs string) (string, bool) {
 			return "", false
 		}
 	}
-	const space = " \t\r\n"
-	ending := ours[len(strings.TrimRight(ours, space)):]
-	merged, ok := layoutOf(ours).merge(0, strings.Trim(base, space), strings.Trim(ours, space), strings.Trim(theirs, space))
+	ending := ours[len(strings.TrimRight(ours, " \t\r\n")):]
+	trim := strings.TrimSpace
+	merged, ok := layoutOf(ours).merge(0, trim(base), trim(ours), trim(theirs))
 	return merged + ending, ok
 }
 

@@ -86,7 +86,8 @@ func (s *Settler) Settle(ctx context.Context, c Conflict) (worktree.Merged, erro
 	if err != nil {
 		return c.Merged, err
 	}
-	return worktree.Merged{Tree: tree}, stored.Log(s.DB, s.Run, store.KindMerge, conflict+": regenerated, with no agent")
+	news := conflict + ": regenerated, with no agent"
+	return worktree.Merged{Tree: tree}, stored.Log(s.DB, s.Run, store.KindMerge, news)
 }
 
 // rulesFor returns the rules that cover the conflicts, or none if any conflict has no rule.

@@ -24,6 +24,10 @@ type Suite struct {
 	Files []string
 	// Excused holds commands whose failure does not end the suite.
 	Excused []string
+	// HoldsGate is set for a suite that is not the gate, but has commands of it.
+	HoldsGate bool `json:",omitempty"`
+	// Known holds the tests whose failure does not fail a command.
+	Known Known `json:",omitzero"`
 }
 
 // Empty reports whether the suite checks nothing.
@@ -59,7 +63,9 @@ type CommandResult struct {
 	Tests []Test `json:",omitempty"`
 	// Incomplete says why Tests may lack a test that failed, if there is a sign of that.
 	Incomplete string `json:",omitempty"`
+	// Excused is set if the command failed, but in known tests alone.
+	Excused bool `json:",omitempty"`
 }
 
-// Passed reports whether the command ran to its end and succeeded.
-func (r CommandResult) Passed() bool { return r.ExitCode == 0 && !r.TimedOut }
+// Passed reports whether the command ran to its end and succeeded, or is excused.
+func (r CommandResult) Passed() bool { return r.Excused || r.ExitCode == 0 && !r.TimedOut }

@@ -24,6 +24,7 @@ fanout = "workers"
 fanout_size = 5
 gate = ["go build ./...", "echo café"]
 regenerate = [{paths = ["go.sum"], manifests = ["go.mod"], run = "go mod tidy"}]
+allow_known_failures = true
 junit = ["out/*.xml"]
 protect = [".ci/**"]
 tests = ["qa/**"]
@@ -71,8 +72,9 @@ var everyValue = squad.Config{
 	Provider: []string{"mine", "claude"}, Review: "codex", OnQuestion: squad.Decide, Fanout: squad.FanoutWorkers, FanoutSize: 5,
 	Gate: []string{"go build ./...", "echo café"}, Protect: []string{".ci/**"}, Strict: true,
 	MergeGate: []string{"make slow"}, CheckRetries: new(0), OutageWait: new(2 * time.Minute),
-	JUnit:      []string{"out/*.xml"},
-	Regenerate: []squad.Regenerate{{Paths: []string{"go.sum"}, Manifests: []string{"go.mod"}, Run: "go mod tidy"}},
+	JUnit:              []string{"out/*.xml"},
+	AllowKnownFailures: true,
+	Regenerate:         []squad.Regenerate{{Paths: []string{"go.sum"}, Manifests: []string{"go.mod"}, Run: "go mod tidy"}},
 
 	Copy: []string{".env"}, Setup: []string{"npm ci"}, SetupInputs: []string{"package-lock.json"},
 	Cache: []string{"node_modules"}, CleanRoom: squad.CleanRoomCold, Writable: []string{"~/.cache/bazel"}, Jobs: 7, CheckJobs: 199, Attempts: 2,
@@ -146,7 +148,7 @@ func TestErrors(t *testing.T) {
 		"[providers.codex]\ngate = []":                "move it above the first [table]",
 		"[provider.mine]\ncommand = ['x']":            `:1: "provider" names agents and is not a table; did you mean [providers.NAME]?`,
 		"model = 'x'":                                 "put it under [providers.NAME]",
-		"zebra = 1":                                   "the keys here are attempts, budget",
+		"zebra = 1":                                   "the keys here are allow_known_failures, attempts",
 		"allow_red_base = true":                       "pass --allow-red-base",
 		"[providers.cluade]\nmodel = 'x'":             `:1: "providers.cluade" has no command and is not built in; did you mean "claude"?`,
 		"[providers.a]\ncommand = []":                 `:2: "providers.a.command" names no program`,

@@ -55,6 +55,8 @@ func topKeys(c *squad.Config) keys {
 		"into":            str(&c.Into),
 		"no_land":         boolean(&c.NoLand),
 		"commit_template": commitTemplate(&c.CommitTemplate),
+
+		"allow_known_failures": boolean(&c.AllowKnownFailures),
 	}
 }
 

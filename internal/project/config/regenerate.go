@@ -29,7 +29,8 @@ func regenerate(dst *[]squad.Regenerate) setter {
 				return err
 			}
 			if len(rule.Paths) == 0 || notBlank(rule.Run) != nil {
-				return entry.errorf(`needs the files and their command, such as paths = ["go.sum"] and run = "go mod tidy"`)
+				return entry.errorf(`needs the files and their command, ` +
+					`such as paths = ["go.sum"] and run = "go mod tidy"`)
 			}
 			rules = append(rules, rule)
 		}

@@ -40,7 +40,7 @@ With --from, the agent turns a document into a plan, and GOAL may be left out.`,
 		"write the plan to the new `FILE`, or - for stdout (default: plan.md, or the next free name)")
 	settings := addSettingsFlags(cmd)
 	hideFlags(cmd, "on-doubt", "jobs", "check-jobs", "no-land", "fanout", "check-timeout", "strict", "allow-red-base")
-	hideFlags(cmd, "check-retries", "merge-gate")
+	hideFlags(cmd, "check-retries", "merge-gate", "allow-known-failures")
 	cmd.Flags().Lookup("attempts").Usage = "give the agent `N` tries"
 	cmd.Flags().Lookup("into").Usage = "read `BRANCH` (default: the current branch)"
 	a.jsonFlag(cmd)

@@ -45,6 +45,8 @@ func addSettingsFlags(cmd *cobra.Command) *settingsFlags {
 	f.StringVar((*string)(&c.OnDoubt), "on-doubt", string(squad.OnDoubtWarn),
 		"`MODE` for a step whose pass is in doubt: warn (land it) or ask (hold it for approve or reject)")
 	completeWords(cmd, "on-doubt", "warn", "ask")
+	f.BoolVar(&c.AllowKnownFailures, "allow-known-failures", false,
+		"excuse the tests that fail on the base (needs junit in the config)")
 	completeWords(cmd, "provider", provider.Builtin()...)
 	completeWords(cmd, "fanout", "auto", "native", "workers")
 	return s
@@ -78,6 +80,7 @@ func (s *settingsFlags) load() (squad.Config, error) {
 	override(given("on-doubt"), &cfg.OnDoubt, s.flags.OnDoubt)
 	override(given("strict"), &cfg.Strict, s.flags.Strict)
 	override(given("allow-red-base"), &cfg.AllowRedBase, s.flags.AllowRedBase)
+	override(given("allow-known-failures"), &cfg.AllowKnownFailures, s.flags.AllowKnownFailures)
 	return cfg, err
 }
 

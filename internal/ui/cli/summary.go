@@ -109,6 +109,9 @@ func (s summary) String() string {
 	for _, line := range report.Flakes(s.Flakes) {
 		fmt.Fprintf(&out, "flaky: %s\n", text.Line(line, 400))
 	}
+	for _, line := range report.KnownFailures(s.Status, 20) {
+		fmt.Fprintln(&out, line)
+	}
 	fmt.Fprintf(&out, "Run %s %s: %s%s.\n", s.Run, report.Headline(s.State), report.Tally(s.Steps), s.timeAndCost())
 	s.writeProof(&out)
 	out.WriteString(s.whereTheWorkIs())

@@ -18,6 +18,9 @@ import (
 func (m *model) overview() []string {
 	header := []string{m.titleLine(), m.progressLine(), report.Tally(m.status.Steps)}
 	header = append(header, m.doubtLines()...)
+	for _, line := range report.KnownFailures(m.status, 5) {
+		header = append(header, amber.Render(fit(line, m.width)))
+	}
 	footer := append([]string{m.queueLine()}, m.promptLines()...)
 	listHeight := max(m.height-len(header)-len(footer), 1)
 	return slices.Concat(header, m.list(listHeight), footer)

@@ -28,6 +28,10 @@ func (c Cleaner) List(list []string) []string {
 func (c Cleaner) Run(run squad.Status) squad.Status {
 	c.fields(&run.Title, &run.Reason, &run.Target)
 	run.Warnings = c.List(run.Warnings)
+	run.KnownFailures = slices.Clone(run.KnownFailures)
+	for i := range run.KnownFailures {
+		c.fields(&run.KnownFailures[i].Test, &run.KnownFailures[i].Command)
+	}
 	run.Flakes = slices.Clone(run.Flakes)
 	for i := range run.Flakes {
 		c.fields(&run.Flakes[i].Command, &run.Flakes[i].Step)

@@ -36,6 +36,7 @@ func Parts() *template.Template {
 		"tone":     Tone,
 		"facts":    facts,
 		"count":    text.Count,
+		"excuse":   excuseOf,
 		"short":    text.ShortCommit,
 		"took":     func(c squad.Check) string { return preciseDuration(c.Ended.Sub(c.Started)) },
 	}).Parse(partsTemplate))

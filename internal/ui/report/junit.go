@@ -74,6 +74,12 @@ func (r *Report) JUnit(w io.Writer) error {
 			suite.Skipped++
 		}
 	}
+	if known := r.junitKnownFailures(); known != nil {
+		run.Suites = append(run.Suites, known)
+		for _, c := range known.Cases {
+			run.count(c)
+		}
+	}
 	encoded, err := xml.MarshalIndent(run, "", "  ")
 	if err != nil {
 		return err

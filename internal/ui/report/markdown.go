@@ -88,6 +88,7 @@ func (r *Report) writeOpening(out *strings.Builder) {
 		warnings.items = append(warnings.items, "\n**Flaky:** "+prose(line, 400)+"\n")
 	}
 	warnings.write(out, endOfOpening)
+	r.writeKnownFailures(out)
 	if hasCommit {
 		passed := section{heading: "\nPassed on that commit:\n\n", noun: "check"}
 		for _, command := range r.passedOnLastCommit() {
