@@ -149,7 +149,7 @@ func (l *listener) exec(ctx context.Context, site runner.Site, cmd provider.Comm
 	var mu sync.Mutex // one for both, since they may be the same writer
 	return site.Exec(ctx, proc.Spec{
 		Args:     cmd.Args,
-		Env:      cmd.Env,
+		Env:      append([]string{"RALPH_AGENT_DIR=" + site.Dir}, cmd.Env...),
 		Stdin:    cmd.Stdin,
 		Stdout:   &watchedWriter{mu: &mu, to: cmd.Stdout, listener: l},
 		Stderr:   &watchedWriter{mu: &mu, to: cmd.Stderr, listener: l},

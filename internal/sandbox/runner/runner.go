@@ -22,7 +22,10 @@ import (
 )
 
 // withheld names the variables that a child never inherits.
-var withheld = []string{"RALPH_A2A_TOKEN", "RALPH_FANOUT", "RALPH_ANSWER", "RALPH_CONTAINED", "RALPH_WRITABLE"}
+var withheld = []string{
+	"RALPH_A2A_TOKEN", "RALPH_FANOUT", "RALPH_ANSWER", "RALPH_CONTAINED", "RALPH_WRITABLE",
+	"RALPH_AGENT_DIR", "RALPH_NESTED",
+}
 
 // Runner runs the commands of one run. It is safe for concurrent use.
 type Runner struct {

@@ -146,12 +146,12 @@ Exit codes:
 		}
 	}
 	group("Start work",
-		a.runCommand(),
+		notForWorkers(a.runCommand()),
 		a.planCommand(),
-		a.eachCommand(),
-		a.gateCommand(),
-		a.draftCommand(),
-		a.serveCommand(),
+		notForWorkers(a.eachCommand()),
+		notForWorkers(a.gateCommand()),
+		notForWorkers(a.draftCommand()),
+		notForWorkers(a.serveCommand()),
 	)
 	group("Follow a run",
 		a.statusCommand(),
@@ -178,6 +178,7 @@ Exit codes:
 	group("Set up and clean up",
 		a.initCommand(),
 		a.doctorCommand(),
+		a.skillCommand(),
 		a.demoCommand(),
 		a.cleanCommand(),
 	)
