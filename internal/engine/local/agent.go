@@ -95,9 +95,10 @@ type listener struct {
 	stall        *time.Timer
 	stallTimeout time.Duration
 
-	mu      sync.Mutex
-	usage   provider.Usage
-	emitErr error
+	mu         sync.Mutex
+	usage      provider.Usage
+	calledTool bool
+	emitErr    error
 }
 
 func (l *listener) signOfLife() {
@@ -120,6 +121,9 @@ func (l *listener) onEvent(event provider.Event) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if event.Tool != "" {
+		l.calledTool = true
+	}
 	if event.Usage != nil {
 		l.usage = *event.Usage
 	}
@@ -138,7 +142,8 @@ func (l *listener) finish(reply agentReply) error {
 		usage = l.usage
 	}
 	// A call that was refused before it used anything is known to have cost nothing.
-	if reply.Refusal != nil && usage == (provider.Usage{}) {
+	// One that had called tools has used something, even if it has not said so.
+	if reply.Refusal != nil && usage == (provider.Usage{}) && !l.calledTool {
 		usage.CostUSD = new(0.0)
 	}
 	return errors.Join(l.emitErr, l.emit(work.Event{FinalUsage: &usage}))

@@ -105,9 +105,9 @@ func (r *Run) warnUncounted(p *providerState) {
 		return
 	}
 	p.warned = true
-	fix := "have it print a RALPH_USAGE line"
-	if p.Builtin {
-		fix = "set prices under [providers." + p.Name + "]"
+	fix := "set prices under [providers." + p.Name + "]"
+	if !p.Builtin {
+		fix = "have it print a RALPH_USAGE line or, if it reports tokens, " + fix
 	}
 	r.warn(fmt.Sprintf("%s reports no cost, so the budget cannot count it: %s", p.Name, fix))
 }
