@@ -16,7 +16,7 @@ import (
 // acpCommands holds the command that starts each agent that speaks ACP itself.
 var acpCommands = table{
 	"opencode": `["opencode", "acp"]`,
-	"gemini":   `["gemini", "--acp"]`,
+	"gemini":   `["gemini", "--acp", "--skip-trust"]`,
 }
 
 // eachACPAgent runs test with the config table that defines each of them as the provider "acp".

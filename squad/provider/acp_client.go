@@ -22,6 +22,8 @@ type acpClient struct {
 	// inMessage is set while the chunks of one message arrive, and messageID is its id, if it has one.
 	inMessage bool
 	messageID acp.MessageId
+	// lastChunk is the start of the last chunk of a message, unless a tool call has followed it.
+	lastChunk string
 	// tools holds the tool calls that have not ended.
 	tools map[acp.ToolCallId]*acpTool
 	// usedTool is set once the agent has called a tool.
@@ -119,6 +121,7 @@ func (c *acpClient) onMessageChunk(chunk *acp.SessionUpdateAgentMessageChunk) {
 	if chunk.Content.Text == nil || chunk.Content.Text.Text == "" {
 		return
 	}
+	text := chunk.Content.Text.Text
 	id := *cmp.Or(chunk.MessageId, &c.messageID)
 	if !c.inMessage || id != c.messageID {
 		c.output.set("")
@@ -126,13 +129,18 @@ func (c *acpClient) onMessageChunk(chunk *acp.SessionUpdateAgentMessageChunk) {
 	}
 	c.inMessage = true
 	c.messageID = id
-	c.lastDenied = false
-	c.output.add(chunk.Content.Text.Text)
-	c.write(chunk.Content.Text.Text)
+	c.lastChunk = shortLine(text, maxReason)
+	// Copilot CLI gives its own notices as messages, also when a refused call has stopped it.
+	if !strings.HasPrefix(text, "Info: ") {
+		c.lastDenied = false
+	}
+	c.output.add(text)
+	c.write(text)
 }
 
 func (c *acpClient) onToolCall(call *acp.SessionUpdateToolCall) {
 	c.inMessage = false
+	c.lastChunk = ""
 	c.usedTool = true
 	c.lastDenied = false
 	tool := &acpTool{kind: call.Kind, title: call.Title, locations: call.Locations}
@@ -205,10 +213,11 @@ func (c *acpClient) onCodexStatus(meta json.RawMessage) {
 
 // endTurn takes in the answer to the prompt. A stop reason of end_turn is not enough for
 // success: agents also give it after an error, and when a refused tool call has stopped them.
-func (c *acpClient) endTurn(reply acp.PromptResponse) {
+func (c *acpClient) endTurn(reply acp.PromptResponse, agent *acp.Implementation) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.inTurn = false
+	c.endLine()
 	if reply.Usage != nil {
 		tokens := acpTokens(*reply.Usage)
 		tokens.CostUSD = c.used.CostUSD
@@ -216,7 +225,13 @@ func (c *acpClient) endTurn(reply acp.PromptResponse) {
 		c.setUsage(c.used)
 	}
 	saidSomething := strings.TrimSpace(c.output.String()) != ""
+	// Some agents give an error as their last message. Words alone could be the
+	// model's, so the turn must lack usage too, or the agent be known to do this.
+	mayBeError := reply.Usage == nil || agent != nil && agent.Name == "Copilot"
 	switch {
+	case mayBeError && acpErrorMessage.MatchString(c.lastChunk):
+		c.fail(newFailure(causeOfWords(c.lastChunk), c.lastChunk))
+		return
 	case c.codexFailed:
 		// The adapter gives the error as its last message.
 		c.fail(codexError(c.output.String()))

@@ -19,6 +19,9 @@ var (
 	acpLogin   = regexp.MustCompile(`(?i)\bunauthorized\b|(?:invalid|incorrect) (?:x-)?api[ -]key|API key not valid`)
 )
 
+// acpErrorMessage matches a chunk of a message that is a whole error of the agent's own.
+var acpErrorMessage = regexp.MustCompile(`^(?:API )?Error: \S`)
+
 // acpFailure classifies the error with which an agent has answered a request.
 func acpFailure(refusal *acp.RequestError) failure {
 	var data struct {

@@ -60,7 +60,7 @@ func (s *acpSession) takeTurn(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.client.endTurn(reply)
+	s.client.endTurn(reply, s.agent.AgentInfo)
 	return nil
 }
 
@@ -155,12 +155,32 @@ func (s *acpSession) chooseModel(ctx context.Context) error {
 		request := map[string]string{"sessionId": string(s.id), "modelId": model}
 		_, err = acp.SendRequest[struct{}](s.conn, ctx, "session/set_model", request)
 	}
-	refusal, refused := errors.AsType[*acp.RequestError](err)
-	if !refused || acpFailure(refusal).cause != causeOther {
+	why, refused := refusedSetting(err)
+	if !refused {
 		return err
 	}
-	why := acpFailure(refusal).message + offers(optionValues(option))
+	why += offers(optionValues(option))
 	return failure{cause: causeModel, message: why}.explain(s.name, "", s.client.req.Model)
+}
+
+// refusedSetting reports whether err is the agent's refusal of a setting, and why. An
+// error of the account is not.
+func refusedSetting(err error) (why string, refused bool) {
+	refusal, ok := errors.AsType[*acp.RequestError](err)
+	if !ok {
+		return "", false
+	}
+	f := acpFailure(refusal)
+	return shortLine(f.message, maxDetail), f.cause == causeOther
+}
+
+// blameKey returns err, but names the config's key if the agent has refused its value.
+func (s *acpSession) blameKey(err error, key, value string) error {
+	why, refused := refusedSetting(err)
+	if !refused {
+		return err
+	}
+	return s.misconfigured(fmt.Sprintf("refuses the %s %q (%s)", key, value, why), key)
 }
 
 func (s *acpSession) chooseEffort(ctx context.Context) error {
@@ -176,7 +196,7 @@ func (s *acpSession) chooseEffort(ctx context.Context) error {
 	if levels := optionValues(option); !slices.Contains(levels, effort) {
 		return s.misconfigured(fmt.Sprintf("has no effort %q%s", effort, offers(levels)), "effort")
 	}
-	return s.setOption(ctx, option, effort)
+	return s.blameKey(s.setOption(ctx, option, effort), "effort", effort)
 }
 
 // chooseMode sets the user's mode for a worker, and the most careful one for any other call.
@@ -198,11 +218,11 @@ func (s *acpSession) chooseMode(ctx context.Context) error {
 	case !slices.Contains(modes, mode):
 		return s.misconfigured(fmt.Sprintf("has no mode %q%s", mode, offers(modes)), "mode")
 	case option != nil:
-		return s.setOption(ctx, option, mode)
+		return s.blameKey(s.setOption(ctx, option, mode), "mode", mode)
 	}
 	request := acp.SetSessionModeRequest{SessionId: s.id, ModeId: acp.SessionModeId(mode)}
 	_, err := acp.SendRequest[acp.SetSessionModeResponse](s.conn, ctx, acp.AgentMethodSessionSetMode, request)
-	return err
+	return s.blameKey(err, "mode", mode)
 }
 
 // firstOffered returns the first of wanted that is offered, or "".

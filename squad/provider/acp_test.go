@@ -123,6 +123,26 @@ func TestACPEndTurnAloneIsNoSuccess(t *testing.T) {
 	}
 }
 
+func TestACPErrorThatComesAsAMessage(t *testing.T) {
+	t.Parallel()
+	withUsage := acpResult(`{"stopReason":"end_turn","usage":{"inputTokens":100,"outputTokens":20,"totalTokens":120}}`)
+	for message, verdict := range map[string]string{
+		"Error: Authentication failed (HTTP 401).":        unusable,
+		"Error: retried 5 times. Last error: 429 go away": limited,
+		"Error: 400 a bad request":                        failed,
+	} {
+		playACP(t, Config{}, Request{}, turn(acpSays("Info: Retrying..."), acpSays(message), acpEndTurn)).want(t, verdict)
+		playACP(t, Config{}, Request{}, turn(acpSays(message), acpUpdate(acpToolCall), acpEndTurn)).want(t, ok)
+
+		afterWork := turn(acpUpdate(acpToolCall), acpSays(message), withUsage)
+		playACP(t, Config{}, Request{}, afterWork).want(t, ok)
+		afterWork["initialize"] = []string{acpResult(`{"protocolVersion":1,"agentInfo":{"name":"Copilot","version":"1"}}`)}
+		playACP(t, Config{}, Request{}, afterWork).want(t, verdict)
+	}
+	stopped := turn(acpAsksPermission(`,"kind":"fetch"`, "reject_once"), acpSays("Info: Operation cancelled by user"), withUsage)
+	playACP(t, Config{}, Request{}, stopped).wantError(t, failed, "not allowed")
+}
+
 func TestACPErrors(t *testing.T) {
 	t.Parallel()
 	for err, want := range map[string][2]string{
@@ -272,6 +292,9 @@ func TestACPSettings(t *testing.T) {
 		wantHeard(t, `"value":"build"`, `"value":"large"`, `"value":"high"`)
 	playACP(t, Config{Model: "large"}, Request{}, withModes).wantError(t, unusable, saysModel)
 	playACP(t, Config{}, Request{Model: "large"}, withModes).wantError(t, failed, `"large"`)
+
+	withModes["session/set_mode"] = []string{acpError(`{"code":-32603,"message":"not in an untrusted folder"}`)}
+	playACP(t, Config{Mode: "yolo"}, Request{}, withModes).wantError(t, unusable, `refuses the mode "yolo"`, "untrusted")
 
 	for _, cfg := range []Config{{Protocol: "acp"}, {Protocol: "mcp", Command: []string{"a"}}, {Mode: "yolo"}} {
 		if _, err := New("gemini", cfg); err == nil {
