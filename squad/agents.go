@@ -1,6 +1,7 @@
 package squad
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -50,7 +51,7 @@ func (s *Squad) findAgents(cfg Config, steps []sched.Step) agentSet {
 		agent, err := provider.New(name, cfg.Providers[name])
 		if err == nil {
 			set.providers[name] = agent
-			set.builtin[name] = slices.Contains(provider.Builtin(), agent.Capabilities().Name)
+			set.builtin[name] = isBuiltin(name, cfg.Providers[name])
 			err = provider.Check(name, cfg.Providers[name])
 		}
 		if err != nil {
@@ -58,6 +59,10 @@ func (s *Squad) findAgents(cfg Config, steps []sched.Step) agentSet {
 		}
 	}
 	return set
+}
+
+func isBuiltin(name string, settings provider.Config) bool {
+	return settings.Protocol == "" && slices.Contains(provider.Builtin(), cmp.Or(settings.Agent, name))
 }
 
 // firstUsable returns the first of the named agents that can be used.

@@ -15,10 +15,11 @@ func (d *driver) verify(
 	ctx context.Context, session *check.Session, request sched.StartVerify, snapshot check.Snapshot,
 ) (sched.VerifyEnded, error) {
 	var ended sched.VerifyEnded
+	gateToExamine := request.Gate
 	for round := 0; ; round++ {
 		failure, err := orch.Verify(ctx, session, snapshot)
 		if failure == nil && err == nil && request.Step.IsAgentsWork() {
-			ended.Findings, failure, err = d.examine(ctx, request, session)
+			ended.Findings, failure, err = d.examine(ctx, request, gateToExamine, session)
 		}
 		if failure == nil || failure.Command == "" || err != nil {
 			ended.Failure = failure // no command ran, so there is nothing to run again
@@ -45,6 +46,7 @@ func (d *driver) verify(
 			if outage == nil {
 				snapshot.Step.Attempt.GateLeftOut = true
 				ended.GateLeftOut = true
+				gateToExamine = nil
 				continue
 			}
 		}

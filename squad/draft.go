@@ -25,6 +25,9 @@ type Draft struct {
 	Plan *plan.Plan
 	// Attempts counts the tries that an agent has made.
 	Attempts int
+	// PassAlready is set by DraftAndTry. It holds the ids of the steps of Plan whose
+	// acceptance passes before any work.
+	PassAlready []string
 	Spending
 }
 
@@ -33,6 +36,17 @@ type Draft struct {
 // the plan's or the config's commands is run. With an error, the Draft still
 // holds what was written and spent.
 func (s *Squad) Draft(ctx context.Context, goal string, cfg Config) (Draft, error) {
+	return s.draft(ctx, goal, cfg, nil)
+}
+
+// DraftAndTry is Draft, except that it runs the plan's checks as Try does. If some
+// pass already, the plan goes back once, for checks that fail first.
+func (s *Squad) DraftAndTry(ctx context.Context, goal string, cfg Config) (Draft, error) {
+	return s.draft(ctx, goal, cfg, &cfg)
+}
+
+// draft tries each valid plan with the settings tryWith, unless that is nil.
+func (s *Squad) draft(ctx context.Context, goal string, cfg Config, tryWith *Config) (Draft, error) {
 	if strings.TrimSpace(goal) == "" {
 		return Draft{}, errors.New("the goal is empty: say what the plan is to achieve")
 	}
@@ -63,6 +77,9 @@ func (s *Squad) Draft(ctx context.Context, goal string, cfg Config) (Draft, erro
 	}
 	d := drafting{engine: e, squad: s, goal: goal, base: base}
 	err = d.untilValid(ctx)
+	if err == nil && tryWith != nil {
+		err = d.askForFailingChecks(ctx, *tryWith)
+	}
 	return d.draft, errors.Join(err, e.close())
 }
 
@@ -112,6 +129,45 @@ func (d *drafting) untilValid(ctx context.Context) error {
 		}
 	}
 	return fmt.Errorf("there is no valid plan after %s: %w", text.Count(d.cfg.Attempts, "attempt"), d.flaw)
+}
+
+// askForFailingChecks sends a valid plan back if some of its checks pass already. It
+// does so once, since a step that only reorganises code may have no better check.
+func (d *drafting) askForFailingChecks(ctx context.Context, cfg Config) error {
+	if err := d.tryPlan(ctx, cfg); err != nil {
+		return err
+	}
+	outOfBudget := d.cfg.Budget > 0 && d.draft.KnownCostUSD >= d.cfg.Budget
+	if len(d.draft.PassAlready) == 0 || d.draft.Attempts == d.cfg.Attempts || outOfBudget {
+		return nil
+	}
+	d.flaw = fmt.Errorf("the checks of %s pass before any work is done: "+
+		"give each such step a check that fails now, and passes once the step is done",
+		text.List(d.draft.PassAlready, 20))
+	d.squad.announce(d.id, "that will not do: "+d.flaw.Error())
+	first := d.draft
+	if err := d.untilValid(ctx); err != nil {
+		d.squad.announce(d.id, "the earlier plan is kept: "+err.Error())
+		d.draft.Text = first.Text
+		return nil
+	}
+	return d.tryPlan(ctx, cfg)
+}
+
+func (d *drafting) tryPlan(ctx context.Context, cfg Config) error {
+	d.squad.announce(d.id, "trying the plan's checks on the target")
+	cfg.Gate = nil
+	d.draft.PassAlready = nil
+	trial, err := d.squad.Try(ctx, Job{Plan: d.draft.Plan, Config: cfg})
+	if err != nil {
+		return err
+	}
+	for _, step := range trial.Steps {
+		if step.Proof == ProofKept {
+			d.draft.PassAlready = append(d.draft.PassAlready, step.ID)
+		}
+	}
+	return nil
 }
 
 func (d *drafting) ask(ctx context.Context, writer string) (work.Consulted, error) {

@@ -26,6 +26,7 @@ type driver struct {
 	*engine
 	squad *Squad
 	lock  *lock.Lock
+	title string
 
 	// Only the loop touches these.
 	state *sched.Run
@@ -92,6 +93,7 @@ func (s *Squad) newDriver(e *engine, run store.Run, held *lock.Lock, steps []sch
 		engine:  e,
 		squad:   s,
 		lock:    held,
+		title:   run.Title,
 		state:   sched.New(settings, stored.Progress(run), steps, e.agents.describe(cfg)),
 		row:     run,
 		stopJob: map[string]context.CancelFunc{},

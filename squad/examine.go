@@ -13,12 +13,12 @@ import (
 
 // examine finds the proof and the doubts of an agent's work that has just passed in a session.
 func (d *driver) examine(
-	ctx context.Context, request sched.StartVerify, session *check.Session,
+	ctx context.Context, request sched.StartVerify, gate []string, session *check.Session,
 ) (sched.Findings, *work.Failure, error) {
 	s := request.Step
 	passed := check.Passed{
 		Step:     s,
-		Gate:     request.Gate,
+		Gate:     gate,
 		Session:  session,
 		Before:   s.Attempt.Base,
 		Earlier:  releasedBy(s, request.Complete),

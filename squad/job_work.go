@@ -121,7 +121,7 @@ func (d *driver) runWorker(ctx context.Context, request sched.StartWork, attempt
 			}
 		}
 		steps = append(steps, a.step)
-		edit.Tasks = append(edit.Tasks, d.task(a, request.Gate))
+		edit.Tasks = append(edit.Tasks, d.task(a, request))
 	}
 
 	usage := d.newMeter(workerCall, request.Agent, steps)
@@ -147,14 +147,14 @@ func (d *driver) runWorker(ctx context.Context, request sched.StartWork, attempt
 }
 
 // task describes an attempt to the executor.
-func (d *driver) task(a *attempt, gate []string) work.Task {
+func (d *driver) task(a *attempt, request sched.StartWork) work.Task {
 	s := a.step
 	task := work.Task{
 		Purpose:       s.Purpose(),
 		Start:         a.start.commit,
 		PreferSlot:    s.Attempt.Slot,
 		Log:           stored.AttemptLog(s),
-		WillBeChecked: len(s.Accept)+len(gate) > 0,
+		WillBeChecked: len(s.Accept)+len(request.Gate) > 0,
 		Branch:        a.result.Branch,
 		Message:       d.snapshotMessage(s),
 		Parents:       snapshotParents(s),
@@ -162,8 +162,10 @@ func (d *driver) task(a *attempt, gate []string) work.Task {
 	if s.Run == "" {
 		task.Prompt = prompt.Worker(prompt.Task{
 			Step:           s,
-			Gate:           gate,
 			MergeGate:      d.cfg.MergeGate,
+			Plan:           d.title,
+			Around:         request.Around[s.ID],
+			Gate:           request.Gate,
 			Protect:        d.cfg.Protect,
 			MayAsk:         d.cfg.OnQuestion == Ask,
 			KnownFailures:  a.knownFailures,

@@ -21,7 +21,7 @@ func (s *Squad) preflight(ctx context.Context, e *engine, next *newRun) error {
 		return err
 	}
 	cleanRoom := e.checker.InCleanRoom(store.StageBase)
-	known, err := cleanRoom.ReuseEarlierPass(next.row.Base, next.gate())
+	known, err := next.reuseEarlierPass(cleanRoom)
 	switch {
 	case err != nil:
 		return err
@@ -42,6 +42,17 @@ func (s *Squad) preflight(ctx context.Context, e *engine, next *newRun) error {
 	}
 	next.warnAboutPlan()
 	return nil
+}
+
+// reuseEarlierPass spares the base the gate if it has passed before. It does not if
+// the tests of an agent's work are to be compared with those of the base.
+func (next *newRun) reuseEarlierPass(cleanRoom *check.Session) (bool, error) {
+	cfg := next.job.Config
+	needsAgent := func(step sched.Step) bool { return step.MayNeedAgent(cfg.Attempts) }
+	if len(cfg.JUnit) > 0 && slices.ContainsFunc(next.steps, needsAgent) {
+		return false, nil
+	}
+	return cleanRoom.ReuseEarlierPass(next.row.Base, next.gate())
 }
 
 func (next *newRun) baseName() string {

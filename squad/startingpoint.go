@@ -44,6 +44,10 @@ func (e *engine) findStartingPoint(ctx context.Context, s sched.Step) (startingP
 		if err != nil {
 			return start, err
 		}
+		tree, err = e.labelMarkers(ctx, s, tree, merged.Conflicts)
+		if err != nil {
+			return start, err
+		}
 		start.conflicts = merged.Conflicts
 		start.commit, err = e.repo.Draft(tree, e.snapshotMessage(s), snapshotParents(s)...)
 		if err != nil {

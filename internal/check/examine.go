@@ -117,6 +117,9 @@ func (x *examination) runLeftOutGate(ctx context.Context) (err error) {
 		return nil
 	}
 	x.attempt.GateLeftOut = false
+	if err := x.Note("the gate runs on the step's own work"); err != nil {
+		return err
+	}
 	x.failure, err = x.Session.Screen(ctx, x.attempt.Snapshot, x.gateSuite())
 	x.testsNow = slices.Concat(x.testsNow, x.Session.Tests)
 	return err

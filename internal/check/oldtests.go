@@ -56,7 +56,10 @@ func (x *examination) tryOldTests(ctx context.Context) error {
 		return err
 	}
 	edited := text.List(o.edited, 5)
-	suite := work.Suite{Purpose: x.Step.Purpose(), Commands: commands, HoldsGate: true}
+	suite := work.Suite{Purpose: x.Step.Purpose(), Commands: commands}
+	// The gate's known failures are excused here too, but never for the acceptance.
+	inGate := func(command string) bool { return slices.Contains(x.Gate, command) }
+	suite.HoldsGate = !slices.ContainsFunc(x.Step.Accept, inGate)
 	outcome, err := x.runInOwnWorktree(ctx, "the checks run again without the step's changes to "+edited, commit, suite)
 	if err != nil || outcome.Failure == nil {
 		return err
@@ -94,6 +97,7 @@ func (o *oldTests) findEdits(ctx context.Context) error {
 	if o.now, err = o.filesOf(o.attempt.Snapshot); err != nil {
 		return err
 	}
+	var newGoTests []worktree.File
 	for _, file := range changed {
 		_, existed := o.before[file]
 		isTest := o.isTest(file)
@@ -103,13 +107,21 @@ func (o *oldTests) findEdits(ctx context.Context) error {
 			o.edited = append(o.edited, file)
 		case isTest:
 			o.putBack = append(o.putBack, file)
+			if strings.HasSuffix(file, "_test.go") {
+				newGoTests = append(newGoTests, o.now[file])
+			}
 		case restorerFor(file) != nil:
 			if err := o.mend(ctx, file); err != nil {
 				return err
 			}
 		}
 	}
-	return nil
+	// Go has no file of settings. A TestMain decides whether its package's tests run.
+	return o.Repo.ReadFiles(ctx, newGoTests, func(file worktree.File, from *io.LimitedReader) {
+		if strings.Contains(readStart(from), "func TestMain(") {
+			o.edited = append(o.edited, file.Path)
+		}
+	})
 }
 
 func (o *oldTests) filesOf(commit string) (map[string]worktree.File, error) {
@@ -192,8 +204,13 @@ func (o *oldTests) commandsToTry(ctx context.Context) ([]string, error) {
 	}
 	var commands []string
 	for _, command := range o.commands {
-		if rest := withoutParts(command, leaveOut); rest != "" {
+		rest := withoutParts(command, leaveOut)
+		switch {
+		case rest == "":
+		case slices.Contains(o.Step.Accept, command):
 			commands = append(commands, rest)
+		default:
+			commands = append(commands, command) // known failures go by the gate's exact commands
 		}
 	}
 	return commands, nil

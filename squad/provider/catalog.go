@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,6 +22,9 @@ func builtin(name string) *adapter {
 	return adapters[i]
 }
 
+// builtinFor returns the built-in agent that a provider's name and settings stand for, or nil.
+func builtinFor(name string, cfg Config) *adapter { return builtin(cmp.Or(cfg.Agent, name)) }
+
 // Builtin returns the names of the built-in agents, in order of preference.
 func Builtin() []string {
 	names := make([]string, len(adapters))
@@ -30,7 +34,7 @@ func Builtin() []string {
 	return names
 }
 
-// New returns the built-in agent of that name or, for any other name, a
+// New returns the built-in agent that cfg.Agent or else name stands for, or else a
 // provider that runs cfg.Command. With cfg.Protocol, it is cfg.Command under any
 // name. New does not check that the program is installed.
 func New(name string, cfg Config) (Provider, error) {
@@ -40,7 +44,7 @@ func New(name string, cfg Config) (Provider, error) {
 	if cfg.Protocol == protocolACP {
 		return newACPAgent(name, cfg), nil
 	}
-	if a := builtin(name); a != nil {
+	if a := builtinFor(name, cfg); a != nil {
 		return &agent{adapter: a, cfg: cfg}, nil
 	}
 	if len(cfg.Command) == 0 {
@@ -72,7 +76,7 @@ func Check(name string, cfg Config) error {
 // environment or in its files, and how to log in. It does not try them, and it
 // does not look into the system's keychain. A user's own command needs none.
 func LoginHint(name string, cfg Config) (found bool, fix string) {
-	a := builtin(name)
+	a := builtinFor(name, cfg)
 	if cfg.Protocol == protocolACP {
 		a = knownACPProgram(cfg.Command)
 	}
@@ -103,7 +107,8 @@ func cannotStart(name string, cfg Config, cause error) *Error {
 	case errors.Is(cause, fs.ErrPermission):
 		message = fmt.Sprintf("provider %s: %v: make it executable with chmod +x", name, cause)
 	case len(cfg.Command) == 0:
-		message = fmt.Sprintf("%s is not installed: run `npm install -g %s`", name, builtin(name).npm)
+		a := builtinFor(name, cfg)
+		message = fmt.Sprintf("%s is not installed: run `npm install -g %s`", a.caps.Name, a.npm)
 	case inWorktree(cfg.Command[0]):
 		message = fmt.Sprintf("provider %s: cannot find the program %q in the worktree: "+
 			"commit it, name it in `copy`, or give its absolute path under [providers.%s], and run the plan again",

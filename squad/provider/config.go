@@ -14,6 +14,10 @@ func (c Config) validate() error {
 		return errors.New("command must start with the name of a program")
 	}
 	switch {
+	case c.Agent != "" && builtin(c.Agent) == nil:
+		return fmt.Errorf("agent must be one of %s, not %q", strings.Join(Builtin(), ", "), c.Agent)
+	case c.Agent != "" && c.Protocol != "":
+		return errors.New("agent names a built-in agent, which takes no protocol: take one of the two out")
 	case c.Protocol != "" && c.Protocol != protocolACP:
 		return fmt.Errorf("protocol must be %q, not %q", protocolACP, c.Protocol)
 	case c.Protocol != "" && len(c.Command) == 0:

@@ -154,6 +154,8 @@ func (e *Error) Error() string { return e.Message }
 
 // Config holds the settings of one provider: a [providers.NAME] table.
 type Config struct {
+	// Agent names the built-in agent that these are a further set of settings for.
+	Agent string `json:"agent,omitempty"`
 	// Command is the program and arguments of a provider of the user's own.
 	// For a built-in agent it replaces the binary, and the agent's arguments
 	// follow it.

@@ -151,11 +151,16 @@ func (e *Executor) commandFailure(kind, command string, result runner.Result) *w
 	if result.TimedOut {
 		summary += ", so it neither passed nor failed (see --check-timeout)"
 	}
-	return &work.Failure{
+	failure := &work.Failure{
 		Summary:  summary,
 		Output:   result.Output,
 		Hint:     e.runner.Hint(result.Output),
 		Command:  command,
 		TimedOut: result.TimedOut,
+		Log:      result.Log,
 	}
+	if len(result.Output) > work.MaxOutput {
+		failure.FirstErrors = work.FirstErrors(result.Beginning)
+	}
+	return failure
 }

@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
@@ -17,6 +18,9 @@ type Task struct {
 	Protect   []string
 	// KnownFailures holds the tests that fail already, and that the gate excuses.
 	KnownFailures []string
+	// Plan is the plan's title, and Around holds the other steps to tell of.
+	Plan   string
+	Around sched.Surroundings
 	// MayAsk is set if a person would answer a question.
 	MayAsk bool
 	// HasEarlierWork is set if the worktree holds the work of an earlier attempt.
@@ -33,52 +37,102 @@ func Worker(t Task) string {
 	s := t.Step
 	var d document
 	d.describe(s)
+	d.section("Where you are", whereYouAre(t))
 	checks := slices.Clone(s.Accept)
 	for _, file := range s.AcceptFiles {
 		checks = append(checks, "This file exists: "+file)
 	}
-	d.list("Checks", "When you end, these run on what you leave, without the files that git ignores. "+
-		"The step counts only if all pass. Do not weaken them.", append(checks, t.Gate...))
+	d.list("Checks", "Run these yourself before you end. They are then run again on what you leave, without the "+
+		"files that git ignores, and the step counts only if all pass.", append(checks, t.Gate...))
 	d.list("Slow checks", "These run later, on your work merged with that of others, and must pass too.", t.MergeGate)
 	if len(t.KnownFailures) > 0 {
 		d.section("Tests that fail already", "Leave these as they are, unless the step or its own checks "+
 			"need them to pass: "+text.List(t.KnownFailures, 50))
 	}
 	d.list("Paths", "You may change only:", s.Paths)
-	if s.Next.Feedback != "" {
-		folder := "The folder holds none of the earlier work."
-		if t.HasEarlierWork {
-			folder = "Your earlier work is in the folder. Go on from there."
-		}
-		d.section("Why this step came back", s.Next.Feedback+"\n\n"+folder)
-	}
-	d.list("Conflicts to resolve", "Other work has landed meanwhile, and these files conflict with it. "+
-		"Keep what both sides meant, and leave no conflict marker.", t.Conflicts)
-	d.list("Conflicts that have no markers", "Git could not mark these conflicts, so each has a note in the folder. "+
-		"Make its paths hold what both sides meant; `git show COMMIT:PATH` prints a side's version. "+
-		"Move or delete any file whose name ends in ~ and a commit id. "+
-		"If the paths are right as they are, delete the note to say so.", t.ConflictNotes)
+	d.feedback(t)
+	d.conflicts(t)
 	if s.Next.InterruptedBranch != "" {
 		d.section("An interrupted attempt", "What it had done is on the branch "+s.Next.InterruptedBranch+", if that helps.")
 	}
+	d.needs(t.Around)
+	d.siblings(t.Around)
 	d.section("Rules", bullets(rules(t)))
 	return d.String()
 }
 
+func whereYouAre(t Task) string {
+	plan := "a plan"
+	if t.Plan != "" {
+		plan = `the plan "` + text.Line(t.Plan, 200) + `"`
+	}
+	return fmt.Sprintf("This is one step of %s, and this is attempt %d at it.", plan, t.Step.Attempt.Number)
+}
+
+// feedback says why the step is with a worker again, and what the worker will find.
+func (d *document) feedback(t Task) {
+	s := t.Step
+	if s.Next.Feedback == "" {
+		return
+	}
+	heading := "Why this step came back"
+	folder := "The folder holds none of the earlier work."
+	switch {
+	case s.Branch != "":
+		heading = "Why the branch cannot be merged as it is"
+		folder = "The folder holds the branch merged into the target, with any fix that has been tried. " +
+			"Make the smallest change that mends it."
+	case t.HasEarlierWork:
+		folder = "Your earlier work is in the folder. Go on from there."
+	}
+	d.section(heading, s.Next.Feedback+"\n\n"+folder)
+}
+
+func (d *document) conflicts(t Task) {
+	const maxFiles, maxNotes = 100, 20
+	d.list("Conflicts to resolve", "Other work has landed meanwhile, and these files conflict with it. "+
+		"In each conflict, the first side is what has already landed. "+
+		"Keep what both sides meant, and leave no conflict marker.", firstOf(t.Conflicts, maxFiles))
+	d.list("Conflicts that have no markers", "Git could not mark these conflicts, so each has a note in the folder. "+
+		"Make its paths hold what both sides meant; `git show COMMIT:PATH` prints a side's version. "+
+		"Move or delete any file whose name ends in ~ and a commit id. "+
+		"If the paths are right as they are, delete the note to say so.", firstOf(t.ConflictNotes, maxNotes))
+	if len(t.Conflicts)+len(t.ConflictNotes) > 0 {
+		d.rivals(t.Around)
+	}
+}
+
+// firstOf returns at most few of the items, and then one that counts the rest.
+func firstOf(items []string, few int) []string {
+	if len(items) <= few {
+		return items
+	}
+	return append(slices.Clone(items[:few]), fmt.Sprintf("and %d more", len(items)-few))
+}
+
 func rules(t Task) []string {
 	whenUnsure := "Nobody can answer a question. " +
-		"Where you are unsure, take the most reasonable option and record it in your last message."
+		"Where you are unsure, take the most reasonable option and record it in your last message. " +
+		"If a check is wrong or cannot be met, leave it failing, and say why."
 	if t.MayAsk {
 		whenUnsure = "Nobody is watching. If you cannot go on without a person's answer, stop, " +
-			"and make your last line `" + work.QuestionMark + " ` followed by the question."
+			"and make your last line `" + work.QuestionMark + " ` followed by the question. " +
+			"A check that is wrong or cannot be met is a good reason to ask."
 	}
-	return []string{
+	all := []string{
 		"Work only in your own git worktree, and only on this step. Others do the rest of the plan.",
-		"Leave your changes in the files. They are committed and merged for you: do not commit, switch branch, stash or push.",
+		"Leave your changes in the files. They are committed and merged for you: " +
+			"do not commit, switch branch, stash or push.",
 		"Never change " + text.List(append([]string{".ralph/"}, t.Protect...), 50) + ".",
+		"Do not delete, skip or weaken a test to make a check pass, and do not fit the code to a test's inputs. " +
+			"If the step calls for a test to change, change it, and say so.",
 		whenUnsure,
-		"End with a short account of what you did.",
 	}
+	if t.Step.Branch == "" {
+		all = append(all, "If the step needs no change to any file, make your last line `"+
+			work.NoChangeMark+" ` followed by why.")
+	}
+	return append(all, "End with a short account of what you did. The agents of later steps will read it.")
 }
 
 // Fanout has one agent hand steps to its subagents. The executor adds the steps,

@@ -182,7 +182,7 @@ func (r *Run) startWork(group []*node, agent *providerState) {
 		r.workerQueue = without(r.workerQueue, s)
 		r.beginAttempt(s, name, len(group))
 	}
-	r.emit(StartWork{Job: j.id, Steps: copies(group), Agent: name, Gate: r.gate()})
+	r.emit(StartWork{Job: j.id, Steps: copies(group), Agent: name, Gate: r.gate(), Around: r.surroundings(group)})
 	if agent != nil && agent.Builtin && !agent.Capabilities.ReportsCost {
 		r.warnUncounted(agent)
 	}

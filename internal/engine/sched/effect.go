@@ -117,6 +117,8 @@ type StartWork struct {
 	Agent string
 	// Gate leaves out the commands that are excused on a red base.
 	Gate []string
+	// Around holds, by id, the surroundings of each step that is no command's.
+	Around map[string]Surroundings
 }
 
 // StartVerify has a step's snapshot verified by itself. VerifyEnded must follow.

@@ -16,6 +16,10 @@ type Failure struct {
 	Summary string
 	// Output is the end of what a failing command printed.
 	Output string
+	// FirstErrors holds its first errors, if it printed more than MaxOutput.
+	FirstErrors string `json:",omitempty"`
+	// Log is the path of the log that has all that it printed.
+	Log string `json:",omitempty"`
 	// Tests holds the names of the tests that made the command fail, if it reported any.
 	Tests []string `json:",omitempty"`
 	// Advice is for the worker that tries next.
@@ -48,9 +52,15 @@ func (f *Failure) Full() string {
 	if len(f.Tests) > 0 {
 		full += "\n\nThe tests that failed: " + text.List(f.Tests, maxTests)
 	}
+	if f.FirstErrors != "" {
+		full += "\n\nThe first errors:\n\n" + strings.TrimSpace(text.Safe(f.FirstErrors))
+	}
 	output := strings.TrimSpace(text.Safe(f.Output))
 	if output != "" {
 		full += "\n\nThe end of the output:\n\n" + text.Tail(output, MaxOutput)
+	}
+	if output != "" && f.Log != "" {
+		full += "\n\nThe whole output is in the log " + f.Log
 	}
 	full = strings.TrimSpace(full + "\n\n" + f.Advice)
 	return strings.TrimSpace(full + "\n\n" + strings.TrimSpace(f.Hint))

@@ -124,8 +124,10 @@ func (d *document) checkProviders(cfg squad.Config) error {
 				`such as command = ["goose", "acp"]`)
 		case p.Protocol == "" && p.Mode != "":
 			return v.errorf(`has a mode, which only an ACP agent takes; add protocol = "acp", or take mode out`)
-		case len(p.Command) == 0 && !slices.Contains(builtins, name):
-			return v.errorf(`has no command and is not built in;%s add command = ["./my-agent"], or name one of %s`,
+		case p.Agent != "" && p.Protocol != "":
+			return v.errorf(`names a built-in agent, which takes no protocol; take agent or protocol out`)
+		case len(p.Command) == 0 && p.Agent == "" && !slices.Contains(builtins, name):
+			return v.errorf(`has no command and is not built in;%s add command = ["./my-agent"], or set agent to one of %s`,
 				suggest(name, builtins), strings.Join(builtins, ", "))
 		}
 	}

@@ -71,13 +71,16 @@ func agents(dst *[]string) setter {
 
 func providers(c *squad.Config) setter {
 	return entries(func(name string, v value) error {
-		if _, ok := v.data.(map[string]any); !ok {
+		given, ok := v.data.(map[string]any)
+		if !ok {
 			return v.errorf("must be a table; start it with [providers.NAME], " +
 				"and choose an agent with provider = \"NAME\" at the top of the file")
 		}
 		p := c.Providers[name]
+		isBuiltin := slices.Contains(builtins, name) || p.Agent != "" || given["agent"] != nil
 		err := table(keys{
-			"command":       command(&p.Command),
+			"agent":         enum(&p.Agent, builtins...),
+			"command":       command(&p.Command, isBuiltin),
 			"model":         str(&p.Model),
 			"effort":        str(&p.Effort),
 			"protocol":      enum(&p.Protocol, "acp"),
@@ -108,7 +111,7 @@ func table(known keys) setter {
 		}
 		names := slices.Sorted(maps.Keys(known))
 		_, isTop := topKeys(&squad.Config{})[name]
-		providerKeys := []string{"model", "effort", "command", "args", "env", "native_fanout", "prices"}
+		providerKeys := []string{"agent", "model", "effort", "command", "args", "env", "native_fanout", "prices"}
 		switch {
 		case name == "allow_red_base":
 			return v.errorf("is not a setting; pass --allow-red-base to the run that needs it")
@@ -133,7 +136,7 @@ func suggest(word string, options []string) string {
 	return ""
 }
 
-func command(dst *[]string) setter {
+func command(dst *[]string, isBuiltin bool) setter {
 	return func(v value) error {
 		if err := list(dst, func(string) error { return nil })(v); err != nil {
 			return err
@@ -142,7 +145,7 @@ func command(dst *[]string) setter {
 			return v.errorf(`names no program; write command = ["./my-agent", "--quiet"]`)
 		}
 		if script, ok := v.data.(string); ok {
-			*dst = shell(script, v)
+			*dst = shell(script, isBuiltin)
 		}
 		return nil
 	}
@@ -150,8 +153,8 @@ func command(dst *[]string) setter {
 
 // shell returns the command line that runs a script. Arguments are appended to that
 // line, so the script of a built-in agent gets "$@" added if it does not pass them on.
-func shell(script string, v value) []string {
-	if slices.Contains(builtins, v.path[1]) && !strings.Contains(script, "$@") {
+func shell(script string, isBuiltin bool) []string {
+	if isBuiltin && !strings.Contains(script, "$@") {
 		return []string{"sh", "-c", strings.TrimSpace(script) + ` "$@"`, "sh"}
 	}
 	if strings.Contains(script, "$@") {

@@ -64,6 +64,9 @@ func (l *Log) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// Path returns the path of the log's file.
+func (l *Log) Path() string { return l.file.Name() }
+
 // Printf writes a message, and a line end if the message lacks one.
 func (l *Log) Printf(format string, args ...any) {
 	_, _ = io.WriteString(l, strings.TrimSuffix(fmt.Sprintf(format, args...), "\n")+"\n")

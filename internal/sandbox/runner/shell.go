@@ -17,6 +17,8 @@ import (
 const (
 	// maxOutput is how much of the end of a shell command's output is kept in memory.
 	maxOutput = 32 << 10
+	// maxBeginning is how much of its start is kept too.
+	maxBeginning = 256 << 10
 	// maxArgument is the longest command that is passed to the shell as an
 	// argument. Linux takes no argument of 128 KB or more.
 	maxArgument = 100 << 10
@@ -34,6 +36,10 @@ type Result struct {
 	NotStarted bool
 	// Output is the end of what the command printed, with secrets masked.
 	Output string
+	// Beginning is the start of it, if the command failed.
+	Beginning string
+	// Log is the path of the log that has all of it.
+	Log string
 }
 
 // Passed reports whether the command ran to its end and succeeded.
@@ -58,10 +64,11 @@ func (s Site) Shell(ctx context.Context, command string, limit time.Duration, lo
 	defer cancel()
 	log.Printf("$ %s", command)
 	tail := text.NewTailBuffer(maxOutput + s.runner.masker.Longest())
-	output := io.MultiWriter(log, tail)
+	head := &text.HeadBuffer{Size: maxBeginning}
+	output := io.MultiWriter(log, tail, head)
 
 	exit, err := s.runShell(ctx, command, output)
-	result := Result{ExitCode: exit}
+	result := Result{ExitCode: exit, Log: log.Path()}
 	switch {
 	case errors.Is(err, errTimeout):
 		result.TimedOut = true
@@ -72,6 +79,9 @@ func (s Site) Shell(ctx context.Context, command string, limit time.Duration, lo
 		_, err = fmt.Fprintln(output, s.runner.Mask(err.Error()))
 	}
 	result.Output = text.Tail(s.runner.Mask(tail.String()), maxOutput)
+	if !result.Passed() {
+		result.Beginning = s.maskBeginning(head.String())
+	}
 
 	if result.Output != "" && !strings.HasSuffix(result.Output, "\n") {
 		log.Printf("")
@@ -80,6 +90,16 @@ func (s Site) Shell(ctx context.Context, command string, limit time.Duration, lo
 		log.Printf("[%s]", result.Ending(limit))
 	}
 	return result, err
+}
+
+// maskBeginning masks the start of an output. Where that was cut, it loses as many
+// bytes as the longest secret has, since the cut may have split one.
+func (s Site) maskBeginning(beginning string) string {
+	masked := s.runner.Mask(beginning)
+	if len(beginning) < maxBeginning {
+		return masked
+	}
+	return masked[:max(0, len(masked)-s.runner.masker.Longest())]
 }
 
 // runShell passes the command to the shell as an argument, or in a file if it is too long for that.

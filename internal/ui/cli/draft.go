@@ -17,6 +17,7 @@ import (
 
 func (a *app) draftCommand() *cobra.Command {
 	var output, from string
+	var try bool
 	cmd := &cobra.Command{
 		Use:   "draft [GOAL]",
 		Short: "Have an agent write a plan for you to read",
@@ -24,7 +25,10 @@ func (a *app) draftCommand() *cobra.Command {
 check. If the plan has an error, the agent is asked to correct it. The plan is
 not run. Read it before you run it, because its commands run as you.
 
-With --from, the agent turns a document into a plan, and GOAL may be left out.`,
+With --from, the agent turns a document into a plan, and GOAL may be left out.
+
+With --try, set-up and the plan's checks run on the target before you have read
+them, as with ralph squad plan --try. The agent is asked to replace those that pass.`,
 		Example: `  ralph squad draft "Replace the logger with slog"
   ralph squad draft "Split the parser package" -o split.md --provider codex
   ralph squad draft --from design.md "Only the server's part"`,
@@ -38,6 +42,7 @@ With --from, the agent turns a document into a plan, and GOAL may be left out.`,
 	cmd.Flags().StringVar(&from, "from", "", "make the plan from the document in `FILE`, or - for stdin")
 	cmd.Flags().StringVarP(&output, "output", "o", "",
 		"write the plan to the new `FILE`, or - for stdout (default: plan.md, or the next free name)")
+	cmd.Flags().BoolVar(&try, "try", false, "run the plan's checks, and ask again for any that pass already")
 	settings := addSettingsFlags(cmd)
 	hideFlags(cmd, "on-doubt", "jobs", "check-jobs", "no-land", "fanout", "check-timeout", "strict", "allow-red-base")
 	hideFlags(cmd, "check-retries", "merge-gate", "allow-known-failures")
@@ -64,7 +69,7 @@ With --from, the agent turns a document into a plan, and GOAL may be left out.`,
 			}
 			goal = squad.GoalFromDocument(goal, document)
 		}
-		return a.draft(cmd.Context(), goal, cfg, output)
+		return a.draft(cmd.Context(), goal, cfg, output, try)
 	}
 	return cmd
 }
@@ -103,7 +108,7 @@ func (a *app) readDocument(ctx context.Context, path string) (string, error) {
 	return document, nil
 }
 
-func (a *app) draft(ctx context.Context, goal string, cfg squad.Config, output string) error {
+func (a *app) draft(ctx context.Context, goal string, cfg squad.Config, output string, try bool) error {
 	// If the plan goes to stdout, progress must not.
 	progress := *a
 	if output == "-" {
@@ -114,7 +119,14 @@ func (a *app) draft(ctx context.Context, goal string, cfg squad.Config, output s
 		return err
 	}
 	defer sq.Close()
-	draft, draftErr := sq.Draft(ctx, goal, cfg)
+	write := sq.Draft
+	if try {
+		write = sq.DraftAndTry
+	}
+	draft, draftErr := write(ctx, goal, cfg)
+	if len(draft.PassAlready) > 0 {
+		a.warn("the checks of " + text.List(draft.PassAlready, 20) + " pass already, so they cannot show that work was done")
+	}
 	switch {
 	case draft.Attempts == 0:
 		return draftErr // no agent was started
@@ -139,9 +151,10 @@ func (a *app) draft(ctx context.Context, goal string, cfg squad.Config, output s
 		return exitWith(exitFailed, fmt.Errorf("%w\n%s", draftErr, advice))
 	case a.json:
 		return a.writeJSON(draftJSON{
-			File:     path,
-			planJSON: planToJSON(draft.Plan, draft.Plan.Warnings()),
-			Spending: draft.Spending,
+			File:        path,
+			planJSON:    planToJSON(draft.Plan, draft.Plan.Warnings()),
+			PassAlready: draft.PassAlready,
+			Spending:    draft.Spending,
 		})
 	}
 	for _, warning := range draft.Plan.Warnings() {
@@ -156,6 +169,7 @@ func (a *app) draft(ctx context.Context, goal string, cfg squad.Config, output s
 type draftJSON struct {
 	File string `json:"file"`
 	planJSON
+	PassAlready []string `json:"pass_already,omitempty"`
 	squad.Spending
 }
 

@@ -17,16 +17,20 @@ import (
 )
 
 func (a *app) planCommand() *cobra.Command {
-	var printPlan, graph, strict bool
+	var printPlan, graph, strict, try bool
 	var gate []string
 	cmd := &cobra.Command{
 		Use:   "plan PLAN",
 		Short: "Check a plan and show its steps, order and checks",
 		Long: `Check a plan and show its format, its steps, their order and every command that
-a run would execute. It runs nothing.`,
+a run would execute. It runs nothing, unless you pass --try.
+
+With --try, set-up, the gate and each step's acceptance run on the target, with no
+agent. A check that passes already cannot show that its step was done.`,
 		Example: `  ralph squad plan plan.md
   ralph squad plan specs/tasks.md --unit heading --print > plan.md
-  ralph squad plan plan.md --graph`,
+  ralph squad plan plan.md --graph
+  ralph squad plan plan.md --try`,
 		Args: arguments(1, 1),
 	}
 	readOptions := addPlanFlags(cmd)
@@ -34,7 +38,9 @@ a run would execute. It runs nothing.`,
 	cmd.Flags().BoolVar(&graph, "graph", false, "print the steps as a Mermaid flowchart")
 	cmd.Flags().StringArrayVar(&gate, "gate", nil, "show the plan with the gate `CMD` (repeats)")
 	cmd.Flags().BoolVar(&strict, "strict", false, "refuse steps that have no check")
+	cmd.Flags().BoolVar(&try, "try", false, "run the checks on the target, and say which pass already")
 	a.jsonFlag(cmd)
+	cmd.MarkFlagsMutuallyExclusive("print", "graph", "try")
 	cmd.MarkFlagsMutuallyExclusive("print", "graph", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		p, _, err := a.readPlan(cmd.Context(), args[0], *readOptions)
@@ -56,9 +62,23 @@ a run would execute. It runs nothing.`,
 			return err
 		}
 		warnings := planWarnings(p, cfg)
+		var trial *squad.Trial
+		if try {
+			trial, err = a.tryPlan(cmd.Context(), job)
+			if err != nil {
+				return err
+			}
+			if trial.GateFailure != "" {
+				warnings = append(warnings, "the gate is red on "+trial.Target+": "+trial.GateFailure)
+			}
+		}
 		switch {
 		case a.json:
-			err = a.writeJSON(planToJSON(p, warnings))
+			result := planToJSON(p, warnings)
+			result.Trial = trial
+			err = a.writeJSON(result)
+		case try:
+			a.printf("%s%s", describePlan(p, cfg), describeTrial(trial))
 		case printPlan:
 			_, err = io.WriteString(a.stdout, p.Markdown())
 		case graph:
@@ -90,10 +110,11 @@ func planWarnings(p *plan.Plan, cfg squad.Config) []string {
 
 // planJSON is the output of `plan --json`.
 type planJSON struct {
-	Format   plan.Format `json:"format"`
-	Title    string      `json:"title"`
-	Steps    []stepJSON  `json:"steps"`
-	Warnings []string    `json:"warnings"`
+	Format   plan.Format  `json:"format"`
+	Title    string       `json:"title"`
+	Steps    []stepJSON   `json:"steps"`
+	Warnings []string     `json:"warnings"`
+	Trial    *squad.Trial `json:"try,omitempty"`
 }
 
 type stepJSON struct {

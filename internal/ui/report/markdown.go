@@ -147,7 +147,7 @@ func (s step) markdownRow() string {
 	if s.Verification() != "" {
 		outcome += ", " + s.Verification()
 	}
-	if s.Strength() != "" {
+	if len(s.Doubts) > 0 {
 		outcome += ", " + s.Strength()
 	}
 	// In a table, a bar ends the cell even inside a code span.
