@@ -30,6 +30,13 @@ func (s *Squad) addToLiveRun(ctx context.Context, next *newRun, refusal error) (
 	if len(addition.Steps) == 0 {
 		return nil, refusal
 	}
+	if len(addition.NewlyHeld) > 0 {
+		return nil, fmt.Errorf("run %s is going, and cannot begin to hold %s: interrupt it, and run the plan again",
+			live.ID, text.List(addition.NewlyHeld, 5))
+	}
+	for i := range addition.Steps {
+		addition.Steps[i].Hold = addition.Steps[i].Hold || next.job.Config.Hold
+	}
 	if err := s.chooseAgentsFor(addition.Steps, live); err != nil {
 		return nil, err
 	}

@@ -15,8 +15,8 @@ func (d *driver) runTargetCheck(ctx context.Context, request sched.StartTargetCh
 	cleanRoom := d.checker.InCleanRoom(store.StageMerge)
 	now, err := cleanRoom.TryOnce(ctx, request.Tip, acceptance)
 	if now == nil && err == nil {
-		before, errBefore := cleanRoom.TryOnce(ctx, request.Step.Attempt.Base, acceptance)
-		if before != nil {
+		before, errBefore := cleanRoom.Try(ctx, request.Step.Attempt.Base, acceptance)
+		if before != nil && !before.Suite.Empty() && !before.TimedOut {
 			ended.DoneIn = request.Tip
 		}
 		err = errBefore

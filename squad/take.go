@@ -60,7 +60,7 @@ func (s *Squad) Take(ctx context.Context, run, step string) (Taken, error) {
 	if err != nil {
 		return Taken{}, err
 	}
-	details := commandDetails{Details: sched.Details{Folder: filepath.Join(s.takenDir(row.ID), stored.Slug(taken))}}
+	details := commandDetails{Details: sched.Details{Folder: s.newFolderFor(row.ID, taken)}}
 	if _, err := s.steer(ctx, row.ID, storedCommand(sched.Take, details.encode(), step), s.driveForCommand); err != nil {
 		return Taken{}, err
 	}
@@ -87,6 +87,19 @@ func (s *Squad) Take(ctx context.Context, run, step string) (Taken, error) {
 
 // takenDir returns the folder of the worktrees that people have taken from a run.
 func (s *Squad) takenDir(run string) string { return filepath.Join(s.db.Home(), "taken", run) }
+
+// newFolderFor returns a folder for a step's worktree. One from before the step
+// went back to its agent is left as it is, since it lacks the agent's later work.
+func (s *Squad) newFolderFor(run string, step sched.Step) string {
+	first := filepath.Join(s.takenDir(run), stored.Slug(step))
+	folder := first
+	for n := 2; ; n++ {
+		if _, err := os.Lstat(folder); err != nil {
+			return folder
+		}
+		folder = fmt.Sprintf("%s-take-%d", first, n)
+	}
+}
 
 // storedStep returns a run and one of its steps, as the store has them.
 func (s *Squad) storedStep(run, step string) (store.Run, sched.Step, error) {
@@ -137,7 +150,7 @@ func (e *engine) makeOwnWorktree(ctx context.Context, run store.Run, s sched.Ste
 	taken.Conflicts = start.conflicts
 	failure, err := e.machine.MakeOwnWorktree(ctx, local.OwnWorktree{
 		Dir:    taken.Dir,
-		Branch: stored.BranchPrefix(run.ID) + stored.Slug(s) + "-by-hand",
+		Branch: stored.BranchPrefix(run.ID) + filepath.Base(taken.Dir) + "-by-hand",
 		Commit: start.commit,
 		Log:    store.MergeLogName,
 	})
@@ -207,8 +220,9 @@ func (s *Squad) commitOwnWorktree(run store.Run, taken sched.Step, record takenR
 	if err != nil {
 		return sched.PersonsWork{}, err
 	}
-	isNoWork := func(path string) bool {
-		return slices.Contains(record.Provided, path) || slices.Contains(copies, path) || glob.Match(cfg.Cache, path)
+	isNoWork := func(path string, tracked bool) bool {
+		provided := slices.Contains(record.Provided, path) || glob.Match(cfg.Cache, path)
+		return provided && !tracked || slices.Contains(copies, path)
 	}
 	repo, err := s.repo.ForRun(run.ID + "-by-hand")
 	if err != nil {

@@ -58,9 +58,11 @@ func (r *Repo) Untracked(dir string) ([]string, error) {
 }
 
 // CommitWorktree returns a commit of all that a worktree holds, committed or not,
-// on top of its HEAD. It changes nothing there. A file for which leaveOut is true
-// is left out, unless base has it.
-func (r *Repo) CommitWorktree(dir, base, message string, leaveOut func(path string) bool) (string, error) {
+// on top of its HEAD. It changes nothing there. It asks leaveOut about each file that
+// base lacks, and says whether the person has had git track it.
+func (r *Repo) CommitWorktree(
+	dir, base, message string, leaveOut func(path string, tracked bool) bool,
+) (string, error) {
 	scratch, err := os.MkdirTemp("", "ralph-index-")
 	if err != nil {
 		return "", err
@@ -87,7 +89,8 @@ func (r *Repo) CommitWorktree(dir, base, message string, leaveOut func(path stri
 	if _, err := inScratch("", "add", "--update"); err != nil {
 		return "", err
 	}
-	if added := slices.DeleteFunc(untracked, leaveOut); len(added) > 0 {
+	added := slices.DeleteFunc(untracked, func(path string) bool { return leaveOut(path, false) })
+	if len(added) > 0 {
 		if _, err := inScratch(gitcmd.JoinNUL(added), "update-index", "--add", "-z", "--stdin"); err != nil {
 			return "", err
 		}
@@ -96,7 +99,7 @@ func (r *Repo) CommitWorktree(dir, base, message string, leaveOut func(path stri
 	if err != nil {
 		return "", err
 	}
-	unwanted := slices.DeleteFunc(gitcmd.SplitNUL(out), func(path string) bool { return !leaveOut(path) })
+	unwanted := slices.DeleteFunc(gitcmd.SplitNUL(out), func(path string) bool { return !leaveOut(path, true) })
 	if len(unwanted) > 0 {
 		if _, err := inScratch(gitcmd.JoinNUL(unwanted), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
 			return "", err

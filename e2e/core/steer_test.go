@@ -159,3 +159,33 @@ func TestNewStepsJoinALiveRun(t *testing.T) {
 	testkit.Equal(t, "order", r.Read("order"), "slow\nbetween\nlast\n")
 	r.Ralph("run", plan).Want(0, "Nothing to do")
 }
+
+func TestANewRunKeepsWhatWaitsForAPerson(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	const held = "- Held ´run: touch held´\n"
+	r.Ralph("run", "--hold", r.Plan(held+"- Mine ´id: mine´ ´run: false´\n")).Want(1)
+	dir := take(r, "mine")
+	r.Ralph("run", "--json", r.Plan(held+"- In other words ´id: mine´ ´run: true´\n")).Want(3).JSON().Outcomes("waiting waiting")
+	testkit.Equal(t, "the person's worktree", take(r, "mine"), dir)
+}
+
+func TestTakingAgainGivesTheAgentsLaterWork(t *testing.T) {
+	t.Parallel()
+	r, _, _ := failedChain(t)
+	take(r, "1.1")
+	r.Ralph("retry", "1.1").Want(1)
+	dir := take(r, "1.1")
+	testkit.Equal(t, "the work of both attempts", r.Read(filepath.Join(dir, "draft")), "\n\n")
+	r.Sh("cd " + dir + "; echo right >answer; git add made .env")
+	r.Ralph("submit", "1.1").Want(0)
+	testkit.Equal(t, "what the person has added", r.Git("ls-files", "made", ".env"), "made")
+}
+
+func TestNothingGoesOnFromAnUndoneStep(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Ralph("run", "--attempts=1", r.Plan("1. A ´run: touch a´\n2. B ´run: false´\n")).Want(1)
+	r.Ralph("undo", "1.1").Want(0)
+	r.Ralph("retry", "1.2").Want(2, "which has been undone")
+}

@@ -135,13 +135,12 @@ func (c *carrying) inherit(now, then *sched.Step, run store.Run, found Traced) {
 	case then.Unsure != "":
 		now.Unsure = then.Unsure
 	case then.Stage == sched.Taken:
-		now.Stage = sched.Taken
-		now.Folder = then.Folder
-		now.Reason = then.Reason
-		now.Next.Work = then.Next.Work
+		leaveWithPerson(now, then)
 	case then.Earlier != nil && !then.Stage.Complete():
 	case then.Stage.Complete() && then.Commit != "", hasUnjudgedWork(then):
 		now.Author = then.Author
+		now.Folder = then.Folder
+		now.WasHeld = then.Stage == sched.Held || then.WasHeld && then.ApprovedSnapshot == ""
 		hadLanded := then.Stage == sched.Landed || then.Earlier != nil
 		now.Approved = then.Approved
 		now.Attempt.Exit = then.Attempt.Exit
@@ -151,6 +150,14 @@ func (c *carrying) inherit(now, then *sched.Step, run store.Run, found Traced) {
 		now.Next.Answers = then.Next.Answers
 		now.Next.Hints = then.Next.Hints
 	}
+}
+
+// leaveWithPerson has a step stay with the person who took it from an earlier run.
+func leaveWithPerson(now, then *sched.Step) {
+	now.Stage = sched.Taken
+	now.Folder = then.Folder
+	now.Reason = then.Reason
+	now.Next.Work = then.Next.Work
 }
 
 func hasUnjudgedWork(s *sched.Step) bool {

@@ -73,6 +73,10 @@ func shareMostWords(a, b string) bool {
 // inheritRewordedWork has each reworded step go on from the work that was never completed.
 func (c *carrying) inheritRewordedWork(run store.Run, earlier []*sched.Step, same map[*sched.Step]*sched.Step) {
 	for then, now := range findRewordings(earlier, c.steps, same) {
+		if then.Stage == sched.Taken && !c.decided[now.ID] && !now.Done {
+			c.decided[now.ID] = true
+			leaveWithPerson(now, then)
+		}
 		unfinished := !then.Stage.Complete() && !then.DoneBefore() && then.Next.Work.Snapshot != ""
 		if !unfinished || c.decided[now.ID] || now.Done || now.Run != "" {
 			continue
@@ -104,6 +108,8 @@ type Addition struct {
 	Needs map[string][]string
 	// Reworded holds the ids of the run's steps that the plan has in other words.
 	Reworded []string
+	// NewlyHeld holds the ids of the run's unfinished steps that the plan now marks [hold].
+	NewlyHeld []string
 }
 
 // FindAddition compares an edited plan with a run of it.
@@ -125,6 +131,9 @@ func FindAddition(db *store.Store, run string, edited []sched.Step) (Addition, e
 		used[then.ID] = true
 		if now := same[then]; now != nil {
 			idInRun[now.ID] = then.ID
+			if now.Hold && !then.Hold && !then.Stage.Ended() {
+				addition.NewlyHeld = append(addition.NewlyHeld, then.ID)
+			}
 		} else if now := reworded[then]; now != nil {
 			idInRun[now.ID] = then.ID
 			addition.Reworded = append(addition.Reworded, then.ID)

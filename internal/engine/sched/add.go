@@ -24,6 +24,9 @@ func (r *Run) problemWithAdding(c Command) string {
 		if r.byID[added.ID] != nil {
 			return fmt.Sprintf("run %s has a step %s already", r.settings.Run, added.ID)
 		}
+		if need := r.undoneNeed(added.After); need != "" {
+			return fmt.Sprintf("step %s depends on %s, which has been undone: run the plan again later", added.ID, need)
+		}
 		for _, id := range added.Undoes {
 			if problem := r.problemWithUndoing(r.byID[id]); problem != "" {
 				return fmt.Sprintf("in run %s, step %s %s", r.settings.Run, id, problem)
@@ -41,6 +44,18 @@ func (r *Run) problemWithUndoing(s *node) string {
 	waiting := IDs(copies(r.where(func(other *node) bool { return isOpen(other) && slices.Contains(other.After, s.ID) })))
 	if len(waiting) > 0 {
 		return "is needed by " + text.List(waiting, 5) + ": cancel that first"
+	}
+	return ""
+}
+
+// undoneNeed returns the first of some steps that has been undone, or is being.
+func (r *Run) undoneNeed(needs []string) string {
+	for _, undo := range r.steps {
+		for _, id := range undo.Undoes {
+			if !undo.Stage.GivenUp() && slices.Contains(needs, id) {
+				return id
+			}
+		}
 	}
 	return ""
 }

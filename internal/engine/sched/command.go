@@ -136,6 +136,8 @@ func (r *Run) problemWith(c Command, s *node, named []*node) string {
 		return "has not been taken, so use `ralph squad take` first"
 	case c.Verb == Cancel && s.Stage.Ended():
 		return "has ended already"
+	case c.Verb == Take && r.undoneNeed(s.After) != "":
+		return "depends on " + r.undoneNeed(s.After) + ", which has been undone"
 	case c.Verb == Take:
 		return problemWithTaking(s)
 	case c.Verb == Retry:

@@ -16,7 +16,7 @@ func (r *Run) mustHold(s *node) bool {
 	return r.asksForHold(s) && len(s.Attempt.Files) > 0
 }
 
-func (r *Run) asksForHold(s *node) bool { return r.settings.Hold || s.Hold }
+func (r *Run) asksForHold(s *node) bool { return r.settings.Hold || s.Hold || s.WasHeld }
 
 // queueOrHold sends on work that has passed by itself: to a person if it must be
 // held, and else to the merge queue.

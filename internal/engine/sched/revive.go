@@ -26,6 +26,8 @@ func (r *Run) problemWithRetry(s *node, named []*node, options RetryOptions) str
 		return "has not failed"
 	case len(s.Undoes) > 0:
 		return "is an undo, so use `ralph squad undo` again"
+	case r.undoneNeed(s.After) != "":
+		return "depends on " + r.undoneNeed(s.After) + ", which has been undone, so run the plan again"
 	case (options.Hint != "" || options.Provider != "") && !s.MayNeedAgent(r.settings.MaxFailures):
 		return "has no agent to give a hint or a provider to"
 	}
@@ -40,6 +42,11 @@ func (r *Run) problemWithRetry(s *node, named []*node, options RetryOptions) str
 // retry applies a Retry to the steps that it names.
 func (r *Run) retry(steps []*node, c Command) {
 	for _, s := range steps {
+		// A stalled step would otherwise go on with the work that it has.
+		if s.Stalled && c.Retry != (RetryOptions{}) {
+			s.Next.Existing = nil
+			r.giveUp(s, Canceled, "it is to be tried in another way")
+		}
 		if added, found := c.AddedWork[s.ID]; found {
 			s.Author = added.Author
 			s.Next.Work = added.Change

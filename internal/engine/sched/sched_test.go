@@ -258,6 +258,16 @@ func TestCommands(t *testing.T) {
 			h.failChecks("a")
 			h.wantStages("taken")
 		}},
+		"a fresh retry drops the work of a stalled step": {"a", nil, func(h *harness) {
+			h.pass("a")
+			job := take[StartMerge](h, "")
+			h.apply(MergeEnded{Job: job.Job, Progress: job.Progress, MergeBlocked: "the tip is red"})
+			h.finish()
+			h.run = New(defaultSettings(), job.Progress, h.run.Steps(), []Provider{{Name: "first"}, {Name: "second"}})
+			fresh := Details{Retry: RetryOptions{Fresh: true}}
+			h.apply(Start{Commands: []Command{{Verb: Retry, Steps: []string{"a"}, Details: fresh}}})
+			h.equal(take[StartWork](h, "a").Steps[0].Next.Work, Change{})
+		}},
 		"a run is canceled once its workers have ended": {"a b:a", nil, func(h *harness) {
 			h.equal(h.command(Cancel), "open")
 			h.cutShort("a", work.Edited{Interrupted: true})

@@ -54,6 +54,8 @@ type Step struct {
 
 	// ApprovedSnapshot is the work that a person has read and approved.
 	ApprovedSnapshot string
+	// WasHeld is set if an earlier run held the step's work, which nobody has approved since.
+	WasHeld bool
 	// ChosenProvider is the agent that a person has chosen for the step.
 	ChosenProvider string
 	// Folder is the worktree of the person who has taken the step.

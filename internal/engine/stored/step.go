@@ -46,6 +46,7 @@ type notes struct {
 
 	ApprovedSnapshot string   `json:"approved_snapshot,omitempty"`
 	ChosenProvider   string   `json:"chosen_provider,omitempty"`
+	WasHeld          bool     `json:"was_held,omitempty"`
 	Folder           string   `json:"folder,omitempty"`
 	Author           string   `json:"author,omitempty"`
 	Undoes           []string `json:"undoes,omitempty"`
@@ -80,6 +81,7 @@ func Task(run string, s sched.Step) store.Task {
 		CheckTargetFirst:  s.Next.CheckTargetFirst,
 		ApprovedSnapshot:  s.ApprovedSnapshot,
 		ChosenProvider:    s.ChosenProvider,
+		WasHeld:           s.WasHeld,
 		Folder:            s.Folder,
 		Author:            s.Author,
 		Undoes:            s.Undoes,
@@ -195,6 +197,7 @@ func stepOf(planned plan.Step, task store.Task) (sched.Step, error) {
 		},
 		ApprovedSnapshot: n.ApprovedSnapshot,
 		ChosenProvider:   n.ChosenProvider,
+		WasHeld:          n.WasHeld,
 		Folder:           n.Folder,
 		Author:           n.Author,
 		Undoes:           n.Undoes,
