@@ -80,7 +80,8 @@ func doubtWarnings(steps []StepStatus) []string {
 	warnings := []string{}
 	for _, step := range steps {
 		for _, doubt := range step.Doubts {
-			warnings = append(warnings, sched.Doubt{Kind: sched.DoubtKind(doubt.Kind), Text: doubt.Text}.Warning(step.ID))
+			found := sched.Doubt{Kind: sched.DoubtKind(doubt.Kind), Text: doubt.Text}
+			warnings = append(warnings, found.Warning(step.ID))
 		}
 	}
 	return warnings

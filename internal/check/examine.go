@@ -132,7 +132,8 @@ func (x *examination) doubtNoChange() {
 		x.doubt(sched.NoChange, "the agent changed nothing, and did not say why")
 		return
 	}
-	x.doubt(sched.NoChange, "the agent changed nothing, and did not declare that no change is needed. It said: %s", said)
+	x.doubt(sched.NoChange,
+		"the agent changed nothing, and did not declare that no change is needed. It said: %s", said)
 }
 
 // prove compares the step's acceptance with how it ended on the base.

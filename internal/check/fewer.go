@@ -56,7 +56,8 @@ func lostTests(before []work.CommandResult, now []work.Test) []string {
 	for _, result := range before {
 		for _, test := range result.Tests {
 			// When tests cannot be built or loaded, a runner reports that as a failed test.
-			isStandIn := test.Status == work.TestFailed && (result.Incomplete != "" || fileAsTest.MatchString(test.Name))
+			didNotLoad := result.Incomplete != "" || fileAsTest.MatchString(test.Name)
+			isStandIn := test.Status == work.TestFailed && didNotLoad
 			if test.Status != work.TestSkipped && !isStandIn {
 				ranBefore[test.Name] = true
 			}

@@ -30,7 +30,8 @@ var (
 	// readers only look at the text of files, and run no test.
 	readers = []string{
 		"grep", "egrep", "fgrep", "rg", "test", "[", "ls", "wc", "head", "tail", "sort", "tr", "echo", "true",
-		"gofmt", "goimports", "golangci-lint", "ruff", "black", "flake8", "isort", "mypy", "eslint", "prettier", "biome",
+		"gofmt", "goimports", "golangci-lint", "ruff", "black", "flake8", "isort", "mypy",
+		"eslint", "prettier", "biome",
 	}
 	// selectorFlags are followed by the names of the tests to run.
 	selectorFlags = []string{"-run", "-k", "-t", "-g", "--grep", "--test-name-pattern", "--testNamePattern", "--tests"}

@@ -129,7 +129,8 @@ func restoreRules(old, now string, calls []call) string {
 			continue
 		}
 		for _, target := range c[1:] {
-			rule := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(strings.ToValidUTF8(target, "")) + `\s*:.*(?:\n\t.*)*`)
+			name := regexp.QuoteMeta(strings.ToValidUTF8(target, ""))
+			rule := regexp.MustCompile(`(?m)^` + name + `\s*:.*(?:\n\t.*)*`)
 			was := rule.FindString(old)
 			at := rule.FindStringIndex(now)
 			if was != "" && at != nil {

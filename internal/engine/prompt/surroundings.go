@@ -72,7 +72,8 @@ func (d *document) rivals(around sched.Surroundings) {
 		}
 		items = append(items, item)
 	}
-	d.list("The other side of the conflicts", "These steps changed the same files. What they did must keep working.", items)
+	d.list("The other side of the conflicts",
+		"These steps changed the same files. What they did must keep working.", items)
 }
 
 func quote(lines string) string { return "> " + strings.ReplaceAll(lines, "\n", "\n> ") }

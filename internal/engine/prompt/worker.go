@@ -53,7 +53,8 @@ func Worker(t Task) string {
 	d.feedback(t)
 	d.conflicts(t)
 	if s.Next.InterruptedBranch != "" {
-		d.section("An interrupted attempt", "What it had done is on the branch "+s.Next.InterruptedBranch+", if that helps.")
+		d.section("An interrupted attempt",
+			"What it had done is on the branch "+s.Next.InterruptedBranch+", if that helps.")
 	}
 	d.needs(t.Around)
 	d.siblings(t.Around)

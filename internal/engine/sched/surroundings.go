@@ -37,7 +37,8 @@ func (r *Run) surroundings(group []*node) map[string]Surroundings {
 		around.Siblings, around.MoreSiblings = r.nearestSiblings(s)
 		if len(s.Next.Conflicted) > 0 {
 			rivals := r.where(func(other *node) bool {
-				return other.Stage.Complete() && overlap(s.Next.Conflicted, other.Attempt.Files) && !slices.Contains(needs, other)
+				isRival := other.Stage.Complete() && !slices.Contains(needs, other)
+				return isRival && overlap(s.Next.Conflicted, other.Attempt.Files)
 			})
 			slices.SortStableFunc(rivals, func(a, b *node) int { return b.Ended.Compare(a.Ended) })
 			around.Rivals = copies(rivals[:min(len(rivals), maxRivals)])

@@ -125,7 +125,8 @@ func (a *app) draft(ctx context.Context, goal string, cfg squad.Config, output s
 	}
 	draft, draftErr := write(ctx, goal, cfg)
 	if len(draft.PassAlready) > 0 {
-		a.warn("the checks of " + text.List(draft.PassAlready, 20) + " pass already, so they cannot show that work was done")
+		a.warn("the checks of " + text.List(draft.PassAlready, 20) +
+			" pass already, so they cannot show that work was done")
 	}
 	switch {
 	case draft.Attempts == 0:
