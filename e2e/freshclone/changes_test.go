@@ -11,6 +11,7 @@ var changes = []change{
 	breakSource, hideBehindFileTimes, useUndeclaredModule, useIgnoredFile, editCopiedFile,
 	removeNeededDependency, useRemovedDependency, deleteNeededSource, forgetToRegenerate,
 	shareACheckThatReadsTheStep, useWhatAnotherSuiteInstalled, raceOnASource, raceOnAnAcceptance,
+	rewriteTheIndex, breakTheIndexTogether,
 }
 
 // named puts id in the place of each @.
@@ -137,4 +138,22 @@ func raceOnAnAcceptance(p *project, id string) {
 	reader := p.addStep(id, races, "Check with a data file", named(id, "echo true >src/@"))
 	reader.accept = []string{"test -e data-" + id}
 	p.addStep(id+"b", races, "Delete that file", named(id, "rm data-@"))
+}
+
+// The two steps conflict in the index alone, which `regenerate` settles.
+func rewriteTheIndex(p *project, id string) {
+	if !p.isToday {
+		return
+	}
+	for _, name := range []string{id, id + "b"} {
+		s := p.addStep(name, lands, "Add an entry", named(name, "touch entries/@; sh index.sh"))
+		s.accept = []string{"grep -qw " + name + " index"}
+	}
+}
+
+// Each step passes with its own index, and neither with the one that is made for both.
+func breakTheIndexTogether(p *project, id string) {
+	p.addFile("src/"+id, named(id, "! grep -q '@-one @-two' index"))
+	p.addStep(id, races, "Add an entry", named(id, "touch entries/@-one; sh index.sh"))
+	p.addStep(id+"b", races, "Add one that clashes", named(id, "touch entries/@-two; sh index.sh"))
 }

@@ -42,7 +42,7 @@ func TestWhatLandsPassesInAFreshClone(t *testing.T) {
 	for seed := 1; seed <= seeds(t); seed++ {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			t.Parallel()
-			// Another build may not know the key clean_room.
+			// Another build may not know the newer keys.
 			p := newProject(uint64(seed), *binary == "")
 			r := p.create(t)
 			// The second run finds the worktrees and caches that the first has left.
@@ -124,7 +124,7 @@ func (p *project) mustPass(r *testkit.Repo, commit, stepID string, suite []strin
 	for _, command := range slices.Concat(p.setup, suite) {
 		cmd := exec.Command("/bin/sh", "-c", command)
 		cmd.Dir = dir
-		cmd.Env = slices.Concat(r.Env, []string{"RALPH_STEP=" + stepID})
+		cmd.Env = slices.Concat(r.Env, []string{"RALPH_STEP=" + stepID, "STEADY=yes"})
 		output, err := cmd.CombinedOutput()
 		if err != nil {
 			owner := "the gate"

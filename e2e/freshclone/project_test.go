@@ -38,6 +38,17 @@ done
 	"generate.sh", `for schema in schema/*; do cp "$schema" "generated/${schema#schema/}"; done
 `,
 
+	// Like a lock file, the index has one line that every change rewrites.
+	"index.sh", `echo $(ls entries) >index
+`,
+	"entries/first", "",
+	"index", "first\n",
+
+	// It fails the first time that it sees some of the commits. The oracle sets STEADY.
+	"flaky.sh", `commit=$(git rev-parse HEAD)
+case $STEADY$commit in [0-5]*) ! mkdir "$SCRATCH/seen-$commit" 2>/dev/null ;; esac
+`,
+
 	"src/main", "true\n",
 	"schema/main", "1\n",
 	"generated/main", "1\n",
@@ -55,6 +66,11 @@ type project struct {
 	setupInputs []string
 	copies      bool
 	generates   bool
+	// retries is check_retries, and flakes is set if the gate fails the first time on some trees.
+	retries int
+	flakes  bool
+	// isToday is set if the build is today's, and so knows every key.
+	isToday bool
 
 	// files holds the first commit, as path and content in turn.
 	files []string
@@ -85,9 +101,11 @@ type step struct {
 	fate    fate
 }
 
-func newProject(seed uint64, mayBeCold bool) *project {
-	p := &project{random: rand.New(rand.NewPCG(seed, 0)), files: slices.Clone(tools)}
-	p.cold = p.oneIn(3) && mayBeCold
+func newProject(seed uint64, isToday bool) *project {
+	p := &project{random: rand.New(rand.NewPCG(seed, 0)), files: slices.Clone(tools), isToday: isToday}
+	p.cold = p.oneIn(3) && isToday
+	p.retries = pick(p, 0, 1, 1, 2)
+	p.flakes = p.retries > 0 && isToday
 	both := []string{"modules", "build"}
 	p.cache = pick(p, nil, []string{"modules"}, []string{"build"}, both, both)
 	p.copies = p.oneIn(2)
@@ -138,10 +156,15 @@ func (p *project) tests() []string {
 }
 
 func (p *project) gate() []string {
+	gate := p.tests()
 	if p.generates {
-		return append([]string{"sh generate.sh", "git diff --exit-code"}, p.tests()...)
+		gate = append([]string{"sh generate.sh", "git diff --exit-code"}, gate...)
 	}
-	return p.tests()
+	if p.flakes {
+		// It goes first, so that a retry has the real checks still to pass.
+		gate = append([]string{"sh flaky.sh"}, gate...)
+	}
+	return gate
 }
 
 // order splits the steps into groups, each of which waits for the good steps of the last.
@@ -173,6 +196,10 @@ func (p *project) config() string {
 	}
 	if p.copies {
 		lines = append(lines, `copy = [".env"]`)
+	}
+	if p.isToday {
+		lines = append(lines, fmt.Sprintf("check_retries = %d", p.retries), `outage_wait = "0s"`,
+			`regenerate = [{paths = ["index"], run = "sh index.sh"}]`)
 	}
 	if p.cold {
 		lines = append(lines, `clean_room = "cold"`)

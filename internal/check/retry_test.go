@@ -63,6 +63,7 @@ func TestEvidence(t *testing.T) {
 		"a fault, with no retry":  {&Checker{}, false, gate("g"), "FP", "blamed, 0 flakes: s:g B:g"},
 		"an outage":               {&Checker{Retries: 2}, false, gate("g"), "F", "waits, 0 flakes: s:g s:g B:g B:g B:g"},
 		"a known flake":           {&Checker{Retries: 2}, true, gate("g"), "FFFP", "passed, 1 flakes: s:g s:g s:g s:g"},
+		"a flake in the control":  {&Checker{Retries: 2}, false, gate("g"), "FFFPFP", "passed, 2 flakes: s:g s:g B:g B:g s:g s:g"},
 		"spoilt caches":           {&Checker{HasCaches: true}, false, gate("g"), "FPP", "passed, 0 flakes: s:g B:g S:g"},
 		"the step's own check":    {&Checker{}, false, own, "FP", "blamed, 0 flakes: s:a B:g"},
 		"that, in an outage":      {&Checker{}, false, own, "FF", "waits, 0 flakes: s:a B:g"},

@@ -53,6 +53,8 @@ func (s *Session) Weigh(ctx context.Context, suspicion Suspicion) (Finding, erro
 		return Finding{Outage: outage}, err
 	}
 
+	// The command may have earned more retries meanwhile, by flaking in the control or elsewhere.
+	runsLeft := s.runsLeft(failedRun(suspicion.With, failure))
 	// Any worker may have spoilt the caches of a step's own worktree.
 	distrustsWorktree := !s.inCleanRoom() && (s.checker.HasCaches || suite.Empty())
 	if distrustsWorktree {
@@ -60,9 +62,15 @@ func (s *Session) Weigh(ctx context.Context, suspicion Suspicion) (Finding, erro
 		s.tally.remove(func(run commandRun) bool { return run.commit == suspicion.With })
 	}
 	if s.checker.Retries > 0 || distrustsWorktree {
-		failure, err = s.TryOnce(ctx, suspicion.With, suite)
+		runsLeft = max(runsLeft, 1)
 	}
-	return Finding{Proven: failure}, err
+	for range runsLeft {
+		failure, err = s.TryOnce(ctx, suspicion.With, suite)
+		if failure == nil || err != nil {
+			return Finding{}, err
+		}
+	}
+	return Finding{Proven: failure}, nil
 }
 
 // weighMissingFile is Weigh for an accept-file, which no flake or outage can touch.

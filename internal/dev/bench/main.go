@@ -19,6 +19,10 @@ func main() {
 	flag.StringVar(&b.ralphy, "ralphy", "", "the ralphy binary, or none")
 	flag.StringVar(&b.largeSource, "large", "", "the folder to make the large repository from")
 	flag.IntVar(&b.rounds, "rounds", 3, "runs of each contender")
+	flag.StringVar(&b.released, "released", "", "the released ralph binary, for the measure queue, or none")
+	flag.StringVar(&b.only, "case", "", "run only this case of the measure queue")
+	flag.IntVar(&b.seeds, "seeds", 200, "seeds of the flaky gate")
+	flag.IntVar(&b.releasedSeeds, "released-seeds", 200, "seeds of the flaky gate for the released binary")
 	flag.Parse()
 	if err := b.run(flag.Args()); err != nil {
 		log.Fatal("bench: ", err)
@@ -28,6 +32,7 @@ func main() {
 type bench struct {
 	ralph, ralphy, largeSource string
 	rounds                     int
+	queueOptions
 	// dir holds the scripts, the template repositories and each run's world.
 	dir string
 }
@@ -35,9 +40,9 @@ type bench struct {
 func (b *bench) run(chosen []string) (err error) {
 	measures := map[string]func() error{
 		"small": func() error { return b.race(small) }, "large": func() error { return b.race(large) },
-		"sleep": b.sleepers, "graph": b.graph, "scale": b.scale, "processes": b.processes,
+		"sleep": b.sleepers, "graph": b.graph, "scale": b.scale, "processes": b.processes, "queue": b.queue,
 	}
-	all := []string{"small", "large", "sleep", "graph", "scale", "processes"}
+	all := []string{"small", "large", "sleep", "graph", "scale", "processes", "queue"}
 	if len(chosen) == 0 {
 		chosen = all
 	}
