@@ -75,6 +75,7 @@ func (s *Squad) newDriver(e *engine, run store.Run, held *lock.Lock, steps []sch
 		MaxFailures:     cfg.Attempts,
 		Budget:          cfg.Budget,
 		RateLimitWait:   cfg.RateLimitWait,
+		OutageWait:      valueOr(cfg.OutageWait, DefaultOutageWait),
 		Providers:       cfg.Provider,
 		Reviewer:        cfg.Review,
 		FanoutSize:      cfg.FanoutSize,

@@ -88,7 +88,8 @@ func (next *newRun) checkGate(ctx context.Context, cleanRoom *check.Session) err
 	}
 	next.row.Red = cleanRoom.Red
 	if len(next.row.Red) > 0 {
-		next.warn("the gate is red on %s: nothing lands until it passes (%s)", next.baseName(), text.List(next.row.Red, 3))
+		next.warn("the gate is red on %s: nothing lands until it passes (%s)",
+			next.baseName(), text.List(next.row.Red, 3))
 	}
 	return cleanRoom.KeepPass(next.row.Base, gate)
 }

@@ -103,7 +103,13 @@ func (c *Checker) InOwnWorktree(slot int, log string) *Session {
 
 // InCleanRoom returns a session for the base, or for merged trees.
 func (c *Checker) InCleanRoom(stage store.CheckStage) *Session {
-	return &Session{checker: c, stage: stage, log: store.MergeLogName, tally: newTally(), LoneSteps: map[string]string{}}
+	return &Session{
+		checker:   c,
+		stage:     stage,
+		log:       store.MergeLogName,
+		tally:     newTally(),
+		LoneSteps: map[string]string{},
+	}
 }
 
 func (s *Session) inCleanRoom() bool { return s.stage != store.StageStep || s.movedToCleanRoom }

@@ -42,7 +42,8 @@ type commandRun struct {
 }
 
 func failedRun(commit string, failure *work.Failure) commandRun {
-	return commandRun{commit: commit, command: failure.Command, step: failure.Suite.Step, isSetup: failure.Suite.Empty()}
+	suite := failure.Suite
+	return commandRun{commit: commit, command: failure.Command, step: suite.Step, isSetup: suite.Empty()}
 }
 
 // tally counts how often each command has failed since it last passed. A session

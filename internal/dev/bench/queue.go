@@ -275,7 +275,7 @@ func (b *bench) dependencies() error {
 }
 
 func (b *bench) outage() error {
-	fmt.Println("A landed step's check needs a service that is down for its next 10 calls, with four steps under way")
+	fmt.Println("A landed step's check needs a service that is down for 10 calls, with four steps under way")
 	const service = "touch $NOTES/used; test -e $NOTES/down || exit 0; " +
 		"echo >>$NOTES/refused; test $(wc -l <$NOTES/refused) -gt 10"
 	ours, err := b.compare("wasted agent calls", func(binary build) (int, error) {
@@ -287,7 +287,8 @@ func (b *bench) outage() error {
 		first := "- Use the service. `run: touch user` `accept: " + service + "`\n" +
 			"- Begin. `id: begin` `run: until test -e $NOTES/used; do sleep 0.1; done; sleep 1; touch begun`\n"
 		plan, err := t.plan(first, 4, "- Add it. `id: s%d` `after: begin` `accept: test -e s%[1]d`\n")
-		if err := errors.Join(err, t.configure("", "test -e user && touch $NOTES/down; touch $RALPH_STEP")); err != nil {
+		const agent = "test -e user && touch $NOTES/down; touch $RALPH_STEP"
+		if err := errors.Join(err, t.configure("", agent)); err != nil {
 			return 0, err
 		}
 		landed, err := t.squad("run", plan)

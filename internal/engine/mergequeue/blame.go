@@ -64,7 +64,8 @@ func (m *merge) findCause(ctx context.Context, built stack, failure *work.Failur
 	}
 	finding, err := m.weigh(ctx, built, at, failure)
 	if err == nil && finding.Outage != nil && at > lowest {
-		finding, at, err = m.weighLowest(ctx, built, lowest, suite)
+		at = lowest
+		finding, err = m.weighLowest(ctx, built, lowest, suite)
 	}
 	switch {
 	case err != nil || finding.Proven == nil:
@@ -151,8 +152,10 @@ func (m *merge) weigh(ctx context.Context, built stack, at int, failure *work.Fa
 		With:    built.commitAt(at),
 		Failure: failure,
 		Without: built.commitAt(at - 1),
-		Gate:    work.Suite{Purpose: work.Purpose{Base: built.base}, IsGate: true, Commands: m.Gate, Excused: m.run.Red},
+		Gate:    m.gate(built),
 	}
+	suspicion.Gate.Commands = m.Gate
+	suspicion.Gate.Excused = m.run.Red
 	if step := built.layers[at].step; !step.DoneBefore() {
 		suspicion.Step = step.ID
 	}
@@ -166,11 +169,10 @@ func (m *merge) weigh(ctx context.Context, built stack, at int, failure *work.Fa
 
 // weighLowest goes on from a search that was misled: a layer that had passed fails
 // now. Either the cause is outside the stack, or a culprit lower down passed by luck.
-func (m *merge) weighLowest(ctx context.Context, built stack, lowest int, suite work.Suite) (check.Finding, int, error) {
+func (m *merge) weighLowest(ctx context.Context, built stack, lowest int, suite work.Suite) (check.Finding, error) {
 	outage, err := m.cleanRoom.Control(ctx, built.commitAt(lowest), suite)
 	if outage == nil || err != nil {
-		return check.Finding{}, lowest, err
+		return check.Finding{}, err
 	}
-	finding, err := m.weigh(ctx, built, lowest, outage.Failure)
-	return finding, lowest, err
+	return m.weigh(ctx, built, lowest, outage.Failure)
 }

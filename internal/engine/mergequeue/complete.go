@@ -18,7 +18,9 @@ import (
 
 // verifyAndComplete offers a stack to the orchestrator. If it passes, its steps
 // are complete, and its top is the run's tip.
-func (m *merge) verifyAndComplete(ctx context.Context, target string, built stack, endsRun bool) (*work.Failure, error) {
+func (m *merge) verifyAndComplete(
+	ctx context.Context, target string, built stack, endsRun bool,
+) (*work.Failure, error) {
 	if len(built.layers) == 0 && built.top() == m.run.Tip {
 		return nil, nil
 	}
@@ -109,7 +111,8 @@ func (m *merge) announceCheck(built stack) error {
 		}
 	}
 	if withWork > 0 {
-		err := m.log(store.KindMerge, "checking %s merged, as %s", text.Count(withWork, "step"), text.ShortCommit(built.top()))
+		steps := text.Count(withWork, "step")
+		err := m.log(store.KindMerge, "checking %s merged, as %s", steps, text.ShortCommit(built.top()))
 		if err != nil {
 			return err
 		}

@@ -79,13 +79,15 @@ func failsTogether(failure *work.Failure, rival string) *work.Failure {
 
 // failsAlone words the failure of a step in the clean room with no other work beside it.
 func failsAlone(culprit *sched.Step, failure *work.Failure, inMergeGate bool) *work.Failure {
-	ranInOwnWorktree := !failure.Suite.Empty() && !inMergeGate && (!failure.Suite.IsGate || !culprit.Attempt.GateLeftOut)
+	leftOut := inMergeGate || failure.Suite.IsGate && culprit.Attempt.GateLeftOut
+	ranInOwnWorktree := !failure.Suite.Empty() && !leftOut
 	if !ranInOwnWorktree {
 		return reworded(failure, "", freshCheckoutAdvice)
 	}
 	return reworded(failure,
 		"it passes in its own worktree but not in a fresh checkout, so it relies on something that it did not commit: ",
-		"Look for a dependency that is installed but not declared, a file that git ignores, or old build output in a cache.")
+		"Look for a dependency that is installed but not declared, a file that git ignores, "+
+			"or old build output in a cache.")
 }
 
 // findRival names the lowest step that a culprit fails together with, or returns unknown.

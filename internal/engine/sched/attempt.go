@@ -3,6 +3,7 @@ package sched
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/engine/work"
@@ -75,9 +76,12 @@ func (r *Run) onAttemptEnded(s *node, result AttemptResult) {
 		agent := r.providers[s.Attempt.Provider]
 		r.putBack(s, agent.onRefusal(r.now, result.Refusal, r.settings.RateLimitWait))
 	case result.Exit != nil:
+		r.setupFailingSince = time.Time{}
 		r.onSnapshot(s, result)
 	case s.Next.Existing != nil:
 		r.onExistingWorkUnusable(s, result)
+	case result.Failure.Command != "":
+		r.onSetupFailed(s, result.Failure)
 	default:
 		r.retryOrFail(s, result.Failure, usesAttempt)
 	}

@@ -114,7 +114,7 @@ func (r *Run) tryToStart(s *node) (started bool) {
 	switch {
 	case obstacle != "" || when != startNow:
 		return false
-	case agent != nil && agent.limitedAt(r.now):
+	case agent != nil && agent.limitedAt(r.now), r.now.Before(s.notBefore):
 		r.rateLimited = true
 		return false
 	case s.Stage == Reviewing:

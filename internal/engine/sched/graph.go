@@ -3,6 +3,7 @@ package sched
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // node is a step with its place in the graph. None of that is stored.
@@ -17,6 +18,8 @@ type node struct {
 	parked string
 	// parkedByOutage is set if it may go on before that, once checks pass again.
 	parkedByOutage bool
+	// notBefore is when the step may start again, after set-up has failed.
+	notBefore time.Time
 	racer
 }
 

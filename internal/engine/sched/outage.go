@@ -1,6 +1,12 @@
 package sched
 
-import "github.com/ralph-squad/ralph/internal/base/text"
+import (
+	"slices"
+	"time"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/work"
+)
 
 // This file has steps wait while their checks fail for a cause outside the run.
 
@@ -14,11 +20,29 @@ func (r *Run) waitForChecks(s *node, e VerifyEnded) {
 	r.enqueue(s)
 }
 
+// onSetupFailed puts back a step whose worktree could not be set up. That worktree
+// held nothing of the step's, so it uses no attempt.
+func (r *Run) onSetupFailed(s *node, failure *work.Failure) {
+	if r.setupFailingSince.IsZero() {
+		r.setupFailingSince = r.now
+	}
+	lasted := r.now.Sub(r.setupFailingSince)
+	why := "no step is to blame, since before any work, " + failure.Brief()
+	s.Attempts--
+	r.putBack(s, why)
+	if lasted < r.settings.OutageWait {
+		s.notBefore = r.now.Add(max(time.Second, lasted/2))
+		return
+	}
+	s.parked = why + "\nMend the cause, and go on with `ralph squad resume`."
+	s.parkedByOutage = true
+}
+
 // endOutage tries again all that waits for an outage. It is called when a step has
 // passed its checks, which happens only so often.
 func (r *Run) endOutage() {
 	r.mergeQueue.mergeBlocked = ""
-	for _, s := range r.checkQueue {
+	for _, s := range slices.Concat(r.checkQueue, r.workerQueue) {
 		if s.parkedByOutage {
 			s.parked = ""
 			s.parkedByOutage = false

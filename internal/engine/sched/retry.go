@@ -85,7 +85,8 @@ func (r *Run) onQuestion(s *node, question string) {
 		// A first question is forgiven; a worker that keeps asking runs out of attempts.
 		cost := failureCost(len(s.Next.Answers) > 0)
 		s.addAnswer(question, "Decide it yourself: take the most reasonable option and record it.")
-		r.retryOrFail(s, &work.Failure{Summary: `it asked a question, and on_question is "decide"`, Output: question}, cost)
+		failure := &work.Failure{Summary: `it asked a question, and on_question is "decide"`, Output: question}
+		r.retryOrFail(s, failure, cost)
 		return
 	}
 	r.move(s, NeedsAnswer)

@@ -25,6 +25,8 @@ type Settings struct {
 	// Budget is in dollars. Zero is none.
 	Budget        float64
 	RateLimitWait time.Duration
+	// OutageWait is how long set-up is tried again when it fails before any work.
+	OutageWait time.Duration
 
 	// Providers names the agents to use, in order of preference.
 	Providers []string
@@ -86,8 +88,10 @@ type Run struct {
 	tipMoves int
 	// justExited holds when each worker exited, for as long as reserveTime.
 	justExited map[*node]time.Time
-	// rateLimited is set while a step in workerQueue waits for a rate limit to end.
+	// rateLimited is set while a step in workerQueue waits for a rate limit, or a pause, to end.
 	rateLimited bool
+	// setupFailingSince is when set-up began to fail for workers, or zero.
+	setupFailingSince time.Time
 
 	jobs        map[string]*job
 	jobsStarted int

@@ -176,6 +176,14 @@ func TestMerging(t *testing.T) {
 			h.pass("b")
 			h.equal(take[StartVerify](h, "a").Step.Failures, 0)
 		}},
+		"set-up that fails before any work is tried again, at no attempt": {"a", func(s *setup) { s.OutageWait = time.Second }, func(h *harness) {
+			down := work.Edited{Failure: &work.Failure{Summary: "it is down", Command: "install"}}
+			h.cutShort("a", down)
+			h.equal([]any{len(h.jobs), h.run.Idle()}, "[0 false]")
+			h.wait(time.Second)
+			h.cutShort("a", down)
+			h.equal([]any{h.finish(), h.step("a").Attempts, h.step("a").Failures}, "[waiting 0 0]")
+		}},
 		"a slow merge waits for the steps at work": {"a b", func(s *setup) { s.HasMergeGate = true }, func(h *harness) {
 			h.pass("a")
 			h.wait(minBatchWait)
