@@ -19,19 +19,30 @@ const (
 
 func stepLine(s sched.Step) string { return text.Line(s.ID, 60) + ": " + text.Line(s.Title, maxTitle) }
 
-func (d *document) siblings(around sched.Surroundings) {
+func (d *document) siblings(s sched.Step, around sched.Surroundings) {
 	var lines []string
+	unnamed := around.MoreSiblings
 	for _, sibling := range around.Siblings {
+		if repeats(s, sibling) {
+			unnamed++
+			continue
+		}
 		line := stepLine(sibling)
 		if sibling.Stage.Complete() || sibling.DoneBefore() {
 			line += " (done)"
 		}
 		lines = append(lines, line)
 	}
-	if around.MoreSiblings > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", around.MoreSiblings))
+	if unnamed > 0 {
+		lines = append(lines, text.Count(unnamed, "step")+" not listed here")
 	}
 	d.list("Steps beside this one", "Others do these, some of them right now. Leave their work to them.", lines)
+}
+
+// repeats reports whether another step is the same task for another item, as those
+// of `each` are. Its line would tell nothing.
+func repeats(s, other sched.Step) bool {
+	return strings.Contains(other.Title, other.ID) && strings.ReplaceAll(other.Title, other.ID, s.ID) == s.Title
 }
 
 func (d *document) needs(around sched.Surroundings) {

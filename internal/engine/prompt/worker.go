@@ -57,7 +57,7 @@ func Worker(t Task) string {
 			"What it had done is on the branch "+s.Next.InterruptedBranch+", if that helps.")
 	}
 	d.needs(t.Around)
-	d.siblings(t.Around)
+	d.siblings(s, t.Around)
 	d.section("Rules", bullets(rules(t)))
 	return d.String()
 }
