@@ -33,6 +33,11 @@ linters:
           files: ["!**/worktree/**", "!$test"]
           deny:
             - {pkg: github.com/go-git/go-git, desc: all of git lives in worktree}
+        temporal:
+          files: ["!**/internal/engine/fleet/temporal/**", "!**/cmd/ralph-fleet/**"]
+          deny:
+            - {pkg: go.temporal.io, desc: only ralph-fleet links Temporal}
+            - {pkg: github.com/ralph-squad/ralph/internal/engine/fleet/temporal, desc: only ralph-fleet links Temporal}
         a2a-server:
           files: ["!**/internal/server/**", "!$test"]
           deny:
@@ -60,7 +65,7 @@ linters:
             - {pkg: github.com/ralph-squad/ralph/internal/sandbox, desc: sched and work do no I/O}
             - {pkg: os/exec, desc: sched and work do no I/O}
         executor:
-          files: ["**/internal/engine/local/**", "!$test"]
+          files: ["**/internal/engine/local/**", "**/internal/engine/fleet/**", "!$test"]
           deny:
             - {pkg: github.com/ralph-squad/ralph/store, desc: an executor has no store}
             - {pkg: github.com/ralph-squad/ralph/internal/database, desc: an executor has no store}

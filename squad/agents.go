@@ -52,6 +52,9 @@ func (s *Squad) findAgents(cfg Config, steps []sched.Step) agentSet {
 		if err == nil {
 			set.providers[name] = agent
 			set.builtin[name] = isBuiltin(name, cfg.Providers[name])
+		}
+		// With a fleet, it is the workers that need the program.
+		if err == nil && !cfg.Fleet.Enabled {
 			err = provider.Check(name, cfg.Providers[name])
 		}
 		if err != nil {
@@ -87,7 +90,7 @@ func (set agentSet) describe(cfg Config) []sched.Provider {
 	}
 	for name, agent := range set.providers {
 		capabilities := agent.Capabilities()
-		if cfg.Fanout == FanoutWorkers {
+		if cfg.Fanout == FanoutWorkers || cfg.Fleet.Enabled {
 			capabilities.NativeFanout = false
 		}
 		all = append(all, sched.Provider{

@@ -59,5 +59,8 @@ func (e *engine) gateSettings() string {
 	cfg := e.cfg
 	settings := fmt.Appendf(nil, "%q %q %q %t %t %q", cfg.wholeGate(), cfg.JUnit,
 		e.machine.CleanRoom().Fingerprint(), cfg.CleanRoom == CleanRoomCold, cfg.Contain, cfg.Writable)
+	if cfg.Fleet.Enabled && cfg.Fleet.RemoteCleanRoom {
+		settings = append(settings, " on a worker"...) // a run that trusts no worker must not take such a pass
+	}
 	return fmt.Sprintf("%x", sha256.Sum256(settings))
 }

@@ -95,6 +95,9 @@ func (s *Squad) clean(force func(store.Run) bool) (Cleaned, error) {
 	if err != nil {
 		return cleaned, err
 	}
+	if err := c.cleanFleets(runs); err != nil {
+		return cleaned, err
+	}
 	runs = slices.DeleteFunc(runs, func(run store.Run) bool { return len(c.branches[run.ID]) == 0 })
 	for batch := range slices.Chunk(runs, cleanBatch) {
 		gone, err := c.deleteBranches(batch)

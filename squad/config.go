@@ -89,6 +89,9 @@ type Config struct {
 	// person and when the run ends.
 	Notify string `json:"notify,omitempty"`
 
+	// Fleet holds the settings for running on several machines.
+	Fleet Fleet `json:"fleet,omitzero"`
+
 	// Into is the target branch. Empty means the current one.
 	Into string `json:"into,omitempty"`
 	// NoLand leaves the result on the run's branch.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/check"
+	"github.com/ralph-squad/ralph/internal/engine/fleet"
 	"github.com/ralph-squad/ralph/internal/engine/local"
 	"github.com/ralph-squad/ralph/internal/engine/mergequeue"
 	"github.com/ralph-squad/ralph/internal/engine/progress"
@@ -32,6 +33,8 @@ type engine struct {
 
 	// machine is this machine, where the driver merges and lands.
 	machine *local.Executor
+	// fleet is the other machines. It is nil in a run that has none.
+	fleet *fleet.Executor
 	// executor runs workers and checks.
 	executor work.Executor
 	checker  *check.Checker
@@ -64,6 +67,9 @@ func (s *Squad) newEngine(id string, cfg Config, agents agentSet) (*engine, []st
 		return nil, nil, err
 	}
 	e := &engine{id: id, cfg: cfg, db: s.db, repo: repo, agents: agents, machine: machine, executor: machine}
+	if err := s.joinFleet(e); err != nil {
+		return nil, nil, errors.Join(err, machine.Close())
+	}
 	e.executor = e.excusing(e.executor)
 	baselines := check.NewBaselines(repo, e.executor, cfg.CheckJobs)
 	e.examiner = &check.Examiner{
@@ -95,6 +101,9 @@ func (s *Squad) newEngine(id string, cfg Config, agents agentSet) (*engine, []st
 func (e *engine) close() error {
 	e.examiner.Baselines.Close()
 	e.updateCalls.Close(updateGrace)
+	if e.fleet != nil {
+		e.fleet.Close()
+	}
 	return e.machine.Close()
 }
 

@@ -137,6 +137,8 @@ type Check struct {
 	Output  string    `json:"output"`
 	Started time.Time `json:"started,omitzero"`
 	Ended   time.Time `json:"ended,omitzero"`
+	// Worker is the fleet's worker that ran the check, or empty for the driver.
+	Worker string `json:"worker,omitempty"`
 }
 
 // Checks returns the checks of all attempts of a step, in the order they ran.
@@ -177,6 +179,7 @@ func (s *Squad) storedChecks(run, task string) ([]Check, error) {
 			Output:   row.Output,
 			Started:  row.Started,
 			Ended:    row.Ended,
+			Worker:   row.Worker,
 		}
 	}
 	return checks, nil

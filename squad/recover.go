@@ -14,6 +14,9 @@ import (
 // recoverRun saves the worktrees that were in use, and settles a landing that
 // was under way. It returns the run and its steps as they are after that.
 func (e *engine) recoverRun(ctx context.Context, run store.Run) (store.Run, []sched.Step, error) {
+	if e.fleet != nil {
+		e.fleet.Resume(run.Base)
+	}
 	if run.State == store.RunRunning {
 		e.repo.AwaitOrphans(ctx, e.id)
 	}
@@ -39,6 +42,10 @@ func (d *driver) recoverAttempts() error {
 	var recovered sched.Recovered
 	for _, s := range d.state.Steps() {
 		if s.Stage != sched.Working && s.Stage != sched.Saving {
+			continue
+		}
+		if d.fleet != nil && s.Next.Existing == nil {
+			recovered.StillRunning = append(recovered.StillRunning, s.ID)
 			continue
 		}
 		result, err := d.recoverAttempt(s)

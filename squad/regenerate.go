@@ -41,7 +41,7 @@ func (e *engine) newSettler() *regenerate.Settler {
 		Repo:     e.repo,
 		DB:       e.db,
 		Pool:     e.machine.Workers(),
-		Executor: e.executor,
+		Executor: e.machine, // it is part of merging, which a fleet leaves to the driver
 		Mask:     e.machine.Mask,
 	}
 	for _, rule := range e.cfg.Regenerate {

@@ -188,6 +188,9 @@ func (s *Squad) checkAndStore(ctx context.Context, next *newRun, agents agentSet
 		_ = os.RemoveAll(s.db.RunDir(next.row.ID)) // the refusal matters more
 		return nil, err
 	}
+	if err := e.beginFleet(ctx, next.row.Base); err != nil {
+		return nil, errors.Join(e.closeAfter(err), os.RemoveAll(s.db.RunDir(next.row.ID)))
+	}
 	next.warnings = append(warnings, next.warnings...)
 	config, err := json.Marshal(next.job.Config)
 	if err != nil {

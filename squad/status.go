@@ -83,6 +83,8 @@ type StepStatus struct {
 	Undone bool `json:"undone,omitempty"`
 	// Snapshot is the commit that holds the latest attempt's work.
 	Snapshot string `json:"snapshot,omitempty"`
+	// Worker is the fleet's worker that did the step's latest work, if one did.
+	Worker string `json:"worker,omitempty"`
 	Spending
 	Started time.Time `json:"started,omitzero"`
 	Ended   time.Time `json:"ended,omitzero"`
@@ -260,6 +262,9 @@ func (s *Squad) status(run store.Run) (*Status, error) {
 		return nil, err
 	}
 	if err := s.markUndone(status); err != nil {
+		return nil, err
+	}
+	if err := s.nameWorkers(status); err != nil {
 		return nil, err
 	}
 	return status, nil

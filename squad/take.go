@@ -123,6 +123,7 @@ func (s *Squad) withEngine(run store.Run, use func(*engine) error) error {
 	if err != nil {
 		return err
 	}
+	cfg.Fleet = Fleet{} // a person works on this machine
 	e, _, err := s.newEngine(run.ID+"-by-hand", cfg, agentSet{})
 	if err != nil {
 		return err

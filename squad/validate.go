@@ -104,6 +104,9 @@ func (c Config) validate() error {
 			return fmt.Errorf("tests: %w", err)
 		}
 	}
+	if err := c.validateFleet(); err != nil {
+		return err
+	}
 	return commitmsg.Check(c.CommitTemplate)
 }
 

@@ -37,16 +37,19 @@ type Check struct {
 	Output  string
 	Started time.Time
 	Ended   time.Time
+	// Worker is the fleet's worker that ran the check, or empty for the driver.
+	Worker string
 }
 
 // Passed reports whether the check ran to its end and succeeded.
 func (c Check) Passed() bool { return c.ExitCode == 0 && !c.TimedOut }
 
-const checkColumns = "run, task, attempt, stage, command, checked, exit_code, timed_out, reused, output, started, ended"
+const checkColumns = "run, task, attempt, stage, command, checked, exit_code, timed_out, reused, output, " +
+	"started, ended, machine"
 
 func (c *Check) fields() []any {
 	return []any{&c.Run, &c.Task, &c.Attempt, &c.Stage, &c.Command, &c.Commit, &c.ExitCode, &c.TimedOut, &c.Reused,
-		&c.Output, database.Time(&c.Started), database.Time(&c.Ended)}
+		&c.Output, database.Time(&c.Started), database.Time(&c.Ended), &c.Worker}
 }
 
 // AddChecks stores the results of checks.

@@ -69,13 +69,13 @@ func (p *project) create(t *testing.T) *testkit.Repo {
 	return r
 }
 
-func (p *project) runAndJudge(r *testkit.Repo, planName string, steps []*step) {
+func (p *project) runAndJudge(r *testkit.Repo, planName string, steps []*step, flags ...string) {
 	t := r.T
 	t.Logf("%s:\n%s", planName, planText(steps))
 	r.Write(r.Note(planName), planText(steps))
 	earlier := len(targetHistory(r))
 
-	cmd := r.Command("run", "--json", "--provider=agent", r.Note(planName))
+	cmd := r.Command(append([]string{"run", "--json", "--provider=agent", r.Note(planName)}, flags...)...)
 	if *binary != "" {
 		cmd.Path = *binary
 		cmd.Args[0] = *binary

@@ -225,6 +225,7 @@ func (s *Session) record(commit string, suite work.Suite, result work.CommandRes
 		Output:   result.Output,
 		Started:  result.Started,
 		Ended:    result.Ended,
+		Worker:   result.Worker,
 	})
 }
 

@@ -46,6 +46,7 @@ func (r *Run) onWorkEnded(e WorkEnded) {
 }
 
 func (r *Run) onRecovered(e Recovered) {
+	r.toJoin = e.StillRunning
 	for _, result := range e.Results {
 		r.onAttemptEnded(r.byID[result.Step], result)
 	}

@@ -13,7 +13,11 @@ type Event interface{ isEvent() }
 
 // Recovered gives what became of the attempts that a dead driver had under way.
 // It comes before Start.
-type Recovered struct{ Results []AttemptResult }
+type Recovered struct {
+	Results []AttemptResult
+	// StillRunning holds the steps whose attempt may be going on, on another machine.
+	StillRunning []string
+}
 
 // Start lets the run schedule work, once it has applied the commands that wait.
 type Start struct{ Commands []Command }

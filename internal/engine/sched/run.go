@@ -95,6 +95,8 @@ type Run struct {
 
 	jobs        map[string]*job
 	jobsStarted int
+	// toJoin holds, until Start, the steps whose attempt has outlived its driver.
+	toJoin []string
 
 	started  bool
 	stopping bool
@@ -177,6 +179,7 @@ func (r *Run) onStart(e Start) {
 	for _, s := range r.steps {
 		r.enqueue(s)
 	}
+	r.joinAttempts(e.Commands)
 	r.applyCommands(e.Commands)
 }
 

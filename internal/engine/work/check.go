@@ -65,6 +65,8 @@ type CommandResult struct {
 	Incomplete string `json:",omitempty"`
 	// Excused is set if the command failed, but in known tests alone.
 	Excused bool `json:",omitempty"`
+	// Worker is the fleet's worker that ran the command, or empty for the driver.
+	Worker string `json:",omitempty"`
 }
 
 // Passed reports whether the command ran to its end and succeeded, or is excused.

@@ -48,6 +48,7 @@ check_timeout = "90s"
 stall_timeout = 0
 rate_limit_wait = "2h"
 progress.interval = "0s"
+fleet = {remote = "scratch", remote_clean_room = true, lease = "2m", wait = "1h"}
 budget = 12
 hold = true
 notify = "cat"
@@ -83,6 +84,7 @@ var everyValue = squad.Config{
 
 	Hold: true, Notify: "cat",
 	Into: "next", NoLand: true, CommitTemplate: "{{.Title}}\n\n{{range .Files}}{{.}}{{end}}",
+	Fleet: squad.Fleet{Remote: "scratch", RemoteCleanRoom: true, Lease: 2 * time.Minute, Wait: time.Hour},
 	Providers: map[string]provider.Config{"mine": {
 		Command: []string{"./my-agent", "--quiet"}, Model: "big", Effort: "high", Args: []string{"-v"},
 		Env: map[string]string{"A": "1"}, NativeFanout: new(false), Prices: &provider.Prices{Input: 3, Cached: new(0.3), Output: 15},

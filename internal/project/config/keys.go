@@ -55,6 +55,7 @@ func topKeys(c *squad.Config) keys {
 		"into":            str(&c.Into),
 		"no_land":         boolean(&c.NoLand),
 		"commit_template": commitTemplate(&c.CommitTemplate),
+		"fleet":           fleet(&c.Fleet),
 
 		"allow_known_failures": boolean(&c.AllowKnownFailures),
 	}

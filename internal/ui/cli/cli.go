@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/project/machines"
 	"github.com/ralph-squad/ralph/squad"
 )
 
@@ -44,7 +45,12 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	code, message := exitCodeOfError(ctx, root.ExecuteContext(ctx))
+	startDir, _ := os.Getwd() // without one, only a hand-over fails
+	err := root.ExecuteContext(ctx)
+	if errors.Is(err, machines.ErrNotLinked) {
+		err = machines.HandOver(startDir, args)
+	}
+	code, message := exitCodeOfError(ctx, err)
 	if message == nil {
 		return code
 	}
@@ -75,12 +81,17 @@ func Root() *cobra.Command { return new(app).root() }
 func (a *app) root() *cobra.Command {
 	var dirs []string
 	root := &cobra.Command{
-		Use:               "ralph",
-		Short:             "Run coding agents in parallel, and merge only what was verified",
-		Version:           buildVersion(),
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		PersistentPreRunE: func(*cobra.Command, []string) error { return changeDirectory(dirs) },
+		Use:           "ralph",
+		Short:         "Run coding agents in parallel, and merge only what was verified",
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if needsHandOver(cmd) {
+				return machines.ErrNotLinked
+			}
+			return changeDirectory(dirs)
+		},
 	}
 	root.DisableAutoGenTag = true
 	root.PersistentFlags().StringArrayVarP(&dirs, "directory", "C", nil, "run as if started in `DIR`")
@@ -152,6 +163,7 @@ Exit codes:
 		notForWorkers(a.gateCommand()),
 		notForWorkers(a.draftCommand()),
 		notForWorkers(a.serveCommand()),
+		notForWorkers(a.workerCommand()),
 	)
 	group("Follow a run",
 		a.statusCommand(),

@@ -10,6 +10,7 @@ import (
 )
 
 func (a *app) doctorCommand() *cobra.Command {
+	var fleet bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check git, the repository, the config, the store and each agent",
@@ -17,8 +18,11 @@ func (a *app) doctorCommand() *cobra.Command {
 started, so no tokens are spent. The exit code is 2 if there is a problem.`,
 		Example: "  ralph squad doctor",
 		Args:    arguments(0, 0),
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			findings := doctor.Examine()
+			if fleet {
+				findings = append(findings, doctor.ExamineFleet(cmd.Context())...)
+			}
 			problems := 0
 			for _, f := range findings {
 				if f.Level == doctor.Problem {
@@ -39,6 +43,7 @@ started, so no tokens are spent. The exit code is 2 if there is a problem.`,
 			return nil
 		},
 	}
+	cmd.Flags().BoolVar(&fleet, "fleet", false, "also try the Temporal server, the fleet's git remote and its workers")
 	a.jsonFlag(cmd)
 	return cmd
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/project/machines"
 	"github.com/ralph-squad/ralph/squad"
 )
 
@@ -73,7 +74,11 @@ func (a *app) conclude(sq *squad.Squad, status *squad.Status, err error) error {
 	}
 	if err != nil {
 		const advice = "The run has stopped, and its work is kept: mend this, then run `ralph squad resume`"
-		return exitWith(exitFailed, fmt.Errorf("%w\n%s", err, advice))
+		code := exitFailed
+		if errors.Is(err, machines.ErrUnavailable) {
+			code = exitWaiting
+		}
+		return exitWith(code, fmt.Errorf("%w\n%s", err, advice))
 	}
 	return exitWith(exitCodeOfRun(status.State), nil)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/ralph-squad/ralph/internal/project/machines"
 	"github.com/ralph-squad/ralph/squad"
 )
 
@@ -41,6 +42,9 @@ func exitCodeOfError(ctx context.Context, err error) (code int, message error) {
 	}
 	if ctx.Err() != nil {
 		return exitInterrupted, errors.New("interrupted")
+	}
+	if errors.Is(err, machines.ErrUnavailable) {
+		return exitWaiting, err
 	}
 	return exitRefused, err
 }

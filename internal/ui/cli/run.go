@@ -48,6 +48,7 @@ type startFlags struct {
 	again bool
 	hold  bool
 	pr    bool
+	fleet bool
 	redo  []string
 }
 
@@ -58,6 +59,7 @@ func (a *app) addStartFlags(cmd *cobra.Command) *startFlags {
 	cmd.Flags().BoolVar(&s.hold, "hold", false, "hold each step's verified work until you approve it")
 	cmd.Flags().BoolVar(&s.pr, "pr", false,
 		"push the run's branch and open a pull request with gh or glab, instead of landing")
+	cmd.Flags().BoolVar(&s.fleet, "fleet", false, "run the agents and checks on other machines: see the command worker")
 	a.driveFlags(cmd)
 	return s
 }
@@ -67,6 +69,11 @@ func (a *app) start(ctx context.Context, flags *startFlags, job squad.Job) error
 	job.Again = flags.again
 	job.Redo = flags.redo
 	override(flags.cmd.Flags().Changed("hold"), &job.Config.Hold, flags.hold)
+	job.Config.Fleet.Enabled = flags.fleet
+	if flags.fleet && !flags.cmd.Flags().Changed("check-jobs") {
+		// The default follows this machine's cores, and each worker has its own limit.
+		job.Config.CheckJobs = max(job.Config.CheckJobs, job.Config.Jobs)
+	}
 	if flags.pr {
 		if err := a.requestPullRequest(ctx, &job.Config); err != nil {
 			return err

@@ -161,6 +161,9 @@ func stepRemarks(step squad.StepStatus) string {
 			notes = append(notes, "judged, not verified")
 		}
 	}
+	if step.Worker != "" {
+		notes = append(notes, "on "+text.Line(step.Worker, 64))
+	}
 	if step.Attempts > 1 {
 		notes = append(notes, text.Count(step.Attempts, "attempt"))
 	}

@@ -109,7 +109,11 @@ func (m *model) stepLine(step squad.StepStatus, idWidth int, selected bool) stri
 		fixedWidth = 1 + 1 + labelWidth + 4
 	)
 	figures := m.stepFigures(step)
-	name := fit(step.ID, idWidth) + " " + fit(step.Title, m.width-idWidth-len(figures)-fixedWidth)
+	title := step.Title
+	if step.Worker != "" {
+		title = "@" + step.Worker + " " + title
+	}
+	name := fit(step.ID, idWidth) + " " + fit(title, m.width-idWidth-len(figures)-fixedWidth)
 	pointer := " "
 	if selected {
 		pointer = "›"

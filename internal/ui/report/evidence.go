@@ -32,6 +32,7 @@ type checkResult struct {
 	ExitCode int              `json:"exit_code"`
 	TimedOut bool             `json:"timed_out,omitempty"`
 	Output   string           `json:"output,omitempty"`
+	Worker   string           `json:"worker,omitempty"`
 }
 
 // LoadEvidence reads the evidence of a step.
@@ -72,6 +73,7 @@ func LoadEvidence(sq *squad.Squad, step *squad.StepDetails) (*Evidence, error) {
 			ExitCode: check.ExitCode,
 			TimedOut: check.TimedOut,
 			Output:   check.Output,
+			Worker:   check.Worker,
 		})
 	}
 	return evidence, nil
@@ -145,6 +147,9 @@ func (c checkResult) line() string {
 	tree := "merged"
 	if c.Stage == squad.CheckStep {
 		tree = "alone"
+	}
+	if c.Worker != "" {
+		tree += ", on " + c.Worker
 	}
 	result := checkEnding(c.ExitCode, c.TimedOut)
 	return fmt.Sprintf("  %s, %s (%s): %s\n", result, tree, text.ShortCommit(c.Commit), text.Line(c.Command, 300))

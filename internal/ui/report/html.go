@@ -110,6 +110,9 @@ func Tone(s squad.StepStatus) string {
 func facts(status squad.StepStatus) string {
 	s := step{StepStatus: status}
 	facts := []string{s.Verification(), s.Strength(), s.Time()}
+	if s.Worker != "" {
+		facts = append(facts, "on "+s.Worker)
+	}
 	if s.Attempts > 1 {
 		facts = append(facts, text.Count(s.Attempts, "attempt"))
 	}

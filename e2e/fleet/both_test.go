@@ -1,0 +1,137 @@
+//go:build fleet
+
+package fleet
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/ralph-squad/ralph/internal/dev/testkit"
+	"github.com/ralph-squad/ralph/squad"
+)
+
+func TestMain(m *testing.M) { os.Exit(testkit.Main(m)) }
+
+// site is a repository whose runs use one executor or the other.
+type site struct {
+	*testkit.Repo
+	// server is nil for the local executor.
+	server *testkit.Server
+	fleet  *testkit.Fleet
+}
+
+// start starts a command that begins a run, and first two workers if it needs them.
+func (s *site) start(args ...string) *testkit.Process {
+	args = append(args, "--json")
+	if s.server == nil {
+		return s.Start(args...)
+	}
+	if s.fleet == nil {
+		s.fleet = s.Fleet(s.server)
+		s.fleet.Worker("one")
+		s.fleet.Worker("two")
+	}
+	return s.Start(append(args, "--fleet")...)
+}
+
+func (s *site) run(args ...string) testkit.Result { return s.start(args...).Wait() }
+
+var onBoth = map[string]func(t *testing.T, s *site){
+	"steps land in order, with their cost and log": func(t *testing.T, s *site) {
+		s.Agent("agent", `echo 'RALPH_USAGE: {"cost_usd": 0.25}'; ls > "$RALPH_STEP"; echo "I am $RALPH_STEP"`)
+		plan := s.Plan("## A\n- One ´id: a´ ´accept: test -e a && echo checked-a´\n- Two ´id: b´ ´accept-file: b´\n" +
+			"## B\n- Three ´id: c´ ´accept: grep -qx a c && grep -qx b c´")
+		run := s.run("run", plan, "--gate", "test -e README.md").Want(0).JSON().Outcomes("landed landed landed")
+		testkit.Equal(t, "the cost", run.KnownCostUSD, 0.75)
+		log := s.Ralph("logs", "a").Want(0, "checked-a").Stdout
+		testkit.Equal(t, "the times that the log has the agent's words", strings.Count(log, "I am a"), 1)
+		testkit.Equal(t, "whether a worker is named", run.Step("a").Worker != "", s.server != nil)
+	},
+	"a retry goes on from the work, on the same machine": func(t *testing.T, s *site) {
+		s.Agent("agent", `echo "on $MACHINE" >> tries; echo Done.`)
+		plan := s.Plan(`- One ´id: a´ ´accept: test "$(wc -l < tries)" = 3´`)
+		run := s.run("run", plan).Want(0).JSON()
+		testkit.Equal(t, "the attempts", run.Step("a").Attempts, 3)
+		testkit.Equal(t, "the machines", s.Sh("sort -u tries"), strings.TrimSpace("on "+run.Step("a").Worker))
+	},
+	"a failure holds back only what depends on it": func(t *testing.T, s *site) {
+		plan := s.Plan("- One ´id: a´ ´run: touch a´ ´accept: echo the-cause; false´\n- Two ´id: b´ ´run: touch b´\n" +
+			"- Three ´id: c´ ´run: touch c´ ´after: a´\n- Four ´id: d´ ´run: touch stray´ ´paths: d´")
+		s.run("run", plan, "--attempts=1").Want(1, "the-cause", "outside its paths").
+			JSON().Outcomes("failed landed skipped failed")
+	},
+	"a conflict goes back to its agent": func(t *testing.T, s *site) {
+		s.Agent("agent", `touch "$SCRATCH/$RALPH_STEP"; `+testkit.Until("a")+"; "+testkit.Until("b")+`
+			if [ -e list ]; then printf 'a\nb\n' > list; else echo "$RALPH_STEP" > list; fi; echo Done.`)
+		plan := s.Plan("- One ´id: a´ ´accept: grep -qx a list´\n- Two ´id: b´ ´accept: grep -qx b list´")
+		s.run("run", plan).Want(0).JSON().Outcomes("landed landed")
+		testkit.Equal(t, "the list", s.Read("list"), "a\nb\n")
+	},
+	"a question waits for its answer": func(t *testing.T, s *site) {
+		s.Agent("agent", `[ "$RALPH_ANSWER" ] || { echo "RALPH_QUESTION: Which?"; exit; }; echo "$RALPH_ANSWER" > a`)
+		s.run("run", s.Plan("- One ´id: a´ ´accept-file: a´")).Want(3, "Which?")
+		s.Ralph("answer", "a", "Blue").Want(0)
+		testkit.Equal(t, "the answer", s.Read("a"), "Blue\n")
+	},
+	"the budget stops new work": func(t *testing.T, s *site) {
+		s.Agent("agent", `echo 'RALPH_USAGE: {"cost_usd": 2}'; touch "$RALPH_STEP"; echo Done.`)
+		plan := s.Plan("1. One ´id: a´ ´accept-file: a´\n2. Two ´id: b´ ´accept-file: b´")
+		s.run("run", plan, "--budget=1").Want(3).JSON().Outcomes("landed waiting")
+		s.Ralph("resume", "--budget=0", "--json").Want(0).JSON().Outcomes("landed landed")
+	},
+	"a running step shows its log and cost, and a cancel saves its work": func(t *testing.T, s *site) {
+		s.Agent("agent", `echo half > a; echo 'RALPH_USAGE: {"cost_usd": 1}'; seq 100; touch "$SCRATCH/begun"; sleep 600`)
+		driver := s.start("run", s.Plan("- One ´id: a´ ´accept-file: a´"))
+		s.AwaitNote("begun")
+		s.Await("the log", func() bool { return strings.Contains(s.Ralph("logs", "a").Stdout, "\n42\n") })
+		s.Await("the cost", func() bool { return s.Ralph("status", "--json").JSON().KnownCostUSD == 1 })
+		s.Ralph("cancel", "a").Want(0)
+		step := driver.Wait().JSON().Step("a")
+		testkit.Equal(t, "the state", step.State, squad.StateCanceled)
+		testkit.Equal(t, "the saved work", s.Git("show", step.Branch+":a"), "half")
+	},
+	"an interrupted run is resumed": func(t *testing.T, s *site) {
+		s.Agent("agent", `touch a; [ -e "$SCRATCH/begun" ] || { touch "$SCRATCH/begun"; sleep 600; }; echo Done.`)
+		driver := s.start("run", s.Plan("- One ´id: a´ ´accept-file: a´"), "--attempts=1")
+		s.AwaitNote("begun")
+		signal(t, driver, syscall.SIGINT)
+		driver.Wait().Want(130)
+		s.Ralph("resume", "--json").Want(0).JSON().Outcomes("landed")
+	},
+	"a reviewer may refuse": func(t *testing.T, s *site) {
+		s.Agent("critic", `cat a; echo "RALPH_REVIEW: REJECT"`)
+		s.Config(`review = "critic"`)
+		s.run("run", s.Plan("- One ´id: a´ ´run: echo ugly > a´"), "--attempts=1").Want(1, "critic refused it", "ugly")
+	},
+	"each and gate": func(t *testing.T, s *site) {
+		s.Commit("Add two", "x.txt", "x\n", "y.txt", "y\n")
+		s.run("each", "*.txt", "--run", "echo more >> {}", "--accept", "grep -q more {}").Want(0).
+			JSON().Outcomes("landed landed")
+		for _, name := range []string{"good", "bad"} {
+			s.Sh(fmt.Sprintf("git switch -qc %[1]s; touch %[1]s; git add .; git commit -qm %[1]s; git switch -q main", name))
+		}
+		s.run("gate", "good", "bad", "--gate", "test ! -e bad").Want(1).JSON().Outcomes("landed failed")
+	},
+}
+
+func TestOnBothExecutors(t *testing.T) {
+	t.Parallel()
+	for executor, server := range map[string]*testkit.Server{"local": nil, "fleet": testkit.NewServer(t).Start()} {
+		for name, test := range onBoth {
+			t.Run(executor+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				test(t, &site{Repo: testkit.New(t), server: server})
+			})
+		}
+	}
+}
+
+func signal(t *testing.T, p *testkit.Process, sig syscall.Signal) {
+	t.Helper()
+	if err := p.Cmd.Process.Signal(sig); err != nil {
+		t.Fatal(err)
+	}
+}

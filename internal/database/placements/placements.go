@@ -1,0 +1,31 @@
+// Package placements stores which of a fleet's workers ran each attempt.
+package placements
+
+import (
+	"github.com/ralph-squad/ralph/internal/database"
+	"github.com/ralph-squad/ralph/store"
+)
+
+// Save stores the worker of an attempt.
+func Save(tx *store.Tx, run, task string, attempt int, worker string) error {
+	const query = "UPDATE attempts SET machine = ? WHERE run = ? AND task = ? AND number = ?"
+	return (*database.Tx)(tx).Exec(query, worker, run, task, attempt)
+}
+
+type placement struct {
+	task   string
+	worker string
+}
+
+func (p *placement) fields() []any { return []any{&p.task, &p.worker} }
+
+// Latest returns, by task, the last worker that each of a run's tasks was on.
+func Latest(db *store.Store, run string) (map[string]string, error) {
+	const query = "SELECT task, machine FROM attempts WHERE run = ? AND machine != '' ORDER BY number"
+	all, err := database.List((*database.DB)(db), (*placement).fields, query, run)
+	latest := map[string]string{}
+	for _, p := range all {
+		latest[p.task] = p.worker
+	}
+	return latest, err
+}

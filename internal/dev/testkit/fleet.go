@@ -1,0 +1,152 @@
+package testkit
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// buildFleet puts ralph-fleet beside the binary, where ralph looks for it.
+var buildFleet = sync.OnceValue(func() error {
+	out, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", binary+"-fleet",
+		"github.com/ralph-squad/ralph/cmd/ralph-fleet").CombinedOutput()
+	if err != nil {
+		return fmt.Errorf("build ralph-fleet: %w\n%s", err, out)
+	}
+	return nil
+})
+
+// Server is a Temporal server on loopback, with its database in a file.
+type Server struct {
+	Address string
+
+	home    *Repo
+	port    int
+	process *Process
+}
+
+// NewServer returns a server that has a free port, and has not been started.
+func NewServer(t *testing.T) *Server {
+	t.Helper()
+	if err := buildFleet(); err != nil {
+		t.Fatal(err)
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return &Server{Address: listener.Addr().String(), home: Empty(t), port: listener.Addr().(*net.TCPAddr).Port}
+}
+
+// Start runs the program that $RALPH_TEMPORAL names, and waits until it serves.
+func (s *Server) Start() *Server {
+	t := s.home.T
+	t.Helper()
+	program := os.Getenv("RALPH_TEMPORAL")
+	if program == "" {
+		t.Fatal("RALPH_TEMPORAL is not set: run these tests with scripts/fleet")
+	}
+	cmd := exec.Command(program, "server", "start-dev", "--headless", "--log-level=error",
+		"--ip=127.0.0.1", "--port="+strconv.Itoa(s.port), "--db-filename="+s.home.Note("temporal.db"))
+	cmd.Env = append(slices.Clone(s.home.Env), "TEMPORAL_VERSION_CHECK_DISABLED=1")
+	s.process = s.home.Launch(cmd)
+	s.home.Await("the server", func() bool {
+		if s.process.Ended() {
+			t.Fatalf("the server has ended:\n%s", s.process.Output())
+		}
+		return strings.Contains(s.process.Output(), "Server:")
+	})
+	s.home.Await("the server's queues", func() bool {
+		ask := exec.Command(program, "task-queue", "describe", "--address", s.Address, "--task-queue", "probe")
+		ask.Env = cmd.Env
+		return ask.Run() == nil
+	})
+	return s
+}
+
+// Kill ends the server as a power cut would.
+func (s *Server) Kill() {
+	_ = s.process.Cmd.Process.Kill() // Wait reports one that does not end
+	s.process.Wait()
+}
+
+// Fleet is a server and a git remote, for one repository.
+type Fleet struct {
+	// Remote is the folder of the bare repository.
+	Remote string
+
+	repo *Repo
+}
+
+// Fleet gives the repository a fleet with no worker yet. Keys are added to its config.
+func (r *Repo) Fleet(server *Server, keys ...string) *Fleet {
+	r.T.Helper()
+	f := &Fleet{Remote: filepath.Join(filepath.Dir(r.Home), "fleet.git"), repo: r}
+	r.Git("init", "--quiet", "--bare", f.Remote)
+	for _, key := range append(keys, fmt.Sprintf("remote = %q", f.Remote)) {
+		r.Config("fleet." + key)
+	}
+	r.Env = append(r.Env, "TEMPORAL_ADDRESS="+server.Address)
+	return f
+}
+
+// Machine returns a machine with a home and a state folder of its own, and a copy of
+// the repository's user config. It shares only Scratch. Its commands see $MACHINE.
+func (f *Fleet) Machine(name string) *Repo {
+	f.repo.T.Helper()
+	m := Empty(f.repo.T)
+	m.Scratch = f.repo.Scratch
+	m.Write(m.configFile(), f.repo.Read(f.repo.configFile()))
+	m.Env = append(m.Env, "SCRATCH="+m.Scratch, "MACHINE="+name, f.repo.Env[slices.IndexFunc(f.repo.Env, isAddress)])
+	return m
+}
+
+func isAddress(variable string) bool { return strings.HasPrefix(variable, "TEMPORAL_ADDRESS=") }
+
+// Worker is a running `ralph squad worker`.
+type Worker struct {
+	*Process
+	// Clone is where the files of `copy` belong.
+	Clone string
+}
+
+// Worker starts a worker on a machine of its own.
+func (f *Fleet) Worker(name string, args ...string) Worker {
+	f.repo.T.Helper()
+	return f.Serve(f.WorkerCommand(f.Machine(name), name, args...))
+}
+
+// WorkerCommand returns the command of a worker on a machine, not yet started.
+func (f *Fleet) WorkerCommand(machine *Repo, name string, args ...string) *exec.Cmd {
+	return machine.Command(append([]string{"worker", "--remote", f.Remote, "--name", name}, args...)...)
+}
+
+var workerIsReady = regexp.MustCompile(`belong in (.*)\n`)
+
+// Serve starts a WorkerCommand, and waits until it asks for jobs.
+func (f *Fleet) Serve(cmd *exec.Cmd) Worker {
+	t := f.repo.T
+	t.Helper()
+	p := f.repo.Launch(cmd)
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("%s:\n%s", cmd.Args, p.Output())
+		}
+	})
+	f.repo.Await("a worker", func() bool {
+		if p.Ended() {
+			t.Fatal("the worker has ended")
+		}
+		return workerIsReady.MatchString(p.Output())
+	})
+	return Worker{Process: p, Clone: workerIsReady.FindStringSubmatch(p.Output())[1]}
+}

@@ -1,0 +1,244 @@
+package fleet
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/work"
+)
+
+// This file takes in a worker's record. Its word is taken for nothing that git can tell.
+
+var (
+	// validEnding matches what may follow the name of a snapshot's branch.
+	validEnding = regexp.MustCompile(`^(-[a-z]+)+$`)
+	validID     = regexp.MustCompile(`^[0-9a-f]{40}$`)
+)
+
+// unusable is the error of a record that the driver will not take.
+type unusable struct{ error }
+
+// findRecord returns the id of a record of the job on the remote, or "".
+func (j *remoteJob) findRecord(ctx context.Context) (found string, err error) {
+	err = j.onRemote(ctx, func(ctx context.Context) error {
+		refs, err := j.exchange.List(ctx, j.ticket.recordRef("*"))
+		for _, id := range refs {
+			found = id
+		}
+		return err
+	})
+	return found, err
+}
+
+// collect turns a record into the job's result.
+func (j *remoteJob) collect(ctx context.Context, id, worker string) (_ work.Result, done bool, err error) {
+	r, err := j.fetchRecord(ctx, id)
+	if flaw, isFlaw := errors.AsType[unusable](err); isFlaw {
+		return j.onLoss(worker, "its result is refused: "+flaw.Error())
+	}
+	if err == nil {
+		err = j.passOn(r)
+	}
+	switch {
+	case err != nil:
+		return work.Result{}, false, err
+	case r.Fault != "":
+		return j.onLoss(r.Worker, r.Fault)
+	case r.Result.Edited != nil:
+		return r.Result, true, j.keepWork(r)
+	case wasInterrupted(r.Result):
+		return j.onLoss(r.Worker, "it was stopped")
+	}
+	return r.Result, true, nil
+}
+
+// collectOldPass takes the result of a check that ended before this job began,
+// if it passed. A failure must come from now.
+func (j *remoteJob) collectOldPass(ctx context.Context, id string) (_ work.Result, done bool, err error) {
+	if id == "" {
+		return work.Result{}, false, nil
+	}
+	r, err := j.fetchRecord(ctx, id)
+	if _, isFlaw := errors.AsType[unusable](err); isFlaw {
+		return work.Result{}, false, nil
+	}
+	if err != nil || r.Fault != "" || r.Result.Checked.Failure != nil || r.Result.Checked.Interrupted {
+		return work.Result{}, false, err
+	}
+	return r.Result, true, j.passOn(r)
+}
+
+func wasInterrupted(result work.Result) bool {
+	return result.Checked != nil && result.Checked.Interrupted ||
+		result.Consulted != nil && result.Consulted.Interrupted
+}
+
+func (j *remoteJob) fetchRecord(ctx context.Context, id string) (record, error) {
+	const maxTries = 3
+	var r record
+	if !validID.MatchString(id) {
+		return r, unusable{errors.New("it names no commit")}
+	}
+	// If the remote answers and the fetch still fails, the record is missing or git's checks refuse it.
+	var fetchErr error
+	for range maxTries {
+		err := j.onRemote(ctx, func(ctx context.Context) error {
+			fetchErr = j.exchange.Fetch(ctx, j.ticket.recordRef(id), false)
+			if fetchErr == nil {
+				return nil
+			}
+			_, err := j.exchange.List(ctx, j.ticket.recordRef(id))
+			return err
+		})
+		if err != nil {
+			return r, err
+		}
+		if fetchErr == nil {
+			break
+		}
+	}
+	if fetchErr != nil {
+		return r, unusable{fetchErr}
+	}
+	parcel, err := j.exchange.Unpack(id)
+	if err == nil {
+		err = json.Unmarshal([]byte(parcel.Text), &r)
+	}
+	if err == nil && r.Fault == "" {
+		err = j.inspect(r, parcel.Commits)
+	}
+	if err != nil {
+		return r, unusable{err}
+	}
+	r.Worker = text.Line(r.Worker, maxNameLength)
+	markAsRemote(r.Result.Checked, r.Worker)
+	return r, nil
+}
+
+func markAsRemote(checked *work.Checked, worker string) {
+	if checked == nil {
+		return
+	}
+	if checked.Failure != nil {
+		checked.Failure.Log = "" // it is a path on that worker alone
+	}
+	for _, suite := range checked.Suites {
+		for i := range suite.Commands {
+			suite.Commands[i].Worker = worker
+		}
+	}
+}
+
+// inspect returns an error unless a record, which came with these commits, answers the job.
+func (j *remoteJob) inspect(r record, commits []string) error {
+	result := r.Result
+	switch {
+	case count(result.Edited != nil, result.Checked != nil, result.Consulted != nil) != 1:
+	case j.job.Edit != nil && len(result.Edited) == 1:
+		return j.inspectEdited(result.Edited[0], r.Beside, commits)
+	case j.job.Check != nil && result.Checked != nil:
+		return inspectChecked(*j.job.Check, *result.Checked)
+	case j.job.Consult != nil && result.Consulted != nil:
+		return inspectFailure(result.Consulted.Failure, nil)
+	}
+	return errors.New("it answers another job")
+}
+
+func inspectChecked(job work.Check, checked work.Checked) error {
+	ranAll := len(checked.Suites) == len(job.Suites)
+	endedEarly := len(checked.Suites) < len(job.Suites) && (checked.Failure != nil || checked.Interrupted)
+	if !ranAll && !endedEarly {
+		return fmt.Errorf("it reports %d of %d suites", len(checked.Suites), len(job.Suites))
+	}
+	for i, suite := range checked.Suites {
+		for _, ran := range suite.Commands {
+			if !slices.Contains(job.Suites[i].Commands, ran.Command) {
+				return errors.New("it reports a command that it was not given")
+			}
+		}
+	}
+	return inspectFailure(checked.Failure, job.Suites)
+}
+
+// inspectFailure refuses a failure of a suite that the job does not have. The
+// driver may run that suite again, on its own machine.
+func inspectFailure(failure *work.Failure, suites []work.Suite) error {
+	if failure == nil || failure.Suite.Empty() {
+		return nil
+	}
+	isIt := func(suite work.Suite) bool { return bytes.Equal(encode(suite), encode(failure.Suite)) }
+	if !slices.ContainsFunc(suites, isIt) {
+		return errors.New("it reports a suite that it was not given")
+	}
+	return nil
+}
+
+func (j *remoteJob) inspectEdited(edited work.Edited, beside map[string]string, commits []string) error {
+	endings := count(edited.Exit != nil, edited.Failure != nil, edited.Refusal != nil, edited.Interrupted)
+	if endings != 1 || edited.Refusal != nil && j.job.Edit.Command != "" {
+		return errors.New("it does not say how the work ended")
+	}
+	for ending, commit := range beside {
+		if !validEnding.MatchString(ending) || !slices.Contains(commits, commit) {
+			return errors.New("it names a branch that is not its own")
+		}
+	}
+	if edited.Snapshot == "" && edited.Exit == nil {
+		return inspectFailure(edited.Failure, nil)
+	}
+	if edited.Failure != nil || !slices.Contains(commits, edited.Snapshot) {
+		return errors.New("its snapshot did not come with it")
+	}
+	snapshot, err := j.exchange.Unpack(edited.Snapshot)
+	if err != nil {
+		return err
+	}
+	parents := slices.Compact(slices.Clone(j.job.Edit.Tasks[0].Parents))
+	if !slices.Equal(snapshot.Commits, parents) {
+		return fmt.Errorf("its snapshot is not built on %s", strings.Join(parents, " and "))
+	}
+	return nil
+}
+
+func count(conditions ...bool) int {
+	return len(slices.DeleteFunc(conditions, func(holds bool) bool { return !holds }))
+}
+
+// passOn gives the driver a record's log, cost and warnings.
+func (j *remoteJob) passOn(r record) error {
+	j.sawWork(r.Worker)
+	errs := []error{j.place(r.Worker), j.log.add(0, r.Log)}
+	for _, event := range r.Events {
+		event.Exited = nil // keepWork reports that
+		if event.Warning != "" {
+			event.Warning = "on worker " + r.Worker + ": " + event.Warning
+		}
+		errs = append(errs, j.emit(event))
+	}
+	return errors.Join(errs...)
+}
+
+// keepWork puts an attempt's commits on the branches that they would have if it had run here.
+func (j *remoteJob) keepWork(r record) error {
+	task := j.job.Edit.Tasks[0]
+	edited := &r.Result.Edited[0]
+	edited.Head = "" // a worker on another machine cannot have moved the target
+	if edited.Snapshot == "" {
+		return nil
+	}
+	errs := []error{j.opts.Repo.SetBranch(task.Branch, edited.Snapshot)}
+	for ending, commit := range r.Beside {
+		errs = append(errs, j.opts.Repo.SetBranch(task.Branch+ending, commit))
+	}
+	if err := errors.Join(errs...); err != nil || edited.Exit == nil {
+		return err
+	}
+	return j.emit(work.Event{Exited: []work.Exited{{Step: task.Step, Exit: *edited.Exit, Session: edited.Session}}})
+}

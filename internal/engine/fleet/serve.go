@@ -1,0 +1,235 @@
+package fleet
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/ralph-squad/ralph/internal/engine/work"
+	"github.com/ralph-squad/ralph/worktree"
+)
+
+// This file is one job on the worker's side.
+
+// beatInterval is the time between heartbeats, and so also how soon a cancel arrives.
+const beatInterval = time.Second
+
+var validRefPart = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
+
+// servedJob is a job that a worker has a lease on.
+type servedJob struct {
+	*worker
+	lease  *Lease
+	ticket ticket
+	// leased ends when the lease does. wanted also ends when the driver cancels the job.
+	leased context.Context
+	wanted context.Context
+	cancel context.CancelFunc
+	log    logFeed
+
+	mu     sync.Mutex
+	news   beat
+	events []work.Event
+}
+
+// serve does a job. It reports whether its lease has lasted.
+func (w *worker) serve(lease *Lease, kind Kind) (answer reply, alive bool) {
+	leased, endLease := context.WithCancel(context.Background())
+	j := &servedJob{worker: w, lease: lease, leased: leased}
+	j.wanted, j.cancel = context.WithCancel(leased)
+	j.log.path = filepath.Join(w.dir, "logs", rand.Text()+".log")
+	var beating sync.WaitGroup
+	defer beating.Wait()
+	defer endLease()
+
+	// A worker that was frozen may have been handed a lease that has long ended.
+	renewed := make(chan struct{})
+	beating.Go(func() {
+		defer endLease()
+		j.keepLease(sync.OnceFunc(func() { close(renewed) }))
+	})
+	select {
+	case <-leased.Done():
+		return reply{}, false
+	case <-renewed:
+	}
+
+	o, run, err := j.accept(kind)
+	if err != nil {
+		w.opts.Say("declined a job: " + err.Error())
+		return reply{Declined: err.Error()}, leased.Err() == nil
+	}
+	defer w.runs.release(run)
+	name := describe(o)
+	w.opts.Say("began " + name)
+	id, err := j.do(o.Job, run)
+	if err != nil {
+		w.opts.Say(fmt.Sprintf("dropped %s: %v", name, err))
+		return reply{}, false
+	}
+	w.opts.Say("ended " + name)
+	return reply{Record: id}, true
+}
+
+func describe(o order) string {
+	name := fmt.Sprintf("a job of run %s (%s)", o.Settings.Run, kindOf(o.Job))
+	if step := purposeOf(o.Job).Step; step != "" {
+		name += " for step " + step
+	}
+	return name
+}
+
+// keepLease sends heartbeats until the job is over, the server refuses one, or
+// none has got through for as long as the lease lasts.
+func (j *servedJob) keepLease(onRenewed func()) {
+	interval := min(beatInterval, j.lease.Time/5)
+	expiry := time.Now().Add(j.lease.Time)
+	for j.leased.Err() == nil && time.Now().Before(expiry) {
+		j.mu.Lock()
+		news := j.news
+		j.mu.Unlock()
+		news.LogOffset, news.Log = j.log.next()
+
+		sent := time.Now()
+		limited, cancel := context.WithTimeout(j.leased, min(callTime, time.Until(expiry)))
+		canceled, err := j.broker.Heartbeat(limited, j.lease, encode(news))
+		cancel()
+		if errors.Is(err, ErrGone) {
+			return
+		}
+		if canceled {
+			j.cancel()
+		}
+		if err == nil {
+			expiry = sent.Add(j.lease.Time)
+			onRenewed()
+		}
+		pause(j.leased, interval)
+	}
+}
+
+// accept fetches the order, and returns an error if this worker cannot do it.
+func (j *servedJob) accept(kind Kind) (o order, run *openRun, err error) {
+	t := &j.ticket
+	err = json.Unmarshal(j.lease.Ticket, t)
+	if err != nil || !validRefPart.MatchString(t.Folder) || !validRefPart.MatchString(t.Key) ||
+		!validID.MatchString(t.Order) {
+		return o, nil, errors.New("it does not name an order on the remote")
+	}
+	if err := j.exchange.Fetch(j.wanted, t.orderRef(), true); err != nil {
+		return o, nil, fmt.Errorf("it cannot use the git remote: %w", err)
+	}
+	parcel, err := j.exchange.Unpack(t.Order)
+	if err != nil {
+		return o, nil, err
+	}
+	decoder := json.NewDecoder(strings.NewReader(parcel.Text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&o); err != nil {
+		return o, nil, fmt.Errorf("it needs the same version of ralph as the driver (%w)", err)
+	}
+	job := o.Job
+	isOneJob := count(job.Edit != nil && len(job.Edit.Tasks) == 1, job.Check != nil, job.Consult != nil) == 1
+	if !isOneJob || kindOf(job) != kind || !validID.MatchString(o.Base) {
+		return o, nil, fmt.Errorf("the order is not one of the %s jobs", kind)
+	}
+	run, err = j.runs.acquire(t.Folder, o)
+	return o, run, err
+}
+
+// do runs the job, pushes its record and returns the id of that.
+func (j *servedJob) do(job work.Job, run *openRun) (string, error) {
+	job.ID = rand.Text()
+	if name := logOf(job); *name != "" {
+		*name = filepath.Base(j.log.path)
+	}
+	result, fault := work.Run(j.wanted, run.executor, job, j.onEvent)
+	r := record{Worker: j.opts.Name, Result: result, Events: j.events}
+	r.Log, _ = os.ReadFile(j.log.path) // not every job has one
+
+	var branches map[string]string
+	var commits []string
+	if job.Edit != nil && fault == nil {
+		branches, r.Beside, fault = j.branchesOf(job.Edit.Tasks[0].Branch, result.Edited[0].Snapshot)
+	}
+	for _, commit := range branches {
+		commits = append(commits, commit)
+	}
+	if fault != nil {
+		r.Fault = run.executor.Mask(fault.Error())
+	}
+	id, err := j.exchange.Pack(worktree.Parcel{Text: string(encode(r)), Commits: commits})
+	if err == nil {
+		err = j.pushRecord(id)
+	}
+	if err != nil && len(branches) > 0 {
+		return "", fmt.Errorf("%w; its work is on %s in %s", err, job.Edit.Tasks[0].Branch, j.repo.Top)
+	}
+	if err != nil {
+		return "", err
+	}
+	// The remote has them now. What cannot be removed only takes room.
+	_ = j.repo.DeleteBranches(branches)
+	_ = os.Remove(j.log.path)
+	return id, nil
+}
+
+// branchesOf returns the branches that an attempt has made: all by name, and
+// those beside its snapshot by their ending.
+func (j *servedJob) branchesOf(branch, snapshot string) (all, beside map[string]string, err error) {
+	if snapshot == "" {
+		return nil, nil, nil
+	}
+	found, err := j.repo.Branches(branch + "-*")
+	all = map[string]string{branch: snapshot}
+	beside = map[string]string{}
+	for name, commit := range found {
+		if ending := strings.TrimPrefix(name, branch); validEnding.MatchString(ending) {
+			all[name] = commit
+			beside[ending] = commit
+		}
+	}
+	return all, beside, err
+}
+
+// pushRecord tries for a while, since the work has been paid for. It never
+// pushes once the lease has ended.
+func (j *servedJob) pushRecord(id string) error {
+	ctx, cancel := context.WithTimeout(j.leased, transferTime)
+	defer cancel()
+	for tries := 0; j.leased.Err() == nil; tries++ {
+		err := j.exchange.Push(ctx, j.ticket.recordRef(id), id)
+		if err == nil || tries > 0 && j.leased.Err() == nil && (ctx.Err() != nil || j.wanted.Err() != nil) {
+			return err
+		}
+		if tries == 1 {
+			j.opts.Say("waiting: a result cannot be pushed: " + err.Error())
+		}
+		pause(ctx, refusalPause)
+	}
+	return ErrGone
+}
+
+func (j *servedJob) onEvent(event work.Event) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if event.Tool != "" {
+		j.news.Tool = event.Tool
+		j.news.ToolCalls++
+	}
+	if event.Usage != nil {
+		j.news.Usage = event.Usage
+	}
+	if event.Tool == "" && event.Usage == nil {
+		j.events = append(j.events, event)
+	}
+	return nil
+}

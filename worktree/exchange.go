@@ -1,0 +1,200 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
+)
+
+// exchangePrefix starts the name of every ref of an Exchange. A clone fetches none of them.
+const exchangePrefix = "refs/ralph/"
+
+// emptyTree is the tree of every Parcel. Git knows it without storing it.
+const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+
+// Exchange moves commits between machines, through a remote that they share. The
+// names of its refs are given without their start, refs/ralph/.
+type Exchange struct {
+	repo   *Repo
+	remote string
+}
+
+// Parcel is a text, and the commits that travel with it. It is stored as a
+// commit: the text is its message, and the commits are its parents.
+type Parcel struct {
+	Text    string
+	Commits []string
+}
+
+// Exchange returns the exchange on a remote, which is a name or a URL.
+func (r *Repo) Exchange(remote string) Exchange { return Exchange{repo: r, remote: remote} }
+
+// Init opens the repository at dir, and first makes an empty one if there is none.
+func Init(dir string) (*Repo, error) {
+	r, err := newRepo()
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	if _, err := r.gitIn(dir, "init", "--quiet", "--template=", "--object-format=sha1"); err != nil {
+		return nil, err
+	}
+	return Open(dir)
+}
+
+// CheckOutDetached makes the checkout hold a commit. It is only for a repository
+// that Init has made, since it drops changes to tracked files.
+func (r *Repo) CheckOutDetached(commit string) error {
+	_, err := r.gitIn(r.Top, "checkout", "--quiet", "--force", "--detach", commit, "--")
+	return err
+}
+
+// CanCarry returns an error if another machine could not check out the commit
+// from what a push sends.
+func (x Exchange) CanCarry(commit string) error {
+	if !plumbing.IsHash(commit) {
+		return errors.New("the repository uses SHA-256")
+	}
+	files, err := x.repo.changes("", commit)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		if file.Mode == filemode.Submodule {
+			return fmt.Errorf("%s is a submodule", file.Path)
+		}
+	}
+	_, err = x.repo.git("grep", "--quiet", "-E", "^[^#]*filter=lfs", commit, "--", ":(glob)**/.gitattributes")
+	if err == nil {
+		return errors.New("the repository uses Git LFS")
+	}
+	if gitcmd.ExitedWith(err, 1) {
+		return nil
+	}
+	return err
+}
+
+// Pack stores a parcel in this repository, and returns its id.
+func (x Exchange) Pack(parcel Parcel) (string, error) {
+	var object strings.Builder
+	fmt.Fprintf(&object, "tree %s\n", emptyTree)
+	for _, commit := range slices.Compact(slices.Sorted(slices.Values(parcel.Commits))) {
+		if commit != "" {
+			fmt.Fprintf(&object, "parent %s\n", commit)
+		}
+	}
+	for _, role := range []string{"author", "committer"} {
+		fmt.Fprintf(&object, "%s ralph <ralph@localhost> %d +0000\n", role, time.Now().Unix())
+	}
+	fmt.Fprintf(&object, "\n%s\n", parcel.Text)
+	return x.repo.gitWith(object.String(), "hash-object", "-t", "commit", "-w", "--stdin")
+}
+
+// Unpack reads a parcel that is in this repository. Of any other commit, it
+// returns the message and the parents.
+func (x Exchange) Unpack(id string) (Parcel, error) {
+	if !plumbing.IsHash(id) {
+		return Parcel{}, fmt.Errorf("%q is not the id of a commit", id)
+	}
+	object, err := x.repo.git("cat-file", "commit", id)
+	if err != nil {
+		return Parcel{}, err
+	}
+	header, message, _ := strings.Cut(object, "\n\n")
+	parcel := Parcel{Text: message}
+	for line := range strings.SplitSeq(header, "\n") {
+		if parent, isParent := strings.CutPrefix(line, "parent "); isParent {
+			parcel.Commits = append(parcel.Commits, parent)
+		}
+	}
+	return parcel, nil
+}
+
+// Push makes a ref on the remote. It never moves one, and may be repeated.
+func (x Exchange) Push(ctx context.Context, name, id string) error {
+	ref := exchangePrefix + name
+	return x.push(ctx, "--force-with-lease="+ref+":", "--", x.remote, id+":"+ref)
+}
+
+// Fetch gets the objects of a ref, and has git check them. With keep, the ref is
+// made here too, so that later fetches need not bring the same objects again.
+func (x Exchange) Fetch(ctx context.Context, name string, keep bool) error {
+	refspec := exchangePrefix + name
+	if keep {
+		refspec += ":" + refspec
+	}
+	// Old histories have flaws that harm nothing, and the first fetch brings them all.
+	options := []string{"-c", fmt.Sprintf("fetch.fsckObjects=%t", !keep)}
+	_, err := x.run(ctx, options, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head",
+		"--no-auto-maintenance", "--recurse-submodules=no", "--refmap=", "--", x.remote, refspec)
+	return err
+}
+
+// List returns the commits of the remote's refs that match a glob, by name.
+func (x Exchange) List(ctx context.Context, pattern string) (map[string]string, error) {
+	out, err := x.run(ctx, nil, "ls-remote", "--refs", "--", x.remote, exchangePrefix+pattern)
+	refs := map[string]string{}
+	for line := range strings.Lines(out) {
+		id, ref, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		if name, isOurs := strings.CutPrefix(ref, exchangePrefix); isOurs {
+			refs[name] = id
+		}
+	}
+	return refs, err
+}
+
+// Remove deletes the remote's refs in a folder of names.
+func (x Exchange) Remove(ctx context.Context, folder string) error {
+	const perPush = 500
+	refs, err := x.List(ctx, folder+"/*")
+	if err != nil {
+		return err
+	}
+	for names := range slices.Chunk(slices.Sorted(maps.Keys(refs)), perPush) {
+		args := []string{"--", x.remote}
+		for _, name := range names {
+			args = append(args, ":"+exchangePrefix+name)
+		}
+		if err := x.push(ctx, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Forget deletes the refs in a folder of names that Fetch has kept here.
+func (x Exchange) Forget(folder string) error {
+	script, err := x.repo.git("for-each-ref", "--format=delete %(refname)", exchangePrefix+folder+"/")
+	if err != nil || script == "" {
+		return err
+	}
+	_, err = x.repo.gitWith(script+"\n", "update-ref", "--stdin")
+	return err
+}
+
+func (x Exchange) push(ctx context.Context, args ...string) error {
+	command := []string{"push", "--quiet", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"}
+	_, err := x.run(ctx, nil, append(command, args...)...)
+	return err
+}
+
+func (x Exchange) run(ctx context.Context, options []string, args ...string) (string, error) {
+	return x.repo.runner.Run(ctx, gitcmd.Call{
+		Dir:     x.repo.userDir(),
+		Options: options,
+		Args:    args,
+		Env:     []string{"SSH_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never"},
+	})
+}
