@@ -75,7 +75,8 @@ func (s *Squad) resume(ctx context.Context, id string, limits Limits) (*Status, 
 		}
 		return status, err
 	case store.RunCanceled:
-		return nil, fmt.Errorf("run %s was canceled: run the plan again, or revive steps with `ralph squad retry STEP`", id)
+		return nil, fmt.Errorf("run %s was canceled: run the plan again, "+
+			"or revive steps with `ralph squad retry STEP`", id)
 	}
 	d, err := s.reopen(ctx, row, limits, held, "")
 	if err != nil {

@@ -61,7 +61,8 @@ func (s *Squad) Take(ctx context.Context, run, step string) (Taken, error) {
 		return Taken{}, err
 	}
 	details := commandDetails{Details: sched.Details{Folder: s.newFolderFor(row.ID, taken)}}
-	if _, err := s.steer(ctx, row.ID, storedCommand(sched.Take, details.encode(), step), s.driveForCommand); err != nil {
+	command := storedCommand(sched.Take, details.encode(), step)
+	if _, err := s.steer(ctx, row.ID, command, s.driveForCommand); err != nil {
 		return Taken{}, err
 	}
 	// The worker's last files have been saved meanwhile.
@@ -71,7 +72,8 @@ func (s *Squad) Take(ctx context.Context, run, step string) (Taken, error) {
 	}
 	result := Taken{Run: row.ID, Step: step, Dir: taken.Folder}
 	if resume := resumeCommands[taken.Attempt.Provider]; resume != "" && taken.Attempt.Session.ID != "" {
-		result.Conversation = fmt.Sprintf("cd %s && %s %s", text.Quote(result.Dir), resume, text.Quote(taken.Attempt.Session.ID))
+		result.Conversation = fmt.Sprintf("cd %s && %s %s",
+			text.Quote(result.Dir), resume, text.Quote(taken.Attempt.Session.ID))
 	}
 	making, err := lock.Wait(ctx, s.db.NamedLock("take", result.Dir))
 	if err != nil {
@@ -165,7 +167,8 @@ func (e *engine) makeOwnWorktree(ctx context.Context, run store.Run, s sched.Ste
 	if err != nil {
 		return err
 	}
-	record, err := json.Marshal(takenRecord{Start: sched.Change{Base: run.Tip, Snapshot: start.commit}, Provided: provided})
+	given := sched.Change{Base: run.Tip, Snapshot: start.commit}
+	record, err := json.Marshal(takenRecord{Start: given, Provided: provided})
 	if err != nil {
 		return err
 	}
@@ -198,8 +201,8 @@ func (s *Squad) Submit(ctx context.Context, run, step string) (*Status, error) {
 	}
 	record, err := readTakenRecord(taken.Folder)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, marked(ErrRefused, fmt.Errorf("step %s has no worktree of yours: make one with `ralph squad take %s`",
-			step, text.Quote(step)))
+		return nil, marked(ErrRefused, fmt.Errorf(
+			"step %s has no worktree of yours: make one with `ralph squad take %s`", step, text.Quote(step)))
 	}
 	if err != nil {
 		return nil, err

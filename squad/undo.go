@@ -150,9 +150,10 @@ func (u *undoing) inverse(e *engine, s sched.Step) (worktree.Change, error) {
 func (u *undoing) inTheWay(s sched.Step, conflicts []string) error {
 	var later []string
 	afterIt := false
+	inConflict := func(file string) bool { return slices.Contains(conflicts, file) }
 	for _, other := range u.all {
 		isLater := other.Ended.After(s.Ended) || afterIt && other.Ended.Equal(s.Ended)
-		touches := slices.ContainsFunc(other.Attempt.Files, func(file string) bool { return slices.Contains(conflicts, file) })
+		touches := slices.ContainsFunc(other.Attempt.Files, inConflict)
 		if other.Commit != "" && isLater && touches && !slices.Contains(sched.IDs(u.chosen), other.ID) {
 			later = append(later, other.ID)
 		}
@@ -183,7 +184,12 @@ func (u *undoing) step() plan.Step {
 	}
 	// Like a command's, its work needs no agent and no account. The command never
 	// runs: the work exists already, and an undo that fails is given up at once.
-	return plan.Step{ID: rerun.UnusedID(undoID, used), Title: title, Body: strings.TrimSpace(body.String()), Run: "false"}
+	return plan.Step{
+		ID:    rerun.UnusedID(undoID, used),
+		Title: title,
+		Body:  strings.TrimSpace(body.String()),
+		Run:   "false",
+	}
 }
 
 // markUndone shows the steps that have been reverted as not done. In the store

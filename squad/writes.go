@@ -131,7 +131,8 @@ func (d *driver) logEvidence(tx *store.Tx, e sched.LogEvidence) error {
 	if err != nil {
 		return err
 	}
-	m := d.message(&s, store.KindEvidence, "the worker ended, with "+text.Count(len(s.Attempt.Files), "file")+" changed")
+	news := "the worker ended, with " + text.Count(len(s.Attempt.Files), "file") + " changed"
+	m := d.message(&s, store.KindEvidence, news)
 	m.ID = evidence.ID
 	m.Body = string(body)
 	return tx.AddMessage(m)

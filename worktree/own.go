@@ -101,7 +101,8 @@ func (r *Repo) CommitWorktree(
 	}
 	unwanted := slices.DeleteFunc(gitcmd.SplitNUL(out), func(path string) bool { return !leaveOut(path, true) })
 	if len(unwanted) > 0 {
-		if _, err := inScratch(gitcmd.JoinNUL(unwanted), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+		_, err := inScratch(gitcmd.JoinNUL(unwanted), "update-index", "--force-remove", "-z", "--stdin")
+		if err != nil {
 			return "", err
 		}
 	}
@@ -129,7 +130,8 @@ func copyWithTime(from, to string) error {
 // AuthorSince returns the "Name <email>" of the newest commit that leads from one
 // commit to another, merges apart. It is empty if there is none.
 func (r *Repo) AuthorSince(from, to string) (string, error) {
-	return r.git("log", "-1", "--first-parent", "--no-merges", "--no-show-signature", "--format=%an <%ae>", from+".."+to)
+	return r.git("log", "-1", "--first-parent", "--no-merges", "--no-show-signature",
+		"--format=%an <%ae>", from+".."+to)
 }
 
 // NewerBase returns the commit of tip's history that a piece of work has merged

@@ -8,6 +8,7 @@ import (
 )
 
 func main() {
-	fmt.Fprintln(os.Stderr, "ralph runs on Linux and macOS. On Windows, use it inside WSL: run `wsl --install`, then install ralph there.")
+	fmt.Fprintln(os.Stderr, "ralph runs on Linux and macOS. "+
+		"On Windows, use it inside WSL: run `wsl --install`, then install ralph there.")
 	os.Exit(2)
 }

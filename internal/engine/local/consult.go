@@ -9,7 +9,9 @@ import (
 	"github.com/ralph-squad/ralph/squad/provider"
 )
 
-func (e *Executor) consult(ctx context.Context, job work.Consult, emit func(work.Event) error) (_ work.Consulted, err error) {
+func (e *Executor) consult(
+	ctx context.Context, job work.Consult, emit func(work.Event) error,
+) (_ work.Consulted, err error) {
 	call := agentCall{agent: job.Agent, prompt: job.Prompt}
 	if job.Log != "" {
 		log, openErr := e.openLog(job.Log)
@@ -44,7 +46,9 @@ func (e *Executor) consult(ctx context.Context, job work.Consult, emit func(work
 }
 
 // consultWithoutTools makes a plain model call, outside every worktree.
-func (e *Executor) consultWithoutTools(ctx context.Context, call agentCall, emit func(work.Event) error) (work.Consulted, error) {
+func (e *Executor) consultWithoutTools(
+	ctx context.Context, call agentCall, emit func(work.Event) error,
+) (work.Consulted, error) {
 	dir, err := os.MkdirTemp("", "ralph-update-")
 	if err != nil {
 		return work.Consulted{}, err

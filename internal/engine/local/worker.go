@@ -24,7 +24,11 @@ func (e *Executor) runCommand(ctx context.Context, command string, t *editing) {
 		t.result.Interrupted = true
 		return
 	}
-	exit := &work.Exit{Ran: e.Mask(command), ExitCode: result.ExitCode, Output: text.Tail(result.Output, work.MaxOutput)}
+	exit := &work.Exit{
+		Ran:      e.Mask(command),
+		ExitCode: result.ExitCode,
+		Output:   text.Tail(result.Output, work.MaxOutput),
+	}
 	switch {
 	case err != nil:
 		exit.Error = "the command could not be run: " + err.Error()
@@ -101,7 +105,8 @@ func (e *Executor) workerCall(job work.Edit, tasks []*editing) (agentCall, error
 	fmt.Fprintf(&prompt, "# %d steps to do in parallel\n\n%s", len(tasks), job.FanoutPrompt)
 	for i, t := range tasks {
 		entries = append(entries, fanoutEntry{ID: t.Step, Dir: t.slot.Dir(), Prompt: t.Prompt})
-		fmt.Fprintf(&prompt, "<step id=%q folder=%q>\n%s\n</step>\n\n", t.Step, t.slot.Dir(), strings.TrimSpace(t.Prompt))
+		fmt.Fprintf(&prompt, "<step id=%q folder=%q>\n%s\n</step>\n\n",
+			t.Step, t.slot.Dir(), strings.TrimSpace(t.Prompt))
 		if i > 0 {
 			call.extraDirs = append(call.extraDirs, t.slot.Dir())
 		}

@@ -57,8 +57,9 @@ func (m *merge) followMovedTarget(target string) (string, error) {
 		}
 		return m.targetToBuildOn()
 	case !holdsLanded:
-		m.run.WhyNotLanded = fmt.Sprintf("%s was rewritten from %s to %s during the run, and steps that had landed are gone: "+
-			"put them back, or run the plan again", m.run.Target, from, to)
+		m.run.WhyNotLanded = fmt.Sprintf("%s was rewritten from %s to %s during the run, "+
+			"and steps that had landed are gone: put them back, or run the plan again",
+			m.run.Target, from, to)
 		return m.run.Landed, nil
 	case movedBack && !m.request.CatchUp:
 		// An uncontained worker may have done it, and a landing would hide the loss.
@@ -69,7 +70,8 @@ func (m *merge) followMovedTarget(target string) (string, error) {
 		return target, nil
 	}
 	return target, m.log(store.KindWarning,
-		"something else has moved %s from %s to %s: the run's work is checked again on top of that", m.run.Target, from, to)
+		"something else has moved %s from %s to %s: the run's work is checked again on top of that",
+		m.run.Target, from, to)
 }
 
 // inspectTarget reports whether a commit of the target holds the work that has

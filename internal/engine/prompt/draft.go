@@ -22,8 +22,11 @@ A paragraph is context, which every step below its heading is given.
 </plan>
 
 - Headings run in order. Under one, bullets run at the same time and numbered items in turn. Every list item is a step.
-- Each step is done by its own agent, which sees only that step and its context. Make it whole, and let parallel steps change different files.
-- Every step needs an ~accept:~ (a shell command that must exit 0, run at the top of the repository) or an ~accept-file:~. Choose checks that fail now and pass once the step is done, with tools that this repository has.
+- Each step is done by its own agent, which sees only that step and its context.
+  Make it whole, and let parallel steps change different files.
+- Every step needs an ~accept:~ (a shell command that must exit 0, run at the top of the repository)
+  or an ~accept-file:~. Choose checks that fail now and pass once the step is done,
+  with tools that this repository has.
 - ~paths:~ limits what a step may change. ~run:~ has a command do the work.`
 
 // Draft asks for a plan. After a try that had a flaw, it gives both back.
@@ -34,7 +37,8 @@ func Draft(goal string, gate []string, earlier string, flaw error) string {
 	d.section("Goal", goal)
 	d.section("The format", strings.ReplaceAll(planGrammar, "~", "`"))
 	if len(gate) > 0 {
-		d.section("The gate", "These must pass after every single step, so the plan need not repeat them:\n\n"+bullets(gate))
+		d.section("The gate",
+			"These must pass after every single step, so the plan need not repeat them:\n\n"+bullets(gate))
 	}
 	if flaw != nil {
 		d.section("Why your last try came back", flaw.Error()+"\n\n"+earlier)

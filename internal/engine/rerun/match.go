@@ -64,7 +64,9 @@ func matchSteps(earlier, plan []*sched.Step) (same map[*sched.Step]*sched.Step, 
 		return checksOf(then) == checksOf(now) && extends(then.Group, now.Group)
 	})
 	pair(func(then, now *sched.Step) bool {
-		rival := func(other *sched.Step) bool { return other != now && !taken[other] && checksOf(other) == checksOf(now) }
+		rival := func(other *sched.Step) bool {
+			return other != now && !taken[other] && checksOf(other) == checksOf(now)
+		}
 		return checksOf(then) == checksOf(now) && !slices.ContainsFunc(offered[requestOf(then)], rival)
 	})
 	pair(func(then, now *sched.Step) bool { return extends(then.Group, now.Group) })

@@ -41,7 +41,8 @@ func (r *Run) problemWithUndoing(s *node) string {
 	if len(undoing) > 0 {
 		return "has been undone already, by " + undoing[0].ID
 	}
-	waiting := IDs(copies(r.where(func(other *node) bool { return isOpen(other) && slices.Contains(other.After, s.ID) })))
+	needsIt := func(other *node) bool { return isOpen(other) && slices.Contains(other.After, s.ID) }
+	waiting := IDs(copies(r.where(needsIt)))
 	if len(waiting) > 0 {
 		return "is needed by " + text.List(waiting, 5) + ": cancel that first"
 	}

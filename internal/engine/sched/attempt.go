@@ -128,8 +128,8 @@ func (r *Run) onSnapshot(s *node, result AttemptResult) {
 	exit := *result.Exit
 	if result.MovedTarget != "" {
 		exit.Error = fmt.Sprintf("the worker moved %s itself", r.settings.Target)
-		r.mergeQueue.landBlocked = fmt.Sprintf("the worker of step %s moved %s from %s to %s, which nothing has verified: "+
-			"look at that commit, and keep it or put the branch back",
+		r.mergeQueue.landBlocked = fmt.Sprintf("the worker of step %s moved %s from %s to %s, "+
+			"which nothing has verified: look at that commit, and keep it or put the branch back",
 			s.ID, r.settings.Target, text.ShortCommit(r.progress.TargetBase), text.ShortCommit(result.MovedTarget))
 		r.warn(r.mergeQueue.landBlocked)
 	}

@@ -127,7 +127,8 @@ func (d *document) checkProviders(cfg squad.Config) error {
 		case p.Agent != "" && p.Protocol != "":
 			return v.errorf(`names a built-in agent, which takes no protocol; take agent or protocol out`)
 		case len(p.Command) == 0 && p.Agent == "" && !slices.Contains(builtins, name):
-			return v.errorf(`has no command and is not built in;%s add command = ["./my-agent"], or set agent to one of %s`,
+			return v.errorf(
+				`has no command and is not built in;%s add command = ["./my-agent"], or set agent to one of %s`,
 				suggest(name, builtins), strings.Join(builtins, ", "))
 		}
 	}

@@ -45,9 +45,11 @@ func (p project) python() toolchain {
 	var manifest pyproject
 	_ = toml.Unmarshal([]byte(p.read("pyproject.toml")), &manifest) // the installer reports a bad one
 	t := toolchain{
-		name:   "Python",
-		inputs: []string{"**/pyproject.toml", "**/setup.{py,cfg}", "**/*requirements*.txt", "requirements", ".python-version"},
-		cache:  []string{".venv"},
+		name: "Python",
+		inputs: []string{
+			"**/pyproject.toml", "**/setup.{py,cfg}", "**/*requirements*.txt", "requirements", ".python-version",
+		},
+		cache: []string{".venv"},
 	}
 	isCompiled := len(p.findCommitted(compiledSources)) > 0
 	if isCompiled {

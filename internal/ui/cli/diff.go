@@ -29,7 +29,9 @@ When piped, the output is the exact patch, which git apply accepts.`,
 		}
 		defer sq.Close()
 		if len(args) == 0 {
-			return a.printPatch(func(w io.Writer, opts squad.DiffOptions) error { return sq.WriteRunDiff(w, *run, opts) })
+			return a.printPatch(func(w io.Writer, opts squad.DiffOptions) error {
+				return sq.WriteRunDiff(w, *run, opts)
+			})
 		}
 		step, err := sq.Step(*run, args[0])
 		if err != nil {
