@@ -18,7 +18,7 @@ import (
 	"github.com/ralph-squad/ralph/worktree/internal/manifest"
 )
 
-// LeftOutSuffix, after the Branch of an Assignment, names the branch on which
+// LeftOutSuffix follows the Branch of an Assignment in the name of the branch on which
 // Snapshot saves the ignored files that look like source. It holds only those.
 const LeftOutSuffix = "-left-out"
 

@@ -57,7 +57,7 @@ var onBoth = map[string]func(t *testing.T, s *site){
 		testkit.Equal(t, "the attempts", run.Step("a").Attempts, 3)
 		testkit.Equal(t, "the machines", s.Sh("sort -u tries"), strings.TrimSpace("on "+run.Step("a").Worker))
 	},
-	"a failure holds back only what depends on it": func(t *testing.T, s *site) {
+	"a failure holds back only what depends on it": func(_ *testing.T, s *site) {
 		plan := s.Plan("- One ´id: a´ ´run: touch a´ ´accept: echo the-cause; false´\n- Two ´id: b´ ´run: touch b´\n" +
 			"- Three ´id: c´ ´run: touch c´ ´after: a´\n- Four ´id: d´ ´run: touch stray´ ´paths: d´")
 		s.run("run", plan, "--attempts=1").Want(1, "the-cause", "outside its paths").
@@ -76,7 +76,7 @@ var onBoth = map[string]func(t *testing.T, s *site){
 		s.Ralph("answer", "a", "Blue").Want(0)
 		testkit.Equal(t, "the answer", s.Read("a"), "Blue\n")
 	},
-	"the budget stops new work": func(t *testing.T, s *site) {
+	"the budget stops new work": func(_ *testing.T, s *site) {
 		s.Agent("agent", `echo 'RALPH_USAGE: {"cost_usd": 2}'; touch "$RALPH_STEP"; echo Done.`)
 		plan := s.Plan("1. One ´id: a´ ´accept-file: a´\n2. Two ´id: b´ ´accept-file: b´")
 		s.run("run", plan, "--budget=1").Want(3).JSON().Outcomes("landed waiting")
@@ -101,12 +101,12 @@ var onBoth = map[string]func(t *testing.T, s *site){
 		driver.Wait().Want(130)
 		s.Ralph("resume", "--json").Want(0).JSON().Outcomes("landed")
 	},
-	"a reviewer may refuse": func(t *testing.T, s *site) {
+	"a reviewer may refuse": func(_ *testing.T, s *site) {
 		s.Agent("critic", `cat a; echo "RALPH_REVIEW: REJECT"`)
 		s.Config(`review = "critic"`)
 		s.run("run", s.Plan("- One ´id: a´ ´run: echo ugly > a´"), "--attempts=1").Want(1, "critic refused it", "ugly")
 	},
-	"each and gate": func(t *testing.T, s *site) {
+	"each and gate": func(_ *testing.T, s *site) {
 		s.Commit("Add two", "x.txt", "x\n", "y.txt", "y\n")
 		s.run("each", "*.txt", "--run", "echo more >> {}", "--accept", "grep -q more {}").Want(0).
 			JSON().Outcomes("landed landed")

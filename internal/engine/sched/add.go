@@ -69,7 +69,7 @@ func (r *Run) addSteps(c Command) {
 			s.After = union(s.After, needs)
 		}
 	}
-	added := r.graph.add(c.NewSteps)
+	added := r.add(c.NewSteps)
 	r.workerQueue = slices.DeleteFunc(r.workerQueue, func(s *node) bool { return s.unmet > 0 })
 	slices.SortFunc(r.workerQueue, byUrgency)
 	r.emit(AddSteps{Steps: r.Steps(), New: len(added)})

@@ -83,7 +83,7 @@ func (o *Store) WriteCommit(tree, content string) (string, error) {
 	return hash.String(), err
 }
 
-// merge stores the merge of two trees with a common base. It returns ErrNeedsGit
+// Merge stores the merge of two trees with a common base. It returns ErrNeedsGit
 // if both sides have changed, added or deleted the same file.
 func (o *Store) Merge(base, ours, theirs string) (string, error) {
 	o.mu.Lock()
