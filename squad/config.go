@@ -63,6 +63,9 @@ type Config struct {
 	Regenerate []Regenerate `json:"regenerate,omitempty"`
 	// Contain limits where workers and checks may write, if the system can.
 	Contain bool `json:"contain"`
+	// RefuseNested keeps an agent from starting a run in the same repository, also
+	// where it is not contained.
+	RefuseNested bool `json:"refuse_nested,omitempty"`
 	// Writable holds further places that workers and checks may write.
 	Writable []string `json:"writable,omitempty"`
 

@@ -62,6 +62,8 @@ func (s *Squad) newEngine(id string, cfg Config, agents agentSet) (*engine, []st
 		Agents:   agents.providers,
 		AgentEnv: cfg.agentEnv(),
 		MaxKept:  cfg.CheckJobs,
+
+		RefuseNested: cfg.RefuseNested,
 	})
 	if err != nil {
 		return nil, nil, err

@@ -97,16 +97,17 @@ func (r *openRuns) open(folder string, o order) (*openRun, error) {
 	}
 	agents, agentEnv := machine.agents()
 	executor, warnings, err := local.New(local.Options{
-		Settings: o.Settings,
-		Repo:     repo,
-		StateDir: w.opts.StateDir,
-		LogDir:   filepath.Join(w.dir, "logs"),
-		SetupLog: folder + "-setup.log",
-		Contain:  machine.Contain,
-		Writable: machine.Writable,
-		Agents:   agents,
-		AgentEnv: agentEnv,
-		MaxKept:  w.opts.Limits[Checks],
+		Settings:     o.Settings,
+		Repo:         repo,
+		StateDir:     w.opts.StateDir,
+		LogDir:       filepath.Join(w.dir, "logs"),
+		SetupLog:     folder + "-setup.log",
+		Contain:      machine.Contain,
+		Writable:     machine.Writable,
+		Agents:       agents,
+		AgentEnv:     agentEnv,
+		RefuseNested: true,
+		MaxKept:      w.opts.Limits[Checks],
 	})
 	if err != nil {
 		return nil, err

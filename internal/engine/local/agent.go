@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -43,6 +44,10 @@ func (e *Executor) callAgent(ctx context.Context, call agentCall, emit func(work
 	limited, stop := context.WithCancelCause(limited)
 	defer stop(nil)
 	l := &listener{logs: call.logs, emit: emit, stop: stop, stallTimeout: e.opts.StallTimeout}
+	// A contained agent's run could not write to .git, so there the refusal only says so sooner.
+	if e.opts.RefuseNested || e.runner.Contained() {
+		l.env = []string{"RALPH_AGENT_DIR=" + call.site.Dir}
+	}
 	if l.stallTimeout > 0 {
 		stalled := fmt.Errorf("%s stalled: it was silent for %s (see stall_timeout)", name, l.stallTimeout)
 		l.stall = time.AfterFunc(l.stallTimeout, func() { stop(stalled) })
@@ -88,6 +93,9 @@ func (e *Executor) callAgent(ctx context.Context, call agentCall, emit func(work
 
 // listener passes on what an agent does during a call, and ends one that falls silent.
 type listener struct {
+	// env holds variables for each of the agent's programs.
+	env []string
+
 	logs []*joblog.Log
 	emit func(work.Event) error
 	stop context.CancelCauseFunc
@@ -154,7 +162,7 @@ func (l *listener) exec(ctx context.Context, site runner.Site, cmd provider.Comm
 	var mu sync.Mutex // one for both, since they may be the same writer
 	return site.Exec(ctx, proc.Spec{
 		Args:     cmd.Args,
-		Env:      append([]string{"RALPH_AGENT_DIR=" + site.Dir}, cmd.Env...),
+		Env:      slices.Concat(l.env, cmd.Env),
 		Stdin:    cmd.Stdin,
 		Stdout:   &watchedWriter{mu: &mu, to: cmd.Stdout, listener: l},
 		Stderr:   &watchedWriter{mu: &mu, to: cmd.Stderr, listener: l},

@@ -28,6 +28,8 @@ type Options struct {
 	// Contain and Writable are the config's keys of those names.
 	Contain  bool
 	Writable []string
+	// RefuseNested keeps agents from starting runs also where they are not contained.
+	RefuseNested bool
 	// Agents holds the providers by name, and AgentEnv the variables, as
 	// KEY=value, that the config gives them.
 	Agents   map[string]provider.Provider

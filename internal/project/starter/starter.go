@@ -122,6 +122,7 @@ func config(t toolchain, copies []string) string {
 			example: `"ask"`,
 			isSet:   true,
 		},
+		{key: "refuse_nested", comment: "An agent may not start a run of its own.", example: "true", isSet: true},
 		{key: "jobs", comment: "Workers at once.", example: "4"},
 		{key: "budget", comment: "Dollars after which a run starts no more work.", example: "20"},
 	}
