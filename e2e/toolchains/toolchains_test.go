@@ -165,7 +165,8 @@ func TestOnlyTheGoodStepLands(t *testing.T) {
 			base := r.Git("rev-parse", "HEAD")
 
 			plan, steps := tc.writePlan(r)
-			result := r.Ralph("run", plan, "--json", "--attempts=1")
+			// The checks alone must stop the bad steps, so none is held for a doubt.
+			result := r.Ralph("run", plan, "--json", "--attempts=1", "--on-doubt=warn")
 
 			for _, step := range steps {
 				if !r.Exists(r.Note(step + ".done")) {
