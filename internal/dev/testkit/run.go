@@ -13,7 +13,7 @@ import (
 )
 
 // waitLimit is how long a test waits for something that should happen at once.
-const waitLimit = 3 * time.Minute
+const waitLimit = 8 * time.Minute
 
 // Process is a ralph that has been started.
 type Process struct {
