@@ -8,7 +8,8 @@ import (
 
 // Binding returns those of the steps whose acceptance a tree that holds them all
 // must pass. A step's acceptance stops binding once a step that depends on it has
-// changed the tree, since later work may rightly undo it.
+// changed the tree, since later work may rightly undo it. It binds again if that
+// change is undone or reverted.
 func Binding(steps []sched.Step) []sched.Step {
 	g := releases{byID: map[string]*sched.Step{}, released: map[string]bool{}, undone: map[string]bool{}}
 	for i := range steps {
@@ -18,14 +19,14 @@ func Binding(steps []sched.Step) []sched.Step {
 		}
 	}
 	for _, s := range steps {
-		if !s.DoneBefore() && s.FirstCommit() != "" {
+		if !s.DoneBefore() && g.changesTree(s) {
 			g.releaseNeeds(&s, false)
 		}
 	}
 	// What an earlier run landed is older than this run's work, whatever the
 	// plan's order says. So it releases only other such steps.
 	for _, s := range steps {
-		if s.DoneBefore() && s.FirstCommit() != "" {
+		if s.DoneBefore() && g.changesTree(s) {
 			g.releaseNeeds(&s, true)
 		}
 	}
@@ -38,6 +39,12 @@ type releases struct {
 	byID     map[string]*sched.Step
 	released map[string]bool
 	undone   map[string]bool
+}
+
+// changesTree reports whether a step has made a change that still stands.
+func (g releases) changesTree(s sched.Step) bool {
+	reverted := s.Earlier != nil && s.Earlier.RevertedBy != ""
+	return s.FirstCommit() != "" && !g.undone[s.ID] && !reverted
 }
 
 func (g releases) releaseNeeds(s *sched.Step, onlyDoneBefore bool) {
