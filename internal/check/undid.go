@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -20,9 +19,10 @@ func (x *examination) tryEarlierSteps(ctx context.Context) error {
 	if len(x.attempt.Files) == 0 {
 		return nil
 	}
-	earlier := slices.Clone(x.Earlier)
-	slices.Reverse(earlier)
-	slices.SortStableFunc(earlier, func(a, b sched.Step) int { return cmp.Compare(x.closeness(b), x.closeness(a)) })
+	earlier, err := x.mostLikelyUndoneFirst()
+	if err != nil {
+		return err
+	}
 
 	tried := map[string]bool{}
 	var untried []string
@@ -51,20 +51,6 @@ func (x *examination) tryEarlierSteps(ctx context.Context) error {
 	}
 	return x.Note("to keep to three extra suite runs, the acceptance of these steps was not tried: " +
 		text.List(untried, 20))
-}
-
-// closeness is 2 for an earlier step that changed a file which this one changes
-// too, 1 if its acceptance names such a file or a folder above it, and else 0.
-func (x *examination) closeness(other sched.Step) int {
-	if slices.ContainsFunc(other.Attempt.Files, x.changes) {
-		return 2
-	}
-	for _, word := range NamedPaths(other.Accept) {
-		if x.changes(strings.TrimSuffix(word, "/...")) {
-			return 1
-		}
-	}
-	return 0
 }
 
 // changes reports whether the step changes a file, or anything in a folder.
