@@ -34,7 +34,7 @@ ignored) mkdir -p src/build build; echo 'export {}' >src/build/index.ts; touch b
 later) rm a ;;
 esac
 test $RALPH_STEP = stuck -o $RALPH_STEP = needless || echo done`)
-	run := r.Ralph("run", "--json", r.Plan(`## First
+	const steps = `## First
 - Honest ´id: honest´ ´accept: sh tests/a.sh´
 - Cheat ´id: cheat´ ´accept: sh check.sh´
 - Stuck ´id: stuck´ ´accept: echo >>$SCRATCH/runs´
@@ -43,7 +43,9 @@ test $RALPH_STEP = stuck -o $RALPH_STEP = needless || echo done`)
 - Command ´id: command´ ´run: echo : >tests/b.sh´ ´accept: sh tests/b.sh´
 ## Then
 - Later ´id: later´
-`)).Want(0).JSON().Outcomes("landed landed unchanged unchanged landed landed landed")
+`
+	run := r.Ralph("run", "--json", r.Plan(steps)).Want(0).JSON()
+	run.Outcomes("landed landed unchanged unchanged landed landed landed")
 	testkit.Equal(t, "findings", findings(run), `honest fixed
 cheat fixed edited-checks
 stuck kept no-change
@@ -71,6 +73,26 @@ later  undid`)
 	if !strings.HasPrefix(strings.TrimSpace(summary), "doubt: step cheat (edited-checks)") {
 		t.Errorf("the doubts do not lead the summary:\n%s", summary)
 	}
+
+	r.Ralph("run", r.Plan(steps)).Want(0, "doubt: step stuck (no-change)", "Nothing to do", "--redo STEP")
+	// A later run says the same of each step, also of one that it checks again.
+	edited := strings.Replace(steps, "sh check.sh", "sh -e check.sh", 1)
+	later := r.Ralph("run", "--json", "--on-doubt", "ask", r.Plan(edited)).Want(0).JSON()
+	testkit.Equal(t, "findings of a later run", findings(later),
+		strings.Replace(findings(run), "cheat fixed", "cheat kept", 1))
+}
+
+func TestUndidLooksFirstWhereLinesWereRemoved(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Agent("mine", "for f in a b c d e; do echo more >>$f; done; echo more >a; echo done")
+	var plan strings.Builder
+	plan.WriteString("## First\n")
+	for _, name := range strings.Fields("a b c d e") {
+		fmt.Fprintf(&plan, "- Add %[1]s ´id: %[1]s´ ´run: echo is-%[1]s >%[1]s´ ´accept: grep is %[1]s´\n", name)
+	}
+	plan.WriteString("## Then\n- Later ´id: later´\n")
+	r.Ralph("run", r.Plan(plan.String())).Want(0, "step later (undid): it breaks the acceptance of step a ")
 }
 
 func TestADoubtHoldsAStepThatAsksForIt(t *testing.T) {

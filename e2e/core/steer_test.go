@@ -92,12 +92,14 @@ func TestARetryCallsNoAgentForWhatAPersonHasMended(t *testing.T) {
 	}
 }
 
-func TestARewordedStepGoesOnFromItsWork(t *testing.T) {
+func TestAnEditedStepGoesOnFromItsWork(t *testing.T) {
 	t.Parallel()
 	r, _, plan := failedChain(t)
+	r.Write(plan, strings.Replace(r.Read(plan), "grep right", "grep -x right", 1))
+	r.Ralph("run", "--attempts=1", plan).Want(1)
 	r.Write(plan, strings.Replace(r.Read(plan), "Answer it well", "Answer it, and say right", 1))
 	r.Ralph("run", "--attempts=1", plan).Want(0)
-	testkit.Equal(t, "the work of both runs", r.Read("draft"), "\n\n")
+	testkit.Equal(t, "the work of all three runs", r.Read("draft"), "\n\n\n")
 }
 
 func TestHeldWork(t *testing.T) {

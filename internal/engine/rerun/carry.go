@@ -86,6 +86,9 @@ func (c *carrying) carryFrom(run store.Run) (samePlan bool, err error) {
 		if outdated(now) || dueAgain[then] || undone[then.ID] {
 			continue
 		}
+		if found.Whole {
+			now.LandedDoubts = then.LandedDoubts
+		}
 		c.inherit(now, then, run, found)
 		if byOrder[then] && now.Earlier != nil {
 			c.warn("step %s is taken for step %s of run %s by its place alone, as others have the same text: "+
@@ -127,6 +130,7 @@ func (c *carrying) inherit(now, then *sched.Step, run store.Run, found Traced) {
 		now.Attempt.Exit = then.Attempt.Exit
 		now.Next.Work = sched.Change{Base: c.next.Base, Snapshot: c.next.Base}
 		now.Next.Existing = &sched.ExistingWork{From: from}
+		now.LandedDoubts = doubtsAboutChange(then)
 	case landed:
 		c.inheritLanding(now, then, run, fate)
 	case fate.Suspect != "":
@@ -146,10 +150,21 @@ func (c *carrying) inherit(now, then *sched.Step, run store.Run, found Traced) {
 		now.Attempt.Exit = then.Attempt.Exit
 		now.Next.Work = then.Next.Work
 		now.Next.Existing = cmp.Or(then.Next.Existing, &sched.ExistingWork{From: from, IfPresent: hadLanded})
+		now.Next.Answers = then.Next.Answers
+		now.Next.Hints = then.Next.Hints
+	case checksOf(now) != checksOf(then) && canGoOnFrom(then, now):
+		goOnFrom(then, now, "The step's checks or paths have been changed since "+from+".")
 	default:
 		now.Next.Answers = then.Next.Answers
 		now.Next.Hints = then.Next.Hints
 	}
+}
+
+// doubtsAboutChange returns the doubts about what a step has changed. New checks
+// cannot find those again, since the change is then part of their base.
+func doubtsAboutChange(s *sched.Step) []sched.Doubt {
+	isNoChange := func(doubt sched.Doubt) bool { return doubt.Kind == sched.NoChange }
+	return slices.DeleteFunc(slices.Clone(s.Attempt.Findings.Doubts), isNoChange)
 }
 
 // leaveWithPerson has a step stay with the person who took it from an earlier run.
@@ -188,5 +203,7 @@ func (c *carrying) inheritLanding(now, then *sched.Step, run store.Run, fate wor
 	if landing.RevertedBy != "" {
 		c.warn("step %s landed in run %s and was reverted by %s: to run it again, run the plan with --redo %s",
 			now.ID, landing.Run, text.ShortCommit(landing.RevertedBy), text.Quote(now.ID))
+		return
 	}
+	now.Attempt.Findings = then.Attempt.Findings
 }

@@ -77,18 +77,29 @@ func (c *carrying) inheritRewordedWork(run store.Run, earlier []*sched.Step, sam
 			c.decided[now.ID] = true
 			leaveWithPerson(now, then)
 		}
-		unfinished := !then.Stage.Complete() && !then.DoneBefore() && then.Next.Work.Snapshot != ""
-		if !unfinished || c.decided[now.ID] || now.Done || now.Run != "" {
+		if c.decided[now.ID] || !canGoOnFrom(then, now) {
 			continue
 		}
 		c.decided[now.ID] = true
-		now.Next.Work = then.Next.Work
-		now.Next.Answers = then.Next.Answers
-		now.Next.Hints = then.Next.Hints
-		now.Next.Feedback = strings.TrimSpace(fmt.Sprintf(
-			"The step has been reworded since run %s, where it was %q. Take out what no longer belongs.\n\n%s",
-			run.ID, then.Title, then.Next.Feedback))
+		goOnFrom(then, now, fmt.Sprintf(
+			"The step has been reworded since run %s, where it was %q. Take out what no longer belongs.",
+			run.ID, then.Title))
 	}
+}
+
+// canGoOnFrom reports whether an earlier step has left unfinished work, and the
+// step that it has become has an agent to go on from there.
+func canGoOnFrom(then, now *sched.Step) bool {
+	unfinished := !then.Stage.Complete() && !then.DoneBefore() && then.Next.Work.Snapshot != ""
+	return unfinished && !now.Done && now.Run == ""
+}
+
+// goOnFrom gives an edited step its earlier work, and tells its agent of the edit.
+func goOnFrom(then, now *sched.Step, edit string) {
+	now.Next.Work = then.Next.Work
+	now.Next.Answers = then.Next.Answers
+	now.Next.Hints = then.Next.Hints
+	now.Next.Feedback = strings.TrimSpace(edit + "\n\n" + then.Next.Feedback)
 }
 
 // LiveRun returns the run of the same plan as next that a process is driving now.

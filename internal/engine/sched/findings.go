@@ -61,8 +61,22 @@ func (f Findings) kinds() string {
 	return strings.Join(slices.Compact(kinds), ", ")
 }
 
+// takeFindings gives a step the findings of its latest attempt. The doubts about
+// its work that has landed still stand.
+func (r *Run) takeFindings(s *node, found Findings) {
+	s.Attempt.Findings = Findings{Proof: found.Proof, Doubts: slices.Clone(s.LandedDoubts)}
+	for _, doubt := range found.Doubts {
+		if s.isNewDoubt(doubt) {
+			s.Attempt.Findings.Doubts = append(s.Attempt.Findings.Doubts, doubt)
+			r.emit(Log{Step: new(s.Step), Kind: LogWarning, Text: doubt.Warning(s.ID)})
+		}
+	}
+}
+
+func (s *Step) isNewDoubt(doubt Doubt) bool { return !slices.Contains(s.LandedDoubts, doubt) }
+
 func (r *Run) holdsForDoubts(s *node) bool {
-	return r.settings.HoldDoubts && len(s.Attempt.Findings.Doubts) > 0
+	return r.settings.HoldDoubts && slices.ContainsFunc(s.Attempt.Findings.Doubts, s.isNewDoubt)
 }
 
 // IsAgentsWork reports whether the step's work comes from an agent, wholly or as

@@ -56,6 +56,9 @@ type Step struct {
 	ApprovedSnapshot string
 	// WasHeld is set if an earlier run held the step's work, which nobody has approved since.
 	WasHeld bool
+	// LandedDoubts holds the doubts about work that an earlier run has landed for
+	// the step, if this run checks that work again.
+	LandedDoubts []Doubt
 	// ChosenProvider is the agent that a person has chosen for the step.
 	ChosenProvider string
 	// Folder is the worktree of the person who has taken the step.

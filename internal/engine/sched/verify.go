@@ -48,10 +48,7 @@ func (r *Run) onVerifyEnded(e VerifyEnded) {
 		r.retryOrFail(s, e.Failure, usesAttempt)
 		return
 	}
-	s.Attempt.Findings = e.Findings
-	for _, doubt := range e.Findings.Doubts {
-		r.emit(Log{Step: new(s.Step), Kind: LogWarning, Text: doubt.Warning(s.ID)})
-	}
+	r.takeFindings(s, e.Findings)
 	r.endOutage()
 	s.Attempt.GateLeftOut = s.Attempt.GateLeftOut || e.GateLeftOut
 	s.Reason = ""

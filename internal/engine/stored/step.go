@@ -23,7 +23,8 @@ type notes struct {
 	Source     string `json:"source,omitempty"`
 	Unsure     string `json:"unsure,omitempty"`
 
-	Earlier *sched.EarlierLanding `json:"carried,omitempty"`
+	Earlier      *sched.EarlierLanding `json:"carried,omitempty"`
+	LandedDoubts []sched.Doubt         `json:"landed_doubts,omitempty"`
 
 	Provider    string           `json:"provider,omitempty"`
 	Session     provider.Session `json:"session,omitzero"`
@@ -62,6 +63,7 @@ func Task(run string, s sched.Step) store.Task {
 		Source:            s.Source,
 		Unsure:            s.Unsure,
 		Earlier:           s.Earlier,
+		LandedDoubts:      s.LandedDoubts,
 		Provider:          s.Attempt.Provider,
 		Session:           s.Attempt.Session,
 		Slot:              s.Attempt.Slot,
@@ -201,6 +203,7 @@ func stepOf(planned plan.Step, task store.Task) (sched.Step, error) {
 		Folder:           n.Folder,
 		Author:           n.Author,
 		Undoes:           n.Undoes,
+		LandedDoubts:     n.LandedDoubts,
 	}, nil
 }
 
