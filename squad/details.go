@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/store"
 )
 
@@ -74,18 +73,14 @@ func (s *Squad) Step(run, step string) (*StepDetails, error) {
 	if err != nil {
 		return nil, err
 	}
-	usages, err := s.db.Usages(task.Run)
+	status, err := s.Status(task.Run)
 	if err != nil {
 		return nil, err
 	}
-	usages = slices.DeleteFunc(usages, func(usage store.Usage) bool { return usage.Task != task.ID })
-	findings, err := stored.Findings(s.db, task.Run)
-	if err != nil {
-		return nil, err
-	}
+	at := slices.IndexFunc(status.Steps, func(other StepStatus) bool { return other.ID == task.ID })
 	_, savedWork := task.Change()
 	return &StepDetails{
-		StepStatus:  stepStatusOf(task, usages).withFindings(findings[task.ID]),
+		StepStatus:  status.Steps[at],
 		Run:         task.Run,
 		LastAttempt: task.Attempt,
 		HasDiff:     savedWork != "",

@@ -56,6 +56,9 @@ func TestAViewCanReadARunThroughSquadAlone(t *testing.T) {
 	_, err = sq.Checks("missing", "good")
 	testkit.Equal(t, "an unknown run is ErrNoRun", errors.Is(err, squad.ErrNoRun), true)
 
+	_, err = sq.Send(t.Context(), "", squad.Command{Verb: squad.VerbRetry, Steps: []string{"bad"}})
+	testkit.Equal(t, "a command for a stopped run is ErrNotRunning", errors.Is(err, squad.ErrNotRunning), true)
+
 	checks, err := sq.Checks(status.Run, "bad")
 	must(err)
 	last := checks[len(checks)-1]

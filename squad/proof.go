@@ -15,9 +15,9 @@ type Proof string
 // The kinds of proof.
 const (
 	// ProofFixed means that the step's acceptance failed on its base, and passes now.
-	ProofFixed Proof = "fixed"
+	ProofFixed = Proof(sched.Fixed)
 	// ProofKept means that it passed on the base too.
-	ProofKept Proof = "kept"
+	ProofKept = Proof(sched.Kept)
 )
 
 // Doubt is a reason to think that a step is not done, although its checks pass.
@@ -32,15 +32,15 @@ type DoubtKind string
 // The kinds of doubt.
 const (
 	// DoubtNoChange means that the agent changed nothing, and did not say that no change is needed.
-	DoubtNoChange DoubtKind = "no-change"
+	DoubtNoChange = DoubtKind(sched.NoChange)
 	// DoubtEditedChecks means that the checks fail with the tests as they were before the step.
-	DoubtEditedChecks DoubtKind = "edited-checks"
+	DoubtEditedChecks = DoubtKind(sched.EditedChecks)
 	// DoubtFewerTests means that tests which ran on the base are gone or skipped.
-	DoubtFewerTests DoubtKind = "fewer-tests"
+	DoubtFewerTests = DoubtKind(sched.FewerTests)
 	// DoubtUndid means that the step breaks the acceptance of a step that it depends on.
-	DoubtUndid DoubtKind = "undid"
+	DoubtUndid = DoubtKind(sched.Undid)
 	// DoubtLeftOut means that an ignore rule keeps out source files that the agent made.
-	DoubtLeftOut DoubtKind = "left-out"
+	DoubtLeftOut = DoubtKind(sched.LeftOut)
 )
 
 // OnDoubt says what becomes of a step that has doubts.

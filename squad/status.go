@@ -81,6 +81,8 @@ type StepStatus struct {
 	Taken bool `json:"taken,omitempty"`
 	// Undone is set once Undo has reverted the step's work. It then counts as skipped.
 	Undone bool `json:"undone,omitempty"`
+	// Undoes is set for a step that Undo has added. It holds the steps to revert.
+	Undoes []string `json:"undoes,omitempty"`
 	// Snapshot is the commit that holds the latest attempt's work.
 	Snapshot string `json:"snapshot,omitempty"`
 	// Worker is the fleet's worker that did the step's latest work, if one did.
@@ -254,14 +256,14 @@ func (s *Squad) status(run store.Run) (*Status, error) {
 	for i, task := range tasks {
 		status.Steps[i] = stepStatusOf(task, byTask[task.ID]).withFindings(findings[task.ID])
 	}
+	if err := s.markUndone(run.ID, status.Steps); err != nil {
+		return nil, err
+	}
 	status.Warnings = doubtWarnings(status.Steps)
 	for _, warning := range warnings {
 		status.Warnings = append(status.Warnings, warning.Text)
 	}
 	if err := s.addFlakes(status); err != nil {
-		return nil, err
-	}
-	if err := s.markUndone(status); err != nil {
 		return nil, err
 	}
 	if err := s.nameWorkers(status); err != nil {

@@ -194,24 +194,35 @@ func (u *undoing) step() plan.Step {
 
 // markUndone shows the steps that have been reverted as not done. In the store
 // they stay complete, since nothing changes a complete step.
-func (s *Squad) markUndone(status *Status) error {
+func (s *Squad) markUndone(run string, shown []StepStatus) error {
 	// Reading the whole steps costs more, and few runs need it.
-	if !slices.ContainsFunc(status.Steps, func(step StepStatus) bool { return strings.HasPrefix(step.ID, undoID) }) {
+	if !slices.ContainsFunc(shown, func(step StepStatus) bool { return strings.HasPrefix(step.ID, undoID) }) {
 		return nil
 	}
-	steps, err := stored.Steps(s.db, status.Run)
+	steps, err := stored.Steps(s.db, run)
 	if err != nil {
 		return err
 	}
+	undoes := map[string][]string{}
+	undoneBy := map[string]string{}
 	for _, undo := range steps {
-		for i := range status.Steps {
-			step := &status.Steps[i]
-			if undo.Stage.Complete() && slices.Contains(undo.Undoes, step.ID) {
-				step.Undone = true
-				step.State = StateCanceled
-				step.Outcome = OutcomeSkipped
-				step.Reason = "step " + undo.ID + " has reverted it, so the next run of the plan does it again"
+		undoes[undo.ID] = undo.Undoes
+		for _, id := range undo.Undoes {
+			if undo.Stage.Complete() {
+				undoneBy[id] = undo.ID
 			}
+		}
+	}
+	for i := range shown {
+		step := &shown[i]
+		step.Undoes = undoes[step.ID]
+		if undo := undoneBy[step.ID]; undo != "" {
+			step.Undone = true
+			step.State = StateCanceled
+			step.Outcome = OutcomeSkipped
+			step.Reason = "step " + undo + " has reverted it, so the next run of the plan does it again"
+			step.Proof = ""
+			step.Doubts = []Doubt{}
 		}
 	}
 	return nil

@@ -15,6 +15,7 @@ import (
 // show prints a run: as JSON, or as a summary for a person.
 func (a *app) show(sq *squad.Squad, status *squad.Status) error {
 	if status.UpToDate {
+		fmt.Fprint(a.progressOutput(), describeDoubts(status))
 		fmt.Fprintln(a.progressOutput(), alreadyFinished(status))
 		if status.PullRequest != "" {
 			fmt.Fprintln(a.progressOutput(), "Pull request:", text.Safe(status.PullRequest))
@@ -34,14 +35,17 @@ func (a *app) show(sq *squad.Squad, status *squad.Status) error {
 
 // alreadyFinished says why a plan was not run, and how to run it anyway.
 func alreadyFinished(status *squad.Status) string {
+	lines := []string{"Run " + status.Run + " has already finished this plan."}
 	if len(status.Reverted) == 0 {
-		return "Nothing to do: run " + status.Run + " has already finished this plan. " +
+		lines[0] = "Nothing to do: run " + status.Run + " has already finished this plan. " +
 			"To start over, run it with --again."
 	}
-	lines := []string{"Run " + status.Run + " has already finished this plan."}
 	for _, id := range status.Reverted {
 		lines = append(lines, fmt.Sprintf("Step %s was reverted since. To run it again, run the plan with --redo %s",
 			id, text.Quote(id)))
+	}
+	if len(report.Doubts(status)) > 0 {
+		lines = append(lines, "To have a step that is in doubt done again, run the plan with --redo STEP.")
 	}
 	return text.Safe(strings.Join(lines, "\n"))
 }
@@ -72,6 +76,8 @@ type summary struct {
 	awaitsPullRequest bool
 	// cannotLand is set if the target is not a local branch.
 	cannotLand bool
+	// budgetSpent is set if the run has cost its budget or more.
+	budgetSpent bool
 }
 
 func summarize(sq *squad.Squad, status *squad.Status, nameRun bool) summary {
@@ -80,12 +86,16 @@ func summarize(sq *squad.Squad, status *squad.Status, nameRun bool) summary {
 		isBranch, err := sq.HasBranch(s.Target)
 		s.cannotLand = err == nil && !isBranch
 	}
+	if s.has(squad.OutcomeWaiting) {
+		settings, err := sq.Settings(s.Run)
+		s.budgetSpent = err == nil && settings.Config.Budget > 0 && s.KnownCostUSD >= settings.Config.Budget
+	}
 	return s
 }
 
 func (s summary) String() string {
 	var out strings.Builder
-	s.writeDoubts(&out)
+	out.WriteString(describeDoubts(s.Status))
 	width := 0
 	for _, step := range s.Steps {
 		width = max(width, utf8.RuneCountInString(text.Line(step.ID, 40)))
@@ -124,14 +134,16 @@ func (s summary) String() string {
 	return out.String()
 }
 
-func (s summary) writeDoubts(out *strings.Builder) {
-	doubts := report.Doubts(s.Status)
-	for _, doubt := range doubts {
-		fmt.Fprintf(out, "doubt: %s\n", text.Line(doubt, 1000))
+// describeDoubts returns a paragraph with a line for each doubt, or "" if there is none.
+func describeDoubts(status *squad.Status) string {
+	var out strings.Builder
+	for _, doubt := range report.Doubts(status) {
+		fmt.Fprintf(&out, "doubt: %s\n", text.Line(doubt, 1000))
 	}
-	if len(doubts) > 0 {
+	if out.Len() > 0 {
 		out.WriteString("\n")
 	}
+	return out.String()
 }
 
 // writeProof says what the passes prove and, if there was a choice, who did the work.
@@ -221,34 +233,39 @@ func (s summary) whereTheWorkIs() string {
 
 // stepCommands returns the commands to suggest for one step.
 func (s summary) stepCommands(step squad.StepStatus) []string {
-	if s.State == squad.RunReplaced || s.noCommands {
+	if s.noCommands {
 		return nil
 	}
-	switch {
-	case step.Question != "":
+	switch report.WantOf(s.State, step) {
+	case report.WantsAnswer:
 		return []string{s.stepCommand("answer", step) + " 'YOUR ANSWER'"}
-	case step.Held:
+	case report.WantsReview:
 		return []string{
 			s.stepCommand("diff", step),
 			s.stepCommand("approve", step),
 			s.stepCommand("reject", step) + " 'WHAT IS WRONG'",
 		}
-	case step.Taken:
+	case report.WantsSubmit:
 		return []string{s.stepCommand("submit", step)}
-	case step.State == squad.StateInputRequired:
+	case report.WantsStart:
 		return []string{s.stepCommand("approve", step)}
-	case step.State == squad.StateFailed:
-		return s.commandsAfterFailure(step)
-	case step.Outcome == squad.OutcomeFailed:
-		return []string{s.stepCommand("retry", step)}
+	case report.WantsRetry:
+		return s.commandsToRetry(step)
 	}
 	return nil
 }
 
-func (s summary) commandsAfterFailure(step squad.StepStatus) []string {
+func (s summary) commandsToRetry(step squad.StepStatus) []string {
+	if step.Outcome == squad.OutcomeSkipped {
+		return nil // it comes back with the step that it was skipped for
+	}
+	if step.State == squad.StateCanceled {
+		return []string{s.stepCommand("retry", step)}
+	}
 	commands := []string{s.stepCommand("logs", step), s.stepCommand("retry", step)}
 	// Only an agent takes a hint. A step that called none has a cost of exactly zero.
-	if calledAgent := step.CostUSD == nil || step.KnownCostUSD > 0; calledAgent && !strings.HasPrefix(step.ID, "-") {
+	calledAgent := step.CostUSD == nil || step.KnownCostUSD > 0
+	if calledAgent && !strings.HasPrefix(step.ID, "-") {
 		commands = append(commands, s.stepCommand("retry", step)+" --hint 'WHAT TO DO'")
 	}
 	return append(commands, s.stepCommand("take", step))
@@ -267,8 +284,8 @@ func (s summary) stepCommand(name string, step squad.StepStatus) string {
 
 // runCommands returns the commands to suggest for the whole run.
 func (s summary) runCommands() []string {
-	outOfBudget := slices.ContainsFunc(s.Steps, func(step squad.StepStatus) bool {
-		return strings.Contains(step.Reason, "resume --budget")
+	lacksWorker := slices.ContainsFunc(s.Steps, func(step squad.StepStatus) bool {
+		return step.Outcome == squad.OutcomeWaiting && step.State == squad.StateSubmitted
 	})
 	// A step that waits, but not for an answer or an approval, needs a resume.
 	stalled := slices.ContainsFunc(s.Steps, func(step squad.StepStatus) bool {
@@ -282,7 +299,7 @@ func (s summary) runCommands() []string {
 		return []string{"ralph squad logs --merge --follow --run " + s.Run}
 	case s.State == squad.RunRunning:
 		return []string{s.runCommand("watch")}
-	case outOfBudget:
+	case lacksWorker && s.budgetSpent:
 		return []string{s.runCommand("resume") + " --budget USD"}
 	case s.State == squad.RunInterrupted || stalled:
 		return []string{s.runCommand("resume")}

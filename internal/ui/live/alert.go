@@ -39,26 +39,22 @@ func (m *model) takeAlert() string {
 	return ansi.Notify(message) + "\a"
 }
 
+// alertsByWant words each want. That of a taken step is left out, since the person knows.
+var alertsByWant = map[report.Want]string{
+	report.WantsReview: "is held for your review",
+	report.WantsAnswer: "has a question",
+	report.WantsStart:  "waits for you",
+	report.WantsRetry:  "has failed",
+}
+
 // needsOf names steps by their ids alone, since a notification may show on a locked screen.
 func needsOf(run *squad.Status) []need {
 	var needs []need
 	for _, step := range run.Steps {
-		var what string
-		switch {
-		case step.Held:
-			what = "is held for your review"
-		case step.Taken:
-			continue // the person knows
-		case step.Question != "":
-			what = "has a question"
-		case step.State == squad.StateInputRequired:
-			what = "waits for you"
-		case report.Label(step) == "failed":
-			what = "has failed"
-		default:
-			continue
+		what := alertsByWant[report.WantOf(run.State, step)]
+		if what != "" && report.NeedsPerson(run.State, step) {
+			needs = append(needs, need{what: "step " + step.ID + " " + what, attempts: step.Attempts})
 		}
-		needs = append(needs, need{what: "step " + step.ID + " " + what, attempts: step.Attempts})
 	}
 	if len(needs) == 0 && run.State == squad.RunWaiting {
 		needs = append(needs, need{what: "run " + run.Run + " waits for you"})

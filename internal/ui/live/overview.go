@@ -123,28 +123,27 @@ func (m *model) promptLines() []string {
 }
 
 func (m *model) keyHelp() string {
-	keys := "↑↓ n next  l log  d diff  c checks  " + steeringKeys(m.selected())
+	keys := "↑↓ n next  l log  d diff  c checks  " + steeringKeys(m.status.State, m.selected())
 	if m.view.Driving {
 		return keys + "q plain"
 	}
 	return keys + "q quit"
 }
 
+// keysByWant names the keys with which a person gives a step what it wants.
+var keysByWant = map[report.Want]string{
+	report.WantsReview: "a approve  s send back  ",
+	report.WantsSubmit: "r retry  ",
+	report.WantsAnswer: "a answer  ",
+	report.WantsStart:  "a approve  ",
+	report.WantsRetry:  "r retry  h retry with a hint  ",
+}
+
 // steeringKeys names the keys that fit a step.
-func steeringKeys(step squad.StepStatus) string {
-	switch {
-	case step.Held:
-		return "a approve  s send back  x cancel  "
-	case step.Taken:
-		return "r retry  x cancel  "
-	case step.Question != "":
-		return "a answer  x cancel  "
-	case step.State == squad.StateInputRequired:
-		return "a approve  x cancel  "
-	case step.State == squad.StateFailed, step.State == squad.StateCanceled:
-		return "r retry  h retry with a hint  "
-	case step.State == squad.StateCompleted:
-		return ""
+func steeringKeys(run squad.RunState, step squad.StepStatus) string {
+	keys := keysByWant[report.WantOf(run, step)]
+	if report.MayCancel(run, step) {
+		keys += "x cancel  "
 	}
-	return "x cancel  "
+	return keys
 }

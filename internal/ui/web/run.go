@@ -83,7 +83,7 @@ func (s *Server) loadRun(r *http.Request) (pageData, error) {
 		}
 		group = step.Group
 		page.Steps = append(page.Steps, row)
-		if needsPerson(status.State, step) {
+		if report.NeedsPerson(status.State, step) {
 			page.NeedYou = append(page.NeedYou, row)
 		}
 		if step.Phase == squad.PhaseQueued {
@@ -139,13 +139,6 @@ func noteOf(step squad.StepStatus, update string) string {
 		return update
 	}
 	return step.Reason
-}
-
-func needsPerson(run squad.RunState, step squad.StepStatus) bool {
-	if run == squad.RunReplaced {
-		return false
-	}
-	return step.State == squad.StateInputRequired || report.Label(step) == "failed"
 }
 
 // latest returns the last items of a list, the very last first.

@@ -50,24 +50,7 @@ type attempt struct {
 func (p stepPage) Stale() bool { return p.Step.Snapshot != "" && p.Step.Snapshot != p.Read }
 
 // Wants names what a person can do for the step, besides canceling it.
-func (p stepPage) Wants() string {
-	step := p.Step
-	switch {
-	case p.Run.State == squad.RunReplaced:
-		return ""
-	case step.Held:
-		return "review"
-	case step.Taken:
-		return "submit"
-	case step.Question != "":
-		return "answer"
-	case step.State == squad.StateInputRequired:
-		return "start"
-	case step.State == squad.StateFailed, step.State == squad.StateCanceled:
-		return "retry"
-	}
-	return ""
-}
+func (p stepPage) Wants() report.Want { return report.WantOf(p.Run.State, p.Step) }
 
 // HasAgent reports whether the step's work can go back to an agent.
 func (p stepPage) HasAgent() bool {
@@ -75,10 +58,7 @@ func (p stepPage) HasAgent() bool {
 }
 
 // MayCancel reports whether the step has yet to end.
-func (p stepPage) MayCancel() bool {
-	open := []squad.State{squad.StateSubmitted, squad.StateWorking, squad.StateInputRequired}
-	return p.Run.State != squad.RunReplaced && slices.Contains(open, p.Step.State)
-}
+func (p stepPage) MayCancel() bool { return report.MayCancel(p.Run.State, p.Step) }
 
 func (s *Server) loadStep(r *http.Request) (pageData, error) {
 	sq := s.opts.Squad
@@ -145,7 +125,7 @@ func (s *Server) nextInNeed(run *squad.Status, id string) string {
 	index := slices.IndexFunc(run.Steps, func(step squad.StepStatus) bool { return step.ID == id })
 	for distance := 1; distance < len(run.Steps); distance++ {
 		step := run.Steps[(index+distance)%len(run.Steps)]
-		if needsPerson(run.State, step) {
+		if report.NeedsPerson(run.State, step) {
 			return s.stepLink(run.Run, step.ID)
 		}
 	}
