@@ -66,6 +66,9 @@ type Config struct {
 	// RefuseNested keeps an agent from starting a run in the same repository, also
 	// where it is not contained.
 	RefuseNested bool `json:"refuse_nested,omitempty"`
+	// TryDrafts has Draft run set-up and the new plan's checks, as Try does. If some
+	// pass already, the plan goes back once, for checks that fail first.
+	TryDrafts bool `json:"try_drafts,omitempty"`
 	// Writable holds further places that workers and checks may write.
 	Writable []string `json:"writable,omitempty"`
 

@@ -25,7 +25,7 @@ type Draft struct {
 	Plan *plan.Plan
 	// Attempts counts the tries that an agent has made.
 	Attempts int
-	// PassAlready is set by DraftAndTry. It holds the ids of the steps of Plan whose
+	// PassAlready is set with Config.TryDrafts. It holds the ids of the steps of Plan whose
 	// acceptance passes before any work.
 	PassAlready []string
 	Spending
@@ -33,26 +33,16 @@ type Draft struct {
 
 // Draft has an agent read the target's files and write a plan for a goal. What
 // is wrong with a try goes back to it, up to cfg.Attempts tries in all. None of
-// the plan's or the config's commands is run. With an error, the Draft still
-// holds what was written and spent.
+// the plan's or the config's commands is run, unless cfg.TryDrafts is set. With
+// an error, the Draft still holds what was written and spent.
 func (s *Squad) Draft(ctx context.Context, goal string, cfg Config) (Draft, error) {
-	return s.draft(ctx, goal, cfg, nil)
-}
-
-// DraftAndTry is Draft, except that it runs the plan's checks as Try does. If some
-// pass already, the plan goes back once, for checks that fail first.
-func (s *Squad) DraftAndTry(ctx context.Context, goal string, cfg Config) (Draft, error) {
-	return s.draft(ctx, goal, cfg, &cfg)
-}
-
-// draft tries each valid plan with the settings tryWith, unless that is nil.
-func (s *Squad) draft(ctx context.Context, goal string, cfg Config, tryWith *Config) (Draft, error) {
 	if strings.TrimSpace(goal) == "" {
 		return Draft{}, errors.New("the goal is empty: say what the plan is to achieve")
 	}
 	if err := cfg.validate(); err != nil {
 		return Draft{}, err
 	}
+	forChecks := cfg
 	cfg.Setup = nil
 	cfg.Copy = nil
 	cfg.Review = ""
@@ -77,8 +67,8 @@ func (s *Squad) draft(ctx context.Context, goal string, cfg Config, tryWith *Con
 	}
 	d := drafting{engine: e, squad: s, goal: goal, base: base}
 	err = d.untilValid(ctx)
-	if err == nil && tryWith != nil {
-		err = d.askForFailingChecks(ctx, *tryWith)
+	if err == nil && cfg.TryDrafts {
+		err = d.askForFailingChecks(ctx, forChecks)
 	}
 	return d.draft, errors.Join(err, e.close())
 }
@@ -160,7 +150,9 @@ func (d *drafting) tryPlan(ctx context.Context, cfg Config) error {
 	d.draft.PassAlready = nil
 	trial, err := d.squad.Try(ctx, Job{Plan: d.draft.Plan, Config: cfg})
 	if err != nil {
-		return err
+		// The plan is valid, and has been paid for.
+		d.squad.announce(d.id, "the plan's checks could not be tried: "+err.Error())
+		return ctx.Err()
 	}
 	for _, step := range trial.Steps {
 		if step.Proof == ProofKept {

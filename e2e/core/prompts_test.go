@@ -63,5 +63,9 @@ func TestTryingChecksBeforeAnyWork(t *testing.T) {
 	r.Ralph("draft", "--try", "-o", "-", "Add a").Want(0, "test -f a")
 	testkit.Contains(t, "prompt", r.Read(r.Note("prompt")), "the checks of 1.1 pass before any work is done")
 	r.Write(r.Note("2"), "- No check\n")
-	r.Ralph("draft", "--try", "--attempts=2", "-o", "-", "Add a").Want(0, "`accept: true`", "1.1 pass already")
+	r.Config("try_drafts = true")
+	r.Ralph("draft", "--attempts=2", "-o", "-", "Add a").Want(0, "`accept: true`", "1.1 pass already")
+	r.Write(r.Note("1"), "- Add a. `accept: touch $SCRATCH/ran`\n")
+	r.Ralph("draft", "--try=false", "-o", "-", "Add a").Want(0)
+	testkit.Equal(t, "a check ran", r.Exists(r.Note("ran")), false)
 }

@@ -30,6 +30,7 @@ protect = [".ci/**"]
 tests = ["qa/**"]
 on_doubt = "ask"
 refuse_nested = true
+try_drafts = true
 strict = true
 copy = ".env"
 setup = ["npm ci"]
@@ -81,7 +82,7 @@ var everyValue = squad.Config{
 	Copy: []string{".env"}, Setup: []string{"npm ci"}, SetupInputs: []string{"package-lock.json"},
 	Cache: []string{"node_modules"}, CleanRoom: squad.CleanRoomCold, Writable: []string{"~/.cache/bazel"}, Jobs: 7, CheckJobs: 199, Attempts: 2,
 	Timeout: 90 * time.Minute, CheckTimeout: 90 * time.Second, RateLimitWait: 2 * time.Hour, Budget: 12,
-	Tests: []string{"qa/**"}, OnDoubt: squad.OnDoubtAsk, RefuseNested: true,
+	Tests: []string{"qa/**"}, OnDoubt: squad.OnDoubtAsk, RefuseNested: true, TryDrafts: true,
 
 	Hold: true, Notify: "cat",
 	Into: "next", NoLand: true, CommitTemplate: "{{.Title}}\n\n{{range .Files}}{{.}}{{end}}",

@@ -40,6 +40,7 @@ func topKeys(c *squad.Config) keys {
 		"clean_room":      enum(&c.CleanRoom, squad.CleanRoomWarm, squad.CleanRoomCold),
 		"regenerate":      regenerate(&c.Regenerate),
 		"contain":         boolean(&c.Contain),
+		"try_drafts":      boolean(&c.TryDrafts),
 		"refuse_nested":   boolean(&c.RefuseNested),
 		"writable":        list(&c.Writable, notBlank),
 		"jobs":            count(&c.Jobs, 256),

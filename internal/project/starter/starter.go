@@ -123,6 +123,12 @@ func config(t toolchain, copies []string) string {
 			isSet:   true,
 		},
 		{key: "refuse_nested", comment: "An agent may not start a run of its own.", example: "true", isSet: true},
+		{
+			key:     "try_drafts",
+			comment: "`draft` runs the checks that its agent has written, and asks again for any that pass already.",
+			example: "true",
+			isSet:   true,
+		},
 		{key: "jobs", comment: "Workers at once.", example: "4"},
 		{key: "budget", comment: "Dollars after which a run starts no more work.", example: "20"},
 	}

@@ -27,8 +27,9 @@ not run. Read it before you run it, because its commands run as you.
 
 With --from, the agent turns a document into a plan, and GOAL may be left out.
 
-With --try, set-up and the plan's checks run on the target before you have read
-them, as with ralph squad plan --try. The agent is asked to replace those that pass.`,
+With --try, or with try_drafts in the config, set-up and the plan's checks run in
+the clean room before you have read them. The agent is asked to replace those that
+pass already. init turns try_drafts on, and --try=false turns it off.`,
 		Example: `  ralph squad draft "Replace the logger with slog"
   ralph squad draft "Split the parser package" -o split.md --provider codex
   ralph squad draft --from design.md "Only the server's part"`,
@@ -54,6 +55,9 @@ them, as with ralph squad plan --try. The agent is asked to replace those that p
 		if err != nil {
 			return err
 		}
+		if cmd.Flags().Changed("try") {
+			cfg.TryDrafts = try
+		}
 		if output == "-" && a.json {
 			return usageError(cmd, errors.New("stdout holds one thing: pass -o - or --json, not both"))
 		}
@@ -69,7 +73,7 @@ them, as with ralph squad plan --try. The agent is asked to replace those that p
 			}
 			goal = squad.GoalFromDocument(goal, document)
 		}
-		return a.draft(cmd.Context(), goal, cfg, output, try)
+		return a.draft(cmd.Context(), goal, cfg, output)
 	}
 	return cmd
 }
@@ -108,7 +112,7 @@ func (a *app) readDocument(ctx context.Context, path string) (string, error) {
 	return document, nil
 }
 
-func (a *app) draft(ctx context.Context, goal string, cfg squad.Config, output string, try bool) error {
+func (a *app) draft(ctx context.Context, goal string, cfg squad.Config, output string) error {
 	// If the plan goes to stdout, progress must not.
 	progress := *a
 	if output == "-" {
@@ -119,11 +123,7 @@ func (a *app) draft(ctx context.Context, goal string, cfg squad.Config, output s
 		return err
 	}
 	defer sq.Close()
-	write := sq.Draft
-	if try {
-		write = sq.DraftAndTry
-	}
-	draft, draftErr := write(ctx, goal, cfg)
+	draft, draftErr := sq.Draft(ctx, goal, cfg)
 	if len(draft.PassAlready) > 0 {
 		a.warn("the checks of " + text.List(draft.PassAlready, 20) +
 			" pass already, so they cannot show that work was done")
