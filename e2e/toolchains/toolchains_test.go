@@ -249,8 +249,6 @@ func checkFreshClone(r *testkit.Repo) {
 	}
 	clone := *r
 	clone.Dir = filepath.Join(filepath.Dir(r.Dir), "clone")
-	// A Gradle daemon would outlive the test.
-	clone.Env = append(slices.Clone(r.Env), "GRADLE_OPTS=-Dorg.gradle.daemon=false")
 	r.Git("clone", "--quiet", "--branch=main", ".", clone.Dir)
 	// With the checkout gone, nothing in it can make the clone pass.
 	if err := os.RemoveAll(r.Dir); err != nil {

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/ralph-squad/ralph/internal/sandbox/proc"
 )
 
 // Repo is a user's checkout, with a home and a state folder of its own.
@@ -56,6 +58,9 @@ func Empty(t *testing.T) *Repo {
 		"LC_ALL=C",
 		"GORACE=atexit_sleep_ms=0",
 	}
+	// A process that outlives its command, such as a build tool's daemon, would write in the
+	// test's folder while that is removed. Only what this test has started has this variable.
+	t.Cleanup(func() { proc.Sweep("SCRATCH=" + r.Scratch) })
 	for _, dir := range []string{r.Dir, r.Scratch} {
 		if err := os.Mkdir(dir, 0o755); err != nil {
 			t.Fatal(err)
