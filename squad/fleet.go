@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -76,6 +77,7 @@ func (s *Squad) joinFleet(e *engine) error {
 		RemoteCleanRoom: settings.RemoteCleanRoom,
 		Lease:           cmp.Or(settings.Lease, defaultLease),
 		Wait:            cmp.Or(settings.Wait, defaultWait),
+		HasVerdict:      hasVerdict,
 		Listener:        fleetListener{squad: s, run: e.id},
 	})
 	if err != nil {
@@ -118,7 +120,12 @@ func (e *engine) beginFleet(ctx context.Context, base string) error {
 
 // cleanFleets removes from the fleet's remote the refs of the runs that will not go on.
 func (c cleaning) cleanFleets(runs []store.Run) error {
-	for _, run := range runs {
+	// One that was refused has sent its base ahead.
+	neverBegun, err := c.db.StartingRuns(c.repo.Common)
+	if err != nil {
+		return err
+	}
+	for _, run := range slices.Concat(runs, neverBegun) {
 		if _, err := os.Stat(c.fleetFile(run.ID)); err != nil {
 			continue
 		}
@@ -146,7 +153,7 @@ func (s *Squad) cleanFleet(run store.Run) error {
 	if err != nil {
 		return err
 	}
-	if err := s.repo.Exchange(cfg.Fleet.Remote).Remove(context.Background(), folder); err != nil {
+	if err := fleet.Clean(context.Background(), s.repo.Exchange(cfg.Fleet.Remote), folder); err != nil {
 		return fmt.Errorf("remove run %s from the fleet's remote: %w. If that remote is gone, delete %s",
 			run.ID, err, s.fleetFile(run.ID))
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"strings"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/engine/prompt"
@@ -73,9 +74,22 @@ func readReview(request sched.StartReview, reply work.Consulted) sched.ReviewEnd
 	return ended
 }
 
+// hasVerdict reports whether a reviewer has decided, so that it need not be asked again.
+func hasVerdict(reply work.Consulted) bool {
+	isWhole := reply.Failure == nil && reply.Refusal == nil && !reply.Interrupted && reply.Error == ""
+	return isWhole && prompt.ReadVerdict(reply.Output) != prompt.NoVerdict
+}
+
 // consult asks an agent for a text, and stores what that uses.
 func (e *engine) consult(ctx context.Context, question work.Consult, usage *meter) (work.Consulted, error) {
-	result, err := work.Run(ctx, e.executor, work.Job{ID: rand.Text(), Consult: &question}, usage.onEvent)
+	kind, _, _ := strings.Cut(usage.call, " ")
+	onEvent := func(event work.Event) error {
+		if event.Call != "" {
+			usage.call = kind + " " + event.Call
+		}
+		return usage.onEvent(event)
+	}
+	result, err := work.Run(ctx, e.executor, work.Job{ID: rand.Text(), Consult: &question}, onEvent)
 	if err != nil {
 		return work.Consulted{}, err
 	}

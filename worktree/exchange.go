@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -38,6 +39,21 @@ type Parcel struct {
 
 // Exchange returns the exchange on a remote, which is a name or a URL.
 func (r *Repo) Exchange(remote string) Exchange { return Exchange{repo: r, remote: remote} }
+
+// Location returns the remote's URL or, if it is a folder, this host's name and its path.
+func (x Exchange) Location(ctx context.Context) (string, error) {
+	out, err := x.run(ctx, nil, "ls-remote", "--get-url", "--", x.remote)
+	url := strings.TrimSpace(out)
+	if err != nil || strings.Contains(url, ":") && !strings.HasPrefix(url, "file://") {
+		return url, err
+	}
+	path := strings.TrimPrefix(url, "file://")
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(x.repo.userDir(), path)
+	}
+	host, err := os.Hostname()
+	return host + ":" + filepath.Clean(path), err
+}
 
 // Init opens the repository at dir, and first makes an empty one if there is none.
 func Init(dir string) (*Repo, error) {
@@ -86,7 +102,8 @@ func (x Exchange) CanCarry(commit string) error {
 	return err
 }
 
-// Pack stores a parcel in this repository, and returns its id.
+// Pack stores a parcel in this repository, and returns its id. That of a parcel with
+// no commits depends on its text alone.
 func (x Exchange) Pack(parcel Parcel) (string, error) {
 	var object strings.Builder
 	fmt.Fprintf(&object, "tree %s\n", emptyTree)
@@ -95,8 +112,12 @@ func (x Exchange) Pack(parcel Parcel) (string, error) {
 			fmt.Fprintf(&object, "parent %s\n", commit)
 		}
 	}
+	var date int64
+	if len(parcel.Commits) > 0 {
+		date = time.Now().Unix() // git walks a history by its dates
+	}
 	for _, role := range []string{"author", "committer"} {
-		fmt.Fprintf(&object, "%s ralph <ralph@localhost> %d +0000\n", role, time.Now().Unix())
+		fmt.Fprintf(&object, "%s ralph <ralph@localhost> %d +0000\n", role, date)
 	}
 	fmt.Fprintf(&object, "\n%s\n", parcel.Text)
 	return x.repo.gitWith(object.String(), "hash-object", "-t", "commit", "-w", "--stdin")
@@ -155,10 +176,10 @@ func (x Exchange) List(ctx context.Context, pattern string) (map[string]string, 
 	return refs, err
 }
 
-// Remove deletes the remote's refs in a folder of names.
-func (x Exchange) Remove(ctx context.Context, folder string) error {
+// Remove deletes the remote's refs that match a glob.
+func (x Exchange) Remove(ctx context.Context, pattern string) error {
 	const perPush = 500
-	refs, err := x.List(ctx, folder+"/*")
+	refs, err := x.List(ctx, pattern)
 	if err != nil {
 		return err
 	}
@@ -174,13 +195,20 @@ func (x Exchange) Remove(ctx context.Context, folder string) error {
 	return nil
 }
 
-// Forget deletes the refs in a folder of names that Fetch has kept here.
-func (x Exchange) Forget(folder string) error {
-	script, err := x.repo.git("for-each-ref", "--format=delete %(refname)", exchangePrefix+folder+"/")
-	if err != nil || script == "" {
+// Prune deletes the refs that Fetch has kept here. Then git collects
+// the garbage, if there is enough. Nothing else may be using the repository.
+func (x Exchange) Prune(ctx context.Context) error {
+	script, err := x.repo.git("for-each-ref", "--format=delete %(refname)", exchangePrefix)
+	if err != nil {
 		return err
 	}
-	_, err = x.repo.gitWith(script+"\n", "update-ref", "--stdin")
+	if script != "" {
+		if _, err := x.repo.gitWith(script+"\n", "update-ref", "--stdin"); err != nil {
+			return err
+		}
+	}
+	const gitsDefault = "gc.auto=6700"
+	_, err = x.run(ctx, []string{"-c", gitsDefault, "-c", "gc.autoDetach=false"}, "gc", "--auto", "--quiet")
 	return err
 }
 

@@ -25,16 +25,30 @@ var (
 // unusable is the error of a record that the driver will not take.
 type unusable struct{ error }
 
-// findRecord returns the id of a record of the job on the remote, or "".
-func (j *remoteJob) findRecord(ctx context.Context) (found string, err error) {
-	err = j.onRemote(ctx, func(ctx context.Context) error {
-		refs, err := j.exchange.List(ctx, j.ticket.recordRef("*"))
-		for _, id := range refs {
-			found = id
-		}
+// collectUnreported looks on the remote for the result of an agent's job whose end
+// the server has not told us of. A check is simply run again.
+func (j *remoteJob) collectUnreported(ctx context.Context, worker string) (_ work.Result, done bool, err error) {
+	if kindOf(j.job) != Agents {
+		return work.Result{}, false, nil
+	}
+	var records map[string]string
+	err = j.onRemote(ctx, func(ctx context.Context) (err error) {
+		records, err = j.exchange.List(ctx, j.ticket.recordRef("*"))
 		return err
 	})
-	return found, err
+	if err != nil {
+		return work.Result{}, false, err
+	}
+	for _, id := range records {
+		if j.job.Edit != nil {
+			return j.collect(ctx, id, worker)
+		}
+		result, done, err := j.collectOld(ctx, id)
+		if done || err != nil {
+			return result, done, err
+		}
+	}
+	return work.Result{}, false, nil
 }
 
 // collect turns a record into the job's result.
@@ -59,9 +73,9 @@ func (j *remoteJob) collect(ctx context.Context, id, worker string) (_ work.Resu
 	return r.Result, true, nil
 }
 
-// collectOldPass takes the result of a check that ended before this job began,
-// if it passed. A failure must come from now.
-func (j *remoteJob) collectOldPass(ctx context.Context, id string) (_ work.Result, done bool, err error) {
+// collectOld takes the result of a check or a review that ended before this job
+// began, if it still stands.
+func (j *remoteJob) collectOld(ctx context.Context, id string) (_ work.Result, done bool, err error) {
 	if id == "" {
 		return work.Result{}, false, nil
 	}
@@ -69,10 +83,21 @@ func (j *remoteJob) collectOldPass(ctx context.Context, id string) (_ work.Resul
 	if _, isFlaw := errors.AsType[unusable](err); isFlaw {
 		return work.Result{}, false, nil
 	}
-	if err != nil || r.Fault != "" || r.Result.Checked.Failure != nil || r.Result.Checked.Interrupted {
+	if err != nil {
 		return work.Result{}, false, err
 	}
+	if r.Fault != "" || !j.stillStands(r.Result) {
+		return work.Result{}, false, j.passOnEvents(r) // it has been paid for all the same
+	}
 	return r.Result, true, j.passOn(r)
+}
+
+// stillStands is true of a verdict and of a pass. A check's failure must come from now.
+func (j *remoteJob) stillStands(result work.Result) bool {
+	if result.Consulted != nil {
+		return j.opts.HasVerdict(*result.Consulted)
+	}
+	return result.Checked.Failure == nil && !result.Checked.Interrupted
 }
 
 func wasInterrupted(result work.Result) bool {
@@ -214,7 +239,11 @@ func count(conditions ...bool) int {
 // passOn gives the driver a record's log, cost and warnings.
 func (j *remoteJob) passOn(r record) error {
 	j.sawWork(r.Worker)
-	errs := []error{j.place(r.Worker), j.log.add(0, r.Log)}
+	return errors.Join(j.place(r.Worker), j.log.add(0, r.Log), j.passOnEvents(r))
+}
+
+func (j *remoteJob) passOnEvents(r record) error {
+	var errs []error
 	for _, event := range r.Events {
 		event.Exited = nil // keepWork reports that
 		if event.Warning != "" {

@@ -13,8 +13,10 @@ import (
 )
 
 const (
-	// preferTime is how long a job waits for the worker that it prefers.
-	preferTime = 3 * time.Second
+	// worktreeWait is how long a job waits for the worker that has its worktree, and
+	// conversationWait how long a retry does, which would lose its conversation too.
+	worktreeWait     = 3 * time.Second
+	conversationWait = 15 * time.Second
 	// queueTime is how long a job waits for any worker if its driver has died.
 	queueTime = 24 * time.Hour
 	// refusalPause keeps a worker that cannot do a job from being asked without end.
@@ -49,13 +51,9 @@ func (j *remoteJob) run(ctx context.Context) (work.Result, error) {
 	j.ticket = ticket{Folder: j.opts.Folder, Key: keyOf(j.job)}
 	j.log = newLogCopy(j.opts.LogDir, j.job)
 	// The server may have forgotten a job that ended while the run had no driver.
-	if j.resumed && j.job.Edit != nil {
-		id, err := j.findRecord(ctx)
-		if err != nil {
-			return work.Result{}, err
-		}
-		if id != "" {
-			result, _, err := j.collect(ctx, id, "")
+	if j.resumed {
+		result, done, err := j.collectUnreported(ctx, "")
+		if done || err != nil {
 			return result, err
 		}
 	}
@@ -91,8 +89,8 @@ func (j *remoteJob) dispatch(ctx context.Context, id, preferred string) (_ work.
 			return work.Result{}, false, err
 		}
 	}
-	// Only work, and a pass that is a mere filter, may be taken from the past.
-	if isOld && j.job.Edit == nil && kindOf(j.job) != Checks {
+	// What a landing rests on is never taken from the past.
+	if isOld && kindOf(j.job) == CleanRoom {
 		return work.Result{}, false, nil
 	}
 	state, err := j.follow(ctx, id)
@@ -104,7 +102,7 @@ func (j *remoteJob) dispatch(ctx context.Context, id, preferred string) (_ work.
 	_ = json.Unmarshal(state.Reply, &answer) // no reply, and one that cannot be read, count as busy
 	switch {
 	case isOld && j.job.Edit == nil:
-		return j.collectOldPass(ctx, answer.Record)
+		return j.collectOld(ctx, answer.Record)
 	case answer.Record != "":
 		return j.collect(ctx, answer.Record, state.Worker)
 	case state.Reply == nil && state.Beat != nil:
@@ -141,8 +139,10 @@ func (j *remoteJob) start(ctx context.Context, id, preferred string) (ended bool
 		QueueTime: queueTime,
 		LeaseTime: j.opts.Lease,
 	}
-	if preferred != "" {
-		dispatch.QueueTime = preferTime
+	if preferred != "" && j.job.Edit != nil {
+		dispatch.QueueTime = conversationWait
+	} else if preferred != "" {
+		dispatch.QueueTime = worktreeWait
 	}
 	err = j.onServer(ctx, func(ctx context.Context) (err error) {
 		ended, err = j.broker.Start(ctx, dispatch)
@@ -215,7 +215,7 @@ func (j *remoteJob) onBeat(state State) error {
 	if !state.Ended {
 		j.sawWork(state.Worker)
 	}
-	errs := []error{j.place(state.Worker), j.log.add(news.LogOffset, news.Log)}
+	errs := []error{j.place(state.Worker), j.log.add(news.LogOffset, news.Log), j.emit(work.Event{Call: news.Call})}
 	if news.ToolCalls > j.toolCalls && news.Tool != "" {
 		j.toolCalls = news.ToolCalls
 		errs = append(errs, j.emit(work.Event{Tool: news.Tool}))
@@ -238,15 +238,9 @@ func (j *remoteJob) place(worker string) error {
 
 // onLeaseLost deals with a worker that began the job and fell silent.
 func (j *remoteJob) onLeaseLost(ctx context.Context, worker string) (_ work.Result, done bool, err error) {
-	if j.job.Edit != nil {
-		// It may have finished, and only have failed to say so.
-		id, err := j.findRecord(ctx)
-		if err != nil {
-			return work.Result{}, false, err
-		}
-		if id != "" {
-			return j.collect(ctx, id, worker)
-		}
+	result, done, err := j.collectUnreported(ctx, worker)
+	if done || err != nil {
+		return result, done, err
 	}
 	return j.onLoss(worker, "its lease has ended")
 }

@@ -29,6 +29,8 @@ type Options struct {
 	// for the server, the remote or a worker.
 	Lease time.Duration
 	Wait  time.Duration
+	// HasVerdict reports whether a reviewer's reply settles its review.
+	HasVerdict func(work.Consulted) bool
 
 	Listener Listener
 }
@@ -100,25 +102,25 @@ func (e *Executor) Begin(ctx context.Context, base string) error {
 	if err := e.exchange.CanCarry(base); err != nil {
 		return cannotCarry(err)
 	}
-	remoteID, err := e.identify(ctx)
-	if err != nil {
-		return unavailable(noRemote(err))
-	}
-	if err := e.reachServer(ctx, remoteID); err != nil {
+	if err := e.reachServer(ctx); err != nil {
 		return unavailable(noServer(e.broker, err))
 	}
+	// The base goes first: once it is there, no Clean removes the remote's id.
 	if err := e.exchange.Push(ctx, e.opts.Folder+"/base", base); err != nil {
+		return unavailable(noRemote(err))
+	}
+	if _, err := e.identify(ctx); err != nil {
 		return unavailable(noRemote(err))
 	}
 	return nil
 }
 
 // reachServer asks again if the server is only slow, as one is that has just started.
-func (e *Executor) reachServer(ctx context.Context, remoteID string) (err error) {
+func (e *Executor) reachServer(ctx context.Context) (err error) {
 	const maxTries = 3
 	for range maxTries {
 		limited, cancel := context.WithTimeout(ctx, callTime)
-		_, err = e.broker.Workers(limited, queueName(remoteID, Agents, ""))
+		_, err = e.broker.Workers(limited, probeQueue)
 		cancel()
 		if !errors.Is(err, context.DeadlineExceeded) {
 			break

@@ -44,7 +44,7 @@ func (p Probe) roundTrip(ctx context.Context) error {
 	if err := p.Exchange.Push(ctx, folder+"/probe", id); err != nil {
 		return err
 	}
-	return errors.Join(p.Exchange.Fetch(ctx, folder+"/probe", false), p.Exchange.Remove(ctx, folder))
+	return errors.Join(p.Exchange.Fetch(ctx, folder+"/probe", false), p.Exchange.Remove(ctx, folder+"/*"))
 }
 
 // Server starts and cancels a dispatch on a queue that no worker polls.
@@ -52,7 +52,7 @@ func (p Probe) Server(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, callTime)
 	defer cancel()
 	id := "_doctor-" + rand.Text()
-	dispatch := Dispatch{ID: id, Queue: protocol + "/doctor", QueueTime: callTime, LeaseTime: callTime}
+	dispatch := Dispatch{ID: id, Queue: probeQueue, QueueTime: callTime, LeaseTime: callTime}
 	_, err := p.Broker.Start(ctx, dispatch)
 	if err == nil {
 		err = p.Broker.Cancel(ctx, id)

@@ -1,17 +1,13 @@
 package fleet
 
 import (
-	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/squad/provider"
-	"github.com/ralph-squad/ralph/worktree"
 )
 
 // This file holds what a driver and its workers say to each other.
@@ -24,6 +20,9 @@ import (
 
 // protocol is in the name of every queue, so that only programs which agree on it meet.
 const protocol = "ralph-1"
+
+// probeQueue is for trying the server. No worker polls it.
+const probeQueue = protocol + "/probe"
 
 // Kind is a kind of job. Each has its own queues, and its own limit on a worker.
 type Kind string
@@ -57,29 +56,6 @@ func queueName(remoteID string, kind Kind, worker string) string {
 	return strings.TrimSuffix(fmt.Sprintf("%s/%.16s/%s/%s", protocol, remoteID, kind, worker), "/")
 }
 
-// identify returns the id of a remote, which is the same however its URL is
-// spelled. Whoever comes first gives it one.
-func identify(ctx context.Context, exchange worktree.Exchange) (string, error) {
-	const name = "_id" // no run's folder starts like this
-	refs, err := exchange.List(ctx, name)
-	if err != nil || refs[name] != "" {
-		return refs[name], err
-	}
-	id, err := exchange.Pack(worktree.Parcel{Text: "The id of this remote's fleet: " + rand.Text()})
-	if err != nil {
-		return "", err
-	}
-	pushErr := exchange.Push(ctx, name, id)
-	if pushErr == nil {
-		return id, nil
-	}
-	refs, err = exchange.List(ctx, name)
-	if err != nil || refs[name] == "" {
-		return "", errors.Join(pushErr, err)
-	}
-	return refs[name], nil
-}
-
 // ticket is all that the Broker is told of a job.
 type ticket struct {
 	Folder string
@@ -104,6 +80,8 @@ type order struct {
 
 // beat is the news of a running job. The Broker keeps only the latest.
 type beat struct {
+	// Call tells this run of the job from any other.
+	Call  string
 	Usage *provider.Usage `json:",omitempty"`
 	// Tool is the latest of ToolCalls.
 	Tool      string `json:",omitempty"`
@@ -144,7 +122,9 @@ func encode[T any](value T) []byte {
 // keyOf names a job by what is stored of it, so that every driver of a run comes
 // to the same name. The ID of a job differs from driver to driver.
 func keyOf(job work.Job) string {
-	job.ID = ""
+	if kindOf(job) != Updates { // an update is of use only to whoever has asked for it
+		job.ID = ""
+	}
 	what := encode(job)
 	if job.Edit != nil {
 		what = []byte(job.Edit.Tasks[0].Branch) // it names the step and the attempt

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -27,12 +26,11 @@ type openRuns struct {
 }
 
 type openRun struct {
-	folder   string
 	executor *local.Executor
 	machine  Machine
 	jobs     int
-	// idle closes the run. It is nil until the first job has ended.
-	idle *time.Timer
+	// lastUsed is when its latest job ended.
+	lastUsed time.Time
 }
 
 // acquire returns the run of an order, if this machine has all that its job needs.
@@ -43,7 +41,7 @@ func (r *openRuns) acquire(folder string, o order) (*openRun, error) {
 	run := r.byKey[key]
 	if run == nil {
 		// An idle run's worktrees are warm, and only closing it frees them.
-		r.closeIdle(folder)
+		r.closeIdle(0)
 		var err error
 		run, err = r.open(folder, o)
 		if err != nil {
@@ -53,12 +51,9 @@ func (r *openRuns) acquire(folder string, o order) (*openRun, error) {
 	}
 	if name := agentOf(o.Job); name != "" {
 		if err := provider.Check(name, run.machine.Providers[name]); err != nil {
-			r.closeIdle(folder) // the next job reads the config again
+			r.closeIdle(0) // the next job reads the config again
 			return nil, err
 		}
-	}
-	if run.idle != nil {
-		run.idle.Stop()
 	}
 	run.jobs++
 	return run, nil
@@ -115,7 +110,7 @@ func (r *openRuns) open(folder string, o order) (*openRun, error) {
 	for _, warning := range warnings {
 		w.opts.Say("warning: " + warning)
 	}
-	return &openRun{folder: folder, executor: executor, machine: machine}, nil
+	return &openRun{executor: executor, machine: machine}, nil
 }
 
 // agents returns every agent that the machine knows, and their variables as KEY=value.
@@ -139,39 +134,33 @@ func (r *openRuns) release(run *openRun) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	run.jobs--
-	if run.jobs > 0 {
-		return
-	}
-	run.idle = time.AfterFunc(idleRunTime, func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.closeIdle("")
-	})
+	run.lastUsed = time.Now()
 }
 
-// closeIdle closes the runs that have no job. The refs of the folder inUse stay.
-// The caller holds mu.
-func (r *openRuns) closeIdle(inUse string) {
+// closeIdle closes the runs that have had no job for a time. The caller holds mu.
+func (r *openRuns) closeIdle(idleTime time.Duration) {
 	for key, run := range r.byKey {
-		if run.jobs > 0 {
+		if run.jobs > 0 || time.Since(run.lastUsed) < idleTime {
 			continue
 		}
 		delete(r.byKey, key)
-		if run.idle != nil {
-			run.idle.Stop()
-		}
-		err := run.executor.Close()
-		if run.folder != inUse {
-			err = errors.Join(err, r.worker.exchange.Forget(run.folder))
-		}
-		if err != nil {
+		if err := run.executor.Close(); err != nil {
 			r.worker.opts.Say("warning: " + err.Error())
 		}
 	}
 }
 
+// closeUnused closes the runs that seem to be over. It reports whether that has closed the last one.
+func (r *openRuns) closeUnused() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	wasOpen := len(r.byKey) > 0
+	r.closeIdle(idleRunTime)
+	return wasOpen && len(r.byKey) == 0
+}
+
 func (r *openRuns) closeAll() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.closeIdle("")
+	r.closeIdle(0)
 }

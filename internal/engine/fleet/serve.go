@@ -45,7 +45,10 @@ func (w *worker) serve(lease *Lease, kind Kind) (answer reply, alive bool) {
 	leased, endLease := context.WithCancel(context.Background())
 	j := &servedJob{worker: w, lease: lease, leased: leased}
 	j.wanted, j.cancel = context.WithCancel(leased)
-	j.log.path = filepath.Join(w.dir, "logs", rand.Text()+".log")
+	call := rand.Text()
+	j.news.Call = call
+	j.events = []work.Event{{Call: call}}
+	j.log.path = filepath.Join(w.dir, "logs", call+".log")
 	var beating sync.WaitGroup
 	defer beating.Wait()
 	defer endLease()
@@ -62,6 +65,8 @@ func (w *worker) serve(lease *Lease, kind Kind) (answer reply, alive bool) {
 	case <-renewed:
 	}
 
+	w.cloneInUse.RLock()
+	defer w.cloneInUse.RUnlock()
 	o, run, err := j.accept(kind)
 	if err != nil {
 		w.opts.Say("declined a job: " + err.Error())

@@ -15,18 +15,22 @@ import (
 	"github.com/ralph-squad/ralph/worktree"
 )
 
-const maxNameLength = 64
+const (
+	maxNameLength = 64
+	// idCheckInterval is how often a worker looks whether its remote has a new id.
+	idCheckInterval = 15 * time.Second
+)
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
 // WorkerOptions describes a worker.
 type WorkerOptions struct {
 	Name string
-	// Remote is the URL of the one git remote that it serves.
-	Remote string
-	// StateDir holds its clone, worktrees and logs.
+	// Remotes holds the URLs of the git remotes that it serves.
+	Remotes []string
+	// StateDir holds its clones, worktrees and logs.
 	StateDir string
-	// Limits says how many jobs of each kind it does at once.
+	// Limits says how many jobs of each kind it does at once, for all remotes together.
 	Limits map[Kind]int
 	// Machine reads the worker's own settings for a checkout.
 	Machine func(checkout string) (Machine, error)
@@ -46,9 +50,13 @@ type worker struct {
 	opts     WorkerOptions
 	broker   Broker
 	dir      string
+	held     *lock.Lock
 	repo     *worktree.Repo
 	exchange worktree.Exchange
+	remoteID string
 	runs     openRuns
+	// cloneInUse is read-locked by each job, and locked to collect the clone's garbage.
+	cloneInUse sync.RWMutex
 	// busy counts the loops that poll, and the jobs under way.
 	busy sync.WaitGroup
 }
@@ -59,54 +67,113 @@ func Serve(ctx context.Context, opts WorkerOptions) error {
 		return fmt.Errorf("%q cannot be a worker's name: use at most %d letters, digits, dots and dashes",
 			opts.Name, maxNameLength)
 	}
+	if _, err := opts.Machine(""); err != nil {
+		return err
+	}
 	broker, err := Dial()
 	if err != nil {
 		return err
 	}
 	defer broker.Close()
-	folder := fmt.Sprintf("%s-%.4x", opts.Name, sha256.Sum256([]byte(opts.Remote)))
-	dir := filepath.Join(opts.StateDir, "workers", folder)
-	held, err := lock.Try(filepath.Join(dir, "lock"))
-	if errors.Is(err, lock.ErrHeld) {
-		return fmt.Errorf("a worker named %s serves this remote here already: choose another --name", opts.Name)
+	var workers []*worker
+	for _, remote := range opts.Remotes {
+		w := &worker{opts: opts, broker: broker}
+		err := w.open(ctx, remote)
+		defer w.held.Release()
+		if err != nil {
+			return err
+		}
+		workers = append(workers, w)
 	}
-	if err != nil {
-		return err
-	}
-	defer held.Release()
-	repo, err := worktree.Init(filepath.Join(dir, "clone"))
-	if err != nil {
-		return err
-	}
-	if _, err := opts.Machine(""); err != nil {
-		return err
-	}
-	w := &worker{opts: opts, broker: broker, dir: dir, repo: repo, exchange: repo.Exchange(opts.Remote)}
-	w.runs = openRuns{worker: w, byKey: map[string]*openRun{}}
-	remoteID, err := identify(ctx, w.exchange)
-	if err != nil {
-		return unavailable("the git remote cannot be used: " + err.Error())
-	}
-
-	opts.Say(fmt.Sprintf("worker %s takes jobs from %s; the files of `copy` belong in %s",
-		opts.Name, broker.Address(), repo.Top))
+	rooms := map[Kind]*room{}
 	for kind, limit := range opts.Limits {
 		if limit > 0 {
-			w.startPolling(ctx, remoteID, kind, limit)
+			rooms[kind] = newRoom(limit)
 		}
+	}
+	for _, w := range workers {
+		opts.Say(fmt.Sprintf("worker %s takes jobs from %s; the files of `copy` belong in %s",
+			opts.Name, broker.Address(), w.repo.Top))
+		w.busy.Go(func() { w.takeJobs(ctx, rooms) })
 	}
 	<-ctx.Done()
 	opts.Say("taking no more jobs, and finishing those under way; a second signal drops them")
-	w.busy.Wait()
-	w.runs.closeAll()
+	for _, w := range workers {
+		w.busy.Wait()
+		w.runs.closeAll()
+	}
 	return nil
 }
 
-func (w *worker) startPolling(ctx context.Context, remoteID string, kind Kind, limit int) {
-	room := newRoom(limit)
-	w.busy.Go(func() { w.poll(ctx, queueName(remoteID, kind, ""), kind, room) })
-	if kind == Agents || kind == Checks {
-		w.busy.Go(func() { w.poll(ctx, queueName(remoteID, kind, w.opts.Name), kind, room) })
+// open locks the worker's folder for a remote, and proves that the remote can be read.
+func (w *worker) open(ctx context.Context, remote string) (err error) {
+	name := w.opts.Name
+	w.dir = filepath.Join(w.opts.StateDir, "workers", fmt.Sprintf("%s-%.4x", name, sha256.Sum256([]byte(remote))))
+	w.held, err = lock.Try(filepath.Join(w.dir, "lock"))
+	if errors.Is(err, lock.ErrHeld) {
+		return fmt.Errorf("a worker named %s serves this remote here already: choose another --name", name)
+	}
+	if err != nil {
+		return err
+	}
+	w.repo, err = worktree.Init(filepath.Join(w.dir, "clone"))
+	if err != nil {
+		return err
+	}
+	w.exchange = w.repo.Exchange(remote)
+	w.runs = openRuns{worker: w, byKey: map[string]*openRun{}}
+	w.remoteID, err = identify(ctx, w.exchange)
+	if err != nil {
+		return unavailable("the git remote cannot be used: " + err.Error())
+	}
+	w.pruneIfIdle(ctx)
+	return nil
+}
+
+// takeJobs polls the remote's queues until ctx ends.
+func (w *worker) takeJobs(ctx context.Context, rooms map[Kind]*room) {
+	for ctx.Err() == nil {
+		polling, stop := context.WithCancel(ctx)
+		for kind, room := range rooms {
+			queues := []string{queueName(w.remoteID, kind, "")}
+			if kind == Agents || kind == Checks {
+				queues = append(queues, queueName(w.remoteID, kind, w.opts.Name))
+			}
+			for _, queue := range queues {
+				w.busy.Go(func() { w.poll(polling, queue, kind, room) })
+			}
+		}
+		w.awaitNewID(ctx)
+		stop()
+	}
+}
+
+// awaitNewID waits until the remote has been cleaned and given another id, or ctx
+// ends. Meanwhile it keeps the clone small.
+func (w *worker) awaitNewID(ctx context.Context) {
+	for ctx.Err() == nil {
+		pause(ctx, idCheckInterval)
+		if w.runs.closeUnused() {
+			w.pruneIfIdle(ctx)
+		}
+		limited, cancel := context.WithTimeout(ctx, time.Minute)
+		id, _ := readID(limited, w.exchange) // a job that needs the remote says what is wrong with it
+		cancel()
+		if id != "" && id != w.remoteID {
+			w.remoteID = id
+			return
+		}
+	}
+}
+
+// pruneIfIdle has the clone drop what past jobs have left. A job that comes meanwhile waits.
+func (w *worker) pruneIfIdle(ctx context.Context) {
+	if !w.cloneInUse.TryLock() {
+		return
+	}
+	defer w.cloneInUse.Unlock()
+	if err := w.exchange.Prune(ctx); err != nil && ctx.Err() == nil {
+		w.opts.Say("warning: the clone's garbage was not collected: " + err.Error())
 	}
 }
 

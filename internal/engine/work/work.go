@@ -78,6 +78,9 @@ type Result struct {
 type Event struct {
 	// Tool names a tool that the agent has called.
 	Tool string `json:",omitempty"`
+	// Call names the call whose usage follows, if that may outlive its driver. Every
+	// driver is told the same name, so that the call's cost counts once.
+	Call string `json:",omitempty"`
 	// Usage is what the agent has used so far.
 	Usage *provider.Usage `json:",omitempty"`
 	// FinalUsage is what the agent has used in all.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/ralph-squad/ralph/internal/engine/fleet"
@@ -28,6 +29,12 @@ var (
 
 // Linked reports whether this program can reach a fleet.
 func Linked() bool { return fleet.Connect != nil }
+
+// CanHandOver reports whether ralph-fleet is installed.
+func CanHandOver() bool {
+	_, err := findProgram()
+	return err == nil
+}
 
 // HandOver replaces this process with ralph-fleet, which starts in dir with the
 // same arguments. It returns only if it fails.
@@ -67,8 +74,8 @@ func findProgram() (string, error) {
 
 // Worker holds the settings of `ralph squad worker`.
 type Worker struct {
-	Name   string
-	Remote string
+	Name    string
+	Remotes []string
 	// Jobs and CheckJobs limit the agents and the checks that run at once.
 	Jobs      int
 	CheckJobs int
@@ -93,16 +100,21 @@ func (w Worker) Serve(ctx context.Context, say func(string)) error {
 	if err := db.Close(); err != nil {
 		return err
 	}
-	remote := w.Remote
-	if _, notHere := os.Stat(remote); notHere == nil {
-		remote, err = filepath.Abs(remote) // git will run in another folder
-		if err != nil {
-			return err
+	var remotes []string
+	for _, remote := range w.Remotes {
+		if _, notHere := os.Stat(remote); notHere == nil {
+			remote, err = filepath.Abs(remote) // git will run in another folder
+			if err != nil {
+				return err
+			}
+		}
+		if !slices.Contains(remotes, remote) {
+			remotes = append(remotes, remote)
 		}
 	}
 	return fleet.Serve(ctx, fleet.WorkerOptions{
 		Name:     w.Name,
-		Remote:   remote,
+		Remotes:  remotes,
 		StateDir: stateDir,
 		Limits:   limits,
 		Machine:  readMachine,

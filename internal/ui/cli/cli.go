@@ -87,10 +87,13 @@ func (a *app) root() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := changeDirectory(dirs); err != nil {
+				return err
+			}
 			if needsHandOver(cmd) {
 				return machines.ErrNotLinked
 			}
-			return changeDirectory(dirs)
+			return nil
 		},
 	}
 	root.DisableAutoGenTag = true

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,7 +19,7 @@ func (a *app) workerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "worker --remote URL",
 		Short: "Run agents and checks for the runs that use --fleet",
-		Long: `Serve jobs from a Temporal server, for the runs that share one git remote. The
+		Long: `Serve jobs from a Temporal server, for the runs that share its git remote. The
 worker has its own clone, worktrees, config, logins and copied files. It finds the
 server through TEMPORAL_ADDRESS and Temporal's other settings.
 
@@ -28,7 +29,7 @@ The first SIGTERM or Ctrl-C lets it finish its jobs. A second one drops them.`,
 		Args: arguments(0, 0),
 	}
 	f := cmd.Flags()
-	f.StringVar(&worker.Remote, "remote", "", "serve the runs that share the git remote at `URL`")
+	f.StringArrayVar(&worker.Remotes, "remote", nil, "serve the runs that share the git remote at `URL` (repeats)")
 	f.StringVar(&worker.Name, "name", "", "the worker's `NAME`, unique in the fleet (default: the host's name)")
 	f.IntVarP(&worker.Jobs, "jobs", "j", squad.DefaultConfig().Jobs, "run `N` agents at once; 0 takes only checks")
 	f.IntVar(&worker.CheckJobs, "check-jobs", 0,
@@ -36,7 +37,7 @@ The first SIGTERM or Ctrl-C lets it finish its jobs. A second one drops them.`,
 	f.BoolVar(&worker.CleanRoom, "clean-room", false,
 		"take only the checks on which landings rest, from runs with fleet.remote_clean_room")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if worker.Remote == "" {
+		if len(worker.Remotes) == 0 || slices.Contains(worker.Remotes, "") {
 			return usageError(cmd, errors.New("--remote is missing"))
 		}
 		if !f.Changed("check-jobs") {
@@ -62,6 +63,17 @@ The first SIGTERM or Ctrl-C lets it finish its jobs. A second one drops them.`,
 // needsHandOver reports whether a command involves a fleet that this program cannot
 // reach. It is asked first, since the command must not have read stdin.
 func needsHandOver(cmd *cobra.Command) bool {
+	if machines.Linked() {
+		return false
+	}
+	switch cmd.Name() {
+	case "worker":
+		return true
+	case "watch", "web":
+		// A key or a button may resume a fleet's run, and by then it is too late to hand over.
+		cfg, err := loadConfig()
+		return err == nil && cfg.Fleet.Remote != "" && machines.CanHandOver()
+	}
 	withFleet, _ := cmd.Flags().GetBool("fleet") // most commands have no such flag
-	return !machines.Linked() && (withFleet || cmd.Name() == "worker")
+	return withFleet
 }
