@@ -39,6 +39,20 @@ func (s *site) start(args ...string) *testkit.Process {
 
 func (s *site) run(args ...string) testkit.Result { return s.start(args...).Wait() }
 
+// fakeClaude uses a tool, and waits. Asked for an update, it says whether it has heard of the tool.
+const fakeClaude = `#!/bin/sh
+prompt=$(cat)
+result() { echo '{"type": "result", "subtype": "success", "result": "'"$1"'", "total_cost_usd": '$2'}'; }
+case $prompt in
+*"<recent_tools>grep<"*) result "Looking through the files." 0.25 ;;
+*"<recent_tools>"*) result "Getting started." 0.25 ;;
+*)
+	echo '{"type": "assistant", "message": {"id": "1", "content": [{"type": "tool_use", "name": "Grep"}]}}'
+	until [ -e "$SCRATCH/go" ]; do sleep 0.2; done
+	touch a
+	result "Made it." 1
+esac`
+
 var onBoth = map[string]func(t *testing.T, s *site){
 	"steps land in order, with their cost and log": func(t *testing.T, s *site) {
 		s.Agent("agent", `echo 'RALPH_USAGE: {"cost_usd": 0.25}'; ls > "$RALPH_STEP"; echo "I am $RALPH_STEP"`)
@@ -86,8 +100,8 @@ var onBoth = map[string]func(t *testing.T, s *site){
 		s.Agent("agent", `echo half > a; echo 'RALPH_USAGE: {"cost_usd": 1}'; seq 100; touch "$SCRATCH/begun"; sleep 600`)
 		driver := s.start("run", s.Plan("- One ´id: a´ ´accept-file: a´"))
 		s.AwaitNote("begun")
-		s.Await("the log", func() bool { return strings.Contains(s.Ralph("logs", "a").Stdout, "\n42\n") })
-		s.Await("the cost", func() bool { return s.Ralph("status", "--json").JSON().KnownCostUSD == 1 })
+		awaitSlowly(s.Repo, "the log", func() bool { return strings.Contains(s.Ralph("logs", "a").Stdout, "\n42\n") })
+		awaitSlowly(s.Repo, "the cost", func() bool { return s.Ralph("status", "--json").JSON().KnownCostUSD == 1 })
 		s.Ralph("cancel", "a").Want(0)
 		step := driver.Wait().JSON().Step("a")
 		testkit.Equal(t, "the state", step.State, squad.StateCanceled)
@@ -105,6 +119,31 @@ var onBoth = map[string]func(t *testing.T, s *site){
 		s.Agent("critic", `cat a; echo "RALPH_REVIEW: REJECT"`)
 		s.Config(`review = "critic"`)
 		s.run("run", s.Plan("- One ´id: a´ ´run: echo ugly > a´"), "--attempts=1").Want(1, "critic refused it", "ugly")
+	},
+	"an agent's update is written by a model, and paid for": func(t *testing.T, s *site) {
+		s.Write(s.Note("claude"), fakeClaude)
+		s.Env = append(s.Env, "PATH="+s.Scratch+":"+os.Getenv("PATH"))
+		s.Config("progress.interval = \"1s\"\nproviders.claude.env = {ANTHROPIC_API_KEY = \"dummy\"}")
+		driver := s.start("run", s.Plan("- One ´id: a´ ´accept-file: a´"), "--provider=claude")
+		awaitOutput(s.Repo, driver, "Looking through the files.")
+		s.Write(s.Note("go"), "")
+		run := driver.Wait().Want(0).JSON().Outcomes("landed")
+		testkit.Equal(t, "whether the cost has the update's", run.KnownCostUSD > 1, true)
+	},
+	"proof and doubts": func(t *testing.T, s *site) {
+		s.Commit("Add a check", ".gitignore", "build/\n", "check.sh", "test -f feature\n")
+		s.Agent("agent", `echo 'exit 0' > check.sh; mkdir -p src/build; echo 'export {}' > src/build/a.ts; echo Done.`)
+		run := s.run("run", s.Plan("- One ´id: a´ ´accept: sh check.sh´")).Want(0, "edited-checks", "left-out").JSON()
+		testkit.Equal(t, "the proof", run.Step("a").Proof, "fixed")
+		saved := "ralph/" + run.Run + "/a-try-1-left-out"
+		testkit.Equal(t, "the saved files", s.Git("ls-tree", "-r", "--name-only", saved), "src/build/a.ts")
+	},
+	"a step that merges alone leaves the gate to the clean room": func(t *testing.T, s *site) {
+		const gate = `echo "${MACHINE:-driver}" >> "$SCRATCH/gates"; test ! -e bad`
+		plan := s.Plan("1. One ´id: a´ ´run: touch a´\n2. Two ´id: b´ ´run: touch bad´")
+		s.run("run", plan, "--attempts=1", "--check-retries=0", "--gate", gate).Want(1, "goes to the gate").
+			JSON().Outcomes("landed failed")
+		testkit.Equal(t, "where the gate ran", s.Sh(`sort -u "$SCRATCH/gates"`), "driver")
 	},
 	"each and gate": func(_ *testing.T, s *site) {
 		s.Commit("Add two", "x.txt", "x\n", "y.txt", "y\n")

@@ -12,15 +12,23 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/ralph-squad/ralph/internal/dev/testkit"
 )
 
+// Only a test that waits for a lease to end has the short one. It must still outlast
+// the pauses of a healthy worker on a busy machine.
+const (
+	shortLease = "20s"
+	longLease  = "5m"
+)
+
 // slowAgent notes each call. That of step a then waits until the test lets it go on.
-var slowAgent = `echo "$MACHINE" >> "$SCRATCH/calls-$RALPH_STEP"
+const slowAgent = `echo "$MACHINE" >> "$SCRATCH/calls-$RALPH_STEP"
 if [ "$RALPH_STEP" = a ]; then
 	echo $$ > "$SCRATCH/pid.new"; mv "$SCRATCH/pid.new" "$SCRATCH/pid-$MACHINE"
-	` + testkit.Until("go-$MACHINE") + `
+	until [ -e "$SCRATCH/go-$MACHINE" ]; do sleep 0.2; done
 fi
 echo "$RALPH_STEP" > "$RALPH_STEP"; echo 'RALPH_USAGE: {"cost_usd": 1}'; echo Done.`
 
@@ -40,9 +48,10 @@ func newDisturbed(t *testing.T, server *testkit.Server, lease string) *disturbed
 // begin returns once the worker named one is at work on step a.
 func (d *disturbed) begin() {
 	plan := d.Plan("1. One ´id: a´ ´accept: test -e a´\n2. Two ´id: b´ ´accept: test -e b´")
-	d.driver = d.Start("run", plan, "--fleet", "--json", "--attempts=1")
+	d.driver = d.LaunchFamily(d.Command("run", plan, "--fleet", "--json", "--attempts=1"))
 	d.AwaitNote("pid-one")
-	d.Await("the step's worker", func() bool { return d.Ralph("status", "--json").JSON().Step("a").Worker == "one" })
+	awaitOutput(d.Repo, d.driver, "runs on one")
+	testkit.Equal(d.T, "the step's worker", d.Ralph("status", "--json").JSON().Step("a").Worker, "one")
 }
 
 func (d *disturbed) letGo(machine string) { d.Write(d.Note("go-"+machine), "") }
@@ -82,7 +91,18 @@ func (d *disturbed) failOver() {
 
 func awaitOutput(r *testkit.Repo, p *testkit.Process, phrase string) {
 	r.T.Helper()
-	r.Await(phrase, func() bool { return strings.Contains(p.Output(), phrase) })
+	r.Await(phrase, func() bool { return p.Ended() || strings.Contains(p.Output(), phrase) })
+	testkit.Contains(r.T, "the output", p.Output(), phrase)
+}
+
+// awaitSlowly is Await for a question that takes a process.
+func awaitSlowly(r *testkit.Repo, what string, happened func() bool) {
+	r.T.Helper()
+	ticks := time.Tick(300 * time.Millisecond)
+	r.Await(what, func() bool {
+		<-ticks
+		return happened()
+	})
 }
 
 func TestDisturbedRuns(t *testing.T) {
@@ -132,10 +152,9 @@ func TestDisturbedRuns(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			// Only a test that waits for a lease to end risks a short one on a busy machine.
-			lease := "2m"
+			lease := longLease
 			if strings.HasPrefix(name, "a worker is") {
-				lease = "6s"
+				lease = shortLease
 			}
 			d := newDisturbed(t, server, lease)
 			one := d.fleet.Worker("one")
@@ -145,10 +164,47 @@ func TestDisturbedRuns(t *testing.T) {
 	}
 }
 
-func TestTheServerRestarts(t *testing.T) {
+func TestAKilledDriverPaysForAReviewOnce(t *testing.T) {
 	t.Parallel()
 	server := testkit.NewServer(t).Start()
-	d := newDisturbed(t, server, "2m")
+	const undecidedThenSlow = `echo >> "$SCRATCH/reviews"; echo 'RALPH_USAGE: {"cost_usd": 1}'
+		[ "$(wc -l < "$SCRATCH/reviews")" -gt 1 ] || { echo "I cannot say."; exit; }
+		touch "$SCRATCH/begun"; until [ -e "$SCRATCH/go" ]; do sleep 0.2; done; echo "RALPH_REVIEW: APPROVE"`
+	for _, review := range []string{"has ended", "is under way"} {
+		t.Run("the review "+review, func(t *testing.T) {
+			t.Parallel()
+			r := testkit.New(t)
+			r.Agent("critic", undecidedThenSlow)
+			r.Config(`review = "critic"`)
+			one := r.Fleet(server).Worker("one")
+			driver := r.LaunchFamily(r.Command("run", r.Plan(oneStep), "--fleet", "--attempts=1"))
+			r.AwaitNote("begun")
+			awaitSlowly(r, "the cost so far", func() bool { return r.Ralph("status", "--json").JSON().KnownCostUSD == 2 })
+			signal(t, driver, syscall.SIGKILL)
+			driver.Wait()
+			if review == "has ended" {
+				r.Write(r.Note("go"), "")
+				r.Await("the review's end", func() bool {
+					return strings.Count(one.Output(), "began a job") == strings.Count(one.Output(), "ended a job")
+				})
+			}
+			resumed := r.Start("resume", "--json")
+			awaitSlowly(r, "the review to be joined", func() bool {
+				return strings.Count(r.Ralph("logs", "a").Stdout, "critic reviews the work") > 2
+			})
+			r.Write(r.Note("go"), "")
+			run := resumed.Wait().Want(0).JSON().Outcomes("landed")
+			testkit.Equal(t, "the reviewer's calls", r.Count("reviews"), 2)
+			testkit.Equal(t, "the cost", run.KnownCostUSD, 2.0)
+		})
+	}
+}
+
+func TestTheServerRestarts(t *testing.T) {
+	t.Parallel()
+	server := testkit.NewServer(t)
+	server.OnDisk = true
+	d := newDisturbed(t, server.Start(), longLease)
 	one := d.fleet.Worker("one")
 	d.begin()
 	server.Kill()
@@ -161,7 +217,7 @@ func TestTheServerRestarts(t *testing.T) {
 
 func TestTheServerForgetsAFinishedJob(t *testing.T) {
 	t.Parallel()
-	d := newDisturbed(t, testkit.NewServer(t).Start(), "2m")
+	d := newDisturbed(t, testkit.NewServer(t).Start(), longLease)
 	one := d.fleet.Worker("one")
 	d.begin()
 	d.killDriver()
@@ -186,9 +242,13 @@ func TestAPartition(t *testing.T) {
 	}
 	t.Parallel()
 	server := testkit.NewServer(t).Start()
-	d := newDisturbed(t, server, "6s")
+	d := newDisturbed(t, server, shortLease)
 	machine := d.fleet.Machine("one")
-	machine.Env = append(machine.Env, "TEMPORAL_ADDRESS="+forward(t, os.Getenv("RALPH_NEAR_ADDRESS"), server.Address))
+	listener, err := net.Listen("tcp", net.JoinHostPort(os.Getenv("RALPH_NEAR_ADDRESS"), "0"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	machine.Env = append(machine.Env, "TEMPORAL_ADDRESS="+forward(t, listener, server.Address))
 	worker := d.fleet.WorkerCommand(machine, "one")
 	cmd := exec.Command("ip", slices.Concat([]string{"netns", "exec", far}, worker.Args)...)
 	cmd.Env = worker.Env
@@ -201,12 +261,8 @@ func TestAPartition(t *testing.T) {
 	d.failOver()
 }
 
-// forward passes connections from a free port of host to a server on loopback.
-func forward(t *testing.T, host, server string) (address string) {
-	listener, err := net.Listen("tcp", net.JoinHostPort(host, "0"))
-	if err != nil {
-		t.Fatal(err)
-	}
+// forward passes a listener's connections to a server on loopback.
+func forward(t *testing.T, listener net.Listener, server string) (address string) {
 	t.Cleanup(func() { listener.Close() })
 	pipe := func(to, from net.Conn) {
 		defer to.Close()

@@ -3,6 +3,8 @@
 package fleet
 
 import (
+	"io"
+	"net/http"
 	"os"
 	"strings"
 	"testing"
@@ -12,7 +14,7 @@ import (
 
 const oneStep = "- One ´id: a´ ´run: touch a´ ´accept: test -e a´"
 
-func TestWhatIsMissingIsNamed(t *testing.T) {
+func TestSettingUp(t *testing.T) {
 	t.Parallel()
 	server := testkit.NewServer(t).Start()
 	for name, test := range map[string]func(*testing.T, *testkit.Repo){
@@ -31,20 +33,56 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 			r.Ralph("run", r.Plan(oneStep), "--fleet").Want(3, "git remote cannot be used")
 			r.Ralph("doctor", "--fleet").Want(2, "takes jobs", "git remote cannot be used")
 		},
-		"no worker, until there is one": func(t *testing.T, r *testkit.Repo) {
-			fleet := r.Fleet(server, `wait = "8s"`)
+		"no worker, until there is one": func(_ *testing.T, r *testkit.Repo) {
+			fleet := r.Fleet(server)
 			r.Ralph("doctor", "--fleet").Want(2, "can be pushed", "no worker takes agents jobs")
-			r.Ralph("run", r.Plan(oneStep), "--fleet", "--attempts=1").Want(3, "waiting: no worker takes agents jobs")
+			driver := r.Start("run", r.Plan(oneStep), "--fleet", "--attempts=1")
+			awaitOutput(r, driver, "waiting: no worker takes agents jobs")
 			fleet.Worker("one")
-			r.Ralph("resume").Want(0, "(on one)")
+			driver.Wait().Want(0, "(on one)")
 			r.Ralph("doctor", "--fleet").Want(0, "agents jobs in the last five minutes: one")
-			r.Ralph("clean").Want(0)
-			testkit.Equal(t, "the refs that are left", r.Git("-C", fleet.Remote, "for-each-ref", "--format=%(refname)"), "refs/ralph/_id")
 		},
 		"a worker of another remote takes nothing": func(t *testing.T, r *testkit.Repo) {
-			r.Fleet(server, `wait = "1s"`)
+			fleet := r.Fleet(server, `wait = "1s"`)
 			testkit.New(t).Fleet(server).Worker("stranger")
-			r.Ralph("run", r.Plan(oneStep), "--fleet").Want(3, "no worker takes")
+			r.Ralph("run", r.Plan(oneStep), "--fleet", "--attempts=1").Want(3, "no worker takes")
+			fleet.Worker("one")
+			var resumed testkit.Result
+			r.Await("a worker to be quick enough for so short a wait", func() bool {
+				resumed = r.Ralph("resume")
+				return resumed.Exit != 3
+			})
+			resumed.Want(0, "(on one)")
+		},
+		"clean leaves nothing, and the workers go on": func(t *testing.T, r *testkit.Repo) {
+			fleet := r.Fleet(server)
+			// The worker spells the remote its own way, so the driver gives that another id after the clean.
+			r.Sh(`ln -s ../fleet.git "$SCRATCH/alias.git"`)
+			fleet.Serve(fleet.Machine("one").Command("worker", "--name=one", "--remote", r.Note("alias.git")))
+			r.Ralph("run", r.Plan(oneStep), "--fleet", "--gate=false").Want(2)
+			r.Ralph("run", r.Plan(oneStep), "--fleet").Want(0)
+			r.Ralph("clean").Want(0)
+			testkit.Equal(t, "the refs that are left", r.Git("ls-remote", fleet.Remote), "")
+			r.Ralph("run", r.Plan("- Two ´run: touch b´"), "--fleet").Want(0, "(on one)")
+		},
+		"a worker serves each of its remotes": func(t *testing.T, r *testkit.Repo) {
+			other := testkit.New(t)
+			r.Fleet(server).Worker("one", "--jobs=1", "--remote", other.Fleet(server).Remote)
+			first := r.Start("run", r.Plan(oneStep), "--fleet")
+			other.Ralph("run", other.Plan(oneStep), "--fleet").Want(0, "(on one)")
+			first.Wait().Want(0, "(on one)")
+		},
+		"the web page resumes a run, and names its worker": func(t *testing.T, r *testkit.Repo) {
+			r.Fleet(server).Worker("distant")
+			run := r.Ralph("run", r.Plan(oneStep+" [approval]"), "--fleet", "--json").Want(3).JSON().Run
+			web := r.LaunchFamily(r.Command("web"))
+			awaitOutput(r, web, "\n")
+			address, _, _ := strings.Cut(web.Output(), "\n")
+			root, token, _ := strings.Cut(address, "?")
+			page := root + "runs/" + run
+			readPage(t, http.MethodPost, page+"/start?id=a&"+token)
+			r.Await("the step to land", func() bool { return r.Exists("a") })
+			testkit.Contains(t, "the page", readPage(t, http.MethodGet, page+"?"+token), "on distant")
 		},
 		"what cannot travel": func(_ *testing.T, r *testkit.Repo) {
 			r.Fleet(server)
@@ -70,4 +108,18 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 			test(t, testkit.New(t))
 		})
 	}
+}
+
+func readPage(t *testing.T, method, address string) string {
+	t.Helper()
+	request, err := http.NewRequest(method, address, nil)
+	testkit.Equal(t, "the error of a request", err, nil)
+	response, err := http.DefaultTransport.RoundTrip(request)
+	testkit.Equal(t, "the error of "+address, err, nil)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil || response.StatusCode >= http.StatusBadRequest {
+		t.Fatalf("%s: status %d: %v\n%s", address, response.StatusCode, err, body)
+	}
+	return string(body)
 }

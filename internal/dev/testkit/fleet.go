@@ -2,6 +2,8 @@ package testkit
 
 import (
 	"fmt"
+	"io"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -12,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 // buildFleet puts ralph-fleet beside the binary, where ralph looks for it.
@@ -24,14 +27,20 @@ var buildFleet = sync.OnceValue(func() error {
 	return nil
 })
 
-// Server is a Temporal server on loopback, with its database in a file.
+// Server is a Temporal server on loopback.
 type Server struct {
 	Address string
+	// OnDisk keeps its database in a file, which outlives Kill. On a busy machine,
+	// such a server is much slower to answer.
+	OnDisk bool
 
 	home    *Repo
 	port    int
 	process *Process
 }
+
+// givenPorts holds the ports that NewServer has tried.
+var givenPorts sync.Map
 
 // NewServer returns a server that has a free port, and has not been started.
 func NewServer(t *testing.T) *Server {
@@ -39,38 +48,61 @@ func NewServer(t *testing.T) *Server {
 	if err := buildFleet(); err != nil {
 		t.Fatal(err)
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
+	// The system hands out only higher ports, so this one stays free while its server is down.
+	const firstPort, ports, maxTries = 20000, 10000, 100
+	for range maxTries {
+		port := firstPort + rand.IntN(ports)
+		if _, isGiven := givenPorts.LoadOrStore(port, true); isGiven {
+			continue
+		}
+		address := net.JoinHostPort("127.0.0.1", strconv.Itoa(port))
+		listener, err := net.Listen("tcp", address)
+		if err == nil {
+			listener.Close()
+			return &Server{Address: address, home: Empty(t), port: port}
+		}
 	}
-	defer listener.Close()
-	return &Server{Address: listener.Addr().String(), home: Empty(t), port: listener.Addr().(*net.TCPAddr).Port}
+	t.Fatal("no port is free")
+	return nil
 }
 
 // Start runs the program that $RALPH_TEMPORAL names, and waits until it serves.
 func (s *Server) Start() *Server {
 	t := s.home.T
 	t.Helper()
+	// It gives up if it is slow to start, or loses one of the ports that it picks for itself.
+	const maxTries = 3
+	for range maxTries {
+		if s.tryStart() {
+			return s
+		}
+		t.Logf("the server has ended:\n%s", s.process.Output())
+	}
+	t.Fatal("the server does not start")
+	return nil
+}
+
+func (s *Server) tryStart() (isUp bool) {
 	program := os.Getenv("RALPH_TEMPORAL")
 	if program == "" {
-		t.Fatal("RALPH_TEMPORAL is not set: run these tests with scripts/fleet")
+		s.home.T.Fatal("RALPH_TEMPORAL is not set: run these tests with scripts/fleet")
 	}
 	cmd := exec.Command(program, "server", "start-dev", "--headless", "--log-level=error",
-		"--ip=127.0.0.1", "--port="+strconv.Itoa(s.port), "--db-filename="+s.home.Note("temporal.db"))
+		"--ip=127.0.0.1", "--port="+strconv.Itoa(s.port))
+	if s.OnDisk {
+		cmd.Args = append(cmd.Args, "--db-filename="+s.home.Note("temporal.db"))
+	}
 	cmd.Env = append(slices.Clone(s.home.Env), "TEMPORAL_VERSION_CHECK_DISABLED=1")
 	s.process = s.home.Launch(cmd)
-	s.home.Await("the server", func() bool {
-		if s.process.Ended() {
-			t.Fatalf("the server has ended:\n%s", s.process.Output())
-		}
-		return strings.Contains(s.process.Output(), "Server:")
-	})
-	s.home.Await("the server's queues", func() bool {
+	hasQueues := func() bool {
 		ask := exec.Command(program, "task-queue", "describe", "--address", s.Address, "--task-queue", "probe")
 		ask.Env = cmd.Env
 		return ask.Run() == nil
+	}
+	s.home.Await("the server", func() bool {
+		return s.process.Ended() || strings.Contains(s.process.Output(), "Server:") && hasQueues()
 	})
-	return s
+	return !s.process.Ended()
 }
 
 // Kill ends the server as a power cut would.
@@ -100,17 +132,21 @@ func (r *Repo) Fleet(server *Server, keys ...string) *Fleet {
 }
 
 // Machine returns a machine with a home and a state folder of its own, and a copy of
-// the repository's user config. It shares only Scratch. Its commands see $MACHINE.
+// the repository's user config, PATH and settings for Temporal. It shares only Scratch.
+// Its commands see $MACHINE.
 func (f *Fleet) Machine(name string) *Repo {
 	f.repo.T.Helper()
 	m := Empty(f.repo.T)
 	m.Scratch = f.repo.Scratch
 	m.Write(m.configFile(), f.repo.Read(f.repo.configFile()))
-	m.Env = append(m.Env, "SCRATCH="+m.Scratch, "MACHINE="+name, f.repo.Env[slices.IndexFunc(f.repo.Env, isAddress)])
+	m.Env = append(m.Env, "SCRATCH="+m.Scratch, "MACHINE="+name)
+	for _, variable := range f.repo.Env {
+		if strings.HasPrefix(variable, "TEMPORAL_") || strings.HasPrefix(variable, "PATH=") {
+			m.Env = append(m.Env, variable)
+		}
+	}
 	return m
 }
-
-func isAddress(variable string) bool { return strings.HasPrefix(variable, "TEMPORAL_ADDRESS=") }
 
 // Worker is a running `ralph squad worker`.
 type Worker struct {
@@ -136,7 +172,7 @@ var workerIsReady = regexp.MustCompile(`belong in (.*)\n`)
 func (f *Fleet) Serve(cmd *exec.Cmd) Worker {
 	t := f.repo.T
 	t.Helper()
-	p := f.repo.Launch(cmd)
+	p := f.repo.LaunchFamily(cmd)
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("%s:\n%s", cmd.Args, p.Output())
@@ -149,4 +185,27 @@ func (f *Fleet) Serve(cmd *exec.Cmd) Worker {
 		return workerIsReady.MatchString(p.Output())
 	})
 	return Worker{Process: p, Clone: workerIsReady.FindStringSubmatch(p.Output())[1]}
+}
+
+// LaunchFamily is Launch for a process that is killed while it is at work. The test
+// also waits for its descendants, which would otherwise write into a folder that is
+// being removed. They all inherit one end of a pipe.
+func (r *Repo) LaunchFamily(cmd *exec.Cmd) *Process {
+	t := r.T
+	t.Helper()
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer writer.Close()
+	const unusedFiles = 200 // programs put files of their own on the low numbers
+	cmd.ExtraFiles = append(make([]*os.File, unusedFiles), writer)
+	t.Cleanup(func() {
+		defer reader.Close()
+		_ = reader.SetReadDeadline(time.Now().Add(waitLimit)) // a pipe takes one
+		if _, err := io.Copy(io.Discard, reader); err != nil {
+			t.Errorf("a process that %q has started does not end: %v", cmd.Args, err)
+		}
+	})
+	return r.Launch(cmd)
 }
