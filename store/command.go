@@ -2,16 +2,13 @@ package store
 
 import "github.com/ralph-squad/ralph/internal/database"
 
-// Verb is what a Command asks for.
+// Verb is what a Command asks for, such as "answer" or "retry".
 type Verb string
 
-// The ways to steer a run.
+// The verbs that a run heeds before it has begun.
 const (
-	VerbAnswer  Verb = "answer"
 	VerbApprove Verb = "approve"
-	VerbRetry   Verb = "retry"
 	VerbCancel  Verb = "cancel"
-	VerbLand    Verb = "land"
 )
 
 // Command is a person's request to a run. The process that drives the run carries it out.

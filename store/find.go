@@ -14,7 +14,7 @@ import (
 // that has not begun.
 func (s *Store) FindRun(repo, name string) (Run, error) {
 	if name == "" {
-		run, err := s.LatestRun(repo)
+		run, err := s.latestRun(repo)
 		if errors.Is(err, ErrNotFound) {
 			err = notFound("this repository has no runs yet: start one with `ralph squad run PLAN`")
 		}

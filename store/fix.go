@@ -26,7 +26,7 @@ func (t *Tx) AddFix(task Task, fix Fix, text string) error {
 		Run:     task.Run,
 		Task:    task.ID,
 		Attempt: task.Attempt,
-		Kind:    KindFix,
+		Kind:    kindFix,
 		State:   task.State,
 		Text:    text,
 		Body:    string(body),
@@ -38,7 +38,7 @@ func (s *Store) FixIn(run, task, commit string) (fix Fix, found bool, err error)
 	body, err := database.Value[string](s.db(),
 		"SELECT body FROM a2a_messages WHERE run = ? AND task = ? AND kind = ? "+
 			"AND nullif(body, '') ->> '$.commit' = ? LIMIT 1",
-		run, task, KindFix, commit)
+		run, task, kindFix, commit)
 	if errors.Is(err, ErrNotFound) {
 		return Fix{}, false, nil
 	}

@@ -8,24 +8,18 @@ import (
 	"github.com/ralph-squad/ralph/internal/database"
 )
 
-// Kind says what a message reports.
+// Kind says what a message reports. Package squad lists the kinds that a run's events have.
 type Kind string
 
-// The kinds of message about one task.
+// Some kinds of message about one task.
 const (
 	KindStarted   Kind = "started"
 	KindEvidence  Kind = "evidence"
-	KindFix       Kind = "fix"
-	KindVerified  Kind = "verified"
-	KindRetry     Kind = "retry"
-	KindQuestion  Kind = "question"
-	KindWaiting   Kind = "waiting"
-	KindSteered   Kind = "steered"
 	KindCompleted Kind = "completed"
-	KindFailed    Kind = "failed"
-	KindSkipped   Kind = "skipped"
 	KindReceipt   Kind = "receipt"
 	KindUpdate    Kind = "update"
+
+	kindFix Kind = "fix"
 )
 
 // The kinds of message about a whole run.

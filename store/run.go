@@ -111,8 +111,8 @@ func (s *Store) Run(id string) (Run, error) {
 	return database.One(s.db(), (*Run).fields, selectRuns+" WHERE id = ? AND "+hasBegun, id)
 }
 
-// LatestRun returns the newest of a repository's ListedRuns.
-func (s *Store) LatestRun(repo string) (Run, error) {
+// latestRun returns the newest of a repository's ListedRuns.
+func (s *Store) latestRun(repo string) (Run, error) {
 	runs, err := s.ListedRuns(repo, "", 1)
 	if err != nil {
 		return Run{}, err

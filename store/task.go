@@ -29,34 +29,22 @@ func (s State) Terminal() bool {
 	return s == Completed || s == Failed || s == Canceled || s == Rejected
 }
 
-// Outcome says what became of a task's work.
+// Outcome says what became of a task's work. Package squad lists all the outcomes.
 type Outcome string
 
-// The outcomes of a task.
+// Some outcomes of a task.
 const (
 	OutcomeLanded Outcome = "landed"
 	// OutcomeReady means that the work is merged on the run's branch, but is not on the target.
 	OutcomeReady     Outcome = "ready"
 	OutcomeUnchanged Outcome = "unchanged"
-	OutcomeFailed    Outcome = "failed"
 	OutcomeSkipped   Outcome = "skipped"
 	OutcomeWaiting   Outcome = "waiting"
-	OutcomePending   Outcome = "pending"
 )
 
 // Phase is how far a working task has come. It is empty in any other state.
+// Package squad lists the phases.
 type Phase string
-
-// The phases of an attempt, in order.
-const (
-	PhaseWorking Phase = "working"
-	// PhaseSaving means that the worker has ended, and its worktree is being committed.
-	PhaseSaving    Phase = "saving"
-	PhaseChecking  Phase = "checking"
-	PhaseReviewing Phase = "reviewing"
-	// PhaseQueued means that the task has passed its own checks, and waits in the merge queue.
-	PhaseQueued Phase = "queued"
-)
 
 // ErrStale refuses a write that comes too late: the task has another attempt by now, or has ended.
 var ErrStale = errors.New("the attempt is no longer current")
