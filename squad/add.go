@@ -48,6 +48,7 @@ func (s *Squad) addToLiveRun(ctx context.Context, next *newRun, refusal error) (
 	for _, step := range addition.Steps {
 		status.Added = append(status.Added, step.ID)
 	}
+	next.addWarningsTo(status)
 	if len(addition.Reworded) > 0 {
 		status.Warnings = append(status.Warnings, fmt.Sprintf(
 			"the run keeps the old wording of %s: to change a step, run the plan again once the run has stopped",

@@ -28,7 +28,9 @@ func (s *Squad) buildOnEarlierRuns(ctx context.Context, next *newRun) (*Status, 
 		}
 		if canGoOn {
 			limits := Limits{Budget: &job.Config.Budget, Jobs: job.Config.Jobs, CheckJobs: job.Config.CheckJobs}
-			return s.resume(ctx, latest.ID, limits)
+			status, err := s.resume(ctx, latest.ID, limits)
+			next.addWarningsTo(status)
+			return status, err
 		}
 	}
 
@@ -36,7 +38,7 @@ func (s *Squad) buildOnEarlierRuns(ctx context.Context, next *newRun) (*Status, 
 	if err != nil {
 		return nil, err
 	}
-	next.warnings = carried.Warnings
+	next.warnings = append(next.warnings, carried.Warnings...)
 	if latest.State != store.RunFinished || carried.Rewritten || len(job.Redo) > 0 {
 		return nil, nil
 	}
@@ -87,10 +89,18 @@ func (s *Squad) upToDateStatus(latest store.Run, next *newRun) (*Status, error) 
 			status.Reverted = append(status.Reverted, step.ID)
 		}
 	}
+	next.addWarningsTo(status)
+	return status, nil
+}
+
+// addWarningsTo gives the job's warnings to the status, if any, of a run that began earlier.
+func (next *newRun) addWarningsTo(status *Status) {
+	if status == nil {
+		return
+	}
 	for _, warning := range next.warnings {
 		if !slices.Contains(status.Warnings, warning) {
 			status.Warnings = append(status.Warnings, warning)
 		}
 	}
-	return status, nil
 }

@@ -117,7 +117,7 @@ func (s *Squad) describeRun(job Job) (*newRun, error) {
 	for i := range steps {
 		steps[i].Alias = aliases[steps[i].ID]
 	}
-	return &newRun{job: job, steps: steps, row: store.Run{
+	return &newRun{job: job, steps: steps, warnings: job.Plan.Warnings(), row: store.Run{
 		ID:      id,
 		Repo:    s.repo.Common,
 		Source:  job.Source,

@@ -38,6 +38,14 @@ func TestRunWarnsOfAChecklistThatHidesTheWork(t *testing.T) {
 	r.Agent("agent", "false")
 	res := r.Ralph("run", "plan.md", "--json").Want(0)
 	testkit.Contains(t, "stderr", res.Stderr, `checkboxes under "Success criteria"`, `"Hints"`, "draft --from")
+	testkit.Equal(t, "how often it is printed", strings.Count(res.Stderr, `under "Hints"`), 1)
+
+	warnings := func(res testkit.Result) string { return strings.Join(res.JSON().Warnings, "\n") }
+	testkit.Contains(t, "the run's warnings", warnings(res), `checkboxes under "Success criteria"`, `"Hints"`)
+	testkit.Contains(t, "the stored warnings", warnings(r.Ralph("status", "--json")), `"Hints"`)
+	// A run that has nothing to do still warns of the plan as it is now.
+	r.Write("plan.md", r.Read("plan.md")+"## Later\nAdd b.\n")
+	testkit.Contains(t, "the warnings after an edit", warnings(r.Ralph("run", "plan.md", "--json").Want(0)), `"Later"`)
 }
 
 func TestTaskMastersCurrentTagIsRead(t *testing.T) {

@@ -87,7 +87,7 @@ func TestFormatsAsEditorsSaveThem(t *testing.T) {
 		{"CR", all, replace(`\n`, "\r")},
 		{"BOM", all, encode(unicode.UTF8BOM)},
 		{"UTF-16LE", all, encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM))},
-		{"UTF-16BE without a mark", all, encode(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM))},
+		{"UTF-16BE", all, encode(unicode.UTF16(unicode.BigEndian, unicode.UseBOM))},
 		{"Windows-1252", all, encode(charmap.Windows1252)},
 		{"no final newline", all, strings.TrimSpace},
 		{"trailing spaces", all, replace(`\n`, "  \n")},

@@ -7,26 +7,16 @@ import (
 
 // This file tells from its heading what a section is for.
 
-const (
-	// headingStart matches the number, emoji or emphasis before a heading's words.
-	headingStart  = `(?i)^[^\pL]*`
-	criteriaWords = `(success|acceptance|completion|exit|done) criteria|definition of done|dod|self[- ]review|done when`
-)
+// headingStart matches the number, emoji or emphasis before a heading's words.
+const headingStart = `(?i)^[^\pL]*`
 
 var (
-	// criteriaHeading matches a heading whose list says when the work is finished.
-	criteriaHeading = regexp.MustCompile(headingStart + `(` + criteriaWords + `)\b`)
-	// closingHeading also matches those whose list may be that, or may be work.
-	closingHeading = regexp.MustCompile(headingStart + `(` + criteriaWords +
-		`|(final |quality |review )?(checklist|checks|verification|validation|review|gates)` +
-		`|acceptance|sign[- ]?off|post[- ]completion)\b`)
-	// notesHeading matches a heading whose list is probably not work.
-	notesHeading = regexp.MustCompile(headingStart + `(notes?|summary|background|context|overview|references` +
-		`|(non[- ])?goals|constraints|(out of|not in) scope|risks|assumptions|open questions|` + criteriaWords +
-		`)[^\pL(]*(\(.*\))?$`)
-	workHeading     = regexp.MustCompile(`(?i)\b(tasks?|to-?dos?|steps?|work|plan)\b`)
-	numberedHeading = regexp.MustCompile(
-		`(?i)^\W*((step|phase|stage|part|task)[ \t]+\d|\d{1,3}([.):]|[ \t]+[—–-]))`)
+	criteriaHeading = regexp.MustCompile(headingStart + anyOf(criteriaHeadings) + `\b`)
+	closingHeading  = regexp.MustCompile(headingStart +
+		`(` + anyOf(closingAdjectives) + ` )?` + anyOf(criteriaHeadings, closingHeadings) + `\b`)
+	// notesHeading matches a whole heading, but for a remark in parentheses.
+	notesHeading    = regexp.MustCompile(headingStart + anyOf(criteriaHeadings, notesHeadings) + `[^\pL(]*(\(.*\))?$`)
+	numberedHeading = regexp.MustCompile(`(?i)^\W*(` + anyOf(countingWords) + `[ \t]+\d|\d{1,3}([.):]|[ \t]+[—–-]))`)
 )
 
 // isCriteria reports whether a section, or one above it, says when the work is finished.

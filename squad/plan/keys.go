@@ -9,11 +9,10 @@ import (
 
 var (
 	// typeOrLiteral matches the value in a field declaration, such as `id: string` or `id: "a",`.
-	typeOrLiteral = regexp.MustCompile(`(?i)^(str|string|int|integer|u?int\d+|[iu]\d\d|usize|long|number|bigint` +
-		`|serial|uuid|guid|objectid|any|unknown|bool|boolean|null)($|[^\w.-])` +
+	typeOrLiteral = regexp.MustCompile(`(?i)^(` + anyOf(typeNames) + `|u?int\d+|[iu]\d\d)($|[^\w.-])` +
 		`|^["'{<\[$&]|[;,>]$`)
 	className = regexp.MustCompile(`^[A-Z][a-z]+([A-Z][a-z]+)*$`)
-	agentName = regexp.MustCompile(`(?i)^(claude|codex|opencode|gemini|copilot|opus|sonnet|haiku|gpt-)`)
+	agentName = regexp.MustCompile(`(?i)^` + anyOf(agentNames))
 	plainID   = regexp.MustCompile(`^[a-z][\w.-]*$`)
 )
 

@@ -197,7 +197,7 @@ func (r *reader) warnOfClosingChecklist(o *outline, sources []*stepSource) {
 		return
 	}
 	allClosing := true
-	oneTickedList := !workHeading.MatchString(o.shortHeading(first.section))
+	oneTickedList := true
 	for _, src := range sources {
 		allClosing = allClosing && o.isClosing(src.section)
 		oneTickedList = oneTickedList && src.done && src.section == first.section

@@ -181,9 +181,9 @@ func parse(name string, src []byte, opts Options) (*Plan, error) {
 	if len(src) > MaxSize {
 		return nil, errorAt(0, "split it into several plans", "the plan is larger than %d MB", MaxSize>>20)
 	}
-	content, err := text.Decode(src)
-	if err != nil {
-		return nil, errorAt(0, "", "%v", err)
+	content, err := text.Decode(name, src)
+	if e, ok := errors.AsType[*text.EncodingError](err); ok {
+		return nil, &Error{Line: e.Line, Cause: e.Cause, Fix: e.Fix}
 	}
 	if strings.Count(content, "\n") > maxLines {
 		return nil, errorAt(0, "split it into several plans", "the plan has more than %d lines", maxLines)

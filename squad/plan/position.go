@@ -12,7 +12,7 @@ import (
 //
 // Position decides wherever it can. It cannot when a mark ends a line and has no full stop
 // before it: "Format the code `run: gofmt`" and "Add a step with `run: make`" have the same
-// shape. There, the word before the mark decides.
+// shape. There, the word before the mark decides: see words.go.
 
 // position says where a mark stands in its paragraph.
 type position struct {
@@ -31,7 +31,7 @@ func (p position) inSentence() bool { return p.wordsFollow || p.introduced }
 // The patterns of position.
 var (
 	// markSeparator matches what may stand between the marks of one group.
-	markSeparator = regexp.MustCompile(`^[ \t,]*((and|or)[ \t]+)?$`)
+	markSeparator = regexp.MustCompile(`^[ \t,]*(` + anyOf(joiningWords) + `[ \t]+)?$`)
 	// A sentence starts after a full stop, or at the start of an item.
 	beforeSentence   = regexp.MustCompile(`([.!?][*_)"]*|^(\[.\])?)\s*$`)
 	fullStop         = regexp.MustCompile(`^[*_)"']*[.!?]`)
@@ -41,18 +41,12 @@ var (
 	finalParenthesis = regexp.MustCompile(`^[ \t]*\([^()]*\)[ \t.]*$`)
 )
 
-// The words that decide where position cannot.
-const (
-	linkingWords = `with|to|as|of|the|an|like|using|e\.g\.,?`
-	codeVerbs    = `adds?|uses?|sets?|has|have|is|returns?`
-	codeNouns    = `field|property|option|key|header`
-)
-
+// The patterns that decide where position cannot.
 var (
 	// unfinishedSentence matches text that cannot be a whole sentence.
-	unfinishedSentence = regexp.MustCompile(`(?i)(^|[\s(])(` + linkingWords + `|containing|says|i\.e\.,?)\s+$`)
+	unfinishedSentence = regexp.MustCompile(`(?i)(^|[\s(])` + anyOf(linkingWords) + `\s+$`)
 	// introducesCode matches text that quoted code often follows.
-	introducesCode = regexp.MustCompile(`(?i)(^|\s)(` + linkingWords + `|` + codeVerbs + `|` + codeNouns + `)\s+$`)
+	introducesCode = regexp.MustCompile(`(?i)(^|\s)` + anyOf(linkingWords, namingWords) + `\s+$`)
 )
 
 // setPositions sets the position of each mark of a paragraph.

@@ -77,7 +77,8 @@ func TestShapes(t *testing.T) {
 		{"a closing list hides bullets", "## Changes\n- a\n## Success criteria\n- [x] b", "1.1*", "the only steps are"},
 		{"a closing list hides prose", "## Changes\nDo a.\n## Verification\n- [ ] b", "1.1", "the only steps are"},
 		{"a ticked list hides bullets", "## Changes\n- a\n## Fertig\n- [x] b", "1.1*", "draft --from"},
-		{"a finished checklist", "## Files\n- a.go\n## Tasks\n- [x] b", "1.1*", ""},
+		{"a ticked list of steps hides bullets", "## Changes\n- a\n## Steps to verify\n- [x] b", "1.1*", "the only steps are"},
+		{"a finished checklist", "## Context\n- a.go\n## Tasks\n- [x] b", "1.1*", ""},
 		{"criteria among checkboxes", "## Work\n- [ ] a\n## Definition of Done\n- [ ] b", "1.1 2.1<1.1", "are steps"},
 
 		{"a section without a list", freeForm, "1.1 1.2 2.1<1.1,1.2 3.1<2.1",

@@ -9,10 +9,6 @@ import (
 	"github.com/ralph-squad/ralph/internal/base/glob"
 )
 
-// realWords are one letter away from a key, but too common in code to be taken for typos.
-var realWords = strings.Fields(`accent accepted mode modes models modal modem motel alter rafter
-	provide provides provided providers maths oaths baths pats urn`)
-
 // intendedKey returns the key for which word is a typo, or "".
 func intendedKey(word, value string) string {
 	if slices.Contains(realWords, word) {
@@ -20,15 +16,14 @@ func intendedKey(word, value string) string {
 	}
 	word = strings.NewReplacer("-", "", "_", "", " ", "").Replace(word)
 	switch {
-	case isTypoFor(word, keyAccept),
-		slices.Contains([]string{"acceptance", "acepts", "acceptcmd", "acceptcommand"}, word):
+	case misspelledKeys[word] != "":
+		return misspelledKeys[word]
+	case isTypoFor(word, keyAccept):
 		return keyAccept
-	case levenshtein.ComputeDistance(word, "acceptfile") <= 2, word == "acceptpath":
+	case levenshtein.ComputeDistance(word, "acceptfile") <= 2:
 		return keyAcceptFile
 	case isTypoFor(word, keyPaths) && glob.Check(value) == nil:
 		return keyPaths
-	case slices.Contains([]string{"rnu", "runn", "ruun"}, word):
-		return keyRun
 	}
 	for _, key := range []string{keyAfter, keyProvider, keyModel} {
 		if isTypoFor(word, key) {
@@ -51,13 +46,11 @@ func sameLetters(a, b string) bool {
 
 // synonymHint returns a mark that warns of another word for `accept` or `after`, or nil.
 func synonymHint(word string, noSpace bool) *mark {
-	switch word {
-	case "check", "verify", "expect", "gate":
-		// With no space, it is the name of a script, such as `check:types`.
-		if !noSpace {
-			return &mark{hint: "`" + word + ":` is not a key; a check is written `accept: COMMAND`"}
-		}
-	case "depends", "depends-on", "depends_on", "needs", "deps":
+	switch {
+	// With no space, it is the name of a script, such as `check:types`.
+	case slices.Contains(wordsForAccept, word) && !noSpace:
+		return &mark{hint: "`" + word + ":` is not a key; a check is written `accept: COMMAND`"}
+	case slices.Contains(wordsForAfter, word):
 		return &mark{hint: "`" + word + ":` is not a key; a dependency is written `after: ID`"}
 	}
 	return nil

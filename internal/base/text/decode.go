@@ -1,7 +1,8 @@
 package text
 
 import (
-	"errors"
+	"bytes"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -10,62 +11,58 @@ import (
 	"golang.org/x/text/transform"
 )
 
-var errBinary = errors.New("this is not a text file; save it as plain text in UTF-8")
+// EncodingError says where a file stops being text in an encoding that Decode reads.
+type EncodingError struct {
+	File string
+	// Line counts from 1.
+	Line  int
+	Cause string
+	Fix   string
+}
 
-// Decode returns a text file as UTF-8 with "\n" line ends and no byte order mark.
-// It reads UTF-8, UTF-16 and Windows-1252. Binary data is an error.
-func Decode(src []byte) (string, error) {
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(decoderWithoutBOM(src)), src)
-	if err != nil || isBinary(decoded) {
-		return "", errBinary
+func (e *EncodingError) Error() string {
+	return fmt.Sprintf("%s:%d: %s; %s", e.File, e.Line, e.Cause, e.Fix)
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Decode returns a text file as UTF-8 with "\n" line ends and no byte order mark. It
+// reads UTF-8, UTF-16 with a byte order mark, and Windows-1252. For anything else,
+// it returns an *EncodingError with the file's name.
+func Decode(name string, src []byte) (string, error) {
+	var withoutBOM transform.Transformer = charmap.Windows1252.NewDecoder()
+	if utf8.Valid(src) || bytes.ContainsFunc(src, isBeyondASCII) {
+		// A file with any UTF-8 in it would be garbled as Windows-1252.
+		withoutBOM = transform.Nop
+	}
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(withoutBOM), src)
+	if err != nil {
+		return "", &EncodingError{File: name, Line: 1, Cause: err.Error(), Fix: "save the file as UTF-8"}
 	}
 	// Some tools add a byte order mark to a file that has one already.
-	s := strings.TrimLeft(toUTF8(decoded), "\ufeff")
-	return strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\r", "\n"), nil
+	content := lineEnds.Replace(strings.TrimLeft(string(decoded), "\ufeff"))
+	if err := checkLines(name, content); err != nil {
+		return "", err
+	}
+	return content, nil
 }
 
-// decoderWithoutBOM returns the decoder for a file that has no byte order mark.
-// Such a file is UTF-16 if one byte of its first character is zero.
-func decoderWithoutBOM(src []byte) transform.Transformer {
-	switch {
-	case len(src) < 2 || len(src)%2 != 0:
-		return transform.Nop
-	case src[0] == 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
-	case src[1] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	}
-	return transform.Nop
-}
+func isBeyondASCII(r rune) bool { return r >= utf8.RuneSelf && r != utf8.RuneError }
 
-// isBinary reports whether src holds a zero byte, or many control characters that text does not use.
-func isBinary(src []byte) bool {
-	controls := 0
-	for _, b := range src {
-		if b == 0 {
-			return true
-		}
-		if b < ' ' && (b < '\a' || b > '\r') && b != esc {
-			controls++
+// checkLines refuses the first line that is not text.
+func checkLines(name, content string) error {
+	number := 0
+	for line := range strings.Lines(content) {
+		number++
+		switch {
+		case strings.Contains(line, "\x00"):
+			const cause = "this is not a text file, or it is UTF-32, or UTF-16 without a byte order mark"
+			return &EncodingError{File: name, Line: number, Cause: cause, Fix: "save it as plain text in UTF-8"}
+		case !utf8.ValidString(line):
+			const cause = "this line is not UTF-8, although other text in the file is"
+			const fix = "type its accented letters, quotes and dashes again, and save the file as UTF-8"
+			return &EncodingError{File: name, Line: number, Cause: cause, Fix: fix}
 		}
 	}
-	return controls > 8 && controls > len(src)/20
-}
-
-// toUTF8 reads each byte that is not UTF-8 as Windows-1252. It goes byte by byte, so that
-// one pasted character does not garble the rest of a UTF-8 file.
-func toUTF8(src []byte) string {
-	if utf8.Valid(src) {
-		return string(src)
-	}
-	var b strings.Builder
-	for len(src) > 0 {
-		r, n := utf8.DecodeRune(src)
-		if r == utf8.RuneError && n == 1 {
-			r = charmap.Windows1252.DecodeByte(src[0])
-		}
-		b.WriteRune(r)
-		src = src[n:]
-	}
-	return b.String()
+	return nil
 }

@@ -42,9 +42,9 @@ func decode(name string, src []byte) (*document, value, error) {
 		return nil, value{}, fmt.Errorf("%s: the config is larger than %d KB; move long commands into scripts",
 			name, maxSize>>10)
 	}
-	s, err := text.Decode(src)
+	s, err := text.Decode(name, src)
 	if err != nil {
-		return nil, value{}, fmt.Errorf("%s: %w", name, err)
+		return nil, value{}, err
 	}
 	data := map[string]any{}
 	if toml.Unmarshal([]byte(s), &data) != nil {

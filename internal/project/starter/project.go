@@ -59,7 +59,10 @@ func (p project) read(paths ...string) string {
 		if err != nil {
 			continue
 		}
-		decoded, _ := text.Decode(content) // a file that is no text tells us nothing
+		decoded, err := text.Decode(path, content)
+		if err != nil {
+			decoded = string(content) // the names that we look for are ASCII
+		}
 		texts = append(texts, decoded)
 	}
 	return strings.Join(texts, "\n")

@@ -28,9 +28,10 @@ func (s set) addFile(name string, content []byte) {
 	if len(content) > maxFile {
 		return
 	}
-	body, err := text.Decode(content)
+	body, err := text.Decode(name, content)
 	if err != nil {
-		return
+		// A secret is hidden even if its file is damaged, or is UTF-16 without a byte order mark.
+		body = strings.ReplaceAll(string(content), "\x00", "")
 	}
 	s.addURLs(body)
 	ext := strings.ToLower(filepath.Ext(name))

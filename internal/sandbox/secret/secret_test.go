@@ -38,6 +38,8 @@ func TestFiles(t *testing.T) {
 	for _, c := range []struct{ name, content, masked, kept string }{
 		{".env", "\ufeffexport A=value-one # why\r\nB='value two'\nC=\"value\\tthree\"\n# OLD_TOKEN=value-four\nNODE_ENV=development\nURL=http://localhost:3000\nPORT=12345678",
 			"value-one|value two|value\tthree|value-four", "development|http://localhost:3000|12345678|NODE_ENV"},
+		{".env", "# 漢 caf\xe9\nA=value-one\n", "value-one", "value"},
+		{".env", strings.Join(strings.Split("A=value-one\n", ""), "\x00"), "value-one", "value"},
 		{".env", "A=\"value-one\nvalue-two\"\nB=value-three", "value-one|value-two|value-three", "value"},
 		{".npmrc", "//registry.example/:_authToken=npm_value", "npm_value", "registry.example"},
 		{".netrc", "machine example.com login someone password value-1", "value-1", "example.com"},

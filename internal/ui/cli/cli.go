@@ -30,6 +30,8 @@ type app struct {
 	plain bool
 	// wroteJSON is set once stdout holds JSON. An error must not add to it then.
 	wroteJSON bool
+	// planWarnings are on stderr already, so the events that repeat them are not printed.
+	planWarnings []string
 }
 
 // openToRead opens the current folder's repository for a command that drives no run.

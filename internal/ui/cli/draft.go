@@ -102,9 +102,9 @@ func (a *app) readDocument(ctx context.Context, path string) (string, error) {
 		const advice = "split it, or commit it and name it in the goal"
 		return "", fmt.Errorf("%s is larger than %d KB: %s", name, maxDocumentSize>>10, advice)
 	}
-	document, err := text.Decode(content)
+	document, err := text.Decode(name, content)
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", name, err)
+		return "", err
 	}
 	if strings.TrimSpace(document) == "" {
 		return "", fmt.Errorf("%s is empty: name a document that describes the work", name)

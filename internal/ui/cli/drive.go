@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -89,6 +90,8 @@ func (a *app) printEvent(e squad.Event) {
 	switch {
 	case e.Kind == squad.KindEvidence || e.Kind == squad.KindReceipt:
 		return // these would only repeat the events around them
+	case e.Kind == squad.KindWarning && slices.Contains(a.planWarnings, e.Text):
+		return
 	case e.Kind == squad.KindWarning:
 		line = "warning: " + line
 	case e.Step != "":

@@ -57,9 +57,7 @@ Running it again leaves out the items that have landed and not changed since.`,
 		if err != nil {
 			return err
 		}
-		for _, warning := range warnings {
-			a.warn(warning)
-		}
+		a.warnOfPlan(warnings)
 		if !printOnly {
 			return a.start(cmd.Context(), start, job)
 		}

@@ -62,6 +62,14 @@ func (a *app) readPlan(ctx context.Context, path string, opts plan.Options) (p *
 	return p, source, err
 }
 
+// warnOfPlan prints a plan's warnings before its run starts, so that they are seen even if the run is refused.
+func (a *app) warnOfPlan(warnings []string) {
+	a.planWarnings = warnings
+	for _, warning := range warnings {
+		a.warn(warning)
+	}
+}
+
 // currentTag returns the tag that Task Master is working on, for a file in
 // .taskmaster/tasks. For any other file, it returns "".
 func currentTag(planFile string) (string, error) {
@@ -80,11 +88,11 @@ func currentTag(planFile string) (string, error) {
 	var state struct {
 		CurrentTag string `json:"currentTag"`
 	}
-	decoded, err := text.Decode(content)
-	if err == nil {
-		err = json.Unmarshal([]byte(decoded), &state)
-	}
+	decoded, err := text.Decode(path, content)
 	if err != nil {
+		return "", fmt.Errorf("%w, or pass --tag", err)
+	}
+	if err := json.Unmarshal([]byte(decoded), &state); err != nil {
 		return "", fmt.Errorf("%s does not say which tag is current: %w; mend it, or pass --tag", path, err)
 	}
 	return state.CurrentTag, nil

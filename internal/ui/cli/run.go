@@ -34,9 +34,7 @@ are given to that run.`,
 		if err != nil {
 			return err
 		}
-		for _, warning := range p.Warnings() {
-			a.warn(warning)
-		}
+		a.warnOfPlan(p.Warnings())
 		return a.start(cmd.Context(), start, squad.Job{Plan: p, Config: cfg, Source: source})
 	}
 	return cmd
