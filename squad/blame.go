@@ -2,19 +2,84 @@ package squad
 
 import (
 	"context"
+	"slices"
 
 	"github.com/ralph-squad/ralph/internal/check"
+	"github.com/ralph-squad/ralph/internal/engine/mergequeue"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
+	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/orch"
 )
 
-// verify has the orchestrator verify a snapshot, until it passes or the evidence
-// shows why it does not. It leaves the event's Job and Checks to the caller.
+// verify judges a snapshot, and notes where the step's acceptance is known to pass.
+// It leaves the event's Job and Checks to the caller.
 func (d *driver) verify(
 	ctx context.Context, session *check.Session, request sched.StartVerify, snapshot check.Snapshot,
 ) (sched.VerifyEnded, error) {
-	var ended sched.VerifyEnded
+	if commit := request.Step.Accepted.Commit; commit != "" {
+		if _, err := d.repo.Tree(commit); err != nil {
+			request.Step.Accepted = sched.Accepted{} // git may have dropped it, after `clean --force`
+		}
+	}
+	ended, err := d.verifyWithEvidence(ctx, session, request, snapshot)
+	attempt := request.Step.Attempt
+	switch {
+	case ended.Findings.Proof == sched.Kept:
+		ended.Accepted = acceptedOnBase(attempt)
+	case !ended.Accepted.InCleanRoom && session.PassedHere(attempt.Snapshot, request.Step.Acceptance()):
+		ended.Accepted = sched.Accepted{Commit: attempt.Snapshot, Attempt: attempt.Number, Base: attempt.Base}
+	}
+	return ended, err
+}
+
+func acceptedOnBase(attempt sched.Attempt) sched.Accepted {
+	return sched.Accepted{Commit: attempt.Base, Attempt: attempt.Number, Base: attempt.Base, InCleanRoom: true}
+}
+
+// addControls finds what can serve as the control for a step's own acceptance.
+func (d *driver) addControls(ctx context.Context, suspicion *check.Suspicion, step sched.Step) error {
+	suspicion.Accepted = step.Accepted
+	if step.Accepted.InCleanRoom || !step.IsAgentsWork() {
+		return nil
+	}
+	// While an agent works, its acceptance runs on the step's base.
+	onBase, err := d.examiner.Baselines.Wait(ctx, step.Acceptance())
+	if err != nil {
+		return err
+	}
+	if onBase.Failure == nil {
+		suspicion.Accepted = acceptedOnBase(step.Attempt)
+		return nil
+	}
+	tip, complete, err := d.storedTip()
+	suspicion.Alike = mergequeue.MostAlike(step, complete, tip)
+	return err
+}
+
+// storedTip returns the run's newest tip, and the steps that are complete on it.
+func (d *driver) storedTip() (tip string, complete []sched.Step, err error) {
+	for {
+		// A merge may store a new tip meanwhile, so the tip is read before and after the steps.
+		run, err := d.db.FindRun(d.repo.Common, d.id)
+		if err != nil || run.Tip == tip {
+			return tip, complete, err
+		}
+		tip = run.Tip
+		steps, err := stored.Steps(d.db, d.id)
+		if err != nil {
+			return "", nil, err
+		}
+		complete = slices.DeleteFunc(steps, func(s sched.Step) bool { return !s.Stage.Complete() })
+	}
+}
+
+// verifyWithEvidence has the orchestrator verify a snapshot, until it passes or the
+// evidence shows why it does not.
+func (d *driver) verifyWithEvidence(
+	ctx context.Context, session *check.Session, request sched.StartVerify, snapshot check.Snapshot,
+) (sched.VerifyEnded, error) {
+	ended := sched.VerifyEnded{Accepted: request.Step.Accepted}
 	gateToExamine := request.Gate
 	for round := 0; ; round++ {
 		failure, err := orch.Verify(ctx, session, snapshot)
@@ -26,9 +91,17 @@ func (d *driver) verify(
 			return ended, err
 		}
 		if round == check.MaxRounds {
-			return sched.VerifyEnded{Blocked: check.Unsteady(failure)}, nil
+			ended.Blocked = check.Unsteady(failure)
+			return ended, nil
 		}
-		finding, err := session.Weigh(ctx, suspicionOf(request, failure))
+		suspicion := suspicionOf(request, failure)
+		if !failure.Suite.IsGate && !failure.Suite.Empty() {
+			if err := d.addControls(ctx, &suspicion, request.Step); err != nil {
+				return ended, err
+			}
+			ended.Accepted = suspicion.Accepted
+		}
+		finding, err := session.Weigh(ctx, suspicion)
 		if finding.Proven != nil || err != nil {
 			ended.Failure = failure
 			return ended, err
@@ -52,7 +125,9 @@ func (d *driver) verify(
 		}
 		over, err := session.Await(ctx, outage)
 		if !over {
-			return sched.VerifyEnded{Blocked: outage.Reason(), TooSlow: outage.Failure.TimedOut}, err
+			ended.Blocked = outage.Reason()
+			ended.TooSlow = outage.Failure.TimedOut
+			return ended, err
 		}
 	}
 }
@@ -64,6 +139,7 @@ func suspicionOf(request sched.StartVerify, failure *work.Failure) check.Suspici
 		With:    attempt.Snapshot,
 		Failure: failure,
 		Without: attempt.Base,
+		Slot:    attempt.Slot,
 		Gate:    work.Suite{Purpose: work.Purpose{Base: request.Tip}, IsGate: true, Commands: request.Gate},
 	}
 	if !failure.Suite.IsGate {

@@ -54,11 +54,12 @@ func (e *engine) newChecker(executor work.Executor) (*check.Checker, error) {
 	return checker, err
 }
 
-// gateSettings returns a digest of the settings that a pass of the gate depends on.
+// gateSettings returns a digest of the settings and tools that a pass of the gate depends on.
 func (e *engine) gateSettings() string {
 	cfg := e.cfg
 	settings := fmt.Appendf(nil, "%q %q %q %t %t %q", cfg.wholeGate(), cfg.JUnit,
 		e.machine.CleanRoom().Fingerprint(), cfg.CleanRoom == CleanRoomCold, cfg.Contain, cfg.Writable)
+	settings = fmt.Appendf(settings, " %q", check.ToolStamps(slices.Concat(cfg.Setup, cfg.wholeGate())))
 	if cfg.Fleet.Enabled && cfg.Fleet.RemoteCleanRoom {
 		settings = append(settings, " on a worker"...) // a run that trusts no worker must not take such a pass
 	}

@@ -53,9 +53,9 @@ func TestNoRetries(t *testing.T) {
 func TestStepsWaitForAService(t *testing.T) {
 	t.Parallel()
 	const up = "test ! -e $SCRATCH/down"
-	for name, c := range map[string]struct{ gate, accept string }{
-		"that the gate needs":              {up, "true"},
-		"that a landed step's check needs": {"true", up},
+	for name, c := range map[string]struct{ gate, accept, acceptB string }{
+		"that the gate needs":              {up, "true", "true"},
+		"that a landed step's check needs": {"true", up, up + " -a -e b"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -63,7 +63,8 @@ func TestStepsWaitForAService(t *testing.T) {
 			r.Config(`outage_wait = "0s"`)
 			r.Agent("agent", `test $RALPH_STEP = a || touch $SCRATCH/down; `+countingAgent)
 			plan := r.Plan("- A ´id: a´ ´accept: " + c.accept + "´\n- Wait ´id: w´ ´after: a´ ´run: true´\n" +
-				"- B ´id: b´ ´after: x´\n- C ´id: c´ ´after: x´\n- X ´id: x´ ´run: " + testkit.Until("go") + "´\n")
+				"- B ´id: b´ ´after: x´ ´accept: " + c.acceptB + "´\n- C ´id: c´ ´after: x´\n" +
+				"- X ´id: x´ ´run: " + testkit.Until("go") + "´\n")
 			process := r.Start("run", "--json", "--gate", c.gate, plan)
 			r.Await("a to land", func() bool { return r.Exists("a") })
 			r.Write(r.Note("go"), "")
@@ -73,6 +74,36 @@ func TestStepsWaitForAService(t *testing.T) {
 			run = r.Ralph("resume", "--json").Want(0).JSON().Outcomes("landed unchanged landed landed unchanged")
 			testkit.Equal(t, "calls", r.Count("calls"), 3)
 			testkit.Equal(t, "flakes", len(run.Flakes), 0)
+		})
+	}
+}
+
+func TestAStepWaitsForAServiceThatOnlyItsOwnCheckNeeds(t *testing.T) {
+	t.Parallel()
+	const up = "test ! -e $SCRATCH/down"
+	const goDown = "mkdir $SCRATCH/went 2>/dev/null && touch $SCRATCH/down"
+	for name, c := range map[string]struct{ agent, accept string }{
+		"the check passed on the base": {
+			agent:  "if test $RALPH_STEP = a; then " + testkit.Until("asked") + "; " + goDown + "; fi",
+			accept: up + " && touch $SCRATCH/asked",
+		},
+		"the check passed on the step's work": {
+			agent:  "true",
+			accept: up + " && test -e a && { " + goDown + "; true; }",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := testkit.New(t)
+			r.Config("outage_wait = \"0s\"\ncheck_retries = 0")
+			r.Agent("agent", c.agent+"; "+countingAgent)
+			plan := r.Plan("- A ´id: a´ ´accept: " + c.accept + "´\n- B ´id: b´\n")
+			run := r.Ralph("run", "--json", plan).Want(3).JSON().Outcomes("waiting landed")
+			testkit.Contains(t, "the reason", run.Step("a").Reason, "no step is to blame", "where it passed before")
+			r.Ralph("resume").Want(3, "where it passed before")
+			r.Sh("rm $SCRATCH/down")
+			r.Ralph("resume", "--json").Want(0).JSON().Outcomes("landed landed")
+			testkit.Equal(t, "calls", r.Count("calls"), 2)
 		})
 	}
 }
@@ -128,7 +159,7 @@ func TestStepsThatTakeTheSameNumberAllLand(t *testing.T) {
 	r := testkit.New(t)
 	r.Agent("agent", `echo >>$SCRATCH/calls; rm -f m*-$RALPH_STEP; touch m$(ls | grep -c '^m')-$RALPH_STEP; echo done`)
 	const unique = `test -z "$(ls | grep '^m' | cut -d- -f1 | uniq -d)"`
-	r.Ralph("run", "--attempts=2", "--jobs=8", "--gate", unique, r.Plan("- A\n- B\n- C\n- D\n")).Want(0, "4 landed")
+	r.Ralph("run", "--attempts=1", "--jobs=8", "--gate", unique, r.Plan("- A\n- B\n- C\n- D\n")).Want(0, "4 landed")
 	if calls := r.Count("calls"); calls > 7 {
 		t.Errorf("there were %d calls", calls)
 	}

@@ -144,6 +144,12 @@ func (s *Session) hasPassed(commit string, suite work.Suite) bool {
 	return passed && s.inCleanRoom()
 }
 
+// PassedHere reports whether a suite has passed on a commit in this session of a step.
+func (s *Session) PassedHere(commit string, suite work.Suite) bool {
+	_, passed := s.passedHere[passOf(commit, suite)]
+	return passed
+}
+
 func (s *Session) rememberPass(commit string, suite work.Suite) {
 	if s.inCleanRoom() {
 		s.checker.passed.Store(passOf(commit, suite), true)

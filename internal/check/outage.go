@@ -18,6 +18,17 @@ const MaxRounds = 12
 type Outage struct {
 	Commit  string
 	Failure *work.Failure
+	// Step is set if the suite is that step's own acceptance, and has passed on
+	// Commit before. No other step need wait then.
+	Step string
+}
+
+// evidence says what shows that the cause is outside the work.
+func (o *Outage) evidence() string {
+	if o.Step != "" {
+		return "on " + text.ShortCommit(o.Commit) + ", where it passed before"
+	}
+	return "without the new work, on " + text.ShortCommit(o.Commit)
 }
 
 // Reason tells a person why steps wait, and what to do.
@@ -26,8 +37,10 @@ func (o *Outage) Reason() string {
 	if o.Failure.TimedOut {
 		advice = "Raise the limit with `ralph squad resume --check-timeout D`."
 	}
-	return fmt.Sprintf("no step is to blame, since without the new work, on %s, %s\n%s",
-		text.ShortCommit(o.Commit), o.Failure.Brief(), advice)
+	if o.Failure.Suite.IsGate && len(o.Failure.Tests) > 0 && !o.Failure.TimedOut {
+		advice += " To have these tests excused instead, start the run again with --allow-known-failures."
+	}
+	return fmt.Sprintf("no step is to blame, since %s, %s\n%s", o.evidence(), o.Failure.Brief(), advice)
 }
 
 // Unsteady words the reason to wait after MaxRounds.
@@ -48,8 +61,8 @@ func (s *Session) Await(ctx context.Context, outage *Outage) (over bool, err err
 	first, known := c.outages.LoadOrStore(failure.Command, time.Now())
 	began := first.(time.Time)
 	if !known {
-		err := c.Warn(fmt.Sprintf("%s, also without the new work, on %s: the cause is outside the run, "+
-			"so steps wait and use no attempt", failure.Summary, text.ShortCommit(outage.Commit)))
+		err := c.Warn(fmt.Sprintf("%s, also %s: the cause is outside the run, so steps wait and use no attempt",
+			failure.Summary, outage.evidence()))
 		if err != nil {
 			return false, err
 		}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/ralph-squad/ralph/internal/database/checkhistory"
+	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 )
 
@@ -45,6 +46,41 @@ func (e *replay) Do(_ context.Context, job work.Job, _ func(work.Event) error) (
 	}
 	checked.Suites = []work.SuiteResult{{Commands: []work.CommandResult{result}}}
 	return work.Result{Checked: checked}, nil
+}
+
+// In these rows e is an earlier commit, on which the step's own check has passed.
+func TestEvidenceFromAnEarlierPass(t *testing.T) {
+	inCleanRoom := sched.Accepted{Commit: "e", InCleanRoom: true}
+	inOwnWorktree := sched.Accepted{Commit: "e"}
+	for name, c := range map[string]struct {
+		accepted  sched.Accepted
+		hasCaches bool
+		script    string
+		want      string
+	}{
+		"it still passes there":      {inCleanRoom, false, "FP", "blamed: s:a E:a"},
+		"it fails there now":         {inCleanRoom, true, "FF", "waits: s:a E:a"},
+		"the same, in its worktree":  {inOwnWorktree, false, "FF", "waits: s:a e:a"},
+		"it passes in its worktree":  {inOwnWorktree, false, "FP", "blamed: s:a e:a"},
+		"a cache may have helped it": {inOwnWorktree, true, "FPF", "blamed: s:a B:g S:a"},
+	} {
+		executor := &replay{script: c.script}
+		checker := &Checker{Executor: executor, History: &memory{}, HasCaches: c.hasCaches}
+		session := checker.InOwnWorktree(1, "log")
+		failure, _ := session.Screen(t.Context(), "s", acceptance("step", "a"))
+		finding, err := session.Weigh(t.Context(), Suspicion{
+			Step: "step", With: "s", Failure: failure, Without: "b", Accepted: c.accepted, Gate: gate("g"),
+		})
+		verdict := "passed"
+		if finding.Proven != nil {
+			verdict = "blamed"
+		} else if finding.Outage != nil && finding.Outage.Step == "step" {
+			verdict = "waits"
+		}
+		if got := verdict + ": " + strings.Join(executor.ran, " "); got != c.want || err != nil {
+			t.Errorf("%s: got %q and %v, want %q", name, got, err, c.want)
+		}
+	}
 }
 
 // In these rows s is the commit with the step, and b the one without. Capitals mean the clean room.

@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 
+	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 )
 
@@ -16,9 +17,20 @@ type Suspicion struct {
 	Failure *work.Failure
 	// Without is the same commit without the step.
 	Without string
-	// Gate is expected to pass on Without. It stands in for the step's own
-	// acceptance, which is not.
-	Gate work.Suite
+	// Accepted is where the step's own acceptance has passed before, if it has, and
+	// Slot the number of the step's worktree.
+	Accepted sched.Accepted
+	Slot     int
+	// Gate is expected to pass on Without. It stands in for an acceptance that has
+	// passed nowhere yet, and so does Alike, which is another step's acceptance.
+	Gate  work.Suite
+	Alike KnownPass
+}
+
+// KnownPass is a suite, and a commit on which it has passed in the clean room.
+type KnownPass struct {
+	Commit string
+	Suite  work.Suite
 }
 
 // Finding is what became of a Suspicion. If neither field is set, the suite has
@@ -107,10 +119,44 @@ func (s *Session) runControl(ctx context.Context, suspicion Suspicion) (*Outage,
 			return &Outage{Commit: suspicion.Without, Failure: failure}, nil
 		}
 	}
-	if suspicion.Gate.Empty() {
-		return nil, nil
+	// With caches, a pass in the step's own worktree may have rested on what its worker left there.
+	accepted := suspicion.Accepted
+	if accepted.InCleanRoom || accepted.Commit != "" && !s.checker.HasCaches {
+		return s.repeatAcceptance(ctx, suspicion)
 	}
-	return s.Control(ctx, suspicion.Without, suspicion.Gate)
+	for _, standIn := range []KnownPass{{Commit: suspicion.Without, Suite: suspicion.Gate}, suspicion.Alike} {
+		if standIn.Suite.Empty() {
+			continue
+		}
+		outage, err := s.Control(ctx, standIn.Commit, standIn.Suite)
+		if outage != nil || err != nil {
+			return outage, err
+		}
+	}
+	return nil, nil
+}
+
+// repeatAcceptance runs a step's acceptance as it ran when it passed: on that commit,
+// and in that kind of worktree. It returns nil if it still passes.
+func (s *Session) repeatAcceptance(ctx context.Context, suspicion Suspicion) (*Outage, error) {
+	accepted := suspicion.Accepted
+	suite := suspicion.Failure.Suite
+	suite.Attempt = accepted.Attempt
+	suite.Base = accepted.Base
+	if accepted.InCleanRoom {
+		outage, err := s.Control(ctx, accepted.Commit, suite)
+		if outage != nil {
+			outage.Step = suspicion.Step
+		}
+		return outage, err
+	}
+	own := s.checker.InOwnWorktree(suspicion.Slot, s.log)
+	defer s.join(own)
+	failure, err := own.Try(ctx, accepted.Commit, suite)
+	if failure == nil || err != nil {
+		return nil, err
+	}
+	return &Outage{Commit: accepted.Commit, Failure: failure, Step: suspicion.Step}, nil
 }
 
 // Control runs a suite in the clean room, with all the retries, whether or not it

@@ -18,7 +18,8 @@ type blameList struct {
 }
 
 // add blames a step. A later one that was blamed before may have failed only
-// together with it. If no worker would mend that one, it is stacked once more.
+// together with it. If that one is a branch, or has no attempt to spare, it is
+// stacked once more.
 func (b blameList) add(culprit *sched.Step, refusal sched.MergeRefusal, steps []*sched.Step, attempts int) {
 	b.culprits[culprit.ID] = refusal
 	for _, later := range steps[slices.Index(steps, culprit)+1:] {
@@ -158,6 +159,11 @@ func (m *merge) weigh(ctx context.Context, built stack, at int, failure *work.Fa
 	suspicion.Gate.Excused = m.run.Red
 	if step := built.layers[at].step; !step.DoneBefore() {
 		suspicion.Step = step.ID
+	}
+	if l := built.layers[at]; l.isNew() {
+		suspicion.Accepted = l.step.Accepted
+		suspicion.Slot = l.step.Attempt.Slot
+		suspicion.Alike = m.mostAlike(l.step)
 	}
 	finding, err := m.cleanRoom.Weigh(ctx, suspicion)
 	// A layer that changes nothing cannot break another's suite: the control has just passed on its commit.

@@ -24,7 +24,7 @@ func (m *merge) explain(
 	}
 	slow := failure.Suite.IsGate && !slices.Contains(m.Gate, failure.Command)
 	overtaken := below.top() != culprit.Attempt.Base
-	if slow && (!overtaken || culprit.Run == "" && m.Attempts == 1) {
+	if slow && (!overtaken || !culprit.HasWorker(m.Attempts)) {
 		// No worker is to mend it, or there is nothing to tell apart. Spare the slow runs.
 		return sched.MergeRefusal{Failure: reworded(failure, "with it merged, ", freshCheckoutAdvice)}, nil
 	}

@@ -67,7 +67,9 @@ type merge struct {
 	menders map[string]string
 	// outlastedOutage is set once the merge has seen an outage end.
 	outlastedOutage bool
-	ended           sched.MergeEnded
+	// waitedInVain is set once it has left out a step for an outage.
+	waitedInVain bool
+	ended        sched.MergeEnded
 }
 
 // Merge carries out a request. It calls emit with StepsCompleted and TipLanded
@@ -215,7 +217,11 @@ func (m *merge) build(ctx context.Context, target string) (obstacle string, err 
 			return "", nil
 		}
 		cause, err := m.findCause(ctx, stack, failure)
-		if err == nil && cause.outage != nil {
+		switch {
+		case err != nil || cause.outage == nil:
+		case cause.outage.Step != "":
+			cause, err = m.outlastOrLeaveOut(ctx, stack, cause.outage)
+		default:
 			obstacle, err = m.outlast(ctx, stack, cause.outage)
 		}
 		switch {
@@ -243,6 +249,23 @@ func (m *merge) outlast(ctx context.Context, built stack, outage *check.Outage) 
 	}
 	m.outlastedOutage = true
 	return "", nil
+}
+
+// outlastOrLeaveOut waits for an outage that one step's acceptance has met. If it does
+// not end, that step is to be left out, and to wait by itself.
+func (m *merge) outlastOrLeaveOut(ctx context.Context, built stack, outage *check.Outage) (cause, error) {
+	// The other steps of the batch sit through one such wait in vain, and no more.
+	if !m.waitedInVain {
+		over, err := m.cleanRoom.Await(ctx, outage)
+		if over || err != nil {
+			return cause{}, err
+		}
+	}
+	m.waitedInVain = true
+	return cause{
+		culprit: built.layers[built.indexOf(outage.Step)].step,
+		refusal: sched.MergeRefusal{Blocked: outage.Reason(), TooSlow: outage.Failure.TimedOut},
+	}, nil
 }
 
 // unlanded returns the complete steps that the target lacks, oldest first.

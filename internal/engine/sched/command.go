@@ -231,6 +231,7 @@ func (r *Run) removeFromQueues(s *node) {
 	r.workerQueue = without(r.workerQueue, s)
 	r.checkQueue = without(r.checkQueue, s)
 	r.mergeQueue.steps = without(r.mergeQueue.steps, s)
+	r.mergeQueue.parked = without(r.mergeQueue.parked, s)
 }
 
 // stopJobIfUnneeded stops a step's job, unless that has other steps to do.

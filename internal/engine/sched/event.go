@@ -75,6 +75,8 @@ type VerifyEnded struct {
 	Findings Findings
 	// Failure is nil if the work passed.
 	Failure *work.Failure
+	// Accepted is the step's Accepted from now on.
+	Accepted Accepted
 	// Blocked says why the work could not be judged: its checks fail without it too.
 	// TooSlow is set with it if they time out.
 	Blocked string
@@ -135,12 +137,16 @@ type MergeEnded struct {
 	Interrupted    bool
 }
 
-// MergeRefusal is why a step was left out of a merge: conflicts, or a failure.
+// MergeRefusal is why a step was left out of a merge: conflicts, a failure or an outage.
 type MergeRefusal struct {
 	Conflicts []string
 	Failure   *work.Failure
 	// LostRace is set with Failure if the step passes without the work that came first.
 	LostRace bool
+	// Blocked says why the step could not be judged: its own acceptance fails where
+	// it has passed before. TooSlow is set with it if it times out.
+	Blocked string
+	TooSlow bool
 }
 
 // JobFailed ends a job that met a fault of the machine, and stops the run. Its

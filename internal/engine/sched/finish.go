@@ -51,6 +51,9 @@ func (r *Run) explainStalledSteps() {
 	for _, s := range r.checkQueue {
 		stall(s, s.parked)
 	}
+	for _, s := range r.mergeQueue.parked {
+		stall(s, s.parked)
+	}
 	for _, s := range r.mergeQueue.steps {
 		stall(s, r.mergeQueue.mergeBlocked)
 	}

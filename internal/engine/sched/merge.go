@@ -28,6 +28,9 @@ type RejectedTarget struct {
 // mergeQueue holds the steps that have passed by themselves. One merge runs at a time.
 type mergeQueue struct {
 	steps []*node
+	// parked holds the steps that are kept out of merges, since their own acceptance
+	// fails for a cause outside the run.
+	parked []*node
 	// since is when the first of the steps came.
 	since time.Time
 	// began is when the latest merge began.
@@ -214,12 +217,19 @@ func (r *Run) onMergeEnded(e MergeEnded) {
 		case s.Stage.Complete():
 		case !refused || e.Interrupted || e.MergeBlocked != "":
 			q.add(s, r.now)
+		case refusal.Blocked != "":
+			r.waitForChecks(s, refusal.Blocked, refusal.TooSlow)
+			q.parked = append(q.parked, s)
 		case len(refusal.Conflicts) > 0:
 			r.onConflict(s, refusal.Conflicts)
 		case refusal.LostRace:
 			s.Next.LostRace = true
 			r.onLostRace(s, refusal.Failure)
 		default:
+			// The clean room has shown that the pass in the step's own worktree was worth nothing.
+			if refusal.Failure.Suite.Step == s.ID && !s.Accepted.InCleanRoom {
+				s.Accepted = Accepted{}
+			}
 			r.retryOrFail(s, refusal.Failure, usesAttempt)
 		}
 	}

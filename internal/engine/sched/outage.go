@@ -10,14 +10,13 @@ import (
 
 // This file has steps wait while their checks fail for a cause outside the run.
 
-// waitForChecks keeps a step in the check queue, at no attempt, until the run is
-// resumed or endOutage is called.
-func (r *Run) waitForChecks(s *node, e VerifyEnded) {
-	s.parked = e.Blocked
-	s.parkedByOutage = !e.TooSlow
-	s.Reason = e.Blocked
-	r.announce(s, LogWaiting, "waits: "+text.Line(e.Blocked, 400))
-	r.enqueue(s)
+// waitForChecks parks a step, at no attempt, until the run is resumed or endOutage
+// is called.
+func (r *Run) waitForChecks(s *node, why string, tooSlow bool) {
+	s.parked = why
+	s.parkedByOutage = !tooSlow
+	s.Reason = why
+	r.announce(s, LogWaiting, "waits: "+text.Line(why, 400))
 }
 
 // onSetupFailed puts back a step whose worktree could not be set up. That worktree
@@ -42,10 +41,15 @@ func (r *Run) onSetupFailed(s *node, failure *work.Failure) {
 // passed its checks, which happens only so often.
 func (r *Run) endOutage() {
 	r.mergeQueue.mergeBlocked = ""
-	for _, s := range slices.Concat(r.checkQueue, r.workerQueue) {
-		if s.parkedByOutage {
-			s.parked = ""
-			s.parkedByOutage = false
+	for _, s := range slices.Concat(r.checkQueue, r.workerQueue, r.mergeQueue.parked) {
+		if !s.parkedByOutage {
+			continue
+		}
+		s.parked = ""
+		s.parkedByOutage = false
+		if s.Stage == Queued {
+			r.mergeQueue.parked = without(r.mergeQueue.parked, s)
+			r.mergeQueue.add(s, r.now)
 		}
 	}
 }

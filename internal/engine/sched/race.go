@@ -21,13 +21,22 @@ type racer struct {
 	tipNeeded int
 	// below is the step from whose snapshot the attempt began, if any.
 	below *node
+	// racesLost counts the races that the step has lost since it was last revived.
+	racesLost int
 }
 
-// onLostRace sends a step back. That uses no attempt if a worker may mend it: each
-// lost race means that other work has landed, so they end without being counted.
+// outsideRaces is how many races an agent's step may lose, at no attempt, to work
+// from outside the run.
+const outsideRaces = 5
+
+// onLostRace sends a step back. That uses no attempt if a worker may mend it. Each
+// lost race means that other work has landed. The run's own work comes to an end,
+// but the target may gain commits for ever, so the agent calls have a limit.
 func (r *Run) onLostRace(s *node, failure *work.Failure) {
+	s.racesLost++
+	keepsLosing := s.Run == "" && s.racesLost >= len(r.steps)+outsideRaces
 	cost := usesNoAttempt
-	if s.Run == "" && r.settings.MaxFailures == 1 {
+	if keepsLosing || !s.HasWorker(r.settings.MaxFailures) {
 		cost = usesAttempt
 	}
 	s.tipNeeded = r.tipMoves
@@ -62,7 +71,7 @@ func (r *Run) placeInLine(s *node) (when turn, below *node) {
 		return afterRival, nil
 	}
 	queued := r.where(func(other *node) bool {
-		if other.Stage != Queued {
+		if other.Stage != Queued || other.parked != "" {
 			return false
 		}
 		// A step in a merge may land before the line, whether it has lost a race or not.

@@ -89,6 +89,8 @@ func (r *Run) revive(s *node, c Command) {
 		return // it is back already, or comes back with the step that it waits for
 	}
 	s.Failures = 0
+	s.racesLost = 0
+	s.Accepted = Accepted{}
 	s.parked = ""
 	s.Folder = "" // if a person had the step, its worker has it again
 	// A branch's author may have mended it.

@@ -159,6 +159,27 @@ func TestMerging(t *testing.T) {
 			h.wantStages("landed working pending")
 			h.equal([]any{h.step("b").Failures, h.step("b").Reason}, "[0 it conflicts with a in a]")
 		}},
+		"that holds with one attempt too": {"a b", func(s *setup) { s.MaxFailures = 1 }, func(h *harness) {
+			h.pass("a", "b")
+			h.merge(map[string]MergeRefusal{"b": conflict})
+			h.wantStages("landed working")
+		}},
+		"a step cannot lose to the target for ever": {"a", func(s *setup) { s.MaxFailures = 1 }, func(h *harness) {
+			for range outsideRaces + 1 {
+				h.wantStages("working")
+				h.pass("a")
+				h.merge(map[string]MergeRefusal{"a": conflict})
+			}
+			h.wantStages("failed")
+		}},
+		"a step whose own check is down waits, and no other": {"a b c:b", nil, func(h *harness) {
+			h.pass("a", "b")
+			h.merge(map[string]MergeRefusal{"a": {Blocked: "it is down"}})
+			h.wantStages("queued landed working")
+			h.pass("c")
+			h.merge(map[string]MergeRefusal{"a": {Blocked: "it is still down"}})
+			h.equal([]any{h.finish(), h.step("a").Failures, h.step("a").Reason}, "[waiting 0 it is still down]")
+		}},
 		"each loser of a race starts from the one before, with no merge between": {"a b c", nil, func(h *harness) {
 			lost := MergeRefusal{Failure: &work.Failure{Summary: "red"}, LostRace: true}
 			h.pass("a", "b", "c")

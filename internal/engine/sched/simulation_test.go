@@ -415,6 +415,9 @@ func (m *simulation) mergeEvents(job StartMerge) []Event {
 		case m.trouble(6):
 			refused[s.ID] = MergeRefusal{Conflicts: []string{"file"}}
 			continue
+		case m.trouble(12):
+			refused[s.ID] = MergeRefusal{Blocked: "its service is down", TooSlow: m.oneIn(3)}
+			continue
 		case m.oneIn(10):
 			refused[s.ID] = MergeRefusal{Failure: &work.Failure{Summary: "red"}, LostRace: m.trouble(2)}
 			continue

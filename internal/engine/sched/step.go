@@ -38,6 +38,8 @@ type Step struct {
 	Attempts int
 	// Failures counts the attempts that used up one of Settings.MaxFailures.
 	Failures int
+	// Accepted is a pass of the step's acceptance that can serve as a control.
+	Accepted Accepted
 
 	// Commit is a complete step's commit on the run's branch.
 	Commit string
@@ -125,6 +127,17 @@ type Change struct {
 	Snapshot string `json:"snapshot"`
 }
 
+// Accepted says where a step's acceptance has passed. If it later fails there too,
+// the cause is outside the step. The zero value is no pass.
+type Accepted struct {
+	Commit string `json:"commit"`
+	// Attempt and Base are what the commands were told.
+	Attempt int    `json:"attempt"`
+	Base    string `json:"base"`
+	// InCleanRoom is not set for a pass in the step's own worktree.
+	InCleanRoom bool `json:"clean_room,omitempty"`
+}
+
 // Answer is a worker's question and what it was told.
 type Answer struct {
 	Question string `json:"question"`
@@ -194,6 +207,10 @@ func (s *Step) Pin(commit string) {
 func (s *Step) MayNeedAgent(attempts int) bool {
 	return !s.DoneBefore() && s.Run == "" && (s.Branch == "" || attempts > 1)
 }
+
+// HasWorker reports whether a command or an agent would do the step again, in a run
+// that allows each step so many attempts. None would for a branch that is only gated.
+func (s *Step) HasWorker(attempts int) bool { return s.Run != "" || s.MayNeedAgent(attempts) }
 
 // Providers returns the agents that may work on the step, given those of the run.
 func (s *Step) Providers(ofRun []string) []string {

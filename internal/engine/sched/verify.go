@@ -40,8 +40,10 @@ func (r *Run) onVerifyEnded(e VerifyEnded) {
 	if s.Stage.leftItsJob() || e.Interrupted {
 		return
 	}
+	s.Accepted = e.Accepted
 	if e.Blocked != "" {
-		r.waitForChecks(s, e)
+		r.waitForChecks(s, e.Blocked, e.TooSlow)
+		r.enqueue(s)
 		return
 	}
 	if e.Failure != nil {

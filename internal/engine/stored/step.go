@@ -26,6 +26,8 @@ type notes struct {
 	Earlier      *sched.EarlierLanding `json:"carried,omitempty"`
 	LandedDoubts []sched.Doubt         `json:"landed_doubts,omitempty"`
 
+	Accepted sched.Accepted `json:"accepted,omitzero"`
+
 	Provider    string           `json:"provider,omitempty"`
 	Session     provider.Session `json:"session,omitzero"`
 	Slot        int              `json:"slot,omitempty"`
@@ -58,6 +60,7 @@ func Task(run string, s sched.Step) store.Task {
 	encoded, _ := json.Marshal(notes{ // it holds only plain data
 		Alias:             s.Alias,
 		Failures:          s.Failures,
+		Accepted:          s.Accepted,
 		Approved:          s.Approved,
 		SkippedFor:        s.SkippedFor,
 		Source:            s.Source,
@@ -166,6 +169,7 @@ func stepOf(planned plan.Step, task store.Task) (sched.Step, error) {
 		Ended:      task.Ended,
 		Attempts:   task.Attempts,
 		Failures:   n.Failures,
+		Accepted:   n.Accepted,
 		Commit:     task.Commit,
 		Verified:   task.Verified,
 		Source:     n.Source,

@@ -1,0 +1,44 @@
+package mergequeue
+
+import (
+	"strings"
+
+	"github.com/ralph-squad/ralph/internal/check"
+	"github.com/ralph-squad/ralph/internal/engine/sched"
+)
+
+// MostAlike chooses a control for an acceptance that has passed nowhere yet. Of the
+// acceptances that bind on the run's tip, it takes the one whose commands begin
+// most like it, as the likeliest to need the same services. If none runs the same
+// program, it returns the zero value.
+func MostAlike(step sched.Step, complete []sched.Step, tip string) check.KnownPass {
+	own := strings.Join(step.Accept, "\n")
+	program, _, _ := strings.Cut(own, " ")
+	var best check.KnownPass
+	longest := max(1, len(program))
+	for _, other := range Binding(complete) {
+		shared := sharedPrefix(own, strings.Join(other.Accept, "\n"))
+		if shared >= longest {
+			longest = shared
+			best = check.KnownPass{Commit: tip, Suite: other.Acceptance()}
+		}
+	}
+	return best
+}
+
+func (m *merge) mostAlike(step *sched.Step) check.KnownPass {
+	complete := make([]sched.Step, len(m.complete))
+	for i, s := range m.complete {
+		complete[i] = *s
+	}
+	return MostAlike(*step, complete, m.run.Tip)
+}
+
+// sharedPrefix returns the number of bytes with which two texts begin alike.
+func sharedPrefix(a, b string) int {
+	n := 0
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
