@@ -52,7 +52,7 @@ func (e *engine) excusedOn(commit string) ([]string, error) {
 	results, err := knownfailures.On(e.db, e.id, commit)
 	var tests []string
 	for _, result := range results {
-		tests = append(tests, result.Tests...)
+		tests = append(tests, work.Distinct(result.Tests)...)
 	}
 	return tests, err
 }
@@ -80,13 +80,12 @@ func (s *Squad) knownFailures(run store.Run) ([]KnownFailure, error) {
 		if at >= 0 {
 			now = onTip[at]
 		}
-		failing := map[string]int{}
+		failing := map[string]bool{}
 		for _, test := range now.Tests {
-			failing[test]++
+			failing[test] = true
 		}
-		for _, test := range then.Tests {
-			known = append(known, KnownFailure{Test: test, Command: then.Command, Failing: failing[test] > 0})
-			failing[test]--
+		for _, test := range work.Distinct(then.Tests) {
+			known = append(known, KnownFailure{Test: test, Command: then.Command, Failing: failing[test]})
 		}
 	}
 	return known, err

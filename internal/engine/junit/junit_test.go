@@ -54,6 +54,24 @@ func TestDialects(t *testing.T) {
 				</testsuite></testsuites>`,
 			tests: "passed adds; failed sum carries",
 		},
+		"Jest, with files and a message that XML forbids": {
+			xml: `<testsuites><testsuite name="undefined">
+				<testcase classname=" adds" name=" adds" file="a.js"><failure>` + "\x00\x1b\uffff" + `</failure></testcase>
+				<testcase classname=" adds" name=" adds" file="b.js"/></testsuite>
+				<testsuite name="c.js"><testcase classname="Test suite failed to run" name="c.js" file="c.js"><error/></testcase>
+				</testsuite></testsuites>`,
+			tests: "failed a.js::adds; passed b.js::adds; failed Test suite failed to run::c.js",
+		},
+		"pytest that was stopped": {
+			xml:        `<testsuite name="pytest"><testcase classname="a" name="b"/><testcase time="0.0"/></testsuite>`,
+			tests:      "passed a::b",
+			incomplete: "stopped in the middle",
+		},
+		"gotestsum after os.Exit": {
+			xml:        `<testsuite><testcase classname="m" name="TestA"><failure>=== RUN   TestA</failure></testcase></testsuite>`,
+			tests:      "failed m::TestA",
+			incomplete: "m::TestA ended its process",
+		},
 		"Vitest": {
 			xml: `<testsuites name="vitest tests"><testsuite name="a.test.ts">
 				<testcase classname="a.test.ts" name="sum &gt; adds"><skipped/></testcase></testsuite></testsuites>`,
@@ -67,7 +85,7 @@ func TestDialects(t *testing.T) {
 		},
 		"gotestsum": {
 			xml: `<testsuites><testsuite name="m/a"><properties><property name="go.version" value="go1"/></properties>
-				<testcase classname="m/a" name="TestA/sub"><failure message="Failed">=== RUN</failure></testcase></testsuite>
+				<testcase classname="m/a" name="TestA/sub"><failure>=== RUN   TestA/sub&#xA;--- FAIL: TestA/sub</failure></testcase></testsuite>
 				<testsuite name="m/b"><testcase classname="" name="TestMain"><failure/></testcase></testsuite></testsuites>`,
 			tests: "failed m/a::TestA/sub; failed m/b::TestMain",
 		},
@@ -97,6 +115,22 @@ func TestDialects(t *testing.T) {
 		}
 		if !strings.Contains(report.Incomplete, c.incomplete) || (report.Incomplete == "") != (c.incomplete == "") {
 			t.Errorf("%s: Incomplete is %q, want %q", name, report.Incomplete, c.incomplete)
+		}
+	}
+}
+
+func TestFailuresThatReportsLeaveOut(t *testing.T) {
+	for output, want := range map[string]string{
+		"\x1b[2m     Errors \x1b[22m \x1b[1m\x1b[31m1 error\x1b[39m\x1b[22m\n":                 "Vitest",
+		`Jest: Coverage for lines (50%) does not meet "global" threshold (90%)`:                "Jest",
+		"FAIL Required test coverage of 90% not reached.":                                      "pytest",
+		"[ERROR] org.apache.maven.surefire.booter.SurefireBooterForkException: The forked VM":  "Surefire",
+		"[ERROR] Failed to execute goal x:compile on project b: Compilation failure":           "a module",
+		"[ERROR] Failed to execute goal x:test on project a: There are test failures.":         "",
+		"[ERROR] Tests run: 2, Failures: 0, Errors: 1\n      Tests  1 failed | 6 passed (7)\n": "",
+	} {
+		if got := Unreported(output); !strings.HasPrefix(got, want) || (got == "") != (want == "") {
+			t.Errorf("%q: got %q, want %q", output, got, want)
 		}
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	schema "github.com/jstemmer/go-junit-report/v2/junit"
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
 
 	"github.com/ralph-squad/ralph/internal/engine/work"
 )
@@ -24,9 +26,23 @@ type Report struct {
 
 // group is a <testsuites> or a <testsuite>. Either may hold suites and cases.
 type group struct {
-	Name   string            `xml:"name,attr"`
-	Groups []group           `xml:"testsuite"`
-	Cases  []schema.Testcase `xml:"testcase"`
+	Name   string     `xml:"name,attr"`
+	Groups []group    `xml:"testsuite"`
+	Cases  []testCase `xml:"testcase"`
+}
+
+type testCase struct {
+	schema.Testcase
+	File string `xml:"file,attr"`
+}
+
+// newDecoder returns a decoder that reads over the characters that XML forbids.
+// jest-junit copies them from a failure's message.
+func newDecoder(document io.Reader) *xml.Decoder {
+	isForbidden := func(r rune) bool {
+		return r < ' ' && !strings.ContainsRune("\t\n\r", r) || r == 0xFFFE || r == 0xFFFF
+	}
+	return xml.NewDecoder(transform.NewReader(document, runes.Remove(runes.Predicate(isForbidden))))
 }
 
 func isGroup(element xml.StartElement) bool {
@@ -47,14 +63,14 @@ func nextElement(decoder *xml.Decoder) (xml.StartElement, error) {
 
 // startsAsReport reports whether the first element of a document is that of a report.
 func startsAsReport(document io.Reader) bool {
-	element, err := nextElement(xml.NewDecoder(document))
+	element, err := nextElement(newDecoder(document))
 	return err == nil && isGroup(element)
 }
 
 // parse adds the tests of a document. A document of another kind has none, such
 // as the summary that Maven writes beside its reports.
 func (r *Report) parse(document io.Reader) error {
-	decoder := xml.NewDecoder(document)
+	decoder := newDecoder(document)
 	for first := true; ; first = false {
 		element, err := nextElement(decoder)
 		switch {
@@ -76,11 +92,16 @@ func (r *Report) parse(document io.Reader) error {
 }
 
 func (r *Report) add(g group) {
-	for _, testCase := range g.Cases {
-		test := work.Test{Name: nameOf(g, testCase), Status: statusOf(testCase)}
+	for _, c := range g.Cases {
+		// pytest writes a case with no name for the test in which it was stopped.
+		if c.Name == "" && c.Classname == "" && passed(c) {
+			r.Incomplete = "the run was stopped in the middle of a test"
+			continue
+		}
+		test := work.Test{Name: nameOf(g, c), Status: statusOf(c)}
 		r.Tests = append(r.Tests, test)
-		if panicked(testCase) {
-			r.Incomplete = test.Name + " panicked, and the tests after it did not run"
+		if ending := endingOf(c); ending != "" {
+			r.Incomplete = test.Name + " " + ending + ", and the tests after it did not run"
 		}
 	}
 	for _, inner := range g.Groups {
@@ -91,35 +112,48 @@ func (r *Report) add(g group) {
 	}
 }
 
-func nameOf(g group, testCase schema.Testcase) string {
+func nameOf(g group, c testCase) string {
 	// gotestsum gives no class for a package that does not build.
-	class := strings.TrimSpace(cmp.Or(testCase.Classname, g.Name))
-	name := strings.TrimSpace(testCase.Name)
+	class := strings.TrimSpace(cmp.Or(c.Classname, g.Name))
+	name := strings.TrimSpace(c.Name)
 	// Jest gives the whole title as both the class and the name.
+	if class == name {
+		class = c.File
+	}
 	if class == "" || class == name {
 		return name
 	}
 	return class + "::" + name
 }
 
-func statusOf(testCase schema.Testcase) work.TestStatus {
+func statusOf(c testCase) work.TestStatus {
 	switch {
-	case testCase.Failure != nil || testCase.Error != nil:
+	case c.Failure != nil || c.Error != nil:
 		return work.TestFailed
-	case testCase.Skipped != nil:
+	case c.Skipped != nil:
 		return work.TestSkipped
 	}
 	return work.TestPassed
 }
 
-func passed(testCase schema.Testcase) bool { return statusOf(testCase) == work.TestPassed }
+func passed(c testCase) bool { return statusOf(c) == work.TestPassed }
 
-// panicked reports whether a Go test ended the process that ran its package.
-func panicked(testCase schema.Testcase) bool {
-	return testCase.Failure != nil && strings.Contains("\n"+testCase.Failure.Data, "\npanic: ")
+// endingOf says how a Go test ended the process that ran its package, if it did.
+func endingOf(c testCase) string {
+	if c.Failure == nil {
+		return ""
+	}
+	output := "\n" + c.Failure.Data
+	switch {
+	case strings.Contains(output, "\npanic: "):
+		return "panicked"
+	case strings.HasPrefix(output, "\n=== RUN ") && !strings.Contains(output, "--- FAIL: "):
+		return "ended its process"
+	}
+	return ""
 }
 
 // failedToLoad reports whether a case stands for a file that pytest could not import.
-func failedToLoad(testCase schema.Testcase) bool {
-	return testCase.Error != nil && testCase.Error.Message == "collection failure"
+func failedToLoad(c testCase) bool {
+	return c.Error != nil && c.Error.Message == "collection failure"
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/junit"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/internal/sandbox/joblog"
 	"github.com/ralph-squad/ralph/internal/sandbox/runner"
@@ -114,7 +115,11 @@ func (c checking) runCommand(
 ) (work.CommandResult, *work.Failure, error) {
 	reportsBefore := c.reports().List()
 	began := time.Now()
-	site := c.runner.Site(commandPurpose(suite.Purpose), c.slot)
+	purpose := commandPurpose(suite.Purpose)
+	if len(c.opts.JUnit) > 0 {
+		purpose.Env = append(purpose.Env, junit.Env()...)
+	}
+	site := c.runner.Site(purpose, c.slot)
 	ran, err := site.Shell(ctx, command, c.opts.CheckTimeout, c.log)
 	if err != nil {
 		return work.CommandResult{}, nil, err

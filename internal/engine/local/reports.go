@@ -27,6 +27,9 @@ func (c checking) readReports(result *work.CommandResult, before junit.Listing) 
 		test.Name = text.Line(c.Mask(test.Name), maxTestName)
 		result.Tests = append(result.Tests, test)
 	}
+	if report.Incomplete == "" && result.ExitCode != 0 && len(report.Tests) > 0 {
+		report.Incomplete = junit.Unreported(result.Output)
+	}
 	if report.Incomplete != "" {
 		result.Incomplete = text.Line(c.Mask(report.Incomplete), maxTestName)
 		c.log.Printf("ralph: junit: %s", result.Incomplete)

@@ -39,7 +39,21 @@ func (k Known) NewFailures(result CommandResult) []string {
 			names = append(names, name)
 		}
 	}
-	return names
+	return Distinct(names)
+}
+
+// Distinct returns each name once, in their order. A report has a test again for
+// each time that the runner has tried it, and pytest's for a teardown that fails.
+func Distinct(names []string) []string {
+	var distinct []string
+	seen := map[string]bool{}
+	for _, name := range names {
+		if !seen[name] {
+			seen[name] = true
+			distinct = append(distinct, name)
+		}
+	}
+	return distinct
 }
 
 // Unexplained says why a command may have failed for more than the tests that it
