@@ -147,7 +147,7 @@ func (b *builder) titleAndBody(src *stepSource) (title, body string) {
 }
 
 // checkUnappliedMarks gives an error or a warning for each mark that would otherwise be
-// ignored in silence. It also warns of a check that was taken from inside a sentence.
+// ignored in silence. It also warns of a key that was taken from inside a sentence.
 func (b *builder) checkUnappliedMarks() error {
 	for _, m := range b.marks {
 		line := b.line(m.from)
@@ -155,6 +155,10 @@ func (b *builder) checkUnappliedMarks() error {
 		case m.applied && m.isCheck() && m.quoted:
 			b.warn(line, "%s is read as a check, though it stands in a sentence; move it to the end, or drop its colon",
 				b.excerpt(m))
+		case m.applied && m.endsSentence && (m.key == keyRun || m.key == keyPaths || m.key == keyAfter):
+			const warning = "%s is read as a key, though it stands before the full stop; " +
+				"if it is a key, move it after the full stop, and if not, put more words after it"
+			b.warn(line, warning, b.excerpt(m))
 		case m.applied || m.key == keyComment:
 			continue
 		case m.hint != "":

@@ -8,7 +8,7 @@ import (
 )
 
 // cursorTodo matches the field that tells Cursor's todos from any other list in front matter.
-var cursorTodo = regexp.MustCompile(`\bcontent:`)
+var cursorTodo = regexp.MustCompile(`\bcontent"?:`)
 
 func (d *document) looksLikeCursor() bool {
 	inPhases := strings.Contains(d.entry("phases"), "todos:") && cursorTodo.MatchString(d.entry("phases"))

@@ -11,11 +11,12 @@ import (
 // GSD's plans look like XML and are not: "&&" and "<" stand in them unescaped. So they are read by their tags alone.
 
 var (
-	gsdFirstTag = regexp.MustCompile(`(?m)^<tasks?(?:[ \t][^<>\n]*)?>`)
+	gsdFirstTag = regexp.MustCompile(`(?m)^<tasks?(?:\s[^<>]*)?>`)
 	// gsdNextTask matches the start of a comment or of a task. It captures the tag's attributes.
-	gsdNextTask = regexp.MustCompile(`(?m)^[ \t]*(?:<!--|(?:<tasks>[ \t]*)?<task((?:[ \t][^<>\n]*)?)>)`)
-	gsdOpenTask = regexp.MustCompile(`(?m)^[ \t]*<task(?:[ \t][^<>\n]*)?>`)
-	gsdEndTask  = regexp.MustCompile(`(?m)</task>[ \t]*(?:</tasks>[ \t]*)?$`)
+	gsdNextTask = regexp.MustCompile(`(?m)^[ \t]*(?:<!--|(?:<tasks>[ \t]*)?<task((?:\s[^<>]*)?)>)`)
+	gsdOpenTask = regexp.MustCompile(`(?m)^[ \t]*<task(?:\s[^<>]*)?>`)
+	// gsdEndTask matches a task's end tag and what follows it, which tells it from a tag that the text quotes.
+	gsdEndTask = regexp.MustCompile(`(?m)</task>[ \t]*(?:$|<task[\s>]|</tasks>|<!--)`)
 	// gsdMachinery matches what only GSD itself can use.
 	gsdMachinery  = regexp.MustCompile(`(?s)<execution_context>.*?</execution_context>|</?tasks>`)
 	gsdCheckpoint = regexp.MustCompile(`\btype=["']?checkpoint`)
@@ -52,13 +53,16 @@ func innerText(element *regexp.Regexp, src string) string {
 }
 
 func (d *document) looksLikeGSD(o *outline) bool {
-	at := gsdFirstTag.FindStringIndex(o.src)
-	if at == nil || !gsdEndTask.MatchString(o.src) {
+	if !gsdEndTask.MatchString(o.src) {
 		return false
 	}
-	// With its front matter, it is GSD's even if a fence that was never closed seems to quote the tasks.
-	isQuoted := slices.ContainsFunc(o.fences, func(f fence) bool { return f.from <= at[0] && at[0] < f.to })
-	return !isQuoted || d.has("phase") && d.has("plan")
+	// With its front matter, it is GSD's even if the tasks are indented, or a fence that was
+	// never closed seems to quote them.
+	if d.has("phase") && d.has("plan") {
+		return true
+	}
+	at := gsdFirstTag.FindStringIndex(o.src)
+	return at != nil && !slices.ContainsFunc(o.fences, func(f fence) bool { return f.from <= at[0] && at[0] < f.to })
 }
 
 // readGSD makes a step of each <task>. They run in sequence, and all other text is context.
@@ -93,7 +97,9 @@ func (r *reader) readGSD(d *document) error {
 		if end == nil || gsdOpenTask.MatchString(rest[:end[0]]) {
 			return errorAt(line, "end it with </task>", "this task is never closed")
 		}
-		if err := r.addGSDTask(attributes, advance(end[1])[:end[0]], firstLine); err != nil {
+		content := advance(end[0])
+		advance(len("</task>"))
+		if err := r.addGSDTask(attributes, content, firstLine); err != nil {
 			return err
 		}
 	}

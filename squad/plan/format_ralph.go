@@ -87,8 +87,7 @@ func (r *reader) warnOfNotes(o *outline, sources []*stepSource) {
 			if !src.item.checkbox && r.opts.Unit != UnitHeading {
 				advice = ", or " + headingAdvice
 			}
-			r.warn(o.line(src.from), "the items under %q are steps; if they are not work, write them as paragraphs%s",
-				o.headingOf(s), advice)
+			r.warn(o.line(src.from), notesWarning, o.headingOf(s), advice)
 		}
 		previous = s
 	}

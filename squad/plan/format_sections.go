@@ -83,6 +83,7 @@ func (r *reader) ralphexSteps(o *outline) []*stepSource {
 	sources, outside := o.taskSections()
 	r.sharesOtherSections = true
 	r.warnOfCheckboxesOutside(o, outside)
+	r.reopenLastTask(o, sources)
 	r.warnOfFencedTasks(o, sources)
 	return sources
 }

@@ -7,8 +7,8 @@ import (
 
 var (
 	// taskHeading captures the number in a heading such as "Task 2: Add the parser".
-	taskHeading = regexp.MustCompile(
-		`(?i)^(?:\*\*)?Task[ \t]+(\d{1,6}(?:\.\d{1,6})*[a-z]?)\b[ \t]*[:.：—–-]?(?:\*\*)?[ \t]*`)
+	taskHeading = regexp.MustCompile(`(?i)^(?:[\p{So}\x{fe0f}]+[ \t]*)?(?:\*\*)?` +
+		`Task[ \t]+#?(\d{1,6}(?:\.\d{1,6})*[a-z]?)\b[ \t]*[:.：—–-]?(?:\*\*)?[ \t]*`)
 	phaseHeading = regexp.MustCompile(`(?i)^(phase|chunk|part)\b`)
 	fencedTask   = regexp.MustCompile(`(?m)^#{2,4} Task (\d+):`)
 )
@@ -73,6 +73,7 @@ func (r *reader) superpowersSteps(o *outline) []*stepSource {
 	for _, src := range sources {
 		src.done = hasTicked[src] && !hasOpen[src]
 	}
+	r.reopenLastTask(o, sources)
 	r.warnOfFencedTasks(o, sources)
 	return sources
 }

@@ -6,9 +6,11 @@ import (
 )
 
 var (
-	frontMatterBlock = regexp.MustCompile(`(?s)\A\s*---[ \t\x{a0}]*\n(.*?\n)---[ \t\x{a0}]*(?:\n|\z)`)
-	colouredLine     = regexp.MustCompile(`(?m)^[ \t]*\x1b.*`)
-	topLevelKey      = regexp.MustCompile(`(?m)^([\w-]+):`)
+	// Cursor may put a comment with the plan's ids above the front matter.
+	frontMatterBlock = regexp.MustCompile(`(?s)\A\s*(?:<!--[^\n]*-->\s*)?` +
+		`---[ \t\x{a0}]*\n(.*?\n)(?:---|\.\.\.)[ \t\x{a0}]*(?:\n|\z)`)
+	colouredLine = regexp.MustCompile(`(?m)^[ \t]*\x1b.*`)
+	topLevelKey  = regexp.MustCompile(`(?m)^"?([\w-]+)"?:`)
 )
 
 // document is Markdown that may start with YAML front matter. Each key of the front matter is

@@ -17,6 +17,10 @@ import (
 const (
 	draftAdvice   = "have an agent rewrite the plan with `ralph squad draft --from FILE`"
 	headingAdvice = "make a step of each section with --unit heading, or " + draftAdvice
+
+	onlyStepsWarning = "the only steps are the checkboxes under %q, and the text above them is only context; " +
+		"if that text is the work, remove the checkboxes, or %s"
+	notesWarning = "the items under %q are steps; if they are not work, write them as paragraphs%s"
 )
 
 var (
@@ -143,9 +147,7 @@ func (r *reader) withUnlistedWork(o *outline, sources []*stepSource, isFreeForm 
 	}
 	r.sharesOtherSections = true
 	for _, s := range work {
-		index, _ := slices.BinarySearchFunc(o.sections[1:], s.from, func(s *section, from int) int {
-			return cmp.Compare(s.from, from)
-		})
+		index, _ := slices.BinarySearchFunc(o.sections[1:], s.from, startsAt)
 		last := o.sections[o.subtreeEnd(index+1)-1]
 		kept = append(kept, &stepSource{
 			span:       span{s.from, last.to},
@@ -209,11 +211,11 @@ func (r *reader) warnOfClosingChecklist(o *outline, sources []*stepSource) {
 		isTitle := s.level <= 1
 		return len(s.items) > 0 && (allClosing || oneTickedList) || !isTitle && len(s.prose) > 0 && allClosing
 	}
-	if i := slices.IndexFunc(o.sections, hidesWork); i >= 0 {
-		const warning = "the only steps are the checkboxes under %q, and the text above them is only context; " +
-			"if that text is the work, remove the checkboxes, or %s"
-		r.warnFirst(o.line(first.from), warning, clip(o.headingOf(first.section)), draftAdvice)
+	if slices.ContainsFunc(o.sections, hidesWork) {
+		r.warnFirst(o.line(first.from), onlyStepsWarning, clip(o.headingOf(first.section)), draftAdvice)
+		return
 	}
+	r.warnOfListAboveChecklist(o, first.item, oneTickedList)
 }
 
 func (o *outline) listHeadings(sections []*section) string {

@@ -56,6 +56,7 @@ func (r *reader) readSections(o *outline) error {
 	}
 	if r.format == FormatRalph {
 		r.warnOfNotes(o, sources)
+		r.warnOfLabelledNotes(o, sources)
 	}
 	if err := r.buildSteps(o, sources); err != nil {
 		return err

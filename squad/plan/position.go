@@ -23,6 +23,8 @@ type position struct {
 	// quoted is set when the sentence would be incomplete without the mark. It is the test
 	// for `run`, `paths` and `after`, which a stray word nearby must not turn off.
 	quoted bool
+	// endsSentence is set when a mark that stands alone has the sentence's full stop after it.
+	endsSentence bool
 }
 
 // inSentence reports whether there is any sign that the mark is part of a sentence.
@@ -117,6 +119,7 @@ func (o *outline) findQuotedInGroup(group []*mark, around span) {
 
 	midSentence := sentenceContinues(before, after)
 	completesSentence := unfinishedSentence.MatchString(before) || first.introduced && fullStop.MatchString(after)
+	first.endsSentence = len(group) == 1 && fullStop.MatchString(after) && !beforeSentence.MatchString(before)
 	for i, m := range group {
 		// The sentence goes on through "and" or a comma. After a mere space, the keys begin.
 		if i > 0 && isBlank(o.src[group[i-1].to:m.from]) {

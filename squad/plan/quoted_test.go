@@ -60,7 +60,7 @@ func TestAKeyOutsideASentenceCounts(t *testing.T) {
 		"KEY",
 		"Do it. KEY",
 		"Do it KEY",
-		"Do it KEY.",
+		"Do it. KEY.",
 		"Do it: KEY",
 		"Add KEY",
 		"Rename the field KEY",
@@ -82,6 +82,19 @@ func TestAKeyOutsideASentenceCounts(t *testing.T) {
 			src := firstStep + "- " + strings.Replace(sentence, "KEY", key, 1)
 			p := mustParse(t, "plan.md", src, Options{})
 			if !setsKey(p) || len(p.Warnings()) > 0 {
+				t.Errorf("%q gives %#v and the warnings %q", src, p.Steps[1], p.Warnings())
+			}
+		}
+	}
+}
+
+func TestAKeyBeforeTheFullStopCountsWithAWarning(t *testing.T) {
+	t.Parallel()
+	for _, sentence := range []string{"Do it KEY.", "Do it (KEY).", "Change the line KEY. ´accept: true´"} {
+		for _, key := range quotableKeys {
+			src := firstStep + "- " + strings.Replace(sentence, "KEY", key, 1)
+			p := mustParse(t, "plan.md", src, Options{})
+			if !setsKey(p) || !strings.Contains(strings.Join(p.Warnings(), "\n"), md(key)+" is read as a key") {
 				t.Errorf("%q gives %#v and the warnings %q", src, p.Steps[1], p.Warnings())
 			}
 		}
