@@ -96,6 +96,7 @@ func (s *Squad) newEngine(id string, cfg Config, agents agentSet) (*engine, []st
 		MergeGate:      cfg.MergeGate,
 		CommitTemplate: cfg.CommitTemplate,
 		Attempts:       cfg.Attempts,
+		AllowRedBase:   cfg.AllowRedBase,
 	}
 	return e, warnings, nil
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/ralph-squad/ralph/internal/database/knownfailures"
 	"github.com/ralph-squad/ralph/internal/engine/excuse"
 	"github.com/ralph-squad/ralph/internal/engine/work"
-	"github.com/ralph-squad/ralph/store"
 )
 
 // KnownFailure is a test that failed on a run's base, and that
@@ -67,12 +66,12 @@ func (next *newRun) warnOfKnownFailures(e *engine) error {
 }
 
 // knownFailures returns the tests that were excused on a run's base.
-func (s *Squad) knownFailures(run store.Run) ([]KnownFailure, error) {
-	onBase, err := knownfailures.On(s.db, run.ID, run.Base)
+func (s *Squad) knownFailures(status *Status) ([]KnownFailure, error) {
+	onBase, err := knownfailures.On(s.db, status.Run, status.Base)
 	if err != nil || len(onBase) == 0 {
 		return nil, err
 	}
-	onTip, err := knownfailures.On(s.db, run.ID, run.Tip)
+	onTip, err := knownfailures.On(s.db, status.Run, status.Commit)
 	var known []KnownFailure
 	for _, then := range onBase {
 		now := then

@@ -56,7 +56,7 @@ func (s *Squad) Close() error { return s.db.Close() }
 func (s *Squad) find(run string) (store.Run, error) {
 	row, err := s.db.FindRun(s.repo.Common, run)
 	if errors.Is(err, store.ErrNotFound) {
-		err = marked(ErrNoRun, err)
+		err = marked(ErrNoRun, s.mentionRefusal(run, err))
 	}
 	return row, err
 }

@@ -169,3 +169,16 @@ func (s *Squad) findForLog(name string) (store.Run, error) {
 	}
 	return run, findErr
 }
+
+// mentionRefusal adds to the error for a missing latest run that one was refused.
+func (s *Squad) mentionRefusal(name string, notFound error) error {
+	if name != "" {
+		return notFound
+	}
+	refused, err := s.db.StartingRuns(s.repo.Common)
+	if err != nil || len(refused) == 0 {
+		return notFound
+	}
+	return fmt.Errorf("%w\nRun %s was refused before any work started: see `ralph squad logs --merge`",
+		notFound, refused[0].ID)
+}

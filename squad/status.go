@@ -192,6 +192,18 @@ func (s *Squad) Status(run string) (*Status, error) {
 func (s *Squad) List() ([]*Status, error) { return s.Recent("", 0) }
 
 func (s *Squad) status(run store.Run) (*Status, error) {
+	status, err := s.outline(run)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.fillIn(status); err != nil {
+		return nil, err
+	}
+	return status, nil
+}
+
+// outline returns a run's status as Outlines describes it.
+func (s *Squad) outline(run store.Run) (*Status, error) {
 	needsProcess := run.State == store.RunRunning || run.State == store.RunStarting
 	live := needsProcess && s.db.Live(run.ID)
 	if needsProcess && !live {
@@ -214,37 +226,20 @@ func (s *Squad) status(run store.Run) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	warnings, err := s.db.Warnings(run.ID)
-	if err != nil {
-		return nil, err
-	}
-	findings, err := stored.Findings(s.db, run.ID)
-	if err != nil {
-		return nil, err
-	}
-	pr, err := pulls.Get(s.db, run.ID)
-	if err != nil {
-		return nil, err
-	}
 	status := &Status{
-		Run:         run.ID,
-		Title:       run.Title,
-		State:       RunState(run.State),
-		Target:      run.Target,
-		Branch:      run.Branch,
-		Base:        run.Base,
-		Commit:      run.Tip,
-		Reason:      run.WhyNotLanded,
-		Providers:   providerStatuses(tasks, usages),
-		PullRequest: pr.URL,
-		Spending:    spending(usages),
-		Started:     run.Created,
-		Ended:       run.Ended,
-		Steps:       make([]StepStatus, len(tasks)),
-	}
-	status.KnownFailures, err = s.knownFailures(run)
-	if err != nil {
-		return nil, err
+		Run:       run.ID,
+		Title:     run.Title,
+		State:     RunState(run.State),
+		Target:    run.Target,
+		Branch:    run.Branch,
+		Base:      run.Base,
+		Commit:    run.Tip,
+		Reason:    run.WhyNotLanded,
+		Providers: providerStatuses(tasks, usages),
+		Spending:  spending(usages),
+		Started:   run.Created,
+		Ended:     run.Ended,
+		Steps:     make([]StepStatus, len(tasks)),
 	}
 	if run.State == store.RunStarting {
 		describeStart(status, live)
@@ -254,22 +249,41 @@ func (s *Squad) status(run store.Run) (*Status, error) {
 		byTask[usage.Task] = append(byTask[usage.Task], usage)
 	}
 	for i, task := range tasks {
-		status.Steps[i] = stepStatusOf(task, byTask[task.ID]).withFindings(findings[task.ID])
+		status.Steps[i] = stepStatusOf(task, byTask[task.ID])
 	}
-	if err := s.markUndone(run.ID, status.Steps); err != nil {
-		return nil, err
+	return status, s.markUndone(run.ID, status.Steps)
+}
+
+// fillIn adds to an outline all that it lacks.
+func (s *Squad) fillIn(status *Status) error {
+	findings, err := stored.Findings(s.db, status.Run)
+	if err != nil {
+		return err
+	}
+	for i, step := range status.Steps {
+		status.Steps[i] = step.withFindings(findings[step.ID])
+	}
+	warnings, err := s.db.Warnings(status.Run)
+	if err != nil {
+		return err
 	}
 	status.Warnings = doubtWarnings(status.Steps)
 	for _, warning := range warnings {
 		status.Warnings = append(status.Warnings, warning.Text)
 	}
+	pr, err := pulls.Get(s.db, status.Run)
+	if err != nil {
+		return err
+	}
+	status.PullRequest = pr.URL
+	status.KnownFailures, err = s.knownFailures(status)
+	if err != nil {
+		return err
+	}
 	if err := s.addFlakes(status); err != nil {
-		return nil, err
+		return err
 	}
-	if err := s.nameWorkers(status); err != nil {
-		return nil, err
-	}
-	return status, nil
+	return s.nameWorkers(status)
 }
 
 func stepStatusOf(task store.Task, usages []store.Usage) StepStatus {

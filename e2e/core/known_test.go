@@ -62,3 +62,16 @@ allow_known_failures = true`)
 	r.Ralph("run", "--gate=false", plan).Want(2, "already red", "it wrote no report")
 	testkit.New(t).Ralph("run", "--allow-known-failures", plan).Want(2, "needs `junit`")
 }
+
+func TestAKnownFailureDoesNotTurnALostRaceIntoAFault(t *testing.T) {
+	t.Parallel()
+	r := withTests(t, "cases/old", "fail\n")
+	r.Config(`gate = ["./test.sh", "test ! -e a -o ! -e b"]
+check_retries = 0
+allow_known_failures = true`)
+	r.Agent("mine", `if test -e a; then rm b; touch c; else `+testkit.Until("landed")+`; touch b; fi; echo done`)
+	r.Ralph("run", "--attempts=1", r.Plan(`- Mend ´id: a´ ´run: echo pass >cases/old; touch a´
+- Tell ´after: a´ ´run: touch $SCRATCH/landed´
+- Race
+`)).Want(0, "it passes alone, but not merged")
+}

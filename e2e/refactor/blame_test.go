@@ -17,7 +17,8 @@ func TestARedBaseHidesNoBadBranch(t *testing.T) {
 			r := testkit.New(t)
 			branches(r, "fix", "touch mended", "bad", "touch broken", "good", "touch good")
 			args := append([]string{"gate", "--json", "--allow-red-base", "--gate=test -e mended -a ! -e broken"}, order...)
-			r.Ralph(args...).Want(1).JSON().Outcomes(outcomes)
+			run := r.Ralph(args...).Want(1).JSON().Outcomes(outcomes)
+			testkit.Contains(t, "the reason", run.Step("bad").Reason, "it breaks the gate again")
 		})
 	}
 }

@@ -14,6 +14,8 @@ import (
 const freshCheckoutAdvice = "That was in a fresh checkout. " +
 	"If it passes in your folder, the work relies on something that it did not commit."
 
+const raceAdvice = "The folder now holds that work too. Make the two fit together."
+
 // explain says why a step fails on top of others: by itself, or only with them.
 func (m *merge) explain(
 	ctx context.Context, below stack, culprit *sched.Step, failure *work.Failure,
@@ -34,10 +36,21 @@ func (m *merge) explain(
 		if slow {
 			try = m.cleanRoom.TryOnce
 		}
+		// By itself, the work is excused the tests that failed where it began.
+		suite := failure.Suite
+		suite.Base = culprit.Attempt.Base
 		var err error
-		alone, err = try(ctx, culprit.Attempt.Snapshot, failure.Suite)
+		alone, err = try(ctx, culprit.Attempt.Snapshot, suite)
 		if err != nil {
 			return sched.MergeRefusal{}, err
+		}
+	}
+	if alone != nil && overtaken && m.AllowRedBase && alone.Suite.IsGate {
+		// A gate that was still red where the step began says nothing of the step alone.
+		before, err := m.cleanRoom.TryOnce(ctx, culprit.Attempt.Base, alone.Suite)
+		if before != nil || err != nil {
+			told := reworded(failure, "it breaks the gate again, once other work has mended it: ", raceAdvice)
+			return sched.MergeRefusal{Failure: told, LostRace: true}, err
 		}
 	}
 	if alone != nil {
@@ -73,8 +86,7 @@ func (m *merge) breaksCheckOf(
 }
 
 func failsTogether(failure *work.Failure, rival string) *work.Failure {
-	return reworded(failure, fmt.Sprintf("it passes alone, but not merged with %s: ", rival),
-		"The folder now holds that work too. Make the two fit together.")
+	return reworded(failure, fmt.Sprintf("it passes alone, but not merged with %s: ", rival), raceAdvice)
 }
 
 // failsAlone words the failure of a step in the clean room with no other work beside it.

@@ -42,11 +42,12 @@ type Queue struct {
 	Machine Machine
 	Settler *regenerate.Settler
 
-	// Gate, MergeGate, CommitTemplate and Attempts are the config's keys of those names.
+	// Gate, MergeGate, CommitTemplate, Attempts and AllowRedBase are as in the config.
 	Gate           []string
 	MergeGate      []string
 	CommitTemplate string
 	Attempts       int
+	AllowRedBase   bool
 }
 
 // merge is one call of Merge. It alone writes the run's row while it lasts.

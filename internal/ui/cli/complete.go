@@ -51,7 +51,7 @@ func (a *app) completeRuns(_ *cobra.Command, _ []string, typed string) ([]string
 	}
 	defer sq.Close()
 	const maxOffered = 100
-	runs, _ := sq.Recent(typed, maxOffered)
+	runs, _ := sq.Outlines(typed, maxOffered)
 	var ids []string
 	for _, run := range runs {
 		ids = append(ids, cobra.CompletionWithDesc(run.Run, text.Line(run.Title, 60)))

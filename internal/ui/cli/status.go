@@ -56,7 +56,11 @@ func (a *app) listCommand() *cobra.Command {
 				return err
 			}
 			defer sq.Close()
-			runs, err := sq.Recent("", limit)
+			read := sq.Outlines
+			if a.json {
+				read = sq.Recent
+			}
+			runs, err := read("", limit)
 			switch {
 			case err != nil:
 				return err
