@@ -43,15 +43,6 @@ type takenRecord struct {
 	Provided []string `json:"provided,omitempty"`
 }
 
-// resumeCommands holds how each built-in agent's own program opens a conversation.
-var resumeCommands = map[string]string{
-	"claude":   "claude --resume",
-	"codex":    "codex resume",
-	"opencode": "opencode --session",
-	"gemini":   "gemini --resume",
-	"copilot":  "copilot --resume",
-}
-
 // Take stops a step's worker, and makes a worktree with the step's work for a
 // person. No run touches that worktree. The step waits until Submit, Retry or
 // Cancel. Taking it again returns the same worktree. Take starts no work.
@@ -71,10 +62,11 @@ func (s *Squad) Take(ctx context.Context, run, step string) (Taken, error) {
 		return Taken{}, err
 	}
 	result := Taken{Run: row.ID, Step: step, Dir: taken.Folder}
-	if resume := resumeCommands[taken.Attempt.Provider]; resume != "" && taken.Attempt.Session.ID != "" {
-		result.Conversation = fmt.Sprintf("cd %s && %s %s",
-			text.Quote(result.Dir), resume, text.Quote(taken.Attempt.Session.ID))
+	cfg, err := Limits{}.applyTo(&row)
+	if err != nil {
+		return result, err
 	}
+	result.Conversation = conversationCommand(cfg, taken.Attempt, result.Dir)
 	making, err := lock.Wait(ctx, s.db.NamedLock("take", result.Dir))
 	if err != nil {
 		return result, err
