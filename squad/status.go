@@ -114,7 +114,7 @@ type RunState string
 // The states of a run.
 const (
 	RunRunning RunState = "running"
-	// RunFinished means that every step is complete.
+	// RunFinished means that every step of the plan has been completed.
 	RunFinished RunState = "finished"
 	RunFailed   RunState = "failed"
 	// RunWaiting means that nothing failed, and that a person is needed.

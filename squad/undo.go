@@ -221,6 +221,7 @@ func (s *Squad) markUndone(run string, shown []StepStatus) error {
 			step.State = StateCanceled
 			step.Outcome = OutcomeSkipped
 			step.Reason = "step " + undo + " has reverted it, so the next run of the plan does it again"
+			step.Verified = false
 			step.Proof = ""
 			step.Doubts = []Doubt{}
 		}

@@ -135,6 +135,7 @@ func TestUndo(t *testing.T) {
 	landed := r.Git("rev-parse", "main")
 	r.Ralph("undo", "list").Want(2, "together with append")
 	r.Ralph("undo", "lib").Want(1, "app, whose check it breaks")
+	r.Ralph("run", plan).Want(0, "Nothing to do")
 	testkit.Equal(t, "main after two refusals", r.Git("rev-parse", "main"), landed)
 	r.Ralph("undo", "lib", "app").Want(0, "2 undone")
 	r.Ralph("undo", "app").Want(2, "undone already")
@@ -142,8 +143,15 @@ func TestUndo(t *testing.T) {
 	r.Ralph("undo").Want(0)
 	testkit.Equal(t, "the tree", r.Git("diff", base, "main"), "")
 	testkit.Equal(t, "history", r.Git("rev-parse", "main~2"), landed)
-	r.Ralph("run", plan).Want(0, "4 landed")
+	second := r.Ralph("run", "--json", plan).Want(0).JSON().Outcomes("landed landed landed landed")
 	testkit.Equal(t, "the tree after another run", r.Git("diff", landed, "main"), "")
+
+	// An undo counts also where a later run has found the step done.
+	r.Write(plan, r.Read(plan)+"- More `run: touch more`\n")
+	r.Ralph("run", plan).Want(0)
+	r.Ralph("undo", "--run", second.Run, "app").Want(0)
+	r.Ralph("run", plan).Want(0)
+	testkit.Equal(t, "the step is done again", r.Exists("app"), true)
 }
 
 func TestNewStepsJoinALiveRun(t *testing.T) {

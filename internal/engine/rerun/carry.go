@@ -76,6 +76,10 @@ func (c *carrying) carryFrom(run store.Run) (samePlan bool, err error) {
 	outdated := c.outdatedSince(run)
 	dueAgain := followersOfReplacedSteps(run, earlier, c.steps, same)
 	undone := undoneSteps(loaded, found)
+	undoneCommits, err := c.undoneInOlderRuns(run)
+	if err != nil {
+		return false, err
+	}
 	c.inheritRewordedWork(run, earlier, same)
 	for _, then := range earlier {
 		now := same[then]
@@ -83,7 +87,7 @@ func (c *carrying) carryFrom(run store.Run) (samePlan bool, err error) {
 			continue
 		}
 		c.decided[now.ID] = true
-		if outdated(now) || dueAgain[then] || undone[then.ID] {
+		if outdated(now) || dueAgain[then] || undone[then.ID] || undoneCommits[then.FirstCommit()] {
 			continue
 		}
 		if found.Whole {
@@ -96,20 +100,6 @@ func (c *carrying) carryFrom(run store.Run) (samePlan bool, err error) {
 		}
 	}
 	return true, nil
-}
-
-// undoneSteps returns the ids of a run's steps that the target no longer has
-// because the user has undone them.
-func undoneSteps(steps []sched.Step, found Traced) map[string]bool {
-	undone := map[string]bool{}
-	for _, s := range steps {
-		for _, id := range s.Undoes {
-			if s.Stage.Complete() && (found.Holds(s.ID) || !found.Holds(id)) {
-				undone[id] = true
-			}
-		}
-	}
-	return undone
 }
 
 func (c *carrying) warn(format string, args ...any) {

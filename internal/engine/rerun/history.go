@@ -95,12 +95,16 @@ func (h *History) CanGoOn(run store.Run) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	undoneCommits, err := h.undoneInOlderRuns(run)
+	if err != nil {
+		return false, err
+	}
 	for _, s := range steps {
 		fate, committed := found.fates[s.ID]
 		copied := s.Stage == sched.Merged && fate.Holder != "" && fate.Holder != s.Commit
 		lost := committed && s.Stage != sched.Merged && fate.Holder == ""
 		newlyReverted := fate.RevertedBy != cmp.Or(s.Earlier, &sched.EarlierLanding{}).RevertedBy
-		if copied || lost || newlyReverted {
+		if copied || lost || newlyReverted || undoneCommits[s.FirstCommit()] {
 			return false, nil
 		}
 	}

@@ -88,8 +88,7 @@ func (r *Run) ValidateCommand(c Command) (refusal string) {
 	steps := r.named(c)
 	for _, s := range steps {
 		if problem := r.problemWith(c, s, steps); problem != "" {
-			state, _, _ := s.Stage.Public()
-			return fmt.Sprintf("in run %s, step %s %s: it is %s", r.settings.Run, s.ID, problem, state)
+			return fmt.Sprintf("in run %s, step %s %s: it is %s", r.settings.Run, s.ID, problem, standing(s))
 		}
 	}
 	switch {
@@ -108,6 +107,15 @@ func (r *Run) ValidateCommand(c Command) (refusal string) {
 		return fmt.Sprintf("run %s has ended already", r.settings.Run)
 	}
 	return ""
+}
+
+// standing says where a step stands, in a word that users know.
+func standing(s *node) string {
+	if s.Stage == Held || s.Stage == Taken {
+		return string(s.Stage)
+	}
+	state, _, _ := s.Stage.Public()
+	return state
 }
 
 // named returns the steps that a command names, each once.
@@ -157,7 +165,7 @@ func problemWithTaking(s *node) string {
 	}
 	for _, need := range s.needs {
 		if !need.Stage.Complete() {
-			return fmt.Sprintf("depends on %s, which is not complete", need.ID)
+			return fmt.Sprintf("cannot be taken yet (it depends on %s, which is not complete)", need.ID)
 		}
 	}
 	return ""

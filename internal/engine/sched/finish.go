@@ -27,13 +27,17 @@ func (r *Run) endState() RunState {
 		return RunCanceled
 	case r.stopping:
 		return RunInterrupted
-	case r.some(isGivenUp):
+	case r.some(failsRun):
 		return RunFailed
 	case r.some(isOpen) || r.progress.WhyNotLanded != "":
 		return RunWaiting
 	}
 	return RunFinished
 }
+
+// failsRun leaves out an undo that has been given up: it has changed nothing, and
+// cannot be retried.
+func failsRun(s *node) bool { return s.Stage.GivenUp() && len(s.Undoes) == 0 }
 
 // explainStalledSteps says of each step that is still in a queue what is in its way.
 func (r *Run) explainStalledSteps() {

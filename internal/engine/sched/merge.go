@@ -109,7 +109,13 @@ func (r *Run) mergeIsDue() bool {
 	case r.settings.HasMergeGate:
 		return r.slowMergeIsDue()
 	}
-	return r.queueHoldsWorkBack() || r.batchHasWaitedEnough()
+	return r.queueHoldsWorkBack() || slices.ContainsFunc(q.steps, personWaitsFor) || r.batchHasWaitedEnough()
+}
+
+// personWaitsFor reports whether a person has just approved, submitted or asked for a step's work.
+func personWaitsFor(s *node) bool {
+	approved := s.ApprovedSnapshot != "" && s.ApprovedSnapshot == s.Attempt.Snapshot
+	return approved || s.Folder != "" || len(s.Undoes) > 0
 }
 
 // slowMergeIsDue waits for the steps that are about to join the batch, and gives

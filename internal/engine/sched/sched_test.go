@@ -270,6 +270,12 @@ func TestCommands(t *testing.T) {
 			h.pass("a")
 			h.wantStages("held")
 		}},
+		"approved work waits for no batch": {"a b", func(s *setup) { s.steps[0].Hold = true }, func(h *harness) {
+			h.pass("a")
+			h.command(Approve, "a")
+			h.merge(nil)
+			h.wantStages("landed working")
+		}},
 		"a rejection uses no attempt": {"a", func(s *setup) { s.steps[0].Hold = true }, func(h *harness) {
 			h.pass("a")
 			h.command(Reject, "a")
