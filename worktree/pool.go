@@ -48,11 +48,8 @@ type Pool struct {
 	leftReady []int // slots that an earlier process left ready
 	// released is closed, and replaced, each time that a slot comes back.
 	released chan struct{}
-	// fillTime and saturated decide when the pool grows: see growth.go.
-	fillTime  time.Duration
-	saturated bool
-	// awaitsFirst is set once someone has gone to make the pool's first slot.
-	awaitsFirst bool
+	// fillTime is how long a new worktree takes to check out: see growth.go.
+	fillTime time.Duration
 	// notices holds what TakeNotices has yet to return.
 	notices []string
 }
@@ -163,8 +160,6 @@ func (p *Pool) acquire(ctx context.Context, commit string, prefer int) (*Slot, e
 		}
 		p.learnFillTime(time.Since(began))
 	}
-	s.leaseStart = time.Now()
-	s.commandTime = 0
 	return s, nil
 }
 
@@ -243,7 +238,6 @@ func (s *Slot) Release() {
 	defer p.mu.Unlock()
 	if s.assigned == nil && !disk.Exists(s.sideFile("assignment")) {
 		p.free = append(p.free, s)
-		p.learnSaturation(s)
 		close(p.released)
 		p.released = make(chan struct{})
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/base/lock"
@@ -55,12 +56,9 @@ type Slot struct {
 	// assigned is set from Assign until Snapshot has saved the work.
 	assigned *savedAssignment
 
-	// leaseStart is when Acquire returned the slot.
-	leaseStart time.Time
-	// commandStart is when the running command began, and zero if none runs.
-	commandStart time.Time
-	// commandTime is how much of the lease has gone to commands.
-	commandTime time.Duration
+	// commandStart is when the running command began, and nil if none runs. Those
+	// who wait for a slot read it.
+	commandStart atomic.Pointer[time.Time]
 }
 
 // Place is what a command needs in order to run in a slot.
@@ -94,7 +92,7 @@ func (s *Slot) Use() Place {
 	env := s.hideStash()
 	s.awaitClockTick()
 	s.dirty = true
-	s.commandStart = time.Now()
+	s.commandStart.Store(new(time.Now()))
 	return Place{
 		Dir:    s.dir,
 		Temp:   s.ports.temp,
@@ -114,12 +112,7 @@ func (s *Slot) Use() Place {
 }
 
 // endCommand notes that the slot is back from a command.
-func (s *Slot) endCommand() {
-	if !s.commandStart.IsZero() {
-		s.commandTime = s.commandTime + time.Since(s.commandStart)
-		s.commandStart = time.Time{}
-	}
-}
+func (s *Slot) endCommand() { s.commandStart.Store(nil) }
 
 func (s *Slot) marker() string { return "RALPH_WORKTREE=" + s.dir }
 
