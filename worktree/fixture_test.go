@@ -161,7 +161,7 @@ func (f *fixture) wantExactly(s *Slot, commit, provision string) {
 		f.Errorf("the slot holds\n%q, and a checkout\n%q", got, want)
 	}
 	found := must(s.scan())
-	f.equal("drift", found, manifest.Drift{Touched: found.Touched})
+	f.equal("drift", found, manifest.Drift{Touched: found.Touched, Scanned: found.Scanned})
 	f.equal("git in the slot", f.sh(s.dir, "git rev-parse HEAD; git symbolic-ref -q HEAD || git status --porcelain -uno"), commit)
 }
 

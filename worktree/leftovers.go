@@ -18,6 +18,8 @@ type Leftovers struct {
 	Touched bool
 	// Edited holds the tracked files whose content is no longer the commit's.
 	Edited []string
+	// Scanned is the number of files and folders that were looked at, if nothing was found.
+	Scanned int
 }
 
 // Leftovers reports what commands have done since Reset, or since the last call
@@ -32,7 +34,7 @@ func (s *Slot) Leftovers(ctx context.Context) Leftovers {
 	if found.Empty() && s.provisioned {
 		if err := s.RestoreGitState(); err == nil {
 			s.dirty = false
-			return Leftovers{Touched: found.Touched}
+			return Leftovers{Touched: found.Touched, Scanned: found.Scanned}
 		}
 	}
 	edited := slices.DeleteFunc(s.editedFiles(ctx, found), func(path string) bool {

@@ -28,6 +28,9 @@ func (r *Repo) CurrentBranch() (string, error) {
 
 // Branch returns the commit of a local branch, or "" if there is no such branch.
 func (r *Repo) Branch(name string) (string, error) {
+	if !r.usesReftable() && r.objects.LacksRef(branchPrefix+name) {
+		return "", nil
+	}
 	// show-ref takes the name as it is, where rev-parse would read main~1 too.
 	commit, err := r.git("show-ref", "--verify", "--hash", branchPrefix+name)
 	if err == nil {

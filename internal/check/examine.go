@@ -161,10 +161,6 @@ func ProofOf(onBase Outcome) sched.Proof {
 // findLeftOut looks for source files that any attempt made and git ignored. A file
 // whose name the step's work has elsewhere is taken to have been moved.
 func (x *examination) findLeftOut(context.Context) error {
-	saved, err := x.Repo.Branches(path.Dir(x.Branches[0]) + "/*" + worktree.LeftOutSuffix)
-	if err != nil {
-		return err
-	}
 	moved := map[string]bool{}
 	for _, file := range x.attempt.Files {
 		moved[path.Base(file)] = true
@@ -172,10 +168,14 @@ func (x *examination) findLeftOut(context.Context) error {
 	branchOf := map[string]string{}
 	for i, branch := range x.Branches {
 		branch += worktree.LeftOutSuffix
-		if saved[branch] == "" {
+		saved, err := x.Repo.Branch(branch)
+		if err != nil {
+			return err
+		}
+		if saved == "" {
 			continue
 		}
-		files, err := x.Repo.Files(saved[branch])
+		files, err := x.Repo.Files(saved)
 		if err != nil {
 			return err
 		}

@@ -36,7 +36,11 @@ func (e *Executor) check(ctx context.Context, job work.Check) (work.Checked, err
 	}
 	var checked work.Checked
 	if err == nil {
-		checked, err = c.runSuites(ctx, job.Suites)
+		if job.Independent {
+			checked, err = c.runIndependent(ctx, job.Suites)
+		} else {
+			checked, err = c.runSuites(ctx, job.Suites)
+		}
 		c.slot.Release()
 	}
 	if err != nil && ctx.Err() != nil {
@@ -68,6 +72,7 @@ func (c checking) runSuites(ctx context.Context, suites []work.Suite) (work.Chec
 		}
 		all.Suites = append(all.Suites, some.Suites...)
 		all.Failure = some.Failure
+		all.Light = some.Light
 		suites = suites[len(some.Suites):]
 		if some.Failure != nil || err != nil || len(suites) == 0 {
 			return all, err
@@ -79,16 +84,23 @@ func (c checking) runSuites(ctx context.Context, suites []work.Suite) (work.Chec
 func (c checking) runAlone(ctx context.Context, suite work.Suite) (work.Checked, error) {
 	began := time.Now()
 	result, failure, err := c.runCommands(ctx, suite)
-	if failure == nil && err == nil {
-		took := time.Since(began)
-		leftovers := c.slot.Leftovers(ctx)
+	if err != nil {
+		return work.Checked{}, err
+	}
+	took := time.Since(began)
+	leftovers := c.slot.Leftovers(ctx)
+	if failure == nil {
 		result.Edited = leftovers.Edited
 		c.light.learn(suite, took, leftovers)
 		if suite.IsGate {
 			c.slot.KeepCacheAdditions()
 		}
 	}
-	return work.Checked{Suites: []work.SuiteResult{result}, Failure: failure}, err
+	return work.Checked{
+		Suites:  []work.SuiteResult{result},
+		Failure: failure,
+		Light:   c.light.worthARow(took, leftovers),
+	}, nil
 }
 
 func (c checking) runCommands(ctx context.Context, suite work.Suite) (work.SuiteResult, *work.Failure, error) {

@@ -21,6 +21,8 @@ const (
 	maxLight = 150 * time.Millisecond
 	// shortestRow is where a row saves more scans than it adds.
 	shortestRow = 4
+	// largeWorktree is the number of files from which a scan takes longer than a quick command.
+	largeWorktree = 2000
 )
 
 // lightSuites remembers the suites that were quick and left nothing.
@@ -40,6 +42,13 @@ func (l *lightSuites) learn(suite work.Suite, took time.Duration, leftovers work
 		l.byCommands = map[string]bool{}
 	}
 	l.byCommands[commandsOf(suite)] = took < maxLight && !leftovers.Found
+}
+
+// worthARow reports whether suites like this one, which have never run, should be tried in a row.
+func (l *lightSuites) worthARow(took time.Duration, leftovers worktree.Leftovers) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return !l.off && took < maxLight && !leftovers.Found && leftovers.Scanned >= largeWorktree
 }
 
 // row returns the light suites at the start of a list, if they are enough for a row.
@@ -80,10 +89,46 @@ func (c checking) runRow(ctx context.Context, row []work.Suite) (work.Checked, e
 			break
 		}
 	}
-	leftovers := c.slot.Leftovers(ctx)
-	if touched || leftovers.Found || leftovers.Touched || c.slot.CachesChanged() {
+	if touched || c.leftATrace(ctx) {
 		c.light.turnOff()
 		return work.Checked{}, nil
+	}
+	return checked, nil
+}
+
+func (c checking) leftATrace(ctx context.Context) bool {
+	leftovers := c.slot.Leftovers(ctx)
+	return leftovers.Found || leftovers.Touched || c.slot.CachesChanged()
+}
+
+// runIndependent runs the suites of an Independent job in a row, which ends with the
+// first that is not light. If one may have seen what another left, only the first counts.
+func (c checking) runIndependent(ctx context.Context, suites []work.Suite) (work.Checked, error) {
+	failure, err := setupFailure(c.slot.ResetForSuite(ctx, c.commit, ""))
+	if failure != nil || err != nil {
+		return work.Checked{Failure: failure}, err
+	}
+	c.slot.Leftovers(ctx) // what Reset touched is not the row's doing
+	checked := work.Checked{Suites: make([]work.SuiteResult, len(suites)), Light: true}
+	touched := false
+	for i, suite := range suites {
+		began := time.Now()
+		result, failure, err := c.runCommands(ctx, suite)
+		if err != nil {
+			return work.Checked{}, err
+		}
+		result.Failure = failure
+		checked.Suites[i] = result
+		checked.Light = time.Since(began) < maxLight
+		touched = c.slot.RestoreGitState() != nil
+		if touched || !checked.Light {
+			break
+		}
+	}
+	if touched || c.leftATrace(ctx) {
+		c.light.turnOff()
+		checked.Light = false
+		clear(checked.Suites[1:])
 	}
 	return checked, nil
 }

@@ -9,6 +9,9 @@ type Check struct {
 	// CleanRoom runs them in a worktree in which no worker has ever run.
 	CleanRoom  bool
 	PreferSlot int
+	// Independent is set if a failure is to end only its own suite. The executor then
+	// runs the first suite, and those after it for as long as they prove to be light.
+	Independent bool `json:",omitempty"`
 	// Log is the name of the log file in the run's folder.
 	Log string
 }
@@ -41,6 +44,9 @@ type Checked struct {
 	Failure *Failure `json:",omitempty"`
 	// Interrupted is set if the job was canceled.
 	Interrupted bool
+	// Light is set if the last suite left nothing, and took less time than is spent on
+	// finding that out. More such suites are then best given to one Independent job.
+	Light bool `json:",omitempty"`
 }
 
 // SuiteResult is how the commands of one suite ended.
@@ -48,6 +54,9 @@ type SuiteResult struct {
 	Commands []CommandResult
 	// Edited holds the tracked files that the suite changed, if it passed.
 	Edited []string
+	// Failure is set only in an Independent job. A suite that such a job did not
+	// run has neither that nor Commands.
+	Failure *Failure `json:",omitempty"`
 }
 
 // CommandResult is how one command ended.

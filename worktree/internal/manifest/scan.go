@@ -35,6 +35,8 @@ type Drift struct {
 	Mixed []Entry
 	// Touched is set if any folder has been written, even if it ended as it began.
 	Touched bool
+	// Scanned is the number of recorded entries that were looked at.
+	Scanned int
 }
 
 // Empty reports whether no entry differs.
@@ -69,6 +71,7 @@ func (m *Manifest) scanFolder(parent int, name, prefix string, n *Node, now disk
 	if n.Head != "" && n.Head != m.headOf(prefix) {
 		d.Missing = append(d.Missing, Entry{Path: prefix + ".git", Origin: FromSubmodule})
 	}
+	d.Scanned += len(n.Children)
 	var st unix.Stat_t
 	for name, child := range n.Children {
 		err := unix.Fstatat(fd, name, &st, unix.AT_SYMLINK_NOFOLLOW)
@@ -79,7 +82,7 @@ func (m *Manifest) scanFolder(parent int, name, prefix string, n *Node, now disk
 			err = nil
 		case err != nil:
 			err = &fs.PathError{Op: "lstat", Path: filepath.Join(m.Dir, prefix, name), Err: err}
-		case m.RemoveSpecial(prefix+name, found):
+		case found.IsSpecial() && m.RemoveSpecial(prefix+name, found):
 			d.addMissing(prefix+name, child)
 		case child.Folder != (found.Kind() == unix.S_IFDIR):
 			d.addMissing(prefix+name, child)

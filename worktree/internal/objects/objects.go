@@ -3,7 +3,9 @@
 package objects
 
 import (
+	"bytes"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -17,6 +19,9 @@ import (
 
 // maxPackIndexes is the most pack index bytes that go-git may hold in memory.
 const maxPackIndexes = 16 << 20
+
+// maxPackedRefs is the size of packed-refs from which git finds a ref more quickly.
+const maxPackedRefs = 1 << 20
 
 var errUnreadable = errors.New("go-git cannot read this repository")
 
@@ -96,6 +101,21 @@ func (o *Store) Diff(from, to string) ([]Change, error) {
 	var changes []Change
 	err = o.diffTrees(storage, "", plumbing.NewHash(from), plumbing.NewHash(to), &changes)
 	return changes, err
+}
+
+// LacksRef reports whether a ref is sure to be neither a file nor in packed-refs.
+func (o *Store) LacksRef(name string) bool {
+	// Git packs a ref before it deletes the file, so the file must be looked for first.
+	if _, err := os.Lstat(filepath.Join(o.Dir, name)); !errors.Is(err, fs.ErrNotExist) {
+		return false
+	}
+	packedRefs := filepath.Join(o.Dir, "packed-refs")
+	info, err := os.Stat(packedRefs)
+	if err != nil || info.Size() > maxPackedRefs {
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	packed, err := os.ReadFile(packedRefs)
+	return err == nil && !bytes.Contains(packed, []byte(" "+name+"\n"))
 }
 
 // KnownTree returns the tree that RememberTree was given for a commit.
