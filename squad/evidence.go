@@ -1,6 +1,7 @@
 package squad
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -46,7 +47,7 @@ func (s *Squad) Evidence(run, step string) (*Evidence, error) {
 	return &Evidence{Attempt: row.Attempt, Evidence: evidence}, nil
 }
 
-// Fix is the commit with which an agent repaired a branch that failed or
+// Fix is the commit with which an agent or a person repaired a branch that failed or
 // conflicted. It lies on top of the merge of that branch.
 type Fix struct {
 	Commit string   `json:"commit"`
@@ -54,13 +55,14 @@ type Fix struct {
 	Diff   string   `json:"diff"`
 }
 
-// Fix returns the fix in a step's commit, or the zero value if there is none.
+// Fix returns the fix in a step's commit or, if it has none yet, in its latest work
+// that has passed its checks. It returns the zero value if there is none.
 func (s *Squad) Fix(run, step string) (Fix, error) {
 	task, err := s.resolveStep(run, step)
 	if err != nil {
 		return Fix{}, err
 	}
-	fix, _, err := s.db.FixIn(task.Run, task.ID, task.Commit)
+	fix, _, err := s.db.FixIn(task.Run, task.ID, cmp.Or(task.Commit, task.Snapshot))
 	return Fix{Commit: fix.Commit, Files: fix.Files, Diff: fix.Diff}, err
 }
 

@@ -4,11 +4,13 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/check"
 	"github.com/ralph-squad/ralph/internal/engine/mergequeue"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/internal/engine/work"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // examine finds the proof and the doubts of an agent's work that has just passed in a session.
@@ -36,8 +38,28 @@ func (d *driver) examine(
 		if err != nil {
 			return sched.Findings{}, nil, err
 		}
+		if err := d.storeProposedFix(s, passed.Before); err != nil {
+			return sched.Findings{}, nil, err
+		}
 	}
 	return d.examiner.Examine(ctx, passed)
+}
+
+// storeProposedFix stores what an agent has changed in the merge of a step's branch,
+// for a person to read while it is held. The step's diff hides a fix that undoes
+// a part of the branch.
+func (d *driver) storeProposedFix(s sched.Step, merge string) error {
+	files, err := d.repo.ChangedPaths(merge, s.Attempt.Snapshot)
+	if err != nil || len(files) == 0 {
+		return err
+	}
+	patch, err := d.repo.Patch(merge, s.Attempt.Snapshot)
+	if err != nil {
+		return err
+	}
+	fix := store.Fix{Commit: s.Attempt.Snapshot, Files: files, Diff: d.machine.Mask(patch.Text)}
+	news := "the agent has changed " + text.List(files, 5)
+	return d.db.Write(func(tx *store.Tx) error { return tx.AddFix(stored.Task(d.id, s), fix, news) })
 }
 
 // releasedBy returns the complete steps whose acceptance stops binding when s lands.

@@ -205,11 +205,13 @@ func (s *Squad) markUndone(run string, shown []StepStatus) error {
 	}
 	undoes := map[string][]string{}
 	undoneBy := map[string]string{}
-	for _, undo := range steps {
-		undoes[undo.ID] = undo.Undoes
-		for _, id := range undo.Undoes {
-			if undo.Stage.Complete() {
-				undoneBy[id] = undo.ID
+	isBranch := map[string]bool{}
+	for _, step := range steps {
+		isBranch[step.ID] = step.Branch != ""
+		undoes[step.ID] = step.Undoes
+		for _, id := range step.Undoes {
+			if step.Stage.Complete() {
+				undoneBy[id] = step.ID
 			}
 		}
 	}
@@ -221,6 +223,10 @@ func (s *Squad) markUndone(run string, shown []StepStatus) error {
 			step.State = StateCanceled
 			step.Outcome = OutcomeSkipped
 			step.Reason = "step " + undo + " has reverted it, so the next run of the plan does it again"
+			if isBranch[step.ID] {
+				step.Reason = "step " + undo + " has reverted it. Git still counts the branch as merged: " +
+					"to bring it back, revert that step's commit"
+			}
 			step.Verified = false
 			step.Proof = ""
 			step.Doubts = []Doubt{}

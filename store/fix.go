@@ -8,7 +8,7 @@ import (
 	"github.com/ralph-squad/ralph/internal/database"
 )
 
-// Fix is a commit that an agent made on top of a merged branch to get it through the checks.
+// Fix is a commit that an agent or a person made on top of a merged branch to have it pass.
 // It is stored apart, because the task's diff hides a fix that undoes part of the branch.
 type Fix struct {
 	Commit string   `json:"commit"`

@@ -58,8 +58,9 @@ func (r *Repo) Untracked(dir string) ([]string, error) {
 }
 
 // CommitWorktree returns a commit of all that a worktree holds, committed or not,
-// on top of its HEAD. It changes nothing there. It asks leaveOut about each file that
-// base lacks, and says whether the person has had git track it.
+// on top of its HEAD and of any merge that is under way. It changes nothing there. It
+// asks leaveOut about each file that base lacks, and says whether the person has had
+// git track it.
 func (r *Repo) CommitWorktree(
 	dir, base, message string, leaveOut func(path string, tracked bool) bool,
 ) (string, error) {
@@ -110,7 +111,11 @@ func (r *Repo) CommitWorktree(
 	if err != nil {
 		return "", err
 	}
-	return r.Draft(strings.TrimSpace(tree), message, head)
+	merging, err := r.gitIn(dir, "rev-list", "--ignore-missing", "--no-walk", "MERGE_HEAD", "--")
+	if err != nil {
+		return "", err
+	}
+	return r.Draft(strings.TrimSpace(tree), message, append([]string{head}, strings.Fields(merging)...)...)
 }
 
 // copyWithTime copies an index. Git compares its time with those of the files, to

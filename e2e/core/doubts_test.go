@@ -126,7 +126,8 @@ done; echo done`, "native_fanout = true")
 	r.Git("switch", "--quiet", "--create", "feat")
 	r.Commit("Add a test", "tests/new.sh", "false\n", "tests/old.sh", "true # the author's own edit\n")
 	r.Git("switch", "--quiet", "main")
-	fixed := r.Ralph("gate", "feat", "--fix", "--json", "--gate", "sh check.sh").Want(0).JSON().Steps[0]
+	fixed := r.Ralph("gate", "feat", "--fix", "--json", "--on-doubt=ask", "--gate", "sh check.sh").Want(3).JSON().Steps[0]
+	r.Ralph("diff", "feat").Want(0, "fix to the branch", "# --- a/tests/new.sh")
 	testkit.Equal(t, "doubts of the fix", len(fixed.Doubts), 1)
 	testkit.Contains(t, "doubt", fixed.Doubts[0].Text, "it changed or deleted tests/new.sh, and")
 }

@@ -64,6 +64,26 @@ func TestAPersonFinishesAChain(t *testing.T) {
 	testkit.Equal(t, "the worktree after clean --force", r.Exists(dir), false)
 }
 
+func TestAPersonMendsABranchAndSubmitsInTheMiddleOfAMerge(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Sh("git branch feat; git branch rival")
+	for _, branch := range []string{"feat", "rival"} {
+		r.Git("switch", "--quiet", branch)
+		r.Commit("Write "+branch, "README.md", branch+"\n")
+	}
+	r.Git("switch", "--quiet", "main")
+	r.Ralph("gate", "feat", "rival", "--hold", "--gate", "true").Want(3)
+	dir := take(r, "feat")
+	r.Ralph("approve", "rival").Want(3)
+	r.Sh("cd " + dir + "; touch fix; git add fix; git commit -qm Mend --author='Ada <ada@example.com>'")
+	r.Ralph("submit", "feat").Want(3, "conflicts with rival")
+	r.Sh("cd " + dir + "; git merge main || echo both >README.md")
+	r.Ralph("submit", "feat").Want(0)
+	testkit.Equal(t, "the resolution", r.Read("README.md"), "both\n")
+	testkit.Equal(t, "the fix", r.Git("show", "--format=%an: %s", "--name-only", "main"), "Ada: Fix feat\n\nfix")
+}
+
 func TestTakingAStepStopsItsWorker(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)

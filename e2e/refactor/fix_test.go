@@ -23,9 +23,9 @@ func TestAnAgentsFixIsACommitOfItsOwn(t *testing.T) {
 			testkit.Equal(t, "what is merged", r.Git("rev-parse", "main^^2"), r.Git("rev-parse", "feat"))
 			testkit.Equal(t, "the resolution", r.Read("shared"), c.shared)
 			patch := r.Ralph("diff", "feat").Want(0, "deleted file", "# -assertion").Stdout
-			r.Ralph("evidence", "feat").Want(0, "The agent's fix", "  broken")
+			r.Ralph("evidence", "feat").Want(0, "The fix", "  broken")
 			r.Ralph("evidence", "feat", "--json").Want(0, "-assertion")
-			r.Ralph("report").Want(0, "the agent's fix", "changed `broken`")
+			r.Ralph("report").Want(0, "the fix", "changed `broken`")
 			r.Ralph("report", "--html").Want(0, "-assertion")
 			r.Ralph("clean").Want(0)
 			testkit.Equal(t, "our branches", r.Git("branch", "--list", "ralph/*"), "")

@@ -12,12 +12,13 @@ import (
 )
 
 // commitBranch makes the merge commit of a step's Branch, and returns the commit
-// that has the given tree. If an agent has mended the branch, the merge commit
-// takes only its resolution of conflicts. Its other edits follow as a commit of
+// that has the given tree. If somebody has mended the branch, the merge commit
+// takes only their resolution of conflicts. Their other edits follow as a commit of
 // their own, since git's usual views hide what a merge commit changes.
 func (m *merge) commitBranch(ctx context.Context, below string, s *sched.Step, tree string) (string, error) {
 	mergeTree := tree
-	if s.Attempt.Provider != "" {
+	mendedByPerson := s.Folder != "" || s.Author != ""
+	if s.Attempt.Provider != "" || mendedByPerson {
 		merged, err := m.Machine.CleanRoom().Merge(ctx, below, s.Source)
 		if err != nil {
 			return "", err
@@ -64,7 +65,7 @@ func (m *merge) commitFix(mergeCommit string, s *sched.Step, tree string) (strin
 	if err != nil {
 		return "", err
 	}
-	commit, err := m.Repo.Commit(tree, m.commitMessage(s, "Fix "+s.Branch, files), mergeCommit)
+	commit, err := m.Repo.CommitBy(s.Author, tree, m.commitMessage(s, "Fix "+s.Branch, files), mergeCommit)
 	if err != nil {
 		return "", err
 	}
@@ -73,6 +74,6 @@ func (m *merge) commitFix(mergeCommit string, s *sched.Step, tree string) (strin
 		return "", err
 	}
 	fix := store.Fix{Commit: commit, Files: files, Diff: m.Machine.Mask(patch.Text)}
-	news := fmt.Sprintf("the agent's fix is commit %s, and changes %s", text.ShortCommit(commit), text.List(files, 5))
+	news := fmt.Sprintf("the fix is commit %s, and changes %s", text.ShortCommit(commit), text.List(files, 5))
 	return commit, m.DB.Write(func(tx *store.Tx) error { return tx.AddFix(stored.Task(m.run.ID, *s), fix, news) })
 }

@@ -51,11 +51,7 @@ func (a *app) printDiff(sq *squad.Squad, step *squad.StepDetails) error {
 	if err != nil {
 		return err
 	}
-	if fix.Commit != "" {
-		// The patch below includes the fix, so here it is a comment that `git apply` skips.
-		a.printf("# The agent's fix to the branch, commit %s:\n", text.ShortCommit(fix.Commit))
-		a.printf("%s\n", report.Indent("# ", fix.Diff))
-	}
+	a.printf("%s", report.FixAsComment(fix))
 	return a.printPatch(func(w io.Writer, opts squad.DiffOptions) error {
 		return sq.WriteDiff(w, step.Run, step.ID, opts)
 	})

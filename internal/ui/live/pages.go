@@ -59,9 +59,13 @@ func (v View) readDiff(step *squad.StepDetails) (string, error) {
 	if !step.HasDiff {
 		return "Its work is saved when its worker ends.", nil
 	}
+	fix, err := v.Squad.Fix(v.Run, step.ID)
+	if err != nil {
+		return "", err
+	}
 	patch, err := v.Squad.DiffPreview(v.Run, step.ID)
 	if len(patch) >= maxPageSize {
 		patch += "The rest: ralph squad diff " + text.Quote(step.ID)
 	}
-	return patch, err
+	return report.FixAsComment(fix) + patch, err
 }

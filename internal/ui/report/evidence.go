@@ -121,7 +121,7 @@ func (e *Evidence) Text(show CheckOutput) string {
 	fmt.Fprintf(&out, "\nGit shows %s changed.\n", text.Count(len(e.FilesChanged), "file"))
 	writeFiles(&out, e.FilesChanged)
 	if e.Fix.Commit != "" {
-		fmt.Fprintf(&out, "\nThe agent's fix, commit %s, changes %s of the merged branch.\n",
+		fmt.Fprintf(&out, "\nThe fix, commit %s, changes %s of the merged branch.\n",
 			text.ShortCommit(e.Fix.Commit), text.Count(len(e.Fix.Files), "file"))
 		writeFiles(&out, e.Fix.Files)
 	}

@@ -171,7 +171,7 @@ func (s step) markdownEvidence() string {
 		fmt.Fprintf(&out, "- changed %s\n", code(text.List(s.FilesChanged, maxListed)))
 	}
 	if s.Fix.Commit != "" {
-		fmt.Fprintf(&out, "- the agent's fix %s changed %s\n",
+		fmt.Fprintf(&out, "- the fix %s changed %s\n",
 			code(text.ShortCommit(s.Fix.Commit)), code(text.List(s.Fix.Files, maxListed)))
 	}
 	said := strings.TrimSpace(s.WorkerOutput)

@@ -36,6 +36,8 @@ type stepPage struct {
 
 	// Diff is left out of updates: it never changes while a person reads it.
 	Diff diff
+	// FixFiles holds what has been changed in a branch to have it pass.
+	FixFiles []*report.FileDiff
 	// Read is the snapshot whose diff the page shows, and so the one that it approves.
 	Read string
 }
@@ -88,6 +90,10 @@ func (s *Server) loadStep(r *http.Request) (pageData, error) {
 		page.Diff = s.loadDiff(command, func(w io.Writer) error {
 			return sq.WriteDiff(w, step.Run, step.ID, squad.DiffOptions{})
 		})
+		page.FixFiles, err = s.loadFix(step)
+		if err != nil {
+			return nil, err
+		}
 		page.Text, err = s.loadText(step)
 		if err != nil {
 			return nil, err
@@ -130,6 +136,13 @@ func (s *Server) nextInNeed(run *squad.Status, id string) string {
 		}
 	}
 	return ""
+}
+
+func (s *Server) loadFix(step *squad.StepDetails) ([]*report.FileDiff, error) {
+	fix, err := s.opts.Squad.Fix(step.Run, step.ID)
+	files := report.DiffFiles(s.opts.Masker.Mask(fix.Diff))
+	report.Colour(files)
+	return files, err
 }
 
 func (s *Server) loadText(step *squad.StepDetails) (string, error) {
