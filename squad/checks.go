@@ -43,6 +43,7 @@ func (e *engine) newChecker(executor work.Executor) (*check.Checker, error) {
 		History:    unexcusedPasses{History: history, engine: e},
 		HasSetup:   len(cfg.Setup) > 0,
 		HasCaches:  len(cfg.Cache) > 0,
+		OnFleet:    cfg.Fleet.Enabled,
 		Retries:    valueOr(cfg.CheckRetries, DefaultCheckRetries),
 		OutageWait: valueOr(cfg.OutageWait, DefaultOutageWait),
 		Warn:       func(warning string) error { return stored.Log(e.db, e.id, store.KindWarning, warning) },

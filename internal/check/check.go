@@ -29,6 +29,8 @@ type Checker struct {
 	HasSetup bool
 	// HasCaches is set if worktrees keep files from one step to the next.
 	HasCaches bool
+	// OnFleet is set if workers' worktrees are on other machines.
+	OnFleet bool
 	// Retries is how often a failed suite is run again, and OutageWait how long Await waits.
 	Retries    int
 	OutageWait time.Duration

@@ -53,20 +53,22 @@ func TestEvidenceFromAnEarlierPass(t *testing.T) {
 	inCleanRoom := sched.Accepted{Commit: "e", InCleanRoom: true}
 	inOwnWorktree := sched.Accepted{Commit: "e"}
 	for name, c := range map[string]struct {
-		accepted  sched.Accepted
-		hasCaches bool
-		script    string
-		want      string
+		accepted sched.Accepted
+		checker  *Checker
+		script   string
+		want     string
 	}{
-		"it still passes there":      {inCleanRoom, false, "FP", "blamed: s:a E:a"},
-		"it fails there now":         {inCleanRoom, true, "FF", "waits: s:a E:a"},
-		"the same, in its worktree":  {inOwnWorktree, false, "FF", "waits: s:a e:a"},
-		"it passes in its worktree":  {inOwnWorktree, false, "FP", "blamed: s:a e:a"},
-		"a cache may have helped it": {inOwnWorktree, true, "FPF", "blamed: s:a B:g S:a"},
+		"it still passes there":      {inCleanRoom, &Checker{}, "FP", "blamed: s:a E:a"},
+		"it fails there now":         {inCleanRoom, &Checker{HasCaches: true}, "FF", "waits: s:a E:a"},
+		"the same, in its worktree":  {inOwnWorktree, &Checker{}, "FF", "waits: s:a e:a"},
+		"it passes in its worktree":  {inOwnWorktree, &Checker{}, "FP", "blamed: s:a e:a"},
+		"a cache may have helped it": {inOwnWorktree, &Checker{HasCaches: true}, "FPF", "blamed: s:a B:g S:a"},
+		"so may its machine":         {inOwnWorktree, &Checker{OnFleet: true}, "FP", "blamed: s:a B:g"},
 	} {
 		executor := &replay{script: c.script}
-		checker := &Checker{Executor: executor, History: &memory{}, HasCaches: c.hasCaches}
-		session := checker.InOwnWorktree(1, "log")
+		c.checker.Executor = executor
+		c.checker.History = &memory{}
+		session := c.checker.InOwnWorktree(1, "log")
 		failure, _ := session.Screen(t.Context(), "s", acceptance("step", "a"))
 		finding, err := session.Weigh(t.Context(), Suspicion{
 			Step: "step", With: "s", Failure: failure, Without: "b", Accepted: c.accepted, Gate: gate("g"),

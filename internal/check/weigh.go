@@ -119,9 +119,7 @@ func (s *Session) runControl(ctx context.Context, suspicion Suspicion) (*Outage,
 			return &Outage{Commit: suspicion.Without, Failure: failure}, nil
 		}
 	}
-	// With caches, a pass in the step's own worktree may have rested on what its worker left there.
-	accepted := suspicion.Accepted
-	if accepted.InCleanRoom || accepted.Commit != "" && !s.checker.HasCaches {
+	if s.checker.canRepeat(suspicion.Accepted) {
 		return s.repeatAcceptance(ctx, suspicion)
 	}
 	for _, standIn := range []KnownPass{{Commit: suspicion.Without, Suite: suspicion.Gate}, suspicion.Alike} {
@@ -134,6 +132,12 @@ func (s *Session) runControl(ctx context.Context, suspicion Suspicion) (*Outage,
 		}
 	}
 	return nil, nil
+}
+
+// canRepeat reports whether a pass is evidence. One in a step's own worktree may have
+// rested on what its worker left in a cache, or on the tools of one machine.
+func (c *Checker) canRepeat(accepted sched.Accepted) bool {
+	return accepted.InCleanRoom || accepted.Commit != "" && !c.HasCaches && !c.OnFleet
 }
 
 // repeatAcceptance runs a step's acceptance as it ran when it passed: on that commit,
