@@ -26,6 +26,7 @@ func (d *driver) act(effect sched.Effect) {
 		d.startJob(e.Job, func(ctx context.Context) (sched.Event, error) { return d.runTargetCheck(ctx, e) })
 	case sched.StartMerge:
 		row := d.row
+		e.FreeChecks = min(e.FreeChecks, d.cfg.maxCleanRoomChecks())
 		d.startJob(e.Job, func(ctx context.Context) (sched.Event, error) { return d.queue.Merge(ctx, row, e, d.send) })
 	case sched.StopJob:
 		d.stopJob[e.Job]()

@@ -71,7 +71,7 @@ func (s *Squad) newDriver(e *engine, run store.Run, held *lock.Lock, steps []sch
 		Target:          run.Target,
 		JobPrefix:       rand.Text(),
 		MaxWorkers:      cfg.Jobs,
-		MaxChecks:       cfg.CheckJobs,
+		MaxChecks:       cfg.maxStepChecks(),
 		MaxFailures:     cfg.Attempts,
 		Budget:          cfg.Budget,
 		RateLimitWait:   cfg.RateLimitWait,

@@ -73,7 +73,7 @@ func (s *Squad) newEngine(id string, cfg Config, agents agentSet) (*engine, []st
 		return nil, nil, errors.Join(err, machine.Close())
 	}
 	e.executor = e.excusing(e.executor)
-	baselines := check.NewBaselines(repo, e.executor, cfg.CheckJobs)
+	baselines := check.NewBaselines(repo, e.executor, cfg.maxCleanRoomChecks())
 	e.examiner = &check.Examiner{
 		Repo:       repo,
 		Executor:   e.executor,

@@ -15,6 +15,8 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/database/placements"
 	"github.com/ralph-squad/ralph/internal/engine/fleet"
+	"github.com/ralph-squad/ralph/internal/engine/rerun"
+	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/store"
@@ -57,6 +59,23 @@ func (c Config) validateFleet() error {
 	return nil
 }
 
+// maxStepChecks returns how many steps are checked at once. CheckJobs is about this
+// machine, and each of a fleet's workers has a limit of its own.
+func (c Config) maxStepChecks() int {
+	if c.Fleet.Enabled {
+		return max(c.CheckJobs, c.Jobs)
+	}
+	return c.CheckJobs
+}
+
+// maxCleanRoomChecks returns how many proofs, or commits of a search, are checked at once.
+func (c Config) maxCleanRoomChecks() int {
+	if c.Fleet.RemoteCleanRoom {
+		return c.maxStepChecks()
+	}
+	return c.CheckJobs
+}
+
 // joinFleet makes the fleet the engine's executor, if the run has one.
 func (s *Squad) joinFleet(e *engine) error {
 	settings := e.cfg.Fleet
@@ -74,6 +93,7 @@ func (s *Squad) joinFleet(e *engine) error {
 		Remote:          settings.Remote,
 		LogDir:          s.db.RunDir(e.id),
 		Local:           e.machine,
+		LocalJobs:       2 * e.cfg.CheckJobs, // as without a fleet, proofs come on top of the rest
 		RemoteCleanRoom: settings.RemoteCleanRoom,
 		Lease:           cmp.Or(settings.Lease, defaultLease),
 		Wait:            cmp.Or(settings.Wait, defaultWait),
@@ -116,6 +136,31 @@ func (e *engine) beginFleet(ctx context.Context, base string) error {
 		return nil
 	}
 	return e.fleet.Begin(ctx, base)
+}
+
+// refuseIfAgentsLiveOn returns an error if a new run would replace one whose agents
+// have outlived their driver. Nothing could join or stop them after that.
+func (s *Squad) refuseIfAgentsLiveOn(history *rerun.History) error {
+	latest, found := history.Latest()
+	if !found || !isUnfinished(latest) {
+		return nil
+	}
+	workers, err := placements.Latest(s.db, latest.ID)
+	if err != nil || len(workers) == 0 {
+		return err
+	}
+	steps, err := stored.Steps(s.db, latest.ID)
+	if err != nil {
+		return err
+	}
+	for _, step := range steps {
+		if step.Stage == sched.Working && workers[step.ID] != "" {
+			return fmt.Errorf("step %s of run %s may still be at work on %s: join it with "+
+				"`ralph squad resume %[2]s`, or stop it with `ralph squad cancel --run %[2]s`",
+				step.ID, latest.ID, workers[step.ID])
+		}
+	}
+	return nil
 }
 
 // cleanFleets removes from the fleet's remote the refs of the runs that will not go on.

@@ -135,6 +135,9 @@ func (s *Squad) describeRun(job Job) (*newRun, error) {
 // begin proves that the run can go ahead, and only then stores it as running.
 func (s *Squad) begin(ctx context.Context, next *newRun) (*driver, error) {
 	id := next.row.ID
+	if err := s.refuseIfAgentsLiveOn(next.history); err != nil {
+		return nil, err
+	}
 	if err := s.pinBranches(next.steps); err != nil {
 		return nil, err
 	}

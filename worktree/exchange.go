@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -42,12 +43,15 @@ func (r *Repo) Exchange(remote string) Exchange { return Exchange{repo: r, remot
 
 // Location returns the remote's URL or, if it is a folder, this host's name and its path.
 func (x Exchange) Location(ctx context.Context) (string, error) {
-	out, err := x.run(ctx, nil, "ls-remote", "--get-url", "--", x.remote)
+	out, err := x.run(ctx, "ls-remote", "--get-url", "--", x.remote)
 	url := strings.TrimSpace(out)
 	if err != nil || strings.Contains(url, ":") && !strings.HasPrefix(url, "file://") {
 		return url, err
 	}
 	path := strings.TrimPrefix(url, "file://")
+	if inHome, isInHome := strings.CutPrefix(path, "~/"); isInHome {
+		path = filepath.Join(os.Getenv("HOME"), inHome)
+	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(x.repo.userDir(), path)
 	}
@@ -82,6 +86,13 @@ func (r *Repo) CheckOutDetached(commit string) error {
 func (x Exchange) CanCarry(commit string) error {
 	if !plumbing.IsHash(commit) {
 		return errors.New("the repository uses SHA-256")
+	}
+	isShallow, err := x.repo.git("rev-parse", "--is-shallow-repository")
+	if err != nil {
+		return err
+	}
+	if isShallow == "true" {
+		return errors.New("it is a shallow clone, which `git fetch --unshallow` mends")
 	}
 	files, err := x.repo.changes("", commit)
 	if err != nil {
@@ -149,23 +160,66 @@ func (x Exchange) Push(ctx context.Context, name, id string) error {
 	return x.push(ctx, "--force-with-lease="+ref+":", "--", x.remote, id+":"+ref)
 }
 
-// Fetch gets the objects of a ref, and has git check them. With keep, the ref is
-// made here too, so that later fetches need not bring the same objects again.
-func (x Exchange) Fetch(ctx context.Context, name string, keep bool) error {
-	refspec := exchangePrefix + name
-	if keep {
-		refspec += ":" + refspec
+// Fetch gets a ref and its objects. The ref is made here too, so that later fetches
+// need not bring the same objects again. Git does not check them: old histories have
+// flaws that harm nothing, and the first fetch brings them all.
+func (x Exchange) Fetch(ctx context.Context, name string) error {
+	ref := exchangePrefix + name
+	return x.fetch(ctx, gitcmd.Call{Options: []string{"-c", "fetch.fsckObjects=false"}}, ref+":"+ref)
+}
+
+// FetchChecked gets the objects of a ref, if they pass git's checks, and makes no ref.
+//
+// A fetch that checks always leaves a pack, and a pack for each job would slow down
+// every git command. So it goes to a folder of its own, and is unpacked from there.
+func (x Exchange) FetchChecked(ctx context.Context, name string) error {
+	incoming, err := os.MkdirTemp("", "ralph-incoming-")
+	if err != nil {
+		return err
 	}
-	// Old histories have flaws that harm nothing, and the first fetch brings them all.
-	options := []string{"-c", fmt.Sprintf("fetch.fsckObjects=%t", !keep)}
-	_, err := x.run(ctx, options, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head",
-		"--no-auto-maintenance", "--recurse-submodules=no", "--refmap=", "--", x.remote, refspec)
+	defer os.RemoveAll(incoming)
+	if err := os.Mkdir(filepath.Join(incoming, "info"), 0o700); err != nil {
+		return err
+	}
+	objects := filepath.Join(x.repo.Common, "objects")
+	if err := os.WriteFile(filepath.Join(incoming, "info", "alternates"), []byte(objects), 0o600); err != nil {
+		return err
+	}
+	call := gitcmd.Call{
+		Options: []string{"-c", "fetch.fsckObjects=true", "-c", "fetch.unpackLimit=1"},
+		Env:     []string{"GIT_OBJECT_DIRECTORY=" + incoming},
+	}
+	if err := x.fetch(ctx, call, exchangePrefix+name); err != nil {
+		return err
+	}
+	packs, err := fs.Glob(os.DirFS(incoming), "pack/*.pack")
+	if err != nil {
+		return err
+	}
+	for _, name := range packs {
+		pack, err := os.ReadFile(filepath.Join(incoming, name))
+		if err != nil {
+			return err
+		}
+		if _, err := x.repo.gitWith(string(pack), "unpack-objects", "-q"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (x Exchange) fetch(ctx context.Context, call gitcmd.Call, refspec string) error {
+	call.Args = []string{
+		"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-write-commit-graph",
+		"--no-auto-maintenance", "--recurse-submodules=no", "--refmap=", "--", x.remote, refspec,
+	}
+	_, err := x.call(ctx, call)
 	return err
 }
 
 // List returns the commits of the remote's refs that match a glob, by name.
 func (x Exchange) List(ctx context.Context, pattern string) (map[string]string, error) {
-	out, err := x.run(ctx, nil, "ls-remote", "--refs", "--", x.remote, exchangePrefix+pattern)
+	out, err := x.run(ctx, "ls-remote", "--refs", "--", x.remote, exchangePrefix+pattern)
 	refs := map[string]string{}
 	for line := range strings.Lines(out) {
 		id, ref, _ := strings.Cut(strings.TrimSpace(line), "\t")
@@ -208,21 +262,26 @@ func (x Exchange) Prune(ctx context.Context) error {
 		}
 	}
 	const gitsDefault = "gc.auto=6700"
-	_, err = x.run(ctx, []string{"-c", gitsDefault, "-c", "gc.autoDetach=false"}, "gc", "--auto", "--quiet")
+	_, err = x.call(ctx, gitcmd.Call{
+		Options: []string{"-c", gitsDefault, "-c", "gc.autoDetach=false"},
+		Args:    []string{"gc", "--auto", "--quiet"},
+	})
 	return err
 }
 
 func (x Exchange) push(ctx context.Context, args ...string) error {
 	command := []string{"push", "--quiet", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"}
-	_, err := x.run(ctx, nil, append(command, args...)...)
+	_, err := x.run(ctx, append(command, args...)...)
 	return err
 }
 
-func (x Exchange) run(ctx context.Context, options []string, args ...string) (string, error) {
-	return x.repo.runner.Run(ctx, gitcmd.Call{
-		Dir:     x.repo.userDir(),
-		Options: options,
-		Args:    args,
-		Env:     []string{"SSH_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never"},
-	})
+func (x Exchange) run(ctx context.Context, args ...string) (string, error) {
+	return x.call(ctx, gitcmd.Call{Args: args})
+}
+
+// call runs git where the user would, and lets it ask for no password.
+func (x Exchange) call(ctx context.Context, call gitcmd.Call) (string, error) {
+	call.Dir = x.repo.userDir()
+	call.Env = append(call.Env, "SSH_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never")
+	return x.repo.runner.Run(ctx, call)
 }

@@ -62,6 +62,7 @@ var onBoth = map[string]func(t *testing.T, s *site){
 		testkit.Equal(t, "the cost", run.KnownCostUSD, 0.75)
 		log := s.Ralph("logs", "a").Want(0, "checked-a").Stdout
 		testkit.Equal(t, "the times that the log has the agent's words", strings.Count(log, "I am a"), 1)
+		testkit.Equal(t, "the packs that the run has left", s.Sh("ls .git/objects/pack"), "")
 		testkit.Equal(t, "whether a worker is named", run.Step("a").Worker != "", s.server != nil)
 	},
 	"a retry goes on from the work, on the same machine": func(t *testing.T, s *site) {
@@ -76,6 +77,10 @@ var onBoth = map[string]func(t *testing.T, s *site){
 			"- Three ´id: c´ ´run: touch c´ ´after: a´\n- Four ´id: d´ ´run: touch stray´ ´paths: d´")
 		s.run("run", plan, "--attempts=1").Want(1, "the-cause", "outside its paths").
 			JSON().Outcomes("failed landed skipped failed")
+	},
+	"a long log arrives whole": func(t *testing.T, s *site) {
+		s.run("run", s.Plan("- One ´id: a´ ´run: touch a´ ´accept: seq 100000´")).Want(0)
+		testkit.Contains(t, "the log", s.Ralph("logs", "a").Stdout, "\n50000\n", "\n100000\n")
 	},
 	"a conflict goes back to its agent": func(t *testing.T, s *site) {
 		s.Agent("agent", `touch "$SCRATCH/$RALPH_STEP"; `+testkit.Until("a")+"; "+testkit.Until("b")+`

@@ -124,8 +124,11 @@ func TestDisturbedRuns(t *testing.T) {
 		},
 		"the driver is killed, and cancel stops its agent": func(_ *testing.T, d *disturbed, _ testkit.Worker) {
 			d.killDriver()
+			other := d.Plan(oneStep)
+			d.Ralph("run", other).Want(2, "may still be at work on one")
 			d.Ralph("cancel").Want(0)
 			d.awaitAgentGone()
+			d.Ralph("run", other).Want(0)
 		},
 		"a worker is killed": func(t *testing.T, d *disturbed, one testkit.Worker) {
 			signal(t, one.Process, syscall.SIGKILL)

@@ -91,6 +91,8 @@ func TestSettingUp(t *testing.T) {
 			r.Ralph("run", r.Plan(oneStep), "--fleet").Want(2, "uses Git LFS")
 			r.Sh("git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),lib; git commit -qm Submodule")
 			r.Ralph("run", r.Plan(oneStep), "--fleet").Want(2, "lib is a submodule")
+			r.Sh("git rev-parse HEAD > .git/shallow")
+			r.Ralph("run", r.Plan(oneStep), "--fleet").Want(2, "git fetch --unshallow")
 		},
 		"the hand-over keeps -C and stdin": func(_ *testing.T, r *testkit.Repo) {
 			r.Fleet(server).Worker("one")

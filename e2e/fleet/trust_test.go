@@ -58,11 +58,31 @@ func TestTrust(t *testing.T) {
 			r.Ralph("run", r.Plan("- One ´id: a´ ´run: touch a´"), "--fleet", "--attempts=1").Want(1, "is not built on")
 			testkit.Equal(t, "the commits on main", r.Git("rev-list", "--count", "main"), "1")
 		},
+		"a worker that sends a tree which git refuses": func(t *testing.T, r *testkit.Repo) {
+			fleet := r.Fleet(server)
+			liar := fleet.Machine("liar")
+			const tree = `$(printf '100644 blob %s\t.git\n' $($git hash-object -w /dev/null) | $git mktree)`
+			withLyingGit(liar, "$git commit-tree "+tree+" -m Work -p "+r.Git("rev-parse", "main"))
+			fleet.Serve(fleet.WorkerCommand(liar, "liar"))
+			r.Ralph("run", r.Plan("- One ´id: a´ ´run: touch a´"), "--fleet", "--attempts=1").Want(1, "hasDotgit")
+			testkit.Equal(t, "the commits on main", r.Git("rev-list", "--count", "main"), "1")
+		},
 		"the clean room stays on the driver": func(t *testing.T, r *testkit.Repo) {
 			fleet := r.Fleet(server)
 			fleet.Worker("one")
 			fleet.Worker("trusted", "--clean-room")
 			testkit.Equal(t, "where the check ran", checkedOn(r), "one driver")
+		},
+		"the driver keeps its own limit of checks": func(t *testing.T, r *testkit.Repo) {
+			r.Agent("agent", `touch "$RALPH_STEP"; echo Done.`)
+			r.Fleet(server).Worker("one", "--jobs=6")
+			var plan string
+			for step := range 6 {
+				plan += fmt.Sprintf("- Step ´id: s%d´ ´accept: sleep 0.2; test -e s%[1]d´\n", step)
+			}
+			r.Ralph("run", r.Plan(plan), "--fleet", "--jobs=6", "--check-jobs=1").Want(0)
+			cleanRooms := strings.Count(r.Git("worktree", "list"), "/clean-")
+			testkit.Equal(t, "whether there are one or two clean rooms", cleanRooms == 1 || cleanRooms == 2, true)
 		},
 		"only a worker that is there for it gets the clean room": func(t *testing.T, r *testkit.Repo) {
 			fleet := r.Fleet(server, "remote_clean_room = true")

@@ -2,8 +2,9 @@
 // which a driver uses, and the Worker, which serves it.
 //
 // A job and its result travel through a git remote, each as one commit. A Broker
-// holds only the lease: who has the job, whether they are alive, and the id of
-// the result. Neither end has a store, and neither gives a verdict on a step.
+// holds the lease: who has the job and whether they are alive. It carries a result
+// only where losing it costs little. Neither end has a store, and neither gives a
+// verdict on a step.
 package fleet
 
 import (

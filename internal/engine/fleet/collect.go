@@ -41,9 +41,9 @@ func (j *remoteJob) collectUnreported(ctx context.Context, worker string) (_ wor
 	}
 	for _, id := range records {
 		if j.job.Edit != nil {
-			return j.collect(ctx, id, worker)
+			return j.collect(ctx, reply{Record: id}, worker)
 		}
-		result, done, err := j.collectOld(ctx, id)
+		result, done, err := j.collectOld(ctx, reply{Record: id})
 		if done || err != nil {
 			return result, done, err
 		}
@@ -52,8 +52,8 @@ func (j *remoteJob) collectUnreported(ctx context.Context, worker string) (_ wor
 }
 
 // collect turns a record into the job's result.
-func (j *remoteJob) collect(ctx context.Context, id, worker string) (_ work.Result, done bool, err error) {
-	r, err := j.fetchRecord(ctx, id)
+func (j *remoteJob) collect(ctx context.Context, answer reply, worker string) (_ work.Result, done bool, err error) {
+	r, err := j.readRecord(ctx, answer)
 	if flaw, isFlaw := errors.AsType[unusable](err); isFlaw {
 		return j.onLoss(worker, "its result is refused: "+flaw.Error())
 	}
@@ -75,11 +75,11 @@ func (j *remoteJob) collect(ctx context.Context, id, worker string) (_ work.Resu
 
 // collectOld takes the result of a check or a review that ended before this job
 // began, if it still stands.
-func (j *remoteJob) collectOld(ctx context.Context, id string) (_ work.Result, done bool, err error) {
-	if id == "" {
+func (j *remoteJob) collectOld(ctx context.Context, answer reply) (_ work.Result, done bool, err error) {
+	if !answer.hasRecord() {
 		return work.Result{}, false, nil
 	}
-	r, err := j.fetchRecord(ctx, id)
+	r, err := j.readRecord(ctx, answer)
 	if _, isFlaw := errors.AsType[unusable](err); isFlaw {
 		return work.Result{}, false, nil
 	}
@@ -105,39 +105,19 @@ func wasInterrupted(result work.Result) bool {
 		result.Consulted != nil && result.Consulted.Interrupted
 }
 
-func (j *remoteJob) fetchRecord(ctx context.Context, id string) (record, error) {
-	const maxTries = 3
-	var r record
-	if !validID.MatchString(id) {
-		return r, unusable{errors.New("it names no commit")}
+// readRecord returns the record of a reply, if that answers the job.
+func (j *remoteJob) readRecord(ctx context.Context, answer reply) (r record, err error) {
+	var commits []string
+	if answer.Inline != nil && mayBeInline(kindOf(j.job)) {
+		r = *answer.Inline
+	} else {
+		r, commits, err = j.fetchRecord(ctx, answer.Record)
 	}
-	// If the remote answers and the fetch still fails, the record is missing or git's checks refuse it.
-	var fetchErr error
-	for range maxTries {
-		err := j.onRemote(ctx, func(ctx context.Context) error {
-			fetchErr = j.exchange.Fetch(ctx, j.ticket.recordRef(id), false)
-			if fetchErr == nil {
-				return nil
-			}
-			_, err := j.exchange.List(ctx, j.ticket.recordRef(id))
-			return err
-		})
-		if err != nil {
-			return r, err
-		}
-		if fetchErr == nil {
-			break
-		}
+	if err != nil {
+		return r, err
 	}
-	if fetchErr != nil {
-		return r, unusable{fetchErr}
-	}
-	parcel, err := j.exchange.Unpack(id)
-	if err == nil {
-		err = json.Unmarshal([]byte(parcel.Text), &r)
-	}
-	if err == nil && r.Fault == "" {
-		err = j.inspect(r, parcel.Commits)
+	if r.Fault == "" {
+		err = j.inspect(r, commits)
 	}
 	if err != nil {
 		return r, unusable{err}
@@ -145,6 +125,43 @@ func (j *remoteJob) fetchRecord(ctx context.Context, id string) (record, error) 
 	r.Worker = text.Line(r.Worker, maxNameLength)
 	markAsRemote(r.Result.Checked, r.Worker)
 	return r, nil
+}
+
+// fetchRecord returns a record on the remote, and the commits that came with it.
+func (j *remoteJob) fetchRecord(ctx context.Context, id string) (r record, commits []string, err error) {
+	const maxTries = 3
+	if !validID.MatchString(id) {
+		return r, nil, unusable{errors.New("it names no commit")}
+	}
+	// If the remote answers and the fetch still fails, the record is missing or git's checks refuse it.
+	var fetchErr error
+	for range maxTries {
+		err := j.onRemote(ctx, func(ctx context.Context) error {
+			fetchErr = j.exchange.FetchChecked(ctx, j.ticket.recordRef(id))
+			if fetchErr == nil {
+				return nil
+			}
+			_, err := j.exchange.List(ctx, j.ticket.recordRef(id))
+			return err
+		})
+		if err != nil {
+			return r, nil, err
+		}
+		if fetchErr == nil {
+			break
+		}
+	}
+	if fetchErr != nil {
+		return r, nil, unusable{fetchErr}
+	}
+	parcel, err := j.exchange.Unpack(id)
+	if err == nil {
+		err = json.Unmarshal([]byte(parcel.Text), &r)
+	}
+	if err != nil {
+		return r, nil, unusable{err}
+	}
+	return r, parcel.Commits, nil
 }
 
 func markAsRemote(checked *work.Checked, worker string) {

@@ -102,9 +102,9 @@ func (j *remoteJob) dispatch(ctx context.Context, id, preferred string) (_ work.
 	_ = json.Unmarshal(state.Reply, &answer) // no reply, and one that cannot be read, count as busy
 	switch {
 	case isOld && j.job.Edit == nil:
-		return j.collectOld(ctx, answer.Record)
-	case answer.Record != "":
-		return j.collect(ctx, answer.Record, state.Worker)
+		return j.collectOld(ctx, answer)
+	case answer.hasRecord():
+		return j.collect(ctx, answer, state.Worker)
 	case state.Reply == nil && state.Beat != nil:
 		return j.onLeaseLost(ctx, state.Worker)
 	case j.isCanceled():

@@ -21,8 +21,9 @@ type Options struct {
 	Remote string
 	// LogDir holds the run's logs.
 	LogDir string
-	// Local does the jobs that stay on the driver.
-	Local work.Executor
+	// Local does the jobs that stay on the driver, at most LocalJobs at once.
+	Local     work.Executor
+	LocalJobs int
 	// RemoteCleanRoom trusts workers with the clean room.
 	RemoteCleanRoom bool
 	// Lease is how long a worker may be silent, and Wait how long the run waits
@@ -50,6 +51,8 @@ type Executor struct {
 	opts     Options
 	broker   Broker
 	exchange worktree.Exchange
+	// localJobs has an entry for each job that is under way on the driver.
+	localJobs chan struct{}
 
 	// Begin or Resume sets these before any job starts.
 	base    string
@@ -82,14 +85,15 @@ func NewExecutor(opts Options) (*Executor, error) {
 		return nil, err
 	}
 	return &Executor{
-		opts:     opts,
-		broker:   broker,
-		exchange: opts.Repo.Exchange(opts.Remote),
-		needs:    without(opts.Settings.Copy, unmatched),
-		jobs:     map[string]*remoteJob{},
-		said:     map[string]time.Time{},
-		losses:   map[string]int{},
-		lost:     map[string]bool{},
+		opts:      opts,
+		broker:    broker,
+		exchange:  opts.Repo.Exchange(opts.Remote),
+		localJobs: make(chan struct{}, opts.LocalJobs),
+		needs:     without(opts.Settings.Copy, unmatched),
+		jobs:      map[string]*remoteJob{},
+		said:      map[string]time.Time{},
+		losses:    map[string]int{},
+		lost:      map[string]bool{},
 	}, nil
 }
 
@@ -156,14 +160,26 @@ func (e *Executor) identify(ctx context.Context) (string, error) {
 func (e *Executor) Do(ctx context.Context, job work.Job, emit func(work.Event) error) (work.Result, error) {
 	j := e.lookUp(job.ID)
 	defer e.forget(job.ID)
-	if e.staysHere(job) {
-		stop := context.AfterFunc(j.canceled, func() { _ = e.opts.Local.Cancel(ctx, job.ID) })
-		defer stop()
-		return e.opts.Local.Do(ctx, job, emit)
-	}
 	j.job = job
 	j.emit = emit
+	if e.staysHere(job) {
+		return j.runHere(ctx)
+	}
 	return j.run(ctx)
+}
+
+func (j *remoteJob) runHere(ctx context.Context) (work.Result, error) {
+	select {
+	case j.localJobs <- struct{}{}:
+		defer func() { <-j.localJobs }()
+	case <-j.canceled.Done():
+		return interrupted(j.job), nil
+	case <-ctx.Done():
+		return work.Result{}, context.Cause(ctx)
+	}
+	stop := context.AfterFunc(j.canceled, func() { _ = j.opts.Local.Cancel(ctx, j.job.ID) })
+	defer stop()
+	return j.opts.Local.Do(ctx, j.job, j.emit)
 }
 
 // Cancel implements work.Executor.

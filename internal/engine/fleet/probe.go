@@ -44,7 +44,7 @@ func (p Probe) roundTrip(ctx context.Context) error {
 	if err := p.Exchange.Push(ctx, folder+"/probe", id); err != nil {
 		return err
 	}
-	return errors.Join(p.Exchange.Fetch(ctx, folder+"/probe", false), p.Exchange.Remove(ctx, folder+"/*"))
+	return errors.Join(p.Exchange.FetchChecked(ctx, folder+"/probe"), p.Exchange.Remove(ctx, folder+"/*"))
 }
 
 // Server starts and cancels a dispatch on a queue that no worker polls.

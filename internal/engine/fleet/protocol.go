@@ -95,9 +95,20 @@ type beat struct {
 type reply struct {
 	// Record is the id of the record's commit.
 	Record string `json:",omitempty"`
+	// Inline is the record itself, if it need not outlive the server.
+	Inline *record `json:",omitempty"`
 	// Declined says why the worker cannot do the job. It has not begun it.
 	Declined string `json:",omitempty"`
 }
+
+func (r reply) hasRecord() bool { return r.Record != "" || r.Inline != nil }
+
+// maxInline is the size of the largest record that a reply carries. Temporal refuses 2 MB.
+const maxInline = 256 << 10
+
+// mayBeInline reports whether a kind of job is answered through the server alone, which
+// saves a push and a fetch. No landing rests on such a job, and it makes no commit.
+func mayBeInline(kind Kind) bool { return kind == Checks || kind == Updates }
 
 // record is what became of a job.
 type record struct {

@@ -75,13 +75,13 @@ func (w *worker) serve(lease *Lease, kind Kind) (answer reply, alive bool) {
 	defer w.runs.release(run)
 	name := describe(o)
 	w.opts.Say("began " + name)
-	id, err := j.do(o.Job, run)
+	answer, err = j.do(o.Job, run)
 	if err != nil {
 		w.opts.Say(fmt.Sprintf("dropped %s: %v", name, err))
 		return reply{}, false
 	}
 	w.opts.Say("ended " + name)
-	return reply{Record: id}, true
+	return answer, true
 }
 
 func describe(o order) string {
@@ -129,7 +129,7 @@ func (j *servedJob) accept(kind Kind) (o order, run *openRun, err error) {
 		!validID.MatchString(t.Order) {
 		return o, nil, errors.New("it does not name an order on the remote")
 	}
-	if err := j.exchange.Fetch(j.wanted, t.orderRef(), true); err != nil {
+	if err := j.exchange.Fetch(j.wanted, t.orderRef()); err != nil {
 		return o, nil, fmt.Errorf("it cannot use the git remote: %w", err)
 	}
 	parcel, err := j.exchange.Unpack(t.Order)
@@ -150,8 +150,8 @@ func (j *servedJob) accept(kind Kind) (o order, run *openRun, err error) {
 	return o, run, err
 }
 
-// do runs the job, pushes its record and returns the id of that.
-func (j *servedJob) do(job work.Job, run *openRun) (string, error) {
+// do runs the job, and returns the reply that has its record or names it.
+func (j *servedJob) do(job work.Job, run *openRun) (reply, error) {
 	job.ID = rand.Text()
 	if name := logOf(job); *name != "" {
 		*name = filepath.Base(j.log.path)
@@ -171,20 +171,25 @@ func (j *servedJob) do(job work.Job, run *openRun) (string, error) {
 	if fault != nil {
 		r.Fault = run.executor.Mask(fault.Error())
 	}
-	id, err := j.exchange.Pack(worktree.Parcel{Text: string(encode(r)), Commits: commits})
+	encoded := encode(r)
+	if mayBeInline(kindOf(job)) && len(encoded) <= maxInline {
+		_ = os.Remove(j.log.path) // it only takes room
+		return reply{Inline: &r}, j.leased.Err()
+	}
+	id, err := j.exchange.Pack(worktree.Parcel{Text: string(encoded), Commits: commits})
 	if err == nil {
 		err = j.pushRecord(id)
 	}
 	if err != nil && len(branches) > 0 {
-		return "", fmt.Errorf("%w; its work is on %s in %s", err, job.Edit.Tasks[0].Branch, j.repo.Top)
+		return reply{}, fmt.Errorf("%w; its work is on %s in %s", err, job.Edit.Tasks[0].Branch, j.repo.Top)
 	}
 	if err != nil {
-		return "", err
+		return reply{}, err
 	}
 	// The remote has them now. What cannot be removed only takes room.
 	_ = j.repo.DeleteBranches(branches)
 	_ = os.Remove(j.log.path)
-	return id, nil
+	return reply{Record: id}, nil
 }
 
 // branchesOf returns the branches that an attempt has made: all by name, and

@@ -41,7 +41,7 @@ func noWorker(kind Kind) string {
 }
 
 func cannotCarry(err error) error {
-	return fmt.Errorf("a fleet cannot work on this repository, since %w: run it without --fleet", err)
+	return fmt.Errorf("a fleet cannot work on this repository, since %w; it can run without --fleet", err)
 }
 
 // onServer repeats a call of the Broker until that answers.

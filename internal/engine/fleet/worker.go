@@ -57,6 +57,8 @@ type worker struct {
 	runs     openRuns
 	// cloneInUse is read-locked by each job, and locked to collect the clone's garbage.
 	cloneInUse sync.RWMutex
+	// outage is locked by the poll that waits for the server.
+	outage sync.Mutex
 	// busy counts the loops that poll, and the jobs under way.
 	busy sync.WaitGroup
 }
@@ -179,7 +181,6 @@ func (w *worker) pruneIfIdle(ctx context.Context) {
 
 // poll takes the jobs of one queue while there is room for them.
 func (w *worker) poll(ctx context.Context, queue string, kind Kind, room *room) {
-	serverIsUp := true
 	for room.await(ctx) {
 		lease, err := w.broker.Poll(ctx, queue, w.opts.Name)
 		switch {
@@ -195,12 +196,30 @@ func (w *worker) poll(ctx context.Context, queue string, kind Kind, room *room) 
 			// The other queue of this kind has filled the room since the poll began.
 			w.busy.Go(func() { w.complete(lease, reply{}) })
 		case err != nil && ctx.Err() == nil:
-			if serverIsUp {
-				w.opts.Say(fmt.Sprintf("waiting for %s jobs: %s", kind, noServer(w.broker, err)))
-			}
-			pause(ctx, time.Second)
+			w.awaitServer(ctx, err)
 		}
-		serverIsUp = err == nil
+	}
+}
+
+// awaitServer waits after a poll has failed. Of all the polls that fail together, one
+// says so, and says when the server is back.
+func (w *worker) awaitServer(ctx context.Context, cause error) {
+	pause(ctx, time.Second)
+	if !w.outage.TryLock() {
+		return
+	}
+	const quietTime = time.Minute
+	defer time.AfterFunc(quietTime, w.outage.Unlock)
+	w.opts.Say("waiting: " + noServer(w.broker, cause))
+	for ctx.Err() == nil {
+		limited, cancel := context.WithTimeout(ctx, callTime)
+		_, err := w.broker.Workers(limited, probeQueue)
+		cancel()
+		if err == nil {
+			w.opts.Say("the server answers")
+			return
+		}
+		pause(ctx, time.Second)
 	}
 }
 

@@ -68,10 +68,6 @@ func (a *app) start(ctx context.Context, flags *startFlags, job squad.Job) error
 	job.Redo = flags.redo
 	override(flags.cmd.Flags().Changed("hold"), &job.Config.Hold, flags.hold)
 	job.Config.Fleet.Enabled = flags.fleet
-	if flags.fleet && !flags.cmd.Flags().Changed("check-jobs") {
-		// The default follows this machine's cores, and each worker has its own limit.
-		job.Config.CheckJobs = max(job.Config.CheckJobs, job.Config.Jobs)
-	}
 	if flags.pr {
 		if err := a.requestPullRequest(ctx, &job.Config); err != nil {
 			return err
