@@ -111,7 +111,9 @@ func (c checking) runIndependent(ctx context.Context, suites []work.Suite) (work
 	c.slot.Leftovers(ctx) // what Reset touched is not the row's doing
 	checked := work.Checked{Suites: make([]work.SuiteResult, len(suites)), Light: true}
 	touched := false
+	ran := 0
 	for i, suite := range suites {
+		ran++
 		began := time.Now()
 		result, failure, err := c.runCommands(ctx, suite)
 		if err != nil {
@@ -125,9 +127,12 @@ func (c checking) runIndependent(ctx context.Context, suites []work.Suite) (work
 			break
 		}
 	}
-	if touched || c.leftATrace(ctx) {
+	if !touched && !c.leftATrace(ctx) {
+		return checked, nil
+	}
+	checked.Light = false
+	if ran > 1 {
 		c.light.turnOff()
-		checked.Light = false
 		clear(checked.Suites[1:])
 	}
 	return checked, nil
