@@ -25,6 +25,9 @@ type Leftovers struct {
 // Leftovers reports what commands have done since Reset, or since the last call
 // that found nothing. It changes no file.
 func (s *Slot) Leftovers(ctx context.Context) Leftovers {
+	if !s.dirty && s.commit != "" && s.scannedAt == s.commit {
+		return Leftovers{}
+	}
 	s.endCommand()
 	s.restoreAccess()
 	found, err := s.scan()
@@ -34,6 +37,7 @@ func (s *Slot) Leftovers(ctx context.Context) Leftovers {
 	if found.Empty() && s.provisioned {
 		if err := s.RestoreGitState(); err == nil {
 			s.dirty = false
+			s.scannedAt = s.commit
 			return Leftovers{Touched: found.Touched, Scanned: found.Scanned}
 		}
 	}

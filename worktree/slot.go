@@ -41,6 +41,8 @@ type Slot struct {
 	head string
 	// dirty is set when a command may have run since the last scan.
 	dirty bool
+	// scannedAt is the commit at which Leftovers last found nothing, if no command has run since.
+	scannedAt string
 	// provisioned is set while the copies and what set-up made are in place.
 	provisioned bool
 	// editedBySetup holds the tracked files that set-up has changed in the clean room.
@@ -92,6 +94,7 @@ func (s *Slot) Use() Place {
 	env := s.hideStash()
 	s.awaitClockTick()
 	s.dirty = true
+	s.scannedAt = ""
 	s.commandStart.Store(new(time.Now()))
 	return Place{
 		Dir:    s.dir,
