@@ -110,6 +110,15 @@ func TestAChainRunsTheGateOnceAStep(t *testing.T) {
 	plan := r.Plan(strings.Repeat("1. Work ´accept: test -s work´\n", 5))
 	r.Ralph("run", "--gate", "echo >>$SCRATCH/gates", plan).Want(0, "5 landed")
 	testkit.Equal(t, "runs of the gate", r.Count("gates"), 6)
+	r.Ralph("evidence", "1.3").Want(0, "Ralph ran 3 checks", "echo >>$SCRATCH/gates")
+}
+
+func TestTheEvidenceOfALoneStepHasTheGateThatItFailed(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	plan := r.Plan("- Break it ´run: touch broken´\n")
+	r.Ralph("run", "--attempts=1", "--check-retries=0", "--gate", "test ! -e broken", plan).Want(1)
+	r.Ralph("evidence", "1.1").Want(0, "exited 1, merged", "test ! -e broken")
 }
 
 func TestAGateThatReadsTheStepStillRunsForEachStep(t *testing.T) {
