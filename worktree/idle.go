@@ -85,10 +85,14 @@ func (s *Slot) saveIdleChanges(idle idleState) error {
 func (s *Slot) commitIdleChanges(idle idleState) error {
 	ctx := context.Background()
 	s.restoreAccess()
-	written := s.writtenSince(idle.since)
+	written, unchanged := s.writtenSince(idle.since)
 	headFile := filepath.Join(s.gitDir, "HEAD")
 	moved := idle.commit != "" && !s.repo.usesReftable() && disk.ReadLine(headFile) != idle.commit
 	if len(written) == 0 && !moved {
+		// If the rest of the cleaning succeeds, Reset needs no scan of its own.
+		if unchanged && s.cleanBesideFiles(s.commit) == nil {
+			s.dirty = false
+		}
 		return nil
 	}
 	head, err := s.git(ctx, "", "rev-parse", "--verify", "HEAD^{commit}")
@@ -117,7 +121,8 @@ func (s *Slot) commitIdleChanges(idle idleState) error {
 }
 
 // writtenSince returns the files that have been written or moved in since a Ctime.
-func (s *Slot) writtenSince(since int64) []manifest.Entry {
+// It also reports whether the files are all as the manifest has them.
+func (s *Slot) writtenSince(since int64) (written []manifest.Entry, unchanged bool) {
 	if s.commit == "" {
 		s.files.Root = &manifest.Node{Folder: true} // the slot will start over
 	}
@@ -133,12 +138,11 @@ func (s *Slot) writtenSince(since int64) []manifest.Entry {
 	}
 	found, err := s.scan()
 	if err != nil {
-		return nil // only a command leaves what cannot be scanned
+		return nil, false // only a command leaves what cannot be scanned
 	}
 	if since > time.Now().UnixNano() {
 		since = 0 // the clock has been set back, and any change may be the person's
 	}
-	var written []manifest.Entry
 	var newFolders []string
 	for _, e := range slices.Concat(found.Changed, found.Extra) {
 		recent := e.Now.Ctime > since
@@ -157,7 +161,7 @@ func (s *Slot) writtenSince(since int64) []manifest.Entry {
 			written = append(written, e)
 		}
 	}
-	return written
+	return written, found.Empty() && s.commit != "" && len(s.files.Skip) == 0
 }
 
 // commitFiles commits on top of head those files that it tracks or that git

@@ -89,7 +89,7 @@ func (s *Slot) checkOut(ctx context.Context, commit string) (err error) {
 
 // clean removes what commands have left, and returns the tracked files that must be written again.
 func (s *Slot) clean(commit string) (restore []string, err error) {
-	if err := errors.Join(s.restoreGitDir(commit), disk.EmptyFolder(s.ports.temp)); err != nil {
+	if err := s.cleanBesideFiles(commit); err != nil {
 		return nil, err
 	}
 	found, err := s.scan()
@@ -97,6 +97,11 @@ func (s *Slot) clean(commit string) (restore []string, err error) {
 		return nil, err
 	}
 	return s.removeDrift(found)
+}
+
+// cleanBesideFiles removes what commands have left in the slot's git folder and temporary folder.
+func (s *Slot) cleanBesideFiles(commit string) error {
+	return errors.Join(s.restoreGitDir(commit), disk.EmptyFolder(s.ports.temp))
 }
 
 // startOver empties the slot of everything but the caches. If that fails, it
