@@ -76,7 +76,11 @@ func (s *Slot) saveAssignment(a savedAssignment) error {
 
 // finishAssignment puts the work on its branch, which ends the assignment.
 func (s *Slot) finishAssignment(commit string) error {
-	if err := s.repo.SetBranch(s.assigned.Branch, commit); err != nil {
+	err := s.directBranch(s.assigned.Branch, commit)
+	if err != nil {
+		err = s.repo.SetBranch(s.assigned.Branch, commit)
+	}
+	if err != nil {
 		return err
 	}
 	s.assigned = nil

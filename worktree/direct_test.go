@@ -4,9 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
 	"github.com/ralph-squad/ralph/worktree/internal/objects"
 )
 
@@ -54,6 +58,38 @@ func TestSettingsLeaveWritingToGit(t *testing.T) {
 		t.Run(setting, func(t *testing.T) {
 			f := newFixture(t, seed+"git config "+setting)
 			f.equal("plain", f.repo.writesDirectly, false)
+		})
+	}
+}
+
+func TestPlainTreesAndBranchesNeedNoGit(t *testing.T) {
+	for name, tc := range map[string]struct {
+		prepare, work string
+		// needs holds the commands that git must be started for.
+		needs string
+	}{
+		"new and changed files":      {work: "echo 1 >a; mkdir -p dir.x/y; echo 2 >dir.x/y/z; echo 3 >dir/z; chmod +x a"},
+		"a mode that git ignores":    {prepare: "git config core.fileMode false", work: "echo 1 >a; chmod +x a"},
+		"a file that git converts":   {work: "echo '* text' >.gitattributes; printf 'x\\r\\n' >a", needs: "write-tree"},
+		"a folder in a file's place": {work: "rm a; mkdir a; echo 1 >a/in", needs: "write-tree"},
+		"a compressed index":         {prepare: "git config index.version 4", work: "echo 1 >dir/c", needs: "write-tree"},
+		"branches that are packed":   {work: "echo 1 >a; git pack-refs --all --prune", needs: "update-ref"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, seed+tc.prepare)
+			defer f.catch()
+			s := f.acquire(f.base)
+			f.work(s, f.base, "true") // git makes the folder of the branches
+			trace := filepath.Join(t.TempDir(), "trace")
+			f.repo.runner.Env = append(f.repo.runner.Env, "GIT_TRACE="+trace)
+			const oracle = "; export GIT_INDEX_FILE=$PWD/../oracle; git read-tree HEAD; git add -A; git write-tree >../tree"
+			snap := f.work(s, f.base, "unset GIT_TRACE; "+tc.work+oracle)
+
+			f.equal("the tree", must(f.repo.Tree(snap.Commit)), disk.ReadLine(s.dir+"/../tree"))
+			f.equal("the branches", f.sh(f.top, "git for-each-ref --points-at "+snap.Commit+" | grep -c ."), "1")
+			started := regexp.MustCompile(`write-tree|update-ref`).FindAllString(string(must(os.ReadFile(trace))), -1)
+			f.equal("what git was started for", strings.Join(started, " "), tc.needs)
+			f.sh(f.top, "git fsck --strict --no-dangling")
 		})
 	}
 }

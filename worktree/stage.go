@@ -154,6 +154,9 @@ func (s *Slot) writeTree(ctx context.Context, w workFiles) (string, error) {
 			return "", err
 		}
 	}
+	if tree, err := s.directTree(w); err == nil {
+		return tree, nil
+	}
 	tree, err := s.git(ctx, "", "write-tree")
 	return strings.TrimSpace(tree), err
 }

@@ -103,7 +103,7 @@ func (o *Store) Diff(from, to string) ([]Change, error) {
 	return changes, err
 }
 
-// LacksRef reports whether a ref is sure to be neither a file nor in packed-refs.
+// LacksRef reports whether it is certain that no ref has this name, or lies below it.
 func (o *Store) LacksRef(name string) bool {
 	// Git packs a ref before it deletes the file, so the file must be looked for first.
 	if _, err := os.Lstat(filepath.Join(o.Dir, name)); !errors.Is(err, fs.ErrNotExist) {
@@ -115,7 +115,8 @@ func (o *Store) LacksRef(name string) bool {
 		return errors.Is(err, fs.ErrNotExist)
 	}
 	packed, err := os.ReadFile(packedRefs)
-	return err == nil && !bytes.Contains(packed, []byte(" "+name+"\n"))
+	isPacked := bytes.Contains(packed, []byte(" "+name+"\n")) || bytes.Contains(packed, []byte(" "+name+"/"))
+	return err == nil && !isPacked
 }
 
 // KnownTree returns the tree that RememberTree was given for a commit.
