@@ -12,10 +12,6 @@ import (
 // the pool grows only when that helps. The timing in this file decides whether
 // Acquire waits for a used slot or makes a new one, never what a slot holds.
 
-// quickCommand is how long a command may take, however small the repository, and
-// still be no reason for another slot.
-const quickCommand = 50 * time.Millisecond
-
 // learnFillTime keeps the shortest time that a new worktree has taken to check out.
 func (p *Pool) learnFillTime(took time.Duration) {
 	if p.workers != nil {
@@ -40,14 +36,13 @@ func (p *Pool) shouldGrow(waited time.Duration) bool {
 		return false // the cost is about to be known
 	}
 	// Our own work on the slots already fills every core, unless a command keeps one waiting.
-	long := max(p.fillTime/4, quickCommand)
 	for _, s := range p.held {
-		if began := s.commandStart.Load(); began != nil && time.Since(*began) >= long {
+		if began := s.commandStart.Load(); began != nil && time.Since(*began) >= p.fillTime/4 {
 			return true
 		}
 	}
 	// The slots may all be held by those who wait for one more, as a fan-out does.
-	return waited >= 2*max(p.fillTime, quickCommand)
+	return waited >= 2*p.fillTime
 }
 
 // take returns a free slot or a fresh one. With a fresh one, the caller holds a
