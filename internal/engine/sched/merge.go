@@ -156,12 +156,18 @@ func (r *Run) batchHasWaitedEnough() bool {
 		return false
 	}
 	toCheckAgain := 0
+	toCome := 0
 	for _, s := range r.steps {
 		if s.Stage.Complete() && !s.Done {
 			toCheckAgain++
+		} else if isOpen(s) && s.Stage != Queued {
+			toCome++
 		}
 	}
-	return len(q.steps)+fewSteps >= toCheckAgain || waited >= max(maxBatchWait, 10*q.took)
+	isLargeEnough := len(q.steps)+fewSteps >= toCheckAgain
+	// Near the end of a run, the last merge is about to check all of it anyway.
+	nearsEnd := toCheckAgain > fewSteps && toCome < len(q.steps)
+	return isLargeEnough && !nearsEnd || waited >= max(maxBatchWait, 10*q.took)
 }
 
 // onStepsCompleted frees the steps that waited for those now complete.

@@ -153,6 +153,16 @@ func TestMerging(t *testing.T) {
 			h.wait(minBatchWait)
 			h.equal(IDs(take[StartMerge](h, "").Batch), "[a b]")
 		}},
+		"a batch near the end waits for the last step": {"a b c d e f g h", func(s *setup) { s.MaxWorkers = 8 }, func(h *harness) {
+			h.pass("a", "b", "c", "d", "e")
+			h.wait(minBatchWait)
+			h.merge(nil)
+			h.pass("f", "g")
+			h.wait(minBatchWait)
+			h.equal(len(h.jobs), 1)
+			h.wait(maxBatchWait)
+			h.equal(IDs(take[StartMerge](h, "").Batch), "[f g]")
+		}},
 		"conflicts cost no attempt, and are resolved one at a time": {"a b c", nil, func(h *harness) {
 			h.pass("a", "b", "c")
 			h.merge(map[string]MergeRefusal{"b": conflict, "c": conflict})
