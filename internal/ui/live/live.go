@@ -66,7 +66,9 @@ func (v View) Show(ctx context.Context, keyboard, out *os.File) (interrupted boo
 		tea.WithoutSignalHandler(),
 		tea.WithFPS(20),
 	)
-	stop := context.AfterFunc(ctx, program.Quit)
+	// A short run may have ended already. Send waits for the program to start, where
+	// program.Quit would do nothing and leave the view open for ever.
+	stop := context.AfterFunc(ctx, func() { program.Send(tea.Quit()) })
 	defer stop()
 	_, err = program.Run()
 	// A run that comes to need a person may stop, and close the view, between two polls.
