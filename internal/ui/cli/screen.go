@@ -125,9 +125,5 @@ func (s *screen) finish() (steered bool) {
 	return steered
 }
 
-func (s *screen) close() {
-	if s.keyboard != nil {
-		s.keyboard.Close()
-	}
-	s.sq.Close()
-}
+// close leaves the keyboard open until the program ends, since the view's reader may outlive the view.
+func (s *screen) close() { s.sq.Close() }
