@@ -51,7 +51,7 @@ func (e *engine) excusedOn(commit string) ([]string, error) {
 	results, err := knownfailures.On(e.db, e.id, commit)
 	var tests []string
 	for _, result := range results {
-		tests = append(tests, work.Distinct(result.Tests)...)
+		tests = append(tests, text.Distinct(result.Tests)...)
 	}
 	return tests, err
 }
@@ -83,7 +83,7 @@ func (s *Squad) knownFailures(status *Status) ([]KnownFailure, error) {
 		for _, test := range now.Tests {
 			failing[test] = true
 		}
-		for _, test := range work.Distinct(then.Tests) {
+		for _, test := range text.Distinct(then.Tests) {
 			known = append(known, KnownFailure{Test: test, Command: then.Command, Failing: failing[test]})
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
 )
 
 // mergeGroups replaces the steps of each group with one step, for UnitHeading.
@@ -84,9 +86,9 @@ func mergeItems(items []*parsedStep, groupID map[string]string) (*parsedStep, er
 	if mayChangeAnyPath {
 		merged.Paths = nil
 	}
-	merged.Accept = unique(merged.Accept)
-	merged.AcceptFiles = unique(merged.AcceptFiles)
-	merged.Paths = unique(merged.Paths)
+	merged.Accept = text.Distinct(merged.Accept)
+	merged.AcceptFiles = text.Distinct(merged.AcceptFiles)
+	merged.Paths = text.Distinct(merged.Paths)
 	return merged, nil
 }
 

@@ -3,6 +3,8 @@ package plan
 import (
 	"cmp"
 	"slices"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
 )
 
 // parsedStep is a step whose After holds only the dependencies that the plan writes out.
@@ -67,7 +69,7 @@ func addDependencies(parsed []*parsedStep) ([]Step, error) {
 		if !p.explicitAfter {
 			s.After = slices.Concat(q.waitsFor, s.After)
 		}
-		s.After = unique(s.After)
+		s.After = text.Distinct(s.After)
 		edges += len(s.After)
 		if edges > maxEdges {
 			return nil, tooManyEdges(s.Line)
@@ -112,19 +114,6 @@ func (r *reader) chainSteps(steps []Step) ([]Step, error) {
 		chain[i] = &parsedStep{Step: r.steps[j].Step}
 	}
 	return addDependencies(chain)
-}
-
-// unique returns the list without repeats, or nil for an empty one.
-func unique(list []string) []string {
-	var out []string
-	seen := make(map[string]bool, len(list))
-	for _, s := range list {
-		if !seen[s] {
-			seen[s] = true
-			out = append(out, s)
-		}
-	}
-	return out
 }
 
 func indexByID(steps []Step) map[string]int {

@@ -1,6 +1,10 @@
 package work
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+)
 
 // highestPlainExit is the highest exit code with which a command ends by its own
 // choice. A shell gives a higher one for a signal, or for a program that it cannot start.
@@ -39,21 +43,9 @@ func (k Known) NewFailures(result CommandResult) []string {
 			names = append(names, name)
 		}
 	}
-	return Distinct(names)
-}
-
-// Distinct returns each name once, in their order. A report has a test again for
-// each time that the runner has tried it, and pytest's for a teardown that fails.
-func Distinct(names []string) []string {
-	var distinct []string
-	seen := map[string]bool{}
-	for _, name := range names {
-		if !seen[name] {
-			seen[name] = true
-			distinct = append(distinct, name)
-		}
-	}
-	return distinct
+	// A report has a test again for each time that the runner has tried it, and
+	// pytest's for a teardown that fails.
+	return text.Distinct(names)
 }
 
 // Unexplained says why a command may have failed for more than the tests that it
