@@ -157,14 +157,15 @@ func missingFile(repo Repo, commit string, suite work.Suite) (*work.Failure, err
 // runOnce runs a job of one suite whose failure is no surprise. It is not tried
 // again, and its result is not stored among the run's checks.
 func runOnce(ctx context.Context, executor work.Executor, check work.Check) (Outcome, error) {
+	if ctx.Err() != nil {
+		return Outcome{}, ctx.Err()
+	}
 	checked, err := runCheck(ctx, executor, check)
 	return outcomeOf(checked), err
 }
 
+// runCheck has the executor do a check. One that is interrupted gives an error.
 func runCheck(ctx context.Context, executor work.Executor, check work.Check) (work.Checked, error) {
-	if ctx.Err() != nil {
-		return work.Checked{}, ctx.Err()
-	}
 	job := work.Job{ID: rand.Text(), Check: &check}
 	result, err := work.Run(ctx, executor, job, func(work.Event) error { return nil })
 	if err != nil {

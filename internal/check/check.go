@@ -5,7 +5,6 @@ package check
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"sync"
 	"time"
@@ -159,17 +158,10 @@ func (s *Session) rememberPass(commit string, suite work.Suite) {
 }
 
 func (s *Session) run(ctx context.Context, commit string, suites []work.Suite) (*work.Failure, error) {
-	job := work.Job{
-		ID:    rand.Text(),
-		Check: &work.Check{Commit: commit, Suites: suites, CleanRoom: s.inCleanRoom(), PreferSlot: s.slot, Log: s.log},
-	}
-	result, err := work.Run(ctx, s.checker.Executor, job, func(work.Event) error { return nil })
+	job := work.Check{Commit: commit, Suites: suites, CleanRoom: s.inCleanRoom(), PreferSlot: s.slot, Log: s.log}
+	checked, err := runCheck(ctx, s.checker.Executor, job)
 	if err != nil {
 		return nil, err
-	}
-	checked := result.Checked
-	if checked.Interrupted {
-		return nil, context.Canceled
 	}
 	if checked.Failure == nil || len(checked.Suites) > 0 {
 		s.rememberPass(commit, work.Suite{})
@@ -194,7 +186,7 @@ func (s *Session) run(ctx context.Context, commit string, suites []work.Suite) (
 		}
 		s.edited = append(s.edited, ran.Edited...)
 	}
-	return checked.Failure, s.tallyRun(commit, suites, checked)
+	return checked.Failure, s.tallyRun(commit, suites, &checked)
 }
 
 // lookForFiles checks a suite's accept-files in git, with no worktree.
