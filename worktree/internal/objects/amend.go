@@ -64,8 +64,7 @@ func (o *Store) amend(s *filesystem.Storage, tree plumbing.Hash, files []Change)
 	for _, entry := range wanted {
 		at, found := slices.BinarySearchFunc(entries, entry, inTreeOrder)
 		if !found {
-			// Git sorts a file and a folder of one name apart, and allows only one.
-			if slices.ContainsFunc(entries, func(e treeEntry) bool { return e.name == entry.name }) {
+			if hasName(entries, entry.name) {
 				return plumbing.ZeroHash, ErrNeedsGit
 			}
 			entries = slices.Insert(entries, at, treeEntry{})
@@ -78,9 +77,5 @@ func (o *Store) amend(s *filesystem.Storage, tree plumbing.Hash, files []Change)
 		}
 		entries[at] = entry
 	}
-	amended, err := writeObject(s, plumbing.TreeObject, encodeTree(entries))
-	if err == nil {
-		o.cacheEntries(amended, entries)
-	}
-	return amended, err
+	return o.writeTree(s, entries)
 }

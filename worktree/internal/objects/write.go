@@ -24,6 +24,20 @@ func writeObject(s *filesystem.Storage, kind plumbing.ObjectType, content []byte
 	return hash, err
 }
 
+func (o *Store) writeTree(s *filesystem.Storage, entries []treeEntry) (plumbing.Hash, error) {
+	tree, err := writeObject(s, plumbing.TreeObject, encodeTree(entries))
+	if err == nil {
+		o.cacheEntries(tree, entries)
+	}
+	return tree, err
+}
+
+// hasName reports whether a tree has a file or a folder of this name. Git sorts the
+// two apart, so a search for one misses the other, and allows only one of them.
+func hasName(entries []treeEntry, name string) bool {
+	return slices.ContainsFunc(entries, func(e treeEntry) bool { return e.name == name })
+}
+
 func (o *Store) mergeTrees(s *filesystem.Storage, base, ours, theirs plumbing.Hash) (plumbing.Hash, error) {
 	was, baseErr := o.entries(s, base)
 	mine, oursErr := o.entries(s, ours)
@@ -43,8 +57,7 @@ func (o *Store) mergeTrees(s *filesystem.Storage, base, ours, theirs plumbing.Ha
 		}
 		switch {
 		case current == old && old.name == "":
-			// Git sorts a file and a folder of one name apart, and allows only one.
-			if slices.ContainsFunc(mine, func(e treeEntry) bool { return e.name == name }) {
+			if hasName(mine, name) {
 				return plumbing.ZeroHash, ErrNeedsGit
 			}
 			result = slices.Insert(result, at, now)
@@ -64,11 +77,7 @@ func (o *Store) mergeTrees(s *filesystem.Storage, base, ours, theirs plumbing.Ha
 	if len(result) == 0 {
 		return plumbing.ZeroHash, ErrNeedsGit
 	}
-	merged, err := writeObject(s, plumbing.TreeObject, encodeTree(result))
-	if err == nil {
-		o.cacheEntries(merged, result)
-	}
-	return merged, err
+	return o.writeTree(s, result)
 }
 
 // WriteCommit stores the text of a commit of a tree, and returns its hash.
