@@ -41,9 +41,6 @@ func (m *merge) verifyAndComplete(
 
 	if fresh := slices.DeleteFunc(slices.Clone(built.layers), layer.isOld); len(fresh) == 1 {
 		m.cleanRoom.LoneSteps[built.top()] = fresh[0].step.ID
-		if fresh[0].step.Attempt.GateLeftOut {
-			m.onlyGateOf[built.top()] = fresh[0].step.Purpose()
-		}
 	}
 	if err := m.announceCheck(built); err != nil {
 		return nil, err

@@ -18,7 +18,6 @@ import (
 	"github.com/ralph-squad/ralph/internal/engine/regenerate"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
-	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/store"
 	"github.com/ralph-squad/ralph/worktree"
 )
@@ -67,8 +66,6 @@ type merge struct {
 	layers map[layerKey]layer
 	// menders names, for a gate command that was red on the base, the step that makes it pass.
 	menders map[string]string
-	// onlyGateOf names, by commit, the step that has met the gate there and nowhere else.
-	onlyGateOf map[string]work.Purpose
 	// outlastedOutage is set once the merge has seen an outage end.
 	outlastedOutage bool
 	// waitedInVain is set once it has left out a step for an outage.
@@ -82,16 +79,15 @@ func (q *Queue) Merge(
 	ctx context.Context, run store.Run, request sched.StartMerge, emit func(sched.Event),
 ) (sched.MergeEnded, error) {
 	m := &merge{
-		Queue:      q,
-		request:    request,
-		emit:       emit,
-		run:        stored.WithProgress(run, request.Progress),
-		complete:   sched.Pointers(request.Complete),
-		batch:      sched.Pointers(request.Batch),
-		cleanRoom:  q.Checker.InCleanRoom(store.StageMerge),
-		layers:     map[layerKey]layer{},
-		menders:    map[string]string{},
-		onlyGateOf: map[string]work.Purpose{},
+		Queue:     q,
+		request:   request,
+		emit:      emit,
+		run:       stored.WithProgress(run, request.Progress),
+		complete:  sched.Pointers(request.Complete),
+		batch:     sched.Pointers(request.Batch),
+		cleanRoom: q.Checker.InCleanRoom(store.StageMerge),
+		layers:    map[layerKey]layer{},
+		menders:   map[string]string{},
 		ended: sched.MergeEnded{
 			Job:            request.Job,
 			Refused:        map[string]sched.MergeRefusal{},
@@ -115,10 +111,15 @@ func (m *merge) storeChecks() error {
 	var checks []store.Check
 	for _, result := range m.cleanRoom.Results {
 		checks = append(checks, result)
+		if result.Task != "" {
+			continue
+		}
 		// A step's evidence has the gate, wherever that ran.
-		if step, found := m.onlyGateOf[result.Commit]; found && result.Task == "" {
-			result.Task = step.Step
-			result.Attempt = step.Attempt
+		lone := m.cleanRoom.LoneSteps[result.Commit]
+		at := slices.IndexFunc(m.request.Batch, func(s sched.Step) bool { return s.ID == lone })
+		if at >= 0 && m.request.Batch[at].Attempt.GateLeftOut {
+			result.Task = lone
+			result.Attempt = m.request.Batch[at].Attempt.Number
 			checks = append(checks, result)
 		}
 	}
