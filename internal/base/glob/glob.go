@@ -51,6 +51,9 @@ func Check(pattern string) error {
 // pattern that ends in a slash matches only folders, and a path that ends in
 // one is a folder.
 func Match(patterns []string, path string) bool {
+	if len(patterns) == 0 {
+		return false // which saves cleaning the path
+	}
 	path, isFolder := clean(path)
 	for _, raw := range patterns {
 		pattern, foldersOnly := clean(raw)

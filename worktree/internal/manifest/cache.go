@@ -12,7 +12,7 @@ import (
 // isMixed reports whether a folder is a cache as a whole and holds tracked files.
 func (m *Manifest) isMixed(prefix string, n *Node) bool {
 	const anyName = "\x01" // only a pattern for all names matches it
-	return len(m.Cache) > 0 && n.Origin == FromTree && len(n.Children) > 0 && glob.Match(m.Cache, prefix+anyName)
+	return n.Origin == FromTree && len(n.Children) > 0 && glob.Match(m.Cache, prefix+anyName)
 }
 
 // MayBeCache reports whether an entry may stay as a cache. A link that leads out
