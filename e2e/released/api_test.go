@@ -17,10 +17,8 @@ import (
 
 const module = "github.com/ralph-squad/ralph/"
 
-var publicPackages = []string{"squad", "squad/plan", "squad/provider", "orch", "orch/a2a"}
-
-// The docs of these say that their parameters may change.
-var nameOnly = []string{"orch.Verify", "orch.VerifyAndComplete"}
+// publicPackages are those that the docs call the library. All others may change.
+var publicPackages = []string{"squad", "squad/plan", "squad/provider", "orch/a2a"}
 
 func TestGoNames(t *testing.T) {
 	t.Parallel()
@@ -70,7 +68,7 @@ func exportedObjects(t *testing.T) []types.Object {
 // api gathers a line for each thing that a program can rely on. What no program
 // can tell is left out: the names of parameters, and whether a type is an alias.
 type api struct {
-	// names holds the public name of each type that is an alias of an internal one.
+	// names holds the public name of each type that is an alias of one in another of our packages.
 	names map[types.Type]string
 	lines []string
 }
@@ -85,7 +83,11 @@ func qualified(object types.Object) string {
 func (a *api) learnName(object types.Object) {
 	_, isType := object.(*types.TypeName)
 	named, isNamed := types.Unalias(object.Type()).(*types.Named)
-	if isType && isNamed && strings.Contains(qualified(named.Obj()), "internal/") {
+	if !isType || !isNamed || named.Obj().Pkg() == nil {
+		return
+	}
+	home, isOurs := strings.CutPrefix(named.Obj().Pkg().Path(), module)
+	if isOurs && !slices.Contains(publicPackages, home) {
 		a.names[named] = qualified(object)
 	}
 }
@@ -96,10 +98,6 @@ func (a *api) add(format string, args ...any) {
 
 func (a *api) describe(object types.Object) {
 	name := qualified(object)
-	if slices.Contains(nameOnly, name) {
-		a.add("%s", name)
-		return
-	}
 	switch object := object.(type) {
 	case *types.Const:
 		a.add("%s const %s = %s", name, a.spell(object.Type()), object.Val().ExactString())
