@@ -114,7 +114,7 @@ func (s *Server) jobOf(id string, m *a2a.Message) (squad.Job, error) {
 		return job, refuse(a2a.ErrInvalidParams, "%v", err)
 	}
 	for _, step := range p.Steps {
-		if !s.AllowCommands && (step.Run != "" || len(step.Accept) > 0) {
+		if !s.AllowCommands && (step.Run != "" || step.Findings != "" || len(step.Accept) > 0) {
 			return job, refuse(a2a.ErrInvalidParams,
 				"step %s (line %d) has a shell command, and this server runs none of a caller's: "+
 					"use `accept-file:` in place of `run:` and `accept:`, or have the operator pass --allow-commands",

@@ -45,6 +45,8 @@ type builder struct {
 	// preface is added to the context of prefaceOwner, the last heading that is above all steps.
 	preface      string
 	prefaceOwner *section
+	// togetherNames holds the names that sections marked [together] have been given.
+	togetherNames map[string]bool
 	// inheritedBytes is counted against maxInherited.
 	inheritedBytes int
 }
@@ -57,6 +59,7 @@ func (r *reader) buildSteps(o *outline, sources []*stepSource) error {
 	b := &builder{
 		reader:        r,
 		outline:       o,
+		togetherNames: map[string]bool{},
 		isStep:        map[*item]bool{},
 		sectionScopes: map[*section]*scope{},
 		itemScopes:    map[*item]*scope{},
@@ -100,6 +103,10 @@ func (b *builder) buildStep(src *stepSource) (*parsedStep, error) {
 			return nil, err
 		}
 	}
+	if s.togetherLine > 0 && src.item != nil {
+		return nil, misplacedTogether(s.togetherLine)
+	}
+	b.nameTogether(&s, src.section)
 	s.ID = cmp.Or(s.ID, src.id)
 	s.Line = b.line(whole.from)
 	s.Group = cmp.Or(src.groupTitle, enclosing.Group)
@@ -109,7 +116,7 @@ func (b *builder) buildStep(src *stepSource) (*parsedStep, error) {
 	// A title, body or context from a ralph-task fence replaces the one from the text.
 	title, body := b.titleAndBody(src)
 	if !slices.Contains(s.given, "title") {
-		s.Title = cmp.Or(title, oneLine(s.Run), s.ID)
+		s.Title = cmp.Or(title, oneLine(s.Run), oneLine(s.Findings), s.ID)
 	}
 	if !slices.Contains(s.given, "body") {
 		s.Body = body
@@ -155,7 +162,7 @@ func (b *builder) checkUnappliedMarks() error {
 		case m.applied && m.isCheck() && m.quoted:
 			b.warn(line, "%s is read as a check, though it stands in a sentence; move it to the end, or drop its colon",
 				b.excerpt(m))
-		case m.applied && m.endsSentence && (m.key == keyRun || m.key == keyPaths || m.key == keyAfter):
+		case m.applied && m.endsSentence && (m.isWork() || m.key == keyPaths || m.key == keyAfter):
 			const warning = "%s is read as a key, though it stands before the full stop; " +
 				"if it is a key, move it after the full stop, and if not, put more words after it"
 			b.warn(line, warning, b.excerpt(m))
@@ -168,6 +175,8 @@ func (b *builder) checkUnappliedMarks() error {
 		case m.active && m.needsStep():
 			const fix = "move it into a step; in a plan that has checkboxes, only they are steps"
 			return errorAt(line, fix, "`%s` applies to no step", m.key)
+		case m.key == keyTogether:
+			b.warn(line, "%s counts only at the end of a heading", m.key)
 		case m.isFlag():
 			b.warn(line, "%s holds a step only at the end of a line of the step", m.key)
 		case m.inactiveAsQuoted, b.format == FormatRalph && m.resemblesKey():

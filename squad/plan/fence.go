@@ -11,7 +11,8 @@ import (
 // This file reads the JSON object in a ralph-task fence.
 
 var (
-	fenceKeys   = slices.Concat(inlineKeys, []string{"binding", "title", "body", "context", "done", "approval", "hold"})
+	fenceKeys = slices.Concat(inlineKeys,
+		[]string{"binding", "title", "body", "context", "done", "approval", "hold", "together"})
 	bindingKeys = []string{keyProvider, keyModel}
 )
 

@@ -61,13 +61,15 @@ func mergeItems(items []*parsedStep, groupID map[string]string) (*parsedStep, er
 		if it.Done && !merged.Done {
 			continue
 		}
-		if it.Run != "" && len(items) > 1 {
-			return nil, errorAt(it.Line, fix, "an item with `run` cannot share a step with other items")
+		if it.Run+it.Findings != "" && len(items) > 1 {
+			return nil, errorAt(it.Line, fix, "an item with `run` or `findings` cannot share a step with other items")
 		}
 		if conflict(it.Provider, merged.Provider) || conflict(it.Model, merged.Model) {
 			return nil, errorAt(it.Line, fix, "the items of this section name different providers or models")
 		}
 		merged.Run = it.Run
+		merged.Findings = it.Findings
+		merged.Together = cmp.Or(merged.Together, it.Together)
 		merged.Provider = cmp.Or(merged.Provider, it.Provider)
 		merged.Model = cmp.Or(merged.Model, it.Model)
 		merged.Accept = append(merged.Accept, it.Accept...)

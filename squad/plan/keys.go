@@ -44,8 +44,8 @@ func (o *outline) usesKeys(otherTool bool) bool {
 			if !otherTool && !m.looksLikeCode() && !strings.HasPrefix(m.typo, "`path:") {
 				return true
 			}
-		case m.key == keyRun, m.key == keyPaths, m.key == keyAfter:
-			if !typeOrLiteral.MatchString(m.value) || m.key == keyRun && strings.Contains(m.value, " ") {
+		case m.isWork(), m.key == keyPaths, m.key == keyAfter:
+			if !typeOrLiteral.MatchString(m.value) || m.isWork() && strings.Contains(m.value, " ") {
 				return true
 			}
 		case otherTool || !m.hasCommonKey() || m.looksLikeCode():

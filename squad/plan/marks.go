@@ -14,6 +14,7 @@ const (
 	keyAccept     = "accept"
 	keyAcceptFile = "accept-file"
 	keyRun        = "run"
+	keyFindings   = "findings"
 	keyPaths      = "paths"
 	keyID         = "id"
 	keyAfter      = "after"
@@ -23,14 +24,17 @@ const (
 	// These name the marks that are not written as `key: value`.
 	keyApproval = "[approval]"
 	keyHold     = "[hold]"
+	keyTogether = "[together]"
 	keyFence    = "ralph-task"
 	keyComment  = "<!--"
 )
 
-var inlineKeys = []string{keyAccept, keyAcceptFile, keyRun, keyPaths, keyID, keyAfter, keyProvider, keyModel}
+var inlineKeys = []string{
+	keyAccept, keyAcceptFile, keyRun, keyFindings, keyPaths, keyID, keyAfter, keyProvider, keyModel,
+}
 
 // flags are the marks that are one word in brackets.
-var flags = []string{keyApproval, keyHold}
+var flags = []string{keyApproval, keyHold, keyTogether}
 
 // mark is a piece of text that may set something on a step: inline code shaped like a key,
 // a flag, or a ralph-task fence. A comment is a mark too, so that it can be removed.
@@ -58,6 +62,9 @@ type mark struct {
 
 func (m *mark) isCheck() bool { return m.key == keyAccept || m.key == keyAcceptFile }
 
+// isWork reports whether the mark's command says what the step does.
+func (m *mark) isWork() bool { return m.key == keyRun || m.key == keyFindings }
+
 func (m *mark) isFlag() bool { return slices.Contains(flags, m.key) }
 
 var (
@@ -69,6 +76,8 @@ var (
 		`|application/(json|xml|pdf|vnd\.|x-|octet|\w+\+|\*)` +
 		`|text/(html|plain|csv|xml|markdown|event-stream|\*)` +
 		`|image/(png|jpeg|webp|\*))`)
+	// listType matches the type in a field such as `findings: Finding[]`.
+	listType        = regexp.MustCompile(`^\w*[\[<]\S*$`)
 	startsWithCheck = regexp.MustCompile(`(?i)^accept([-_]file)?:[ \t]*[^\s]`)
 )
 
@@ -189,10 +198,13 @@ func codeMark(code, after string) *mark {
 	if strings.HasPrefix(word, keyAccept) && mediaType.MatchString(m.value) {
 		return nil
 	}
+	if word == keyFindings && listType.MatchString(m.value) {
+		return nil
+	}
 	known := slices.Contains(inlineKeys, word)
 	if known && shape[2]+shape[3] == ":" {
 		next, _ := utf8.DecodeRuneInString(after)
-		if next < utf8.RuneSelf && unicode.IsLetter(next) && (m.isCheck() || word == keyRun) {
+		if next < utf8.RuneSelf && unicode.IsLetter(next) && (m.isCheck() || m.isWork()) {
 			m.typo = "a backtick ends this command early; put `` and a space at both ends of a key that holds backticks"
 		}
 		return m

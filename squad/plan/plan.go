@@ -42,6 +42,9 @@ type Step struct {
 	Paths []string `json:"paths,omitempty"`
 	// Run is a shell command that does the work in place of an agent.
 	Run string `json:"run,omitempty"`
+	// Findings is a shell command that reports faults. When the step's turn comes, agents
+	// mend what it reports until it passes.
+	Findings string `json:"findings,omitempty"`
 	// Branch is an existing branch that holds the work already. It is merged
 	// with its commits kept. No plan file sets it.
 	Branch   string `json:"branch,omitempty"`
@@ -53,4 +56,7 @@ type Step struct {
 	Approval bool `json:"approval,omitempty"`
 	// Hold keeps the step's verified work from landing until a person has read it.
 	Hold bool `json:"hold,omitempty"`
+	// Together names a set of steps that pass the gate only as a whole, and land as one
+	// commit or not at all. It is empty for a step that lands by itself.
+	Together string `json:"together,omitempty"`
 }

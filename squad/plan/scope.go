@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 )
 
@@ -123,6 +124,7 @@ func (b *builder) sectionScope(s *section) (*scope, error) {
 	}
 	sc.Context = b.contextOf(s)
 	sc.Group = b.headingOf(s)
+	b.nameTogether(&sc.settings, s)
 	sc.loaded = true
 	if s == b.prefaceOwner {
 		sc.Context = paragraphs(sc.Context, b.preface)
@@ -152,6 +154,9 @@ func (b *builder) scopeAround(it *item) (*scope, error) {
 	if err := b.applyToScope(sc, parentText); err != nil {
 		return nil, err
 	}
+	if sc.togetherLine > 0 {
+		return nil, misplacedTogether(sc.togetherLine)
+	}
 	sc.Context = b.text(parentText)
 	sc.Group = outer.Group
 	sc.loaded = true
@@ -159,7 +164,7 @@ func (b *builder) scopeAround(it *item) (*scope, error) {
 }
 
 // stepOnlyKeys are the keys that cannot be inherited.
-var stepOnlyKeys = []string{keyID, keyRun, keyAfter, keyFence}
+var stepOnlyKeys = []string{keyID, keyRun, keyFindings, keyAfter, keyFence}
 
 // applyToScope applies the keys in a block that belongs to no step.
 func (b *builder) applyToScope(sc *scope, block span) error {
@@ -204,7 +209,26 @@ func (b *builder) inherit(s *Step, from *scope) error {
 	}
 	s.Approval = s.Approval || from.Approval
 	s.Hold = s.Hold || from.Hold
+	s.Together = cmp.Or(from.Together, s.Together)
 	return nil
+}
+
+// nameTogether names the steps of a section that is marked [together] after its heading.
+func (b *builder) nameTogether(s *settings, sec *section) {
+	if s.togetherLine == 0 {
+		return
+	}
+	heading := clip(cmp.Or(b.headingOf(sec), "Steps"))
+	s.Together = heading
+	for n := 2; b.togetherNames[s.Together]; n++ {
+		s.Together = fmt.Sprintf("%s (%d)", heading, n)
+	}
+	b.togetherNames[s.Together] = true
+}
+
+func misplacedTogether(line int) error {
+	const fix = "move it to the end of the heading above the steps that must land as one"
+	return errorAt(line, fix, "%s stands on a list item", keyTogether)
 }
 
 func tooMuchContext(line int, fix string) error {

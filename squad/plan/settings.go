@@ -12,6 +12,8 @@ type settings struct {
 	Step
 	// explicitAfter is set when an `after` key replaces the order of the document.
 	explicitAfter bool
+	// togetherLine is the line of a [together] mark, or 0.
+	togetherLine int
 	// given holds the keys that take a single value and have been set.
 	given []string
 }
@@ -33,6 +35,9 @@ func (s *settings) apply(m *mark, line int) error {
 		return nil
 	case m.key == keyHold:
 		s.Hold = true
+		return nil
+	case m.key == keyTogether:
+		s.togetherLine = line
 		return nil
 	case m.key == keyFence:
 		return s.applyFence(m.value, line)
@@ -71,7 +76,7 @@ func (s *settings) applyKey(key, value string, line int) error {
 func (s *settings) recordGiven(key string, line int) error {
 	if slices.Contains(s.given, key) {
 		fix := "keep one"
-		if key == keyRun {
+		if key == keyRun || key == keyFindings {
 			fix = "join the commands with &&"
 		}
 		return errorAt(line, fix, "`%s` is set twice", key)
@@ -85,6 +90,8 @@ func (s *settings) textField(key string) *string {
 	return map[string]*string{
 		keyID:       &s.ID,
 		keyRun:      &s.Run,
+		keyFindings: &s.Findings,
+		"together":  &s.Together,
 		keyProvider: &s.Provider,
 		keyModel:    &s.Model,
 		"title":     &s.Title,

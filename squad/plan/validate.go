@@ -2,6 +2,7 @@ package plan
 
 import (
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -44,7 +45,41 @@ func (p *Plan) Validate() error {
 	if _, cycle := topologicalOrder(p.Steps); cycle != nil {
 		return p.cycleError(cycle)
 	}
-	return nil
+	return p.validateTogether(index)
+}
+
+// validateTogether refuses steps that land as one, if a step that waits for them must land before they do.
+func (p *Plan) validateTogether(index map[string]int) error {
+	// The first step of each set stands for the whole set.
+	first := map[string]int{}
+	standIn := func(i int) int {
+		name := p.Steps[i].Together
+		if name == "" {
+			return i
+		}
+		if _, seen := first[name]; !seen {
+			first[name] = i
+		}
+		return first[name]
+	}
+	joined := make([]Step, len(p.Steps))
+	for i, s := range p.Steps {
+		joined[i].ID = s.ID
+		from := standIn(i)
+		for _, id := range s.After {
+			if to := standIn(index[id]); to != from && !s.Done {
+				joined[from].After = append(joined[from].After, p.Steps[to].ID)
+			}
+		}
+	}
+	_, cycle := topologicalOrder(joined)
+	at := slices.IndexFunc(cycle, func(i int) bool { return p.Steps[i].Together != "" })
+	if at < 0 {
+		return nil
+	}
+	between := p.Steps[cycle[(at+1)%len(cycle)]]
+	return errorAt(between.Line, "move it into their section, or change an `after`",
+		"step %q comes both before and after steps of %q, which land together", between.ID, p.Steps[cycle[at]].Together)
 }
 
 func duplicateID(first, second Step) error {
@@ -108,10 +143,15 @@ func (s Step) validate() error {
 		return errorAt(s.Line, fix, "step %q has both `run` and `provider`", s.ID)
 	case s.Branch != "" && s.Run != "":
 		return errorAt(s.Line, "keep one", "step %q has both a branch and `run`", s.ID)
+	case s.Findings != "" && s.Run != "":
+		const fix = "keep one: `findings` has agents do the work, and `run` a command"
+		return errorAt(s.Line, fix, "step %q has both `findings` and `run`", s.ID)
+	case s.Findings != "" && s.Branch != "":
+		return errorAt(s.Line, "keep one", "step %q has both a branch and `findings`", s.ID)
 	}
 	commands := s.Accept
-	if s.Run != "" {
-		commands = append([]string{s.Run}, commands...)
+	if work := s.Run + s.Findings; work != "" {
+		commands = append([]string{work}, commands...)
 	}
 	for _, c := range commands {
 		if strings.TrimSpace(c) == "" || strings.Contains(c, "\x00") {

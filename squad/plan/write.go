@@ -41,6 +41,8 @@ func sameStep(a, b Step) bool {
 		a.Body == b.Body &&
 		a.Context == b.Context &&
 		a.Run == b.Run &&
+		a.Findings == b.Findings &&
+		a.Together == b.Together &&
 		a.Provider == b.Provider &&
 		a.Model == b.Model &&
 		a.Done == b.Done &&
@@ -75,16 +77,26 @@ func (p *Plan) write(fenced bool) string {
 		}
 	}
 	q := newSequence(len(p.Steps))
+	setSizes := map[string]int{}
+	for _, s := range p.Steps {
+		setSizes[s.Together]++
+	}
 	rest := p.Steps
 	for group := 1; len(rest) > 0; group++ {
 		// The next n steps share a heading and a context.
 		first := rest[0]
 		n := 1
-		for n < len(rest) && rest[n].Group == first.Group && rest[n].Context == first.Context {
+		for n < len(rest) && sameSection(rest[n], first) {
 			n++
 		}
-		if n < len(p.Steps) || first.Group != "" && first.Group != p.Title {
-			b.WriteString("\n## " + headingText(cmp.Or(first.Group, "Steps")) + "\n")
+		heading := headingText(cmp.Or(first.Group, "Steps"))
+		// A heading can name only a set of steps that it holds whole.
+		namesSet := !fenced && first.Together == heading && setSizes[heading] == n
+		if namesSet {
+			heading += " " + keyTogether
+		}
+		if namesSet || n < len(p.Steps) || first.Group != "" && first.Group != p.Title {
+			b.WriteString("\n## " + heading + "\n")
 		}
 		own := strings.TrimPrefix(first.Context[len(shared):], "\n\n")
 		inherits := first.Context == paragraphs(shared, own) && (own == "" || !fenced && isProse(own))
@@ -92,10 +104,15 @@ func (p *Plan) write(fenced bool) string {
 			b.WriteString("\n" + own + "\n")
 		}
 		b.WriteString("\n")
-		writeGroup(&b, q, rest[:n], group, itemWriter{fenced: fenced, needsContext: !inherits})
+		w := itemWriter{fenced: fenced, needsContext: !inherits, needsTogether: first.Together != "" && !namesSet}
+		writeGroup(&b, q, rest[:n], group, w)
 		rest = rest[n:]
 	}
 	return b.String()
+}
+
+func sameSection(a, b Step) bool {
+	return a.Group == b.Group && a.Context == b.Context && a.Together == b.Together
 }
 
 // writeGroup writes steps as bullets where they run together, and as numbered

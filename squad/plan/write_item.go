@@ -14,9 +14,10 @@ type itemWriter struct {
 	// marker is "- ", or a number such as "1. ".
 	marker string
 	// These are set when the layout does not imply the value, so that it must be written out.
-	needsID      bool
-	needsAfter   bool
-	needsContext bool
+	needsID       bool
+	needsAfter    bool
+	needsContext  bool
+	needsTogether bool
 	// fenced puts all text and keys into a ralph-task fence.
 	fenced bool
 }
@@ -68,6 +69,9 @@ func (w itemWriter) readsBack(out string) bool {
 	if !w.needsContext {
 		want.Context = ""
 	}
+	if !w.needsTogether {
+		want.Together = ""
+	}
 	return got.explicitAfter == w.needsAfter && sameStep(got.Step, want)
 }
 
@@ -86,6 +90,9 @@ func (w itemWriter) render(style itemStyle) string {
 	}
 	if w.needsContext {
 		addMember("context", w.Context)
+	}
+	if w.needsTogether {
+		addMember("together", w.Together)
 	}
 	for _, k := range w.keys() {
 		switch {
@@ -136,6 +143,7 @@ func (w itemWriter) keys() []keyValues {
 	addText(w.needsID, keyID, w.ID)
 	addList(w.needsAfter, keyAfter, w.After)
 	addText(w.Run != "", keyRun, w.Run)
+	addText(w.Findings != "", keyFindings, w.Findings)
 	addList(len(w.Accept) > 0, keyAccept, w.Accept)
 	addList(len(w.AcceptFiles) > 0, keyAcceptFile, w.AcceptFiles)
 	addList(len(w.Paths) > 0, keyPaths, w.Paths)

@@ -127,11 +127,13 @@ type stepJSON struct {
 	Group       string   `json:"group,omitempty"`
 	Line        int      `json:"line,omitempty"`
 	Run         string   `json:"run,omitempty"`
+	Findings    string   `json:"findings,omitempty"`
 	Paths       []string `json:"paths,omitempty"`
 	Provider    string   `json:"provider,omitempty"`
 	Model       string   `json:"model,omitempty"`
 	Approval    bool     `json:"approval,omitempty"`
 	Hold        bool     `json:"hold,omitempty"`
+	Together    string   `json:"together,omitempty"`
 }
 
 func planToJSON(p *plan.Plan, warnings []string) planJSON {
@@ -147,11 +149,13 @@ func planToJSON(p *plan.Plan, warnings []string) planJSON {
 			Group:       step.Group,
 			Line:        step.Line,
 			Run:         step.Run,
+			Findings:    step.Findings,
 			Paths:       step.Paths,
 			Provider:    step.Provider,
 			Model:       step.Model,
 			Approval:    step.Approval,
 			Hold:        step.Hold,
+			Together:    step.Together,
 		})
 	}
 	return result
@@ -187,11 +191,13 @@ func describePlan(p *plan.Plan, cfg squad.Config) string {
 		const margin = "      "
 		writeKey(margin, "after", text.List(step.After, 12))
 		writeKey(margin, "run", step.Run)
+		writeKey(margin, "findings", step.Findings)
 		writeKey(margin, "accept", step.Accept...)
 		writeKey(margin, "accept-file", step.AcceptFiles...)
 		writeKey(margin, "paths", strings.Join(step.Paths, ", "))
 		writeKey(margin, "provider", step.Provider)
 		writeKey(margin, "model", step.Model)
+		writeKey(margin, "together", step.Together)
 	}
 	return out.String()
 }
