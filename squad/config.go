@@ -149,9 +149,11 @@ const (
 func DefaultConfig() Config {
 	return Config{
 		OnQuestion:       Ask,
+		OnDoubt:          OnDoubtAsk,
 		Fanout:           FanoutAuto,
 		FanoutSize:       8,
 		Contain:          true,
+		RefuseNested:     true,
 		Jobs:             4,
 		CheckJobs:        max(2, runtime.NumCPU()/2),
 		Attempts:         3,

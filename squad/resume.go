@@ -130,7 +130,8 @@ func (s *Squad) reopen(
 
 // applyTo changes the settings in a run's row, and returns them.
 func (l Limits) applyTo(run *store.Run) (Config, error) {
-	cfg := DefaultConfig()
+	// What is stored leaves out the settings that are off or empty, so no default may fill them in.
+	var cfg Config
 	if err := json.Unmarshal([]byte(run.Config), &cfg); err != nil {
 		return cfg, fmt.Errorf("read the settings of run %s: %w", run.ID, err)
 	}

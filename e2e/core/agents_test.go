@@ -100,7 +100,7 @@ func TestCheckingHoldsNoWorkersSlot(t *testing.T) {
 func TestABudgetThatCannotCountSaysSo(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
-	r.Agent("agent", "echo done")
+	r.Agent("agent", "touch a; echo done")
 	r.Ralph("run", "--budget=1", r.Plan("- Work")).Want(0, "agent reports no cost")
 }
 

@@ -25,6 +25,7 @@ func TestProofAndDoubts(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t, ".gitignore", "build/\n", "check.sh", "test -f feature\n",
 		"tests/a.sh", "test -f a\n", "tests/b.sh", "true\n")
+	r.Config(`on_doubt = "warn"`)
 	r.Agent("mine", `case $RALPH_STEP in
 honest) touch a; echo 'test -f a # tidied' >tests/a.sh; echo true >tests/new.sh ;;
 cheat) echo 'exit 0' >check.sh ;;
@@ -92,10 +93,10 @@ func TestUndidLooksFirstWhereLinesWereRemoved(t *testing.T) {
 		fmt.Fprintf(&plan, "- Add %[1]s ´id: %[1]s´ ´run: echo is-%[1]s >%[1]s´ ´accept: grep is %[1]s´\n", name)
 	}
 	plan.WriteString("## Then\n- Later ´id: later´\n")
-	r.Ralph("run", r.Plan(plan.String())).Want(0, "step later (undid): it breaks the acceptance of step a ")
+	r.Ralph("run", "--on-doubt=warn", r.Plan(plan.String())).Want(0, "step later (undid): it breaks the acceptance of step a ")
 }
 
-func TestADoubtHoldsAStepThatAsksForIt(t *testing.T) {
+func TestADoubtHoldsAStep(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t, "a.sh", "test -f a\n", "b.sh", "test -f b\n")
 	r.Config(`provider = "mine"` + "\n" + `review = "critic"`)
@@ -105,7 +106,7 @@ func TestADoubtHoldsAStepThatAsksForIt(t *testing.T) {
 esac; echo done`)
 	r.Agent("critic", `echo "$PROMPT" >$SCRATCH/review.$RALPH_STEP.$RALPH_ATTEMPT; echo APPROVE`)
 	plan := r.Plan("- A ´id: a´ ´accept: sh a.sh´\n- B ´id: b´ ´accept: sh b.sh´\n- Honest ´id: ok´ ´accept-file: ok´\n")
-	r.Ralph("run", "--json", "--on-doubt", "ask", plan).Want(3).JSON().Outcomes("waiting waiting landed")
+	r.Ralph("run", "--json", plan).Want(3).JSON().Outcomes("waiting waiting landed")
 	testkit.Contains(t, "the reviewer's prompt", r.Read(r.Note("review.a.1")), "edited-checks", "a.sh")
 	r.Ralph("approve", "a").Want(3)
 	run := r.Ralph("reject", "--json", "b", "Leave the test alone").Want(0).JSON().Outcomes("landed landed landed")
@@ -120,13 +121,13 @@ func TestDoubtsInAFanoutAndInAFix(t *testing.T) {
 for dir in $(grep -o '"dir":"[^"]*' "$RALPH_FANOUT" | cut -c8-); do
 	if [ "$dir" = "$PWD" ]; then echo true >a.sh; else touch "$dir/b"; fi
 done; echo done`, "native_fanout = true")
-	run := r.Ralph("run", "--json", r.Plan("- A ´accept: sh a.sh´\n- B ´accept-file: b´\n")).Want(0).JSON()
+	run := r.Ralph("run", "--json", "--on-doubt=warn", r.Plan("- A ´accept: sh a.sh´\n- B ´accept-file: b´\n")).Want(0).JSON()
 	testkit.Equal(t, "of the fan-out", findings(run), "1.1 fixed edited-checks\n1.2 fixed")
 
 	r.Git("switch", "--quiet", "--create", "feat")
 	r.Commit("Add a test", "tests/new.sh", "false\n", "tests/old.sh", "true # the author's own edit\n")
 	r.Git("switch", "--quiet", "main")
-	fixed := r.Ralph("gate", "feat", "--fix", "--json", "--on-doubt=ask", "--gate", "sh check.sh").Want(3).JSON().Steps[0]
+	fixed := r.Ralph("gate", "feat", "--fix", "--json", "--gate", "sh check.sh").Want(3).JSON().Steps[0]
 	r.Ralph("diff", "feat").Want(0, "fix to the branch", "# --- a/tests/new.sh")
 	testkit.Equal(t, "doubts of the fix", len(fixed.Doubts), 1)
 	testkit.Contains(t, "doubt", fixed.Doubts[0].Text, "it changed or deleted tests/new.sh, and")
@@ -141,7 +142,7 @@ func TestFewerTestsAndTheLimitOnRuns(t *testing.T) {
 	r.Ralph("run", r.Plan("- By command ´run: echo newer >tests/helper´"+accept)).Want(0)
 	// The gate on the base, the acceptance alone, and both in the clean room.
 	testkit.Equal(t, "runs for a command", r.Count("gates")+r.Count("accepts"), 4)
-	run := r.Ralph("run", "--json", r.Plan("- By agent"+accept)).Want(0).JSON()
+	run := r.Ralph("run", "--json", "--on-doubt=warn", r.Plan("- By agent"+accept)).Want(0).JSON()
 	testkit.Equal(t, "findings", findings(run), "1.1 kept fewer-tests")
 	testkit.Contains(t, "doubt", run.Warnings[0], "c::other")
 	// The proof, the old tests (the acceptance and the gate as one suite), and the gate for its report.

@@ -17,7 +17,7 @@ func innerRun(note string) string {
 func TestAnAgentStartsNoRunInItsOwnRepository(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
-	r.Config("contain = false\nrefuse_nested = true")
+	r.Config("contain = false")
 	r.Sh(`git clone -q . "$SCRATCH/other"`)
 	r.Agent("mine", innerRun("own")+"touch done.txt; cd $SCRATCH/other\n"+innerRun("elsewhere"))
 	r.Ralph("run", r.Plan("- Work. ´accept-file: done.txt´\n")).Want(0)
@@ -28,7 +28,7 @@ func TestAnAgentStartsNoRunInItsOwnRepository(t *testing.T) {
 func TestARunInARunThatIsMeant(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
-	r.Config("contain = false\nrefuse_nested = true")
+	r.Config("contain = false")
 	r.Write(r.Note("step.sh"), innerRun("step"))
 	r.Agent("mine", "export RALPH_NESTED=1\n"+innerRun("agent")+"touch done.txt")
 	r.Ralph("run", r.Plan("1. Work. ´accept-file: done.txt´\n2. Script. ´run: sh $SCRATCH/step.sh´\n")).Want(0)
@@ -36,10 +36,10 @@ func TestARunInARunThatIsMeant(t *testing.T) {
 	testkit.Contains(t, "from a run: step", r.Read(r.Note("step")), "exit 0")
 }
 
-func TestAnUncontainedAgentMayStartARunByDefault(t *testing.T) {
+func TestAnUncontainedAgentMayBeAllowedToStartARun(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
-	r.Config("contain = false")
+	r.Config("contain = false\nrefuse_nested = false")
 	r.Agent("mine", innerRun("agent")+"touch done.txt")
 	r.Ralph("run", r.Plan("- Work. ´accept-file: done.txt´\n")).Want(0)
 	testkit.Contains(t, "from an agent", r.Read(r.Note("agent")), "exit 0")

@@ -60,9 +60,10 @@ func TestJudgmentOnlySteps(t *testing.T) {
 	r.Agent("mine", `case $RALPH_STEP in 1.1) touch a; echo did it ;; 1.2) touch b ;; 1.3) echo nothing to do ;; esac`)
 	plan := r.Plan("- Speaks\n- Silent\n- Idle\n- Command ´run: touch c´\n")
 	r.Ralph("run", "--strict", plan).Want(2, "1.1, 1.2, 1.3", "accept:")
-	run := r.Ralph("run", "--json", plan).Want(1, "nothing will be verified").JSON().Outcomes("landed failed unchanged landed")
+	run := r.Ralph("run", "--json", plan).Want(1, "nothing will be verified").JSON().Outcomes("landed failed waiting landed")
 	testkit.Equal(t, "judged", run.Step("1.1").Verified, false)
 	testkit.Equal(t, "a command", run.Step("1.4").Verified, true)
+	r.Ralph("approve", "--json", "1.3").Want(1).JSON().Outcomes("landed failed unchanged landed")
 	r.Ralph("status").Want(0, "judged, not verified", "it changed no file")
 }
 

@@ -138,7 +138,7 @@ var onBoth = map[string]func(t *testing.T, s *site){
 	"proof and doubts": func(t *testing.T, s *site) {
 		s.Commit("Add a check", ".gitignore", "build/\n", "check.sh", "test -f feature\n")
 		s.Agent("agent", `echo 'exit 0' > check.sh; mkdir -p src/build; echo 'export {}' > src/build/a.ts; echo Done.`)
-		run := s.run("run", s.Plan("- One ´id: a´ ´accept: sh check.sh´")).Want(0, "edited-checks", "left-out").JSON()
+		run := s.run("run", "--on-doubt=warn", s.Plan("- One ´id: a´ ´accept: sh check.sh´")).Want(0, "edited-checks", "left-out").JSON()
 		testkit.Equal(t, "the proof", run.Step("a").Proof, "fixed")
 		saved := "ralph/" + run.Run + "/a-try-1-left-out"
 		testkit.Equal(t, "the saved files", s.Git("ls-tree", "-r", "--name-only", saved), "src/build/a.ts")

@@ -57,6 +57,7 @@ func (p *project) create(t *testing.T) *testkit.Repo {
 	config := p.config()
 	t.Logf("config:\n%s", config)
 	r := testkit.New(t, append(p.files, ".ralph/squad.toml", config)...)
+	r.Config(`on_doubt = "warn"`) // the checks alone must keep red work out
 	r.Agent("agent", `sh "$SCRATCH/$RALPH_STEP.sh" && echo Done.`)
 	if p.copies {
 		r.Write(".env", envFile)

@@ -131,7 +131,7 @@ func TestWebShowsDoubtsFirstAndSaysWhenADiffIsCut(t *testing.T) {
 	r := testkit.New(t)
 	r.Agent("idler", "true")
 	plan := "- Idle ´accept: true´\n- Fill ´run: head -c 5000000 /dev/zero | tr '\\0' x >long´"
-	run := "/runs/" + r.Ralph("run", "--json", r.Plan(plan)).Want(0).JSON().Run
+	run := "/runs/" + r.Ralph("run", "--json", "--on-doubt=warn", r.Plan(plan)).Want(0).JSON().Run
 	s := serve(r)
 	for _, path := range []string{run, run + "/step?id=1.1"} {
 		top, _, _ := strings.Cut(s.want(200, s.request("GET", path, nil)), "<h2>")

@@ -28,8 +28,8 @@ allow_known_failures = true
 junit = ["out/*.xml"]
 protect = [".ci/**"]
 tests = ["qa/**"]
-on_doubt = "ask"
-refuse_nested = true
+on_doubt = "warn"
+refuse_nested = false
 try_drafts = true
 strict = true
 copy = ".env"
@@ -82,7 +82,7 @@ var everyValue = squad.Config{
 	Copy: []string{".env"}, Setup: []string{"npm ci"}, SetupInputs: []string{"package-lock.json"},
 	Cache: []string{"node_modules"}, CleanRoom: squad.CleanRoomCold, Writable: []string{"~/.cache/bazel"}, Jobs: 7, CheckJobs: 199, Attempts: 2,
 	Timeout: 90 * time.Minute, CheckTimeout: 90 * time.Second, RateLimitWait: 2 * time.Hour, Budget: 12,
-	Tests: []string{"qa/**"}, OnDoubt: squad.OnDoubtAsk, RefuseNested: true, TryDrafts: true,
+	Tests: []string{"qa/**"}, OnDoubt: squad.OnDoubtWarn, RefuseNested: false, TryDrafts: true,
 
 	Hold: true, Notify: "cat",
 	Into: "next", NoLand: true, CommitTemplate: "{{.Title}}\n\n{{range .Files}}{{.}}{{end}}",

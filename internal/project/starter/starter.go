@@ -73,8 +73,6 @@ type setting struct {
 	comment string
 	example string
 	values  []string
-	// isSet writes the example as the key's value.
-	isSet bool
 }
 
 func config(t toolchain, copies []string) string {
@@ -116,19 +114,6 @@ func config(t toolchain, copies []string) string {
 			values:  copies,
 		},
 		{key: "protect", comment: "No step may change these.", example: `[".github/**"]`},
-		{
-			key:     "on_doubt",
-			comment: `A step may pass by weakening its tests. "ask" holds such a step for you, and "warn" lands it.`,
-			example: `"ask"`,
-			isSet:   true,
-		},
-		{key: "refuse_nested", comment: "An agent may not start a run of its own.", example: "true", isSet: true},
-		{
-			key:     "try_drafts",
-			comment: "`draft` runs the checks that its agent has written, and asks again for any that pass already.",
-			example: "true",
-			isSet:   true,
-		},
 		{key: "jobs", comment: "Workers at once.", example: "4"},
 		{key: "budget", comment: "Dollars after which a run starts no more work.", example: "20"},
 	}
@@ -139,8 +124,6 @@ func config(t toolchain, copies []string) string {
 		switch {
 		case len(s.values) > 0:
 			fmt.Fprintf(&out, "%s = %s\n", s.key, list(s.values))
-		case s.isSet:
-			fmt.Fprintf(&out, "%s = %s\n", s.key, s.example)
 		default:
 			fmt.Fprintf(&out, "# %s = %s\n", s.key, s.example)
 		}

@@ -29,7 +29,7 @@ With --from, the agent turns a document into a plan, and GOAL may be left out.
 
 With --try, or with try_drafts in the config, set-up and the plan's checks run in
 the clean room before you have read them. The agent is asked to replace those that
-pass already. init turns try_drafts on, and --try=false turns it off.`,
+pass already. --try=false overrides the key.`,
 		Example: `  ralph squad draft "Replace the logger with slog"
   ralph squad draft "Split the parser package" -o split.md --provider codex
   ralph squad draft --from design.md "Only the server's part"`,

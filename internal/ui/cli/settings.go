@@ -42,7 +42,7 @@ func addSettingsFlags(cmd *cobra.Command) *settingsFlags {
 	f.BoolVar(&c.Strict, "strict", false, "refuse steps that have no check")
 	f.BoolVar(&c.AllowRedBase, "allow-red-base", false,
 		"start even if the gate fails on the base, for a plan that fixes it")
-	f.StringVar((*string)(&c.OnDoubt), "on-doubt", string(squad.OnDoubtWarn),
+	f.StringVar((*string)(&c.OnDoubt), "on-doubt", string(defaults.OnDoubt),
 		"`MODE` for a step whose pass is in doubt: warn (land it) or ask (hold it for approve or reject)")
 	completeWords(cmd, "on-doubt", "warn", "ask")
 	f.BoolVar(&c.AllowKnownFailures, "allow-known-failures", false,
