@@ -16,6 +16,9 @@ import (
 	"github.com/ralph-squad/ralph/store"
 )
 
+// lockPoll is how often an owner looks whether another driver has left its run.
+const lockPoll = 200 * time.Millisecond
+
 // owner drives a request from its caller's latest message to the reply.
 type owner struct {
 	*Server
@@ -103,14 +106,24 @@ func (o *owner) work(ctx context.Context) error {
 	if _, err := o.DB.Run(o.r.ID); errors.Is(err, store.ErrNotFound) {
 		return o.startRun(ctx)
 	}
-	err := o.continueRun(ctx)
-	// The operator may be driving the run from a terminal. Wait until it stops.
-	for o.DB.Live(o.r.ID) {
-		if !progress.Sleep(ctx, time.Second) {
-			break
+	// The operator may have the run open, and the workers of a killed server keep its
+	// lock until they have ended. A request to go on then waits for its turn.
+	for {
+		err := o.continueRun(ctx)
+		if !o.awaitStop(ctx) || !errors.Is(err, squad.ErrRunning) {
+			return err
 		}
 	}
-	return err
+}
+
+// awaitStop waits until nobody drives the run. It reports false if ctx has ended.
+func (o *owner) awaitStop(ctx context.Context) bool {
+	for o.DB.Live(o.r.ID) {
+		if !progress.Sleep(ctx, lockPoll) {
+			return false
+		}
+	}
+	return ctx.Err() == nil
 }
 
 func (o *owner) startRun(ctx context.Context) error {
@@ -128,13 +141,10 @@ func (o *owner) continueRun(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	step, waits := o.waitingStep(o.r)
-	switch {
-	case waits:
-		err = o.answer(ctx, o.r.ID, step, text)
-	case !o.DB.Live(o.r.ID):
-		_, err = o.Engine.Resume(ctx, o.r.ID, squad.Limits{})
+	if step, waits := o.waitingStep(o.r); waits {
+		return o.answer(ctx, o.r.ID, step, text)
 	}
+	_, err = o.Engine.Resume(ctx, o.r.ID, squad.Limits{})
 	return err
 }
 
@@ -144,14 +154,14 @@ func (o *owner) markWorking() error {
 		return err
 	}
 	r.State = store.Working
-	return o.save(r, store.KindStarted, "")
+	r.Updated = time.Now()
+	return o.save(r, o.r.Owner, store.KindStarted, "")
 }
 
 // save stores the request and adds a message to its history, unless it has a newer owner.
-func (o *owner) save(r requests.Request, kind store.Kind, text string) error {
-	r.Updated = time.Now()
-	return o.DB.Write(func(tx *store.Tx) error {
-		if err := requests.Save(tx, r, o.r.Owner); err != nil {
+func (s *Server) save(r requests.Request, owner int, kind store.Kind, text string) error {
+	return s.DB.Write(func(tx *store.Tx) error {
+		if err := requests.Save(tx, r, owner); err != nil {
 			return err
 		}
 		return tx.AddMessage(store.Message{Run: r.HistoryID(), Kind: kind, State: r.State, Text: text})
@@ -192,7 +202,7 @@ func (o *owner) reply(runErr error, runCanceled bool) (replied bool, err error) 
 		if err != nil {
 			return err
 		}
-		if err := o.save(r, requests.KindReply, text); err != nil {
+		if err := o.save(r, o.r.Owner, requests.KindReply, text); err != nil {
 			return err
 		}
 		replied = true

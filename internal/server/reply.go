@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
@@ -25,6 +26,8 @@ const maxEvidence = 4 << 20
 func (s *Server) prepareReply(r *requests.Request, runErr error) (string, error) {
 	r.Step = ""
 	r.Attempt = 0
+	// The time is taken first: a run that stops later has news that the reply may lack.
+	r.Updated = time.Now()
 	if _, err := s.DB.Run(r.ID); errors.Is(err, store.ErrNotFound) {
 		if r.Canceling {
 			r.State = store.Canceled

@@ -171,6 +171,9 @@ func (r *rig) Run(ctx context.Context, job squad.Job) (*squad.Status, error) {
 }
 
 func (r *rig) Resume(ctx context.Context, id string, _ squad.Limits) (*squad.Status, error) {
+	if r.opts.DB.Live(id) {
+		return nil, squad.ErrRunning
+	}
 	if run, err := r.opts.DB.Run(id); run.State != store.RunInterrupted {
 		return nil, err
 	}

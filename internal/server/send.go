@@ -3,7 +3,9 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"iter"
+	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
@@ -46,6 +48,9 @@ func (s *Server) follow(ctx context.Context, r requests.Request, after int64) it
 			if err == nil {
 				select {
 				case <-grown:
+					continue
+				case <-time.After(operatorPoll):
+					_ = s.catchUp(a2a.TaskID(r.ID)) // the next round tries again
 					continue
 				case <-ctx.Done():
 					err = ctx.Err()
@@ -118,7 +123,7 @@ func (s *Server) SubscribeToTask(ctx context.Context, req *a2a.SubscribeToTaskRe
 				"task %s is %s, so nothing more will come: get it instead", r.ID, r.State)
 		}
 		history, err := requests.History(s.DB, r, 0)
-		return r, history, err
+		return r, history, errors.Join(err, s.catchUp(req.ID))
 	})
 }
 

@@ -3,7 +3,8 @@
 // Each A2A task is stored as a request, and has one run. A caller's message is
 // admitted (admission.go) and given to an owner (owner.go), which drives the run
 // until there is a result or a question, and then stores a reply (reply.go).
-// Streams and webhooks only read the stored history.
+// Streams and webhooks only read the stored history. What the operator does to a
+// waiting run becomes a reply when the caller next looks (operator.go).
 //
 // Server replaces the SDK's request handler, which would keep a second copy of
 // each task. Here the database alone says where a task stands.
@@ -118,7 +119,6 @@ func Start(opts Options) (*Server, error) {
 		s.Close()
 		return nil, err
 	}
-	s.background.Go(s.watchOperator)
 	return s, nil
 }
 

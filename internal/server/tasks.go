@@ -87,6 +87,9 @@ func (s *Server) GetTask(_ context.Context, req *a2a.GetTaskRequest) (*a2a.Task,
 	if err := checkHistoryLength(req.HistoryLength); err != nil {
 		return nil, err
 	}
+	if err := s.catchUp(req.ID); err != nil {
+		return nil, err
+	}
 	r, err := s.request(req.ID)
 	if err != nil {
 		return nil, err
@@ -118,6 +121,9 @@ func (s *Server) ListTasks(_ context.Context, req *a2a.ListTasksRequest) (*a2a.L
 			return nil, refuse(a2a.ErrInvalidParams, "pageToken is not one of this server's")
 		}
 		filter.After.Updated = time.UnixMilli(updated)
+	}
+	if err := s.catchUpAll(); err != nil {
+		return nil, err
 	}
 	page, total, err := requests.Page(s.DB, s.Repo, filter)
 	list := &a2a.ListTasksResponse{Tasks: make([]*a2a.Task, min(len(page), size)), TotalSize: total, PageSize: size}
