@@ -33,8 +33,8 @@ func flagsOf(name, help string) []string {
 	return lines
 }
 
-func TestCommandsAndFlags(t *testing.T) {
-	t.Parallel()
+// commandsAndFlags returns a line for each fact that the help gives about a command or a flag.
+func commandsAndFlags(t *testing.T) []string {
 	r := testkit.Empty(t)
 	help := ralph(r, "--help").Want(0).Stdout
 	lines := flagsOf("squad", help)
@@ -43,7 +43,21 @@ func TestCommandsAndFlags(t *testing.T) {
 		lines = append(lines, name)
 		lines = append(lines, flagsOf(name, ralph(r, match[1], "--help").Want(0).Stdout)...)
 	}
-	checkList(t, "commands.txt", lines)
+	return lines
+}
+
+func TestCommandsAndFlags(t *testing.T) {
+	t.Parallel()
+	checkList(t, "commands.txt", commandsAndFlags(t))
+}
+
+func TestCommandsAndFlagsOf0ad050b(t *testing.T) {
+	t.Parallel()
+	var changed []string
+	for _, name := range []string{"run", "each", "gate", "serve"} {
+		changed = append(changed, "squad "+name+` --on-doubt VALUE (default "warn")`)
+	}
+	checkList(t, "0ad050b/commands.txt", commandsAndFlags(t), changed...)
 }
 
 func TestExitCodes(t *testing.T) {
@@ -70,6 +84,7 @@ func TestConfigKeys(t *testing.T) {
 	plan := r.Plan("- Step. ´accept: true´")
 	for _, config := range []string{
 		readTestdata(t, "every-key.toml"),
+		readTestdata(t, "0ad050b/more-keys.toml"),
 		"on_question = 'ask'\nfanout = 'auto'\nprovider = 'claude'\ngate = 'true'",
 		"fanout = 'native'\nstall_timeout = '0s'\nprogress.interval = '0s'\nproviders.mine.command = 'true'",
 	} {

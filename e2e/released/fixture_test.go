@@ -55,8 +55,8 @@ func poolTag(r *testkit.Repo) string {
 	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(r.Home+"\x00"+r.Path(".git"))))
 }
 
-// save writes the fixture, with the files of r, to testdata.
-func (f *fixture) save(r *testkit.Repo) {
+// save writes the fixture, with the files of r, to a folder of testdata.
+func (f *fixture) save(r *testkit.Repo, folder string) {
 	t := r.T
 	relocate := strings.NewReplacer(root(r), rootPlaceholder, poolTag(r), poolPlaceholder)
 	f.Files = readFiles(r)
@@ -72,9 +72,10 @@ func (f *fixture) save(r *testkit.Repo) {
 
 	encoded, err := json.MarshalIndent(f, "", " ")
 	must(t, err)
-	must(t, os.WriteFile("testdata/state.json", []byte(relocate.Replace(string(encoded))+"\n"), 0o644))
-	must(t, os.WriteFile("testdata/state.sql", []byte(relocate.Replace(dump)), 0o644))
-	must(t, os.WriteFile("testdata/state.pack", []byte(r.Read(r.Note("pack"))), 0o644))
+	state := filepath.Join("testdata", folder, "state")
+	must(t, os.WriteFile(state+".json", []byte(relocate.Replace(string(encoded))+"\n"), 0o644))
+	must(t, os.WriteFile(state+".sql", []byte(relocate.Replace(dump)), 0o644))
+	must(t, os.WriteFile(state+".pack", []byte(r.Read(r.Note("pack"))), 0o644))
 }
 
 // readFiles returns all below the root but git's templates, and what the other two files of a fixture hold.
@@ -112,17 +113,23 @@ func readFiles(r *testkit.Repo) []file {
 	return files
 }
 
-// restore unpacks the fixture into new folders.
+// restore unpacks the fixture of 081292a into new folders.
 func restore(t *testing.T) (*testkit.Repo, fixture) {
+	t.Helper()
+	return restoreFrom(t, ".")
+}
+
+// restoreFrom is restore for the fixture in a folder of testdata.
+func restoreFrom(t *testing.T, folder string) (*testkit.Repo, fixture) {
 	t.Helper()
 	r := testkit.Empty(t)
 	relocate := strings.NewReplacer(rootPlaceholder, root(r), poolPlaceholder, poolTag(r))
 
-	r.Write(r.Note("pack"), readTestdata(t, "state.pack"))
+	r.Write(r.Note("pack"), readTestdata(t, folder+"/state.pack"))
 	r.Sh(`git init --quiet --object-format=sha1; git unpack-objects -q <"$SCRATCH/pack"`)
 
 	var f fixture
-	must(t, json.Unmarshal([]byte(relocate.Replace(readTestdata(t, "state.json"))), &f))
+	must(t, json.Unmarshal([]byte(relocate.Replace(readTestdata(t, folder+"/state.json"))), &f))
 	for _, saved := range f.Files {
 		path := filepath.Join(root(r), saved.Path)
 		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
@@ -133,7 +140,7 @@ func restore(t *testing.T) (*testkit.Repo, fixture) {
 
 	db, err := sql.Open("sqlite", filepath.Join(r.Home, "ralph.db"))
 	must(t, err)
-	_, err = db.Exec(relocate.Replace(readTestdata(t, "state.sql")))
+	_, err = db.Exec(relocate.Replace(readTestdata(t, folder+"/state.sql")))
 	must(t, err)
 	must(t, db.Close())
 	return r, f

@@ -1,11 +1,13 @@
-// Package released holds today's program to the promises of the release 081292a:
-// what that release stored still opens, and what it offered is all still there.
+// Package released holds today's program to the promises of its releases: what
+// they stored still opens, and what their user docs show is all still there.
 //
-// The files in testdata were written by the release. A test that fails here is
-// mended in the program, never in those files. To pin more, extend the tests,
-// build the release from a checkout of it, and record again (this needs sqlite3):
+// The release 081292a wrote the files in testdata, and 0ad050b those in its
+// subfolder. A test that fails here is mended in the program, never in those files.
+// To pin more, extend the tests, build the release from a checkout of it, and
+// record again (this needs sqlite3):
 //
-//	go test ./e2e/released -record -binary=BINARY -source=CHECKOUT
+//	go test ./e2e/released -record -binary=BINARY -source=CHECKOUT -skip 0ad050b
+//	go test ./e2e/released -record -binary=BINARY -source=CHECKOUT -run 0ad050b
 //
 // Without -record, the same flags run the tests on the release itself.
 package released
@@ -62,8 +64,9 @@ func ralph(r *testkit.Repo, args ...string) testkit.Result {
 	return r.Launch(command(r, args...)).Wait()
 }
 
-// checkList fails for each line of a list in testdata that today lacks. Additions pass.
-func checkList(t *testing.T, name string, today []string) {
+// checkList fails for each line of a list in testdata that today lacks. Additions pass,
+// and so do the lines in changed, for each of which CHANGELOG.md has an upgrade step.
+func checkList(t *testing.T, name string, today []string, changed ...string) {
 	t.Helper()
 	path := filepath.Join("testdata", name)
 	if recording(t) {
@@ -71,7 +74,7 @@ func checkList(t *testing.T, name string, today []string) {
 		must(t, os.WriteFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o644))
 	}
 	for _, line := range strings.Split(strings.TrimSpace(readTestdata(t, name)), "\n") {
-		if !slices.Contains(today, line) {
+		if !slices.Contains(today, line) && !slices.Contains(changed, line) {
 			t.Errorf("released, and now gone or changed: %s", line)
 		}
 	}

@@ -117,5 +117,5 @@ func TestRecord(t *testing.T) {
 	idle, err := filepath.Glob(filepath.Join(r.Home, "worktrees", "*", "*.state"))
 	must(t, err)
 	testkit.Equal(t, "the pool has an idle worktree", len(idle) > 0, true)
-	f.save(r)
+	f.save(r, ".")
 }

@@ -42,9 +42,9 @@ func sameValues(t *testing.T, what, released, today string) {
 	}
 }
 
-func TestStoredRunsReadAsTheyDid(t *testing.T) {
-	t.Parallel()
-	r, f := restore(t)
+// checkViews checks that today's program prints of the stored runs what the release did.
+func (f *fixture) checkViews(r *testkit.Repo) {
+	t := r.T
 	for _, v := range f.Views {
 		what := strings.Join(v.Args, " ")
 		today := ralph(r, v.Args...).Want(0).Stdout
@@ -54,6 +54,12 @@ func TestStoredRunsReadAsTheyDid(t *testing.T) {
 			testkit.Equal(t, what, today, v.Stdout)
 		}
 	}
+}
+
+func TestStoredRunsReadAsTheyDid(t *testing.T) {
+	t.Parallel()
+	r, f := restore(t)
+	f.checkViews(r)
 	ralph(r, "status", f.IDs["waiting"]).Want(0, "Which colour?")
 	ralph(r, "logs", "--run", f.IDs["finished"], "2.1").Want(0, "made notes")
 	ralph(r, "logs", "--run", f.IDs["finished"], "--merge").Want(0, "cp deps.txt deps/lib")
