@@ -35,27 +35,34 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Brief() }
 
-// Brief is the failure for a person: the summary, the last lines of output and
-// the hint.
+// Brief is the failure for a person: the summary, the first error with its context,
+// and the hint. If no error is recognised, the last lines of output stand for it.
 func (f *Failure) Brief() string {
-	const maxLines, maxBytes = 8, 800
-	lines := strings.Split(strings.TrimSpace(text.Safe(f.Output)), "\n")
-	last := strings.Join(lines[max(0, len(lines)-maxLines):], "\n")
-	brief := strings.TrimSpace(f.Summary + "\n" + text.Tail(last, maxBytes))
+	const maxLines, maxBytes = 8, 1200
+	shown := text.Head(firstError(f.FirstErrors, f.Output), maxBytes)
+	if shown == "" {
+		lines := strings.Split(strings.TrimSpace(text.Safe(f.Output)), "\n")
+		shown = text.Tail(strings.Join(lines[max(0, len(lines)-maxLines):], "\n"), maxBytes)
+	}
+	brief := strings.TrimSpace(f.Summary + "\n" + shown)
 	return strings.TrimSpace(brief + "\n" + strings.TrimSpace(f.Hint))
 }
 
 // Full is the failure for the worker that must mend it.
 func (f *Failure) Full() string {
-	const maxTests = 50
+	const maxTests, screenful = 50, 40
 	full := f.Summary
 	if len(f.Tests) > 0 {
 		full += "\n\nThe tests that failed: " + text.List(f.Tests, maxTests)
 	}
-	if f.FirstErrors != "" {
-		full += "\n\nThe first errors:\n\n" + strings.TrimSpace(text.Safe(f.FirstErrors))
-	}
 	output := strings.TrimSpace(text.Safe(f.Output))
+	first := f.FirstErrors
+	if first == "" && strings.Count(output, "\n") > screenful && firstError(output) != "" {
+		first = FirstErrors(output)
+	}
+	if first != "" {
+		full += "\n\nThe first errors:\n\n" + strings.TrimSpace(text.Safe(first))
+	}
 	if output != "" {
 		full += "\n\nThe end of the output:\n\n" + text.Tail(output, MaxOutput)
 	}
