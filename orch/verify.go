@@ -11,6 +11,7 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/check"
+	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 )
 
@@ -24,7 +25,7 @@ func Verify(ctx context.Context, own *check.Session, snapshot check.Snapshot) (*
 	}
 	step := snapshot.Step
 	exit := step.Attempt.Exit
-	if check.Judged(step.Step, snapshot.Gate) && step.Branch == "" && strings.TrimSpace(exit.Output) == "" {
+	if sched.Judged(step.Step, snapshot.Gate) && step.Branch == "" && strings.TrimSpace(exit.Output) == "" {
 		return &work.Failure{
 			Summary: "the step has no check, and its worker gave no account of the work",
 			Advice:  "End by saying what you did.",

@@ -1,31 +1,17 @@
 package squad
 
-import (
-	"errors"
-
-	"github.com/ralph-squad/ralph/internal/engine/rerun"
-)
+import "github.com/ralph-squad/ralph/internal/engine/control"
 
 // Errors that callers can tell apart with errors.Is. The error itself says more.
 var (
 	// ErrNoRun means that the repository has no such run, or none at all.
-	ErrNoRun = errors.New("no such run")
+	ErrNoRun = control.ErrNoRun
 	// ErrNoStep means that the run has no such step.
-	ErrNoStep = errors.New("no such step")
+	ErrNoStep = control.ErrNoStep
 	// ErrRunning means that another process is driving the run or its plan.
-	ErrRunning = rerun.ErrRunning
+	ErrRunning = control.ErrRunning
 	// ErrNotRunning means that no process is driving the run.
-	ErrNotRunning = errors.New("not running")
+	ErrNotRunning = control.ErrNotRunning
 	// ErrRefused means that a command does not fit the state of its run or step.
-	ErrRefused = errors.New("the command is refused")
+	ErrRefused = control.ErrRefused
 )
-
-// markedError is an error that also matches one of the errors above.
-type markedError struct {
-	error
-	mark error
-}
-
-func (e markedError) Unwrap() []error { return []error{e.error, e.mark} }
-
-func marked(mark, err error) error { return markedError{error: err, mark: mark} }

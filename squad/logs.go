@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/ralph-squad/ralph/internal/sandbox/joblog"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // LogOptions says how much of a log to write. The zero value is all that the
@@ -104,4 +105,20 @@ func copyLogTail(w io.Writer, path string, size int) error {
 	}
 	_, err = io.WriteString(w, tail)
 	return err
+}
+
+// findForLog is find, except that the latest run may be one that was refused.
+func (s *Squad) findForLog(name string) (store.Run, error) {
+	run, findErr := s.find(name)
+	if name != "" {
+		return run, findErr
+	}
+	refused, err := s.db.StartingRuns(s.repo.Common)
+	if err != nil {
+		return run, err
+	}
+	if len(refused) > 0 && refused[0].Created.After(run.Created) {
+		return refused[0], nil
+	}
+	return run, findErr
 }

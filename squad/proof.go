@@ -10,14 +10,14 @@ import (
 
 // Proof says what the pass of an agent's step shows. It is empty until the step
 // has passed its checks, and for a step that has no acceptance or no agent.
-type Proof string
+type Proof = sched.Proof
 
 // The kinds of proof.
 const (
 	// ProofFixed means that the step's acceptance failed on its base, and passes now.
-	ProofFixed = Proof(sched.Fixed)
+	ProofFixed = sched.Fixed
 	// ProofKept means that it passed on the base too.
-	ProofKept = Proof(sched.Kept)
+	ProofKept = sched.Kept
 )
 
 // Doubt is a reason to think that a step is not done, although its checks pass.
@@ -43,17 +43,6 @@ const (
 	DoubtLeftOut = DoubtKind(sched.LeftOut)
 )
 
-// OnDoubt says what becomes of a step that has doubts.
-type OnDoubt string
-
-// The ways to treat a doubt.
-const (
-	// OnDoubtWarn lands the step, and reports its doubts.
-	OnDoubtWarn OnDoubt = "warn"
-	// OnDoubtAsk holds the step until a person approves or rejects it.
-	OnDoubtAsk OnDoubt = "ask"
-)
-
 // ProviderStatus is what one provider has done in a run.
 type ProviderStatus struct {
 	Name string `json:"name"`
@@ -68,7 +57,7 @@ func (s StepStatus) withFindings(findings sched.Findings) StepStatus {
 	if s.State == StateSubmitted || s.State == StateFailed || s.State == StateCanceled {
 		return s // the work that they were about has been refused
 	}
-	s.Proof = Proof(findings.Proof)
+	s.Proof = findings.Proof
 	for _, doubt := range findings.Doubts {
 		s.Doubts = append(s.Doubts, Doubt{Kind: DoubtKind(doubt.Kind), Text: doubt.Text})
 	}
@@ -99,7 +88,7 @@ func providerStatuses(tasks []store.Task, usages []store.Usage) []ProviderStatus
 	finished := map[string]int{}
 	for _, usage := range usages {
 		calls[usage.Provider] = append(calls[usage.Provider], usage)
-		if usage.Call == workerCall && completedBy[usage.Task] == usage.Attempt {
+		if usage.Call == store.WorkerCall && completedBy[usage.Task] == usage.Attempt {
 			finished[usage.Provider]++
 		}
 	}

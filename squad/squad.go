@@ -6,8 +6,8 @@
 package squad
 
 import (
-	"errors"
-
+	"github.com/ralph-squad/ralph/internal/engine/control"
+	"github.com/ralph-squad/ralph/internal/engine/driver"
 	"github.com/ralph-squad/ralph/squad/provider"
 	"github.com/ralph-squad/ralph/store"
 	"github.com/ralph-squad/ralph/worktree"
@@ -31,9 +31,10 @@ type Options struct {
 
 // Squad runs plans in one repository. It is safe for concurrent use.
 type Squad struct {
-	opts Options
-	repo *worktree.Repo
-	db   *store.Store
+	opts    Options
+	repo    *worktree.Repo
+	db      *store.Store
+	control *control.Control
 }
 
 // Open finds the repository and opens the state folder.
@@ -46,26 +47,15 @@ func Open(opts Options) (*Squad, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Squad{opts: opts, repo: repo, db: db}, nil
+	s := &Squad{opts: opts, repo: repo, db: db}
+	host := &driver.Host{Repo: repo, DB: db, Providers: opts.Providers, Announce: s.announce, Relay: s.relay}
+	s.control = &control.Control{Host: host}
+	return s, nil
 }
 
 // Close closes the database. No call may be under way.
 func (s *Squad) Close() error { return s.db.Close() }
 
-// find returns a run as a user names it.
-func (s *Squad) find(run string) (store.Run, error) {
-	row, err := s.db.FindRun(s.repo.Common, run)
-	if errors.Is(err, store.ErrNotFound) {
-		err = marked(ErrNoRun, s.mentionRefusal(run, err))
-	}
-	return row, err
-}
+func (s *Squad) find(run string) (store.Run, error) { return s.control.Find(run) }
 
-// findStep returns a step of the run with exactly this id.
-func (s *Squad) findStep(run, step string) (store.Task, error) {
-	task, err := s.db.FindTask(run, step)
-	if errors.Is(err, store.ErrNotFound) {
-		err = marked(ErrNoStep, err)
-	}
-	return task, err
-}
+func (s *Squad) findStep(run, step string) (store.Task, error) { return s.control.FindStep(run, step) }

@@ -1,10 +1,11 @@
 package squad
 
 import (
-	"math"
 	"time"
 
+	"github.com/ralph-squad/ralph/internal/database/placements"
 	"github.com/ralph-squad/ralph/internal/database/pulls"
+	"github.com/ralph-squad/ralph/internal/engine/control"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/store"
 )
@@ -328,12 +329,31 @@ func spending(usages []store.Usage) Spending {
 		}
 		sum.KnownCostUSD += *usage.CostUSD
 	}
-	sum.KnownCostUSD = roundCost(sum.KnownCostUSD)
+	sum.KnownCostUSD = store.RoundCost(sum.KnownCostUSD)
 	if allCostsKnown {
 		sum.CostUSD = new(sum.KnownCostUSD)
 	}
 	return sum
 }
 
-// roundCost removes the floating-point error from a sum of costs.
-func roundCost(usd float64) float64 { return math.Round(usd*1e9) / 1e9 }
+// nameWorkers adds to each step the fleet's worker that it was last on.
+func (s *Squad) nameWorkers(status *Status) error {
+	workers, err := placements.Latest(s.db, status.Run)
+	for i, step := range status.Steps {
+		status.Steps[i].Worker = workers[step.ID]
+	}
+	return err
+}
+
+// describeStart fills in the status of a run that is stored as starting.
+func describeStart(status *Status, live bool) {
+	if live && status.Ended.IsZero() {
+		status.State = RunRunning
+		status.CheckingBase = true
+		return
+	}
+	status.State = RunRefused
+	if status.Reason == "" {
+		status.Reason = control.InterruptedAtStart
+	}
+}

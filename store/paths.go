@@ -42,3 +42,6 @@ func (s *Store) LogPath(task Task, attempt int) string {
 
 // MergeLogPath returns the log of the checks on the base and on merged trees.
 func (s *Store) MergeLogPath(run string) string { return filepath.Join(s.RunDir(run), MergeLogName) }
+
+// TakenDir returns the folder of the worktrees that people have taken from a run.
+func (s *Store) TakenDir(run string) string { return filepath.Join(s.Home(), "taken", run) }

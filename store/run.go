@@ -127,3 +127,8 @@ func (s *Store) latestRun(repo string) (Run, error) {
 func (s *Store) Plan(run string) (string, error) {
 	return database.Value[string](s.db(), "SELECT plan FROM plans WHERE run = ?", run)
 }
+
+// Unfinished reports whether the run is going, or may be resumed.
+func (r Run) Unfinished() bool {
+	return r.State == RunRunning || r.State == RunInterrupted || r.State == RunWaiting
+}

@@ -1,6 +1,10 @@
 package store
 
-import "github.com/ralph-squad/ralph/internal/database"
+import (
+	"math"
+
+	"github.com/ralph-squad/ralph/internal/database"
+)
 
 // Usage is what one model call has used. A call that serves several tasks is
 // divided among them, with one Usage each.
@@ -42,3 +46,9 @@ func (s *Store) Usages(run string) ([]Usage, error) {
 func (s *Store) TotalCost(run string) (float64, error) {
 	return database.Value[float64](s.db(), "SELECT total(cost_usd) FROM usage WHERE run = ?", run)
 }
+
+// RoundCost removes the floating-point error from a sum of costs.
+func RoundCost(usd float64) float64 { return math.Round(usd*1e9) / 1e9 }
+
+// WorkerCall is the Call of the agent's call that does a step's work.
+const WorkerCall = "worker"

@@ -124,7 +124,7 @@ func (m *merge) announceCheck(built stack) error {
 func (m *merge) completion(l layer, now time.Time) sched.Completion {
 	s := l.step
 	gate := slices.Concat(m.Gate, m.MergeGate)
-	c := sched.Completion{Step: s.ID, Stage: sched.Unchanged, Verified: !check.Judged(s.Step, gate), Ended: now}
+	c := sched.Completion{Step: s.ID, Stage: sched.Unchanged, Verified: !sched.Judged(s.Step, gate), Ended: now}
 	if s.Attempt.Findings.Has(sched.NoChange) {
 		c.Verified = false
 	}
