@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
-	"github.com/ralph-squad/ralph/internal/database/checkhistory"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // Flake is a suite that failed and then passed on one commit.
@@ -20,7 +20,7 @@ type Flake struct {
 
 // addFlakes gives a status its flakes, and a warning for each step that may have brought one.
 func (s *Squad) addFlakes(status *Status) error {
-	flakes, err := checkhistory.History{DB: s.db, Run: status.Run}.Flakes()
+	flakes, err := store.History{DB: s.db, Run: status.Run}.Flakes()
 	status.Flakes = make([]Flake, len(flakes))
 	for i, flake := range flakes {
 		status.Flakes[i] = Flake{Command: flake.Command, Step: flake.Step, Commit: flake.Commit}
@@ -35,7 +35,7 @@ func (s *Squad) addFlakes(status *Status) error {
 
 // flakesElsewhere reports whether a command has also flaked on a tree that cannot
 // have held the step's work.
-func flakesElsewhere(flake checkhistory.Flake, all []checkhistory.Flake, status *Status) bool {
+func flakesElsewhere(flake store.Flake, all []store.Flake, status *Status) bool {
 	stepNamed := func(id string) StepStatus {
 		at := slices.IndexFunc(status.Steps, func(step StepStatus) bool { return step.ID == id })
 		if at < 0 {
@@ -44,7 +44,7 @@ func flakesElsewhere(flake checkhistory.Flake, all []checkhistory.Flake, status 
 		return status.Steps[at]
 	}
 	suspect := stepNamed(flake.Step)
-	return slices.ContainsFunc(all, func(other checkhistory.Flake) bool {
+	return slices.ContainsFunc(all, func(other store.Flake) bool {
 		if other.Command != flake.Command || other.Step == flake.Step {
 			return false
 		}

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
-	"github.com/ralph-squad/ralph/internal/database/knownfailures"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // KnownFailure is a test that failed on a run's base, and that
@@ -20,15 +20,15 @@ type KnownFailure struct {
 
 // knownFailures returns the tests that were excused on a run's base.
 func (s *Squad) knownFailures(status *Status) ([]KnownFailure, error) {
-	onBase, err := knownfailures.On(s.db, status.Run, status.Base)
+	onBase, err := s.db.KnownFailures(status.Run, status.Base)
 	if err != nil || len(onBase) == 0 {
 		return nil, err
 	}
-	onTip, err := knownfailures.On(s.db, status.Run, status.Commit)
+	onTip, err := s.db.KnownFailures(status.Run, status.Commit)
 	var known []KnownFailure
 	for _, then := range onBase {
 		now := then
-		at := slices.IndexFunc(onTip, func(result knownfailures.Result) bool { return result.Command == then.Command })
+		at := slices.IndexFunc(onTip, func(result store.KnownFailures) bool { return result.Command == then.Command })
 		if at >= 0 {
 			now = onTip[at]
 		}

@@ -3,8 +3,6 @@ package squad
 import (
 	"time"
 
-	"github.com/ralph-squad/ralph/internal/database/placements"
-	"github.com/ralph-squad/ralph/internal/database/pulls"
 	"github.com/ralph-squad/ralph/internal/engine/control"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/store"
@@ -272,7 +270,7 @@ func (s *Squad) fillIn(status *Status) error {
 	for _, warning := range warnings {
 		status.Warnings = append(status.Warnings, warning.Text)
 	}
-	pr, err := pulls.Get(s.db, status.Run)
+	pr, err := s.db.PullRequest(status.Run)
 	if err != nil {
 		return err
 	}
@@ -338,7 +336,7 @@ func spending(usages []store.Usage) Spending {
 
 // nameWorkers adds to each step the fleet's worker that it was last on.
 func (s *Squad) nameWorkers(status *Status) error {
-	workers, err := placements.Latest(s.db, status.Run)
+	workers, err := s.db.Placements(status.Run)
 	for i, step := range status.Steps {
 		status.Steps[i].Worker = workers[step.ID]
 	}

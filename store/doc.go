@@ -1,8 +1,7 @@
 // Package store keeps the state of Ralph Squad's runs in one SQLite database,
 // which all of a user's repositories share. It knows nothing of git or of scheduling.
 //
-// To start, watch or steer runs, use package squad. Use this package to read
-// what is stored about them.
+// Programs use package squad: this one may change.
 //
 // # What is stored
 //
@@ -50,6 +49,5 @@
 // # Compatibility
 //
 // A database of any earlier version opens with all its data. One of a later version is
-// refused. The tables are not part of the API, nor is the JSON in [Run.Config], [Task.Notes]
-// and [Store.Plan]. Structs may gain fields, and sets of constants may gain values.
+// refused.
 package store

@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ralph-squad/ralph/internal/database/checkhistory"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/store"
 )
@@ -16,7 +15,7 @@ import (
 
 // History keeps what checks have done from run to run.
 type History interface {
-	AddFlake(checkhistory.Flake) error
+	AddFlake(store.Flake) error
 	AddPass(commit string) error
 	HasPass(commit string) (bool, error)
 	DropPasses(commit string) error
@@ -183,7 +182,7 @@ func (s *Session) tallyRun(commit string, suites []work.Suite, checked *work.Che
 
 func (s *Session) noteFlake(run commandRun) error {
 	s.checker.MarkFlaky(run.command)
-	flake := checkhistory.Flake{Step: run.step, Command: run.command, Commit: run.commit}
+	flake := store.Flake{Step: run.step, Command: run.command, Commit: run.commit}
 	if flake.Step == "" {
 		flake.Step = s.LoneSteps[run.commit]
 	}

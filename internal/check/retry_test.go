@@ -6,15 +6,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ralph-squad/ralph/internal/database/checkhistory"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/work"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // memory is a History that keeps flakes only.
-type memory struct{ flakes []checkhistory.Flake }
+type memory struct{ flakes []store.Flake }
 
-func (m *memory) AddFlake(f checkhistory.Flake) error {
+func (m *memory) AddFlake(f store.Flake) error {
 	m.flakes = append(m.flakes, f)
 	return nil
 }

@@ -1,10 +1,5 @@
 // Package database is the SQLite plumbing under package store: the connection,
 // transactions, row scanning and column types. It knows no table.
-//
-// Its subpackages hold the tables that are no part of store's public API: feeds
-// for progress updates, requests for the A2A server, and pulls for pull requests.
-// They share store's file and transactions. A store.Store is defined as a DB and
-// a store.Tx as a Tx, so they reach this package by a plain conversion.
 package database
 
 import (

@@ -16,7 +16,6 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/base/lock"
 	"github.com/ralph-squad/ralph/internal/base/text"
-	"github.com/ralph-squad/ralph/internal/database/pulls"
 	"github.com/ralph-squad/ralph/internal/sandbox/secret"
 	"github.com/ralph-squad/ralph/internal/ui/report"
 	"github.com/ralph-squad/ralph/squad"
@@ -122,7 +121,7 @@ func (c *Client) Open(ctx context.Context, sq *squad.Squad, status *squad.Status
 	}
 	defer held.Release()
 
-	pr, err := pulls.Get(db, run.ID)
+	pr, err := db.PullRequest(run.ID)
 	if err != nil {
 		return "", err
 	}
@@ -178,8 +177,8 @@ func (c *Client) Open(ctx context.Context, sq *squad.Squad, status *squad.Status
 	return pr.URL, save(db, pr)
 }
 
-func save(db *store.Store, pr pulls.PullRequest) error {
-	return db.WriteDurably(func(tx *store.Tx) error { return pulls.Save(tx, pr) })
+func save(db *store.Store, pr store.PullRequest) error {
+	return db.WriteDurably(func(tx *store.Tx) error { return tx.SavePullRequest(pr) })
 }
 
 // digest identifies the steps' outcomes. It leaves times out, so that a resume

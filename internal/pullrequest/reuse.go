@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ralph-squad/ralph/internal/database/pulls"
 	"github.com/ralph-squad/ralph/store"
 )
 
@@ -14,15 +13,15 @@ import (
 // run's own, or else an earlier run's. If there is neither, or it has been merged
 // or closed, it is a new one.
 func reuseOrStart(
-	ctx context.Context, db *store.Store, run store.Run, forge forge, own pulls.PullRequest,
-) (pulls.PullRequest, error) {
-	fresh := pulls.PullRequest{Run: run.ID, Branch: run.Branch}
+	ctx context.Context, db *store.Store, run store.Run, forge forge, own store.PullRequest,
+) (store.PullRequest, error) {
+	fresh := store.PullRequest{Run: run.ID, Branch: run.Branch}
 	pr := own
 	if !exists(pr) {
 		var err error
 		pr, err = earlierPullRequest(db, run)
 		if err != nil {
-			return pulls.PullRequest{}, err
+			return store.PullRequest{}, err
 		}
 	}
 	if !exists(pr) {
@@ -30,7 +29,7 @@ func reuseOrStart(
 	}
 	found, err := forge.find(ctx, pr.URL, pr.Branch)
 	if err != nil {
-		return pulls.PullRequest{}, fmt.Errorf("nothing was pushed, since it is not known whether %s is still open: %w",
+		return store.PullRequest{}, fmt.Errorf("nothing was pushed, since it is not known whether %s is still open: %w",
 			cmp.Or(pr.URL, "the one for "+pr.Branch), err)
 	}
 	if found.ended {
@@ -42,19 +41,19 @@ func reuseOrStart(
 }
 
 // exists tells a stored pull request from the zero value.
-func exists(pr pulls.PullRequest) bool { return pr.Run != "" }
+func exists(pr store.PullRequest) bool { return pr.Run != "" }
 
 // earlierPullRequest returns the pull request of the latest run that had the
 // same plan, or whose work this run has taken over. It returns the zero value if
 // there is none, as when the plan file has been reused for another job.
-func earlierPullRequest(db *store.Store, run store.Run) (pulls.PullRequest, error) {
+func earlierPullRequest(db *store.Store, run store.Run) (store.PullRequest, error) {
 	runs, err := db.Runs(run.Repo)
 	if err != nil {
-		return pulls.PullRequest{}, err
+		return store.PullRequest{}, err
 	}
 	plan, err := db.Plan(run.ID)
 	if err != nil {
-		return pulls.PullRequest{}, err
+		return store.PullRequest{}, err
 	}
 	position := slices.IndexFunc(runs, func(r store.Run) bool { return r.ID == run.ID })
 	// takenOver stays true while each earlier run was replaced by the one after it.
@@ -66,9 +65,9 @@ func earlierPullRequest(db *store.Store, run store.Run) (pulls.PullRequest, erro
 		if earlier.State != store.RunReplaced || earlier.Title != run.Title {
 			takenOver = false
 		}
-		pr, err := pulls.Get(db, earlier.ID)
+		pr, err := db.PullRequest(earlier.ID)
 		if err != nil {
-			return pulls.PullRequest{}, err
+			return store.PullRequest{}, err
 		}
 		if !exists(pr) {
 			continue
@@ -78,11 +77,11 @@ func earlierPullRequest(db *store.Store, run store.Run) (pulls.PullRequest, erro
 		}
 		earlierPlan, err := db.Plan(earlier.ID)
 		if err != nil {
-			return pulls.PullRequest{}, err
+			return store.PullRequest{}, err
 		}
 		if earlierPlan == plan {
 			return pr, nil
 		}
 	}
-	return pulls.PullRequest{}, nil
+	return store.PullRequest{}, nil
 }

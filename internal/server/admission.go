@@ -11,14 +11,13 @@ import (
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/ralph-squad/ralph/internal/database/requests"
 	"github.com/ralph-squad/ralph/internal/engine/progress"
 	"github.com/ralph-squad/ralph/store"
 )
 
 // admit checks a message against the stored task, and only then stores it and
 // starts its work. A repeat of the latest message succeeds, and starts nothing.
-func (s *Server) admit(req *a2a.SendMessageRequest) (r requests.Request, err error) {
+func (s *Server) admit(req *a2a.SendMessageRequest) (r store.Request, err error) {
 	text, err := textOf(req.Message)
 	if err != nil {
 		return r, err
@@ -53,12 +52,12 @@ func (s *Server) admit(req *a2a.SendMessageRequest) (r requests.Request, err err
 }
 
 // requestFor returns the stored request that a message belongs to, or else a new one.
-func (s *Server) requestFor(m *a2a.Message) (r requests.Request, stored bool, err error) {
+func (s *Server) requestFor(m *a2a.Message) (r store.Request, stored bool, err error) {
 	if m.TaskID != "" {
 		r, err = s.request(m.TaskID)
 		return r, true, err
 	}
-	r, err = requests.ByFirstMessage(s.DB, s.Repo, m.ID)
+	r, err = s.DB.RequestByFirstMessage(s.Repo, m.ID)
 	if !errors.Is(err, store.ErrNotFound) {
 		return r, true, err
 	}
@@ -67,8 +66,8 @@ func (s *Server) requestFor(m *a2a.Message) (r requests.Request, stored bool, er
 }
 
 // newRequest returns the request that a first message opens, if there is room and its plan is allowed.
-func (s *Server) newRequest(m *a2a.Message) (requests.Request, error) {
-	r := requests.Request{
+func (s *Server) newRequest(m *a2a.Message) (store.Request, error) {
+	r := store.Request{
 		ID:           time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:8]),
 		Repo:         s.Repo,
 		Context:      cmp.Or(m.ContextID, a2a.NewContextID()),
@@ -84,11 +83,11 @@ func (s *Server) newRequest(m *a2a.Message) (requests.Request, error) {
 
 // validateFollowUp checks a message to a stored task. It reports whether the message
 // repeats the latest one, and returns an error if the task cannot take it.
-func (s *Server) validateFollowUp(r requests.Request, m *a2a.Message, text string) (repeat bool, err error) {
+func (s *Server) validateFollowUp(r store.Request, m *a2a.Message, text string) (repeat bool, err error) {
 	if m.ContextID != "" && m.ContextID != r.Context {
 		return false, refuse(a2a.ErrInvalidParams, "task %s is not in the context %.100q", r.ID, m.ContextID)
 	}
-	history, err := requests.History(s.DB, r, 0)
+	history, err := s.DB.RequestHistory(r, 0)
 	if err != nil {
 		return false, err
 	}
@@ -127,14 +126,14 @@ func (s *Server) validateFollowUp(r requests.Request, m *a2a.Message, text strin
 // lastFromCaller returns the index of the caller's latest message. A history always starts with one.
 func lastFromCaller(history []store.Message) int {
 	at := len(history) - 1
-	for history[at].Kind != requests.KindCaller {
+	for history[at].Kind != store.KindCaller {
 		at--
 	}
 	return at
 }
 
 // accept stores a message with its receipt, and starts a new owner for it.
-func (s *Server) accept(r requests.Request, m *a2a.Message, push *a2a.PushConfig) (requests.Request, error) {
+func (s *Server) accept(r store.Request, m *a2a.Message, push *a2a.PushConfig) (store.Request, error) {
 	stored := *m
 	stored.TaskID = a2a.TaskID(r.ID)
 	stored.ContextID = r.Context
@@ -142,7 +141,7 @@ func (s *Server) accept(r requests.Request, m *a2a.Message, push *a2a.PushConfig
 	if err != nil {
 		return r, err
 	}
-	var webhook requests.Webhook
+	var webhook store.Webhook
 	if push != nil {
 		webhook, err = s.newWebhook(r, push)
 		if err != nil {
@@ -155,18 +154,18 @@ func (s *Server) accept(r requests.Request, m *a2a.Message, push *a2a.PushConfig
 	message := store.Message{
 		ID:    m.ID,
 		Run:   r.HistoryID(),
-		Kind:  requests.KindCaller,
+		Kind:  store.KindCaller,
 		State: r.State,
 		Body:  string(body),
 	}
 	err = s.DB.WriteDurably(func(tx *store.Tx) (err error) {
 		if r.Seq == 0 {
-			err = requests.Add(tx, r)
+			err = tx.AddRequest(r)
 		} else {
-			err = requests.Save(tx, r, r.Owner-1)
+			err = tx.SaveRequest(r, r.Owner-1)
 		}
 		if err == nil && push != nil {
-			err = requests.AddWebhook(tx, &webhook)
+			err = tx.AddWebhook(&webhook)
 		}
 		if err != nil {
 			return err

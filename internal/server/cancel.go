@@ -6,13 +6,12 @@ import (
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/ralph-squad/ralph/internal/database/requests"
 	"github.com/ralph-squad/ralph/store"
 )
 
 // CancelTask stops a task's work, and returns when the task has ended.
 func (s *Server) CancelTask(ctx context.Context, req *a2a.CancelTaskRequest) (*a2a.Task, error) {
-	var r requests.Request
+	var r store.Request
 	err := s.exclusively(func() (err error) {
 		r, err = s.request(req.ID)
 		if err != nil || r.State.Terminal() {
@@ -37,10 +36,10 @@ func (s *Server) CancelTask(ctx context.Context, req *a2a.CancelTaskRequest) (*a
 }
 
 // startCancel stores the cancel with a fence, and has an owner carry it out. The caller holds s.mu.
-func (s *Server) startCancel(r requests.Request) error {
+func (s *Server) startCancel(r store.Request) error {
 	r.Canceling = true
 	err := s.DB.WriteDurably(func(tx *store.Tx) error {
-		return errors.Join(requests.Save(tx, r, r.Owner), r.Feed().Fence(tx))
+		return errors.Join(tx.SaveRequest(r, r.Owner), r.Feed().Fence(tx))
 	})
 	if err != nil {
 		return err

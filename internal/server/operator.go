@@ -7,7 +7,7 @@ import (
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/ralph-squad/ralph/internal/database/requests"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // This file tells a caller what the operator has done to a waiting task's run.
@@ -34,7 +34,7 @@ func (s *Server) catchUp(id a2a.TaskID) error {
 			return err
 		}
 		s.Log(fmt.Sprintf("task %s is %s", r.ID, r.State))
-		return s.save(r, r.Owner, requests.KindReply, text)
+		return s.save(r, r.Owner, store.KindReply, text)
 	})
 	if errors.Is(err, errClosed) {
 		return nil // the next server catches up
@@ -43,7 +43,7 @@ func (s *Server) catchUp(id a2a.TaskID) error {
 }
 
 func (s *Server) catchUpAll() error {
-	unfinished, err := requests.Unfinished(s.DB, s.Repo)
+	unfinished, err := s.DB.UnfinishedRequests(s.Repo)
 	for _, r := range unfinished {
 		err = errors.Join(err, s.catchUp(a2a.TaskID(r.ID)))
 	}
@@ -51,7 +51,7 @@ func (s *Server) catchUpAll() error {
 }
 
 // movedOn reports whether a request waits for an answer that its run no longer needs.
-func (s *Server) movedOn(r requests.Request) bool {
+func (s *Server) movedOn(r store.Request) bool {
 	if !waitsForCaller(r) {
 		return false
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/ralph-squad/ralph/internal/database/requests"
 	"github.com/ralph-squad/ralph/internal/engine/progress"
 	"github.com/ralph-squad/ralph/squad"
 	"github.com/ralph-squad/ralph/store"
@@ -23,7 +22,7 @@ const lockPoll = 200 * time.Millisecond
 type owner struct {
 	*Server
 	// r is the request as it was when this owner got it.
-	r requests.Request
+	r store.Request
 	// first and latest are the caller's messages, as they were stored.
 	first    a2a.Message
 	latest   a2a.Message
@@ -33,8 +32,8 @@ type owner struct {
 }
 
 // startOwner sends a stored request's receipt and starts its owner. The caller holds s.mu.
-func (s *Server) startOwner(r requests.Request) error {
-	history, err := requests.History(s.DB, r, 0)
+func (s *Server) startOwner(r store.Request) error {
+	history, err := s.DB.RequestHistory(r, 0)
 	if err != nil {
 		return err
 	}
@@ -81,7 +80,7 @@ func (o *owner) serve(ctx context.Context) {
 	}
 	// The reply is retried, so that a passing failure of the store does not leave the caller waiting forever.
 	finish := func() error { return o.finish(runErr) }
-	o.logError(progress.Retry(o.ctx, finish(), progress.Pauses(requests.KindReply), finish))
+	o.logError(progress.Retry(o.ctx, finish(), progress.Pauses(store.KindReply), finish))
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.unregister()
@@ -159,9 +158,9 @@ func (o *owner) markWorking() error {
 }
 
 // save stores the request and adds a message to its history, unless it has a newer owner.
-func (s *Server) save(r requests.Request, owner int, kind store.Kind, text string) error {
+func (s *Server) save(r store.Request, owner int, kind store.Kind, text string) error {
 	return s.DB.Write(func(tx *store.Tx) error {
-		if err := requests.Save(tx, r, owner); err != nil {
+		if err := tx.SaveRequest(r, owner); err != nil {
 			return err
 		}
 		return tx.AddMessage(store.Message{Run: r.HistoryID(), Kind: kind, State: r.State, Text: text})
@@ -202,7 +201,7 @@ func (o *owner) reply(runErr error, runCanceled bool) (replied bool, err error) 
 		if err != nil {
 			return err
 		}
-		if err := o.save(r, o.r.Owner, requests.KindReply, text); err != nil {
+		if err := o.save(r, o.r.Owner, store.KindReply, text); err != nil {
 			return err
 		}
 		replied = true

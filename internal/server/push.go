@@ -10,14 +10,12 @@ import (
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/ralph-squad/ralph/internal/database/feeds"
-	"github.com/ralph-squad/ralph/internal/database/requests"
 	"github.com/ralph-squad/ralph/internal/engine/progress"
 	"github.com/ralph-squad/ralph/store"
 )
 
 // push sends a task's history to a webhook, in order, until the task ends or the webhook is removed.
-func (s *Server) push(w requests.Webhook) {
+func (s *Server) push(w store.Webhook) {
 	r, err := s.request(a2a.TaskID(w.Request))
 	if err != nil {
 		return
@@ -37,11 +35,11 @@ func (s *Server) push(w requests.Webhook) {
 		if s.ctx.Err() != nil {
 			return
 		}
-		if err != nil && !errors.Is(err, feeds.ErrFenced) {
+		if err != nil && !errors.Is(err, store.ErrFenced) {
 			s.Log(fmt.Sprintf("task %s: a push was given up: %v", r.ID, err))
 		}
 		w.Sent = m.Seq
-		err = s.DB.Write(func(tx *store.Tx) error { return requests.AdvanceWebhook(tx, w) })
+		err = s.DB.Write(func(tx *store.Tx) error { return tx.AdvanceWebhook(w) })
 		if err != nil || m.State.Terminal() {
 			return
 		}
@@ -49,7 +47,7 @@ func (s *Server) push(w requests.Webhook) {
 }
 
 // pushMessage posts the events of one message, with retries.
-func (s *Server) pushMessage(w requests.Webhook, config *a2a.PushConfig, r requests.Request, m store.Message) error {
+func (s *Server) pushMessage(w store.Webhook, config *a2a.PushConfig, r store.Request, m store.Message) error {
 	events, err := s.events(r, m)
 	if err != nil {
 		return err
@@ -64,27 +62,27 @@ func (s *Server) pushMessage(w requests.Webhook, config *a2a.PushConfig, r reque
 }
 
 // hasWebhook reports whether a webhook is known to be still there.
-func (s *Server) hasWebhook(w requests.Webhook) bool {
-	found, err := requests.HasWebhook(s.DB, w)
+func (s *Server) hasWebhook(w store.Webhook) bool {
+	found, err := s.DB.HasWebhook(w)
 	return found && err == nil
 }
 
 // isOutdated reports whether it is too late to push a message, because the feed has
 // been fenced since. A reply is never outdated.
 func (s *Server) isOutdated(id string, m store.Message) bool {
-	if m.Kind == requests.KindReply {
+	if m.Kind == store.KindReply {
 		return false
 	}
 	// If the request or its feed cannot be read, open is false and the message is not sent.
 	r, _ := s.request(a2a.TaskID(id))
 	open, _ := r.Feed().IsOpen(s.DB)
-	later, _ := requests.History(s.DB, r, m.Seq)
-	return !open || slices.ContainsFunc(later, func(next store.Message) bool { return next.Kind == requests.KindReply })
+	later, _ := s.DB.RequestHistory(r, m.Seq)
+	return !open || slices.ContainsFunc(later, func(next store.Message) bool { return next.Kind == store.KindReply })
 }
 
-func (s *Server) post(w requests.Webhook, config *a2a.PushConfig, m store.Message, event a2a.Event) error {
+func (s *Server) post(w store.Webhook, config *a2a.PushConfig, m store.Message, event a2a.Event) error {
 	if !s.hasWebhook(w) || s.isOutdated(w.Request, m) {
-		return feeds.ErrFenced
+		return store.ErrFenced
 	}
 	body, err := json.Marshal(a2a.StreamResponse{Event: event})
 	if err != nil {

@@ -11,7 +11,6 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
-	"github.com/ralph-squad/ralph/internal/database/requests"
 	"github.com/ralph-squad/ralph/internal/ui/report"
 	evidence "github.com/ralph-squad/ralph/orch/a2a"
 	"github.com/ralph-squad/ralph/squad"
@@ -23,7 +22,7 @@ const maxEvidence = 4 << 20
 
 // prepareReply sets the request's state from that of its stopped run, and returns
 // what to tell the caller. runErr is the engine's error, if any.
-func (s *Server) prepareReply(r *requests.Request, runErr error) (string, error) {
+func (s *Server) prepareReply(r *store.Request, runErr error) (string, error) {
 	r.Step = ""
 	r.Attempt = 0
 	// The time is taken first: a run that stops later has news that the reply may lack.
@@ -63,7 +62,7 @@ func (s *Server) prepareReply(r *requests.Request, runErr error) (string, error)
 }
 
 // prepareQuestion makes the request wait for a step, and returns what that step asks.
-func (s *Server) prepareQuestion(r *requests.Request, step squad.StepStatus) (string, error) {
+func (s *Server) prepareQuestion(r *store.Request, step squad.StepStatus) (string, error) {
 	task, err := s.DB.FindTask(r.ID, step.ID)
 	if err != nil {
 		return "", err
@@ -120,7 +119,7 @@ func doubtLines(run *squad.Status) []string {
 }
 
 // artifacts returns each step's evidence, and then the run as --json prints it.
-func (s *Server) artifacts(r requests.Request) ([]*a2a.Artifact, error) {
+func (s *Server) artifacts(r store.Request) ([]*a2a.Artifact, error) {
 	if _, err := s.DB.Run(r.ID); errors.Is(err, store.ErrNotFound) {
 		return nil, nil
 	}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/ralph-squad/ralph/internal/database/requests"
 	"github.com/ralph-squad/ralph/squad"
 	"github.com/ralph-squad/ralph/store"
 )
@@ -109,12 +108,12 @@ func (r *rig) end(state store.RunState) {
 // history lists a task's entries with their times, and a reply by its state.
 func (r *rig) history(id a2a.TaskID) string {
 	synctest.Wait()
-	history, err := requests.History(r.DB, requests.Request{ID: string(id)}, 0)
+	history, err := r.DB.RequestHistory(store.Request{ID: string(id)}, 0)
 	r.must(err)
 	var entries []string
 	for _, m := range history {
 		name := string(m.Kind)
-		if m.Kind == requests.KindReply {
+		if m.Kind == store.KindReply {
 			name = string(m.State)
 		}
 		if m.Kind != store.KindStarted {

@@ -9,13 +9,12 @@ import (
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/ralph-squad/ralph/internal/database/requests"
 	"github.com/ralph-squad/ralph/store"
 )
 
 // events returns what a stream or a webhook is sent for an entry of history.
-func (s *Server) events(r requests.Request, m store.Message) (events []a2a.Event, err error) {
-	if m.Kind == requests.KindReply {
+func (s *Server) events(r store.Request, m store.Message) (events []a2a.Event, err error) {
+	if m.Kind == store.KindReply {
 		artifacts, err := s.artifacts(r)
 		if err != nil {
 			return nil, err
@@ -34,11 +33,11 @@ func (s *Server) events(r requests.Request, m store.Message) (events []a2a.Event
 }
 
 // follow yields a request's history after a Seq, as it grows. It ends only with an error.
-func (s *Server) follow(ctx context.Context, r requests.Request, after int64) iter.Seq2[store.Message, error] {
+func (s *Server) follow(ctx context.Context, r store.Request, after int64) iter.Seq2[store.Message, error] {
 	return func(yield func(store.Message, error) bool) {
 		for {
 			grown := s.changed.wait()
-			history, err := requests.History(s.DB, r, after)
+			history, err := s.DB.RequestHistory(r, after)
 			for _, m := range history {
 				after = m.Seq
 				if !yield(m, nil) {
@@ -65,12 +64,12 @@ func (s *Server) follow(ctx context.Context, r requests.Request, after int64) it
 }
 
 // admitWithHistory admits a message, and returns the history up to and including it.
-func (s *Server) admitWithHistory(req *a2a.SendMessageRequest) (requests.Request, []store.Message, error) {
+func (s *Server) admitWithHistory(req *a2a.SendMessageRequest) (store.Request, []store.Message, error) {
 	r, err := s.admit(req)
 	if err != nil {
 		return r, nil, err
 	}
-	history, err := requests.History(s.DB, r, 0)
+	history, err := s.DB.RequestHistory(r, 0)
 	if err != nil {
 		return r, nil, err
 	}
@@ -96,7 +95,7 @@ func (s *Server) SendMessage(ctx context.Context, req *a2a.SendMessageRequest) (
 			return nil, err
 		}
 		history = append(history, m)
-		if m.Kind == requests.KindReply {
+		if m.Kind == store.KindReply {
 			break
 		}
 	}
@@ -105,7 +104,7 @@ func (s *Server) SendMessage(ctx context.Context, req *a2a.SendMessageRequest) (
 
 // SendStreamingMessage streams a task from the message to the reply.
 func (s *Server) SendStreamingMessage(ctx context.Context, req *a2a.SendMessageRequest) iter.Seq2[a2a.Event, error] {
-	return s.stream(ctx, configOf(req).HistoryLength, func() (requests.Request, []store.Message, error) {
+	return s.stream(ctx, configOf(req).HistoryLength, func() (store.Request, []store.Message, error) {
 		return s.admitWithHistory(req)
 	})
 }
@@ -113,7 +112,7 @@ func (s *Server) SendStreamingMessage(ctx context.Context, req *a2a.SendMessageR
 // SubscribeToTask streams a task from now to its next reply. If the task waits for
 // input, the stream waits with it.
 func (s *Server) SubscribeToTask(ctx context.Context, req *a2a.SubscribeToTaskRequest) iter.Seq2[a2a.Event, error] {
-	return s.stream(ctx, nil, func() (requests.Request, []store.Message, error) {
+	return s.stream(ctx, nil, func() (store.Request, []store.Message, error) {
 		r, err := s.request(req.ID)
 		if err != nil {
 			return r, nil, err
@@ -122,14 +121,14 @@ func (s *Server) SubscribeToTask(ctx context.Context, req *a2a.SubscribeToTaskRe
 			return r, nil, refuse(a2a.ErrUnsupportedOperation,
 				"task %s is %s, so nothing more will come: get it instead", r.ID, r.State)
 		}
-		history, err := requests.History(s.DB, r, 0)
+		history, err := s.DB.RequestHistory(r, 0)
 		return r, history, errors.Join(err, s.catchUp(req.ID))
 	})
 }
 
 // stream yields the task as of the history that begin returns, and then its events.
 func (s *Server) stream(
-	ctx context.Context, historyLength *int, begin func() (requests.Request, []store.Message, error),
+	ctx context.Context, historyLength *int, begin func() (store.Request, []store.Message, error),
 ) iter.Seq2[a2a.Event, error] {
 	return func(yield func(a2a.Event, error) bool) {
 		var task *a2a.Task
@@ -159,7 +158,7 @@ func (s *Server) stream(
 					return
 				}
 			}
-			if m.Kind == requests.KindReply {
+			if m.Kind == store.KindReply {
 				return
 			}
 		}

@@ -22,7 +22,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/ralph-squad/ralph/internal/base/lock"
-	"github.com/ralph-squad/ralph/internal/database/requests"
 	"github.com/ralph-squad/ralph/squad"
 	"github.com/ralph-squad/ralph/store"
 )
@@ -149,8 +148,8 @@ func (s *Server) exclusively(fn func() error) error {
 }
 
 // request returns a task of this repository by its exact id.
-func (s *Server) request(id a2a.TaskID) (requests.Request, error) {
-	r, err := requests.Get(s.DB, s.Repo, string(id))
+func (s *Server) request(id a2a.TaskID) (store.Request, error) {
+	r, err := s.DB.Request(s.Repo, string(id))
 	if errors.Is(err, store.ErrNotFound) {
 		err = refuse(a2a.ErrTaskNotFound, "there is no task %.100q", id)
 	}

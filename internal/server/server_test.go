@@ -14,7 +14,6 @@ import (
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/ralph-squad/ralph/internal/database/feeds"
 	"github.com/ralph-squad/ralph/store"
 )
 
@@ -199,7 +198,7 @@ func TestAKillBetweenFenceAndReply(t *testing.T) {
 		stored, err := r.request(id)
 		r.must(err)
 		r.must(r.DB.Write(func(tx *store.Tx) error {
-			return stored.Feed().Put(tx, feeds.Entry{Kind: store.KindUpdate, ID: "undelivered", Text: "Old news."})
+			return stored.Feed().Put(tx, store.FeedEntry{Kind: store.KindUpdate, ID: "undelivered", Text: "Old news."})
 		}))
 		r.blind.Store(true)
 		r.end(store.RunFailed)
@@ -219,14 +218,14 @@ func TestWhatAKillLeftInASlotIsDeliveredOnce(t *testing.T) {
 			id := r.send("1", "", "Work")
 			stored, err := r.request(id)
 			r.must(err)
-			entry := feeds.Entry{Kind: store.KindUpdate, ID: "held", Text: "News."}
+			entry := store.FeedEntry{Kind: store.KindUpdate, ID: "held", Text: "News."}
 			r.must(r.DB.Write(func(tx *store.Tx) error {
 				if delivered {
 					r.must(stored.Feed().Deliver(tx, entry))
 				}
 				// A sender clears only its own entry.
-				return errors.Join(stored.Feed().Put(tx, entry), stored.Feed().Clear(tx, feeds.Entry{Kind: store.KindUpdate, ID: "older"}),
-					stored.Feed().Clear(tx, feeds.Entry{Kind: store.KindReceipt, ID: "held"}))
+				return errors.Join(stored.Feed().Put(tx, entry), stored.Feed().Clear(tx, store.FeedEntry{Kind: store.KindUpdate, ID: "older"}),
+					stored.Feed().Clear(tx, store.FeedEntry{Kind: store.KindReceipt, ID: "held"}))
 			}))
 			r.restart(0)
 			r.restart(0)

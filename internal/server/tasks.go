@@ -9,7 +9,6 @@ import (
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/ralph-squad/ralph/internal/database/requests"
 	"github.com/ralph-squad/ralph/store"
 )
 
@@ -24,7 +23,7 @@ var states = map[store.State]a2a.TaskState{
 }
 
 // statusAt returns a task's status as of one entry of its history.
-func statusAt(r requests.Request, m store.Message) a2a.TaskStatus {
+func statusAt(r store.Request, m store.Message) a2a.TaskStatus {
 	status := a2a.TaskStatus{State: states[m.State], Timestamp: &m.At}
 	if m.Text != "" {
 		status.Message = &a2a.Message{
@@ -47,8 +46,8 @@ func checkHistoryLength(length *int) error {
 }
 
 // task returns a request as it stands, with at most length messages if that is set.
-func (s *Server) task(r requests.Request, length *int, artifacts bool) (*a2a.Task, error) {
-	history, err := requests.History(s.DB, r, 0)
+func (s *Server) task(r store.Request, length *int, artifacts bool) (*a2a.Task, error) {
+	history, err := s.DB.RequestHistory(r, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -58,12 +57,12 @@ func (s *Server) task(r requests.Request, length *int, artifacts bool) (*a2a.Tas
 // taskAt returns the task as of the end of history. Its state is taken from
 // history too, and not from r, so that the two always agree.
 func (s *Server) taskAt(
-	r requests.Request, history []store.Message, length *int, artifacts bool,
+	r store.Request, history []store.Message, length *int, artifacts bool,
 ) (task *a2a.Task, err error) {
 	task = &a2a.Task{ID: a2a.TaskID(r.ID), ContextID: r.Context}
 	for _, m := range history {
 		task.Status = statusAt(r, m)
-		if m.Kind == requests.KindCaller {
+		if m.Kind == store.KindCaller {
 			var said a2a.Message
 			if err := json.Unmarshal([]byte(m.Body), &said); err != nil {
 				return nil, err
@@ -76,7 +75,7 @@ func (s *Server) taskAt(
 	if length != nil {
 		task.History = task.History[len(task.History)-min(*length, len(task.History)):]
 	}
-	if artifacts && history[len(history)-1].Kind == requests.KindReply {
+	if artifacts && history[len(history)-1].Kind == store.KindReply {
 		task.Artifacts, err = s.artifacts(r)
 	}
 	return task, err
@@ -106,7 +105,7 @@ func (s *Server) ListTasks(_ context.Context, req *a2a.ListTasksRequest) (*a2a.L
 	if err := checkHistoryLength(req.HistoryLength); err != nil {
 		return nil, err
 	}
-	filter := requests.Filter{Context: req.ContextID, State: store.State(req.Status), Limit: size + 1}
+	filter := store.RequestFilter{Context: req.ContextID, State: store.State(req.Status), Limit: size + 1}
 	for ours, theirs := range states {
 		if theirs == req.Status {
 			filter.State = ours
@@ -125,7 +124,7 @@ func (s *Server) ListTasks(_ context.Context, req *a2a.ListTasksRequest) (*a2a.L
 	if err := s.catchUpAll(); err != nil {
 		return nil, err
 	}
-	page, total, err := requests.Page(s.DB, s.Repo, filter)
+	page, total, err := s.DB.RequestPage(s.Repo, filter)
 	list := &a2a.ListTasksResponse{Tasks: make([]*a2a.Task, min(len(page), size)), TotalSize: total, PageSize: size}
 	for i := 0; i < len(list.Tasks) && err == nil; i++ {
 		list.Tasks[i], err = s.task(page[i], req.HistoryLength, req.IncludeArtifacts)

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ralph-squad/ralph/internal/database/feeds"
 	"github.com/ralph-squad/ralph/internal/engine/progress"
 	"github.com/ralph-squad/ralph/store"
 )
@@ -17,7 +16,7 @@ type outbox struct {
 	changed *broadcast
 }
 
-func (o outbox) Deliver(e feeds.Entry) error {
+func (o outbox) Deliver(e store.FeedEntry) error {
 	defer o.changed.signal()
 	return o.Stored.Deliver(e)
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
-	"github.com/ralph-squad/ralph/internal/database/requests"
 	"github.com/ralph-squad/ralph/squad"
+	"github.com/ralph-squad/ralph/store"
 )
 
 var (
@@ -27,7 +27,7 @@ func asksCaller(step squad.StepStatus) bool {
 
 // waitingStep returns the step that the caller was last asked about, and whether
 // it still waits for the answer to that same question.
-func (s *Server) waitingStep(r requests.Request) (step squad.StepStatus, waits bool) {
+func (s *Server) waitingStep(r store.Request) (step squad.StepStatus, waits bool) {
 	if r.Step == "" {
 		return step, false
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/google/uuid"
 
-	"github.com/ralph-squad/ralph/internal/database/requests"
 	"github.com/ralph-squad/ralph/store"
 )
 
@@ -49,24 +48,24 @@ func (s *Server) refusePush(address string) error {
 }
 
 // newWebhook returns a webhook that will be sent everything that happens from now on.
-func (s *Server) newWebhook(r requests.Request, config *a2a.PushConfig) (requests.Webhook, error) {
+func (s *Server) newWebhook(r store.Request, config *a2a.PushConfig) (store.Webhook, error) {
 	config.TaskID = a2a.TaskID(r.ID)
 	config.ID = cmp.Or(config.ID, uuid.NewString())
-	existing, err := requests.Webhooks(s.DB, r.ID)
+	existing, err := s.DB.Webhooks(r.ID)
 	if err != nil {
-		return requests.Webhook{}, err
+		return store.Webhook{}, err
 	}
-	others := slices.DeleteFunc(existing, func(w requests.Webhook) bool { return w.ID == config.ID })
+	others := slices.DeleteFunc(existing, func(w store.Webhook) bool { return w.ID == config.ID })
 	if len(others) >= maxWebhooks {
-		return requests.Webhook{}, refuse(a2a.ErrInvalidParams,
+		return store.Webhook{}, refuse(a2a.ErrInvalidParams,
 			"task %s has %d push configurations, and may have no more: delete one", r.ID, maxWebhooks)
 	}
 	encoded, err := json.Marshal(config)
 	if err != nil {
-		return requests.Webhook{}, err
+		return store.Webhook{}, err
 	}
 	sent, err := s.DB.LastSeq(r.HistoryID())
-	return requests.Webhook{Request: r.ID, ID: config.ID, Config: string(encoded), Sent: sent}, err
+	return store.Webhook{Request: r.ID, ID: config.ID, Config: string(encoded), Sent: sent}, err
 }
 
 // CreateTaskPushConfig adds a webhook to a task, or replaces the one with its id.
@@ -83,7 +82,7 @@ func (s *Server) CreateTaskPushConfig(_ context.Context, config *a2a.PushConfig)
 		if err != nil {
 			return err
 		}
-		err = s.DB.Write(func(tx *store.Tx) error { return requests.AddWebhook(tx, &w) })
+		err = s.DB.Write(func(tx *store.Tx) error { return tx.AddWebhook(&w) })
 		if err == nil && !r.State.Terminal() {
 			s.background.Go(func() { s.push(w) })
 		}
@@ -102,7 +101,7 @@ func (s *Server) ListTaskPushConfigs(
 	if err != nil {
 		return nil, err
 	}
-	webhooks, err := requests.Webhooks(s.DB, r.ID)
+	webhooks, err := s.DB.Webhooks(r.ID)
 	list := &a2a.ListTaskPushConfigResponse{Configs: make([]*a2a.PushConfig, len(webhooks))}
 	for i, w := range webhooks {
 		err = errors.Join(err, json.Unmarshal([]byte(w.Config), &list.Configs[i]))
@@ -132,6 +131,6 @@ func (s *Server) DeleteTaskPushConfig(_ context.Context, req *a2a.DeleteTaskPush
 		if err != nil {
 			return err
 		}
-		return s.DB.Write(func(tx *store.Tx) error { return requests.DeleteWebhook(tx, r.ID, req.ID) })
+		return s.DB.Write(func(tx *store.Tx) error { return tx.DeleteWebhook(r.ID, req.ID) })
 	})
 }

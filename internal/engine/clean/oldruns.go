@@ -4,7 +4,6 @@ import (
 	"os"
 	"slices"
 
-	"github.com/ralph-squad/ralph/internal/database/retention"
 	"github.com/ralph-squad/ralph/internal/engine/rerun"
 	"github.com/ralph-squad/ralph/store"
 )
@@ -64,10 +63,10 @@ func (s *Cleaner) removeRuns(runs []store.Run, stillRead map[string]bool, cleane
 		}
 	}
 	err := s.DB.Write(func(tx *store.Tx) error {
-		if err := retention.Prune(tx, toPrune); err != nil {
+		if err := tx.PruneRuns(toPrune); err != nil {
 			return err
 		}
-		return retention.Delete(tx, toDelete)
+		return tx.DeleteRuns(toDelete)
 	})
 	if err != nil {
 		return err

@@ -16,8 +16,6 @@ import (
 	"github.com/ralph-squad/ralph/internal/base/glob"
 	"github.com/ralph-squad/ralph/internal/base/lock"
 	"github.com/ralph-squad/ralph/internal/base/text"
-	"github.com/ralph-squad/ralph/internal/database/placements"
-	"github.com/ralph-squad/ralph/internal/database/retention"
 	"github.com/ralph-squad/ralph/internal/engine/driver"
 	"github.com/ralph-squad/ralph/internal/engine/rerun"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
@@ -188,7 +186,7 @@ func (c *Control) checkAndStore(ctx context.Context, next *newRun, agents driver
 // storeRun replaces the starting run with one that has begun.
 func (c *Control) storeRun(next *newRun) error {
 	return c.DB.Write(func(tx *store.Tx) error {
-		if err := retention.MakeRoomFor(tx, next.row.ID); err != nil {
+		if err := tx.MakeRoomFor(next.row.ID); err != nil {
 			return err
 		}
 		if err := next.create(tx, next.row); err != nil {
@@ -241,7 +239,7 @@ func (c *Control) refuseIfAgentsLiveOn(history *rerun.History) error {
 	if !found || !latest.Unfinished() {
 		return nil
 	}
-	workers, err := placements.Latest(c.DB, latest.ID)
+	workers, err := c.DB.Placements(latest.ID)
 	if err != nil || len(workers) == 0 {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ralph-squad/ralph/internal/database/retention"
 	"github.com/ralph-squad/ralph/internal/engine/driver"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/store"
@@ -26,7 +25,7 @@ func (c *Control) checkBase(ctx context.Context, e *driver.Engine, next *newRun)
 	err := c.DB.Write(func(tx *store.Tx) error {
 		// A caller that chooses ids may try one again after a refusal or a crash.
 		if next.job.ID != "" {
-			if err := retention.Delete(tx, []string{row.ID}); err != nil {
+			if err := tx.DeleteRuns([]string{row.ID}); err != nil {
 				return err
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/ralph-squad/ralph/internal/check"
-	"github.com/ralph-squad/ralph/internal/database/checkhistory"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/squad/config"
@@ -16,7 +15,7 @@ import (
 // newChecker returns the run's checker, which knows the repository's flaky commands.
 func (e *Engine) newChecker(executor work.Executor) (*check.Checker, error) {
 	cfg := e.Config
-	history := checkhistory.History{DB: e.DB, Repo: e.Repo.Common, Run: e.ID, Settings: e.gateSettings()}
+	history := store.History{DB: e.DB, Repo: e.Repo.Common, Run: e.ID, Settings: e.gateSettings()}
 	checker := &check.Checker{
 		Run:        e.ID,
 		Repo:       e.Repo,

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ralph-squad/ralph/internal/database/placements"
 	"github.com/ralph-squad/ralph/internal/engine/fleet"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/internal/engine/work"
@@ -83,7 +82,7 @@ func (l fleetListener) Placed(attempt work.Purpose, worker string) error {
 		return err
 	}
 	return l.host.DB.Write(func(tx *store.Tx) error {
-		if err := placements.Save(tx, l.run, attempt.Step, attempt.Attempt, worker); err != nil {
+		if err := tx.SavePlacement(l.run, attempt.Step, attempt.Attempt, worker); err != nil {
 			return err
 		}
 		return tx.AddMessage(store.Message{
@@ -98,7 +97,7 @@ func (l fleetListener) Placed(attempt work.Purpose, worker string) error {
 }
 
 func (l fleetListener) LastWorker(step string) (string, error) {
-	workers, err := placements.Latest(l.host.DB, l.run)
+	workers, err := l.host.DB.Placements(l.run)
 	return workers[step], err
 }
 

@@ -3,7 +3,6 @@ package driver
 import (
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/check"
-	"github.com/ralph-squad/ralph/internal/database/knownfailures"
 	"github.com/ralph-squad/ralph/internal/engine/excuse"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 )
@@ -35,7 +34,7 @@ func (e *Engine) ExcusedOn(commit string) ([]string, error) {
 	if !e.Config.AllowKnownFailures {
 		return nil, nil
 	}
-	results, err := knownfailures.On(e.DB, e.ID, commit)
+	results, err := e.DB.KnownFailures(e.ID, commit)
 	var tests []string
 	for _, result := range results {
 		tests = append(tests, text.Distinct(result.Tests)...)

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
-	"github.com/ralph-squad/ralph/internal/database/feeds"
 	"github.com/ralph-squad/ralph/internal/engine/progress"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/work"
@@ -17,8 +16,8 @@ import (
 
 // This file keeps a long worker visibly alive: a receipt at once, then updates.
 
-func (e *Engine) feedOf(s sched.Step) feeds.Feed {
-	return feeds.Feed{Run: e.ID, Task: s.ID, Owner: s.Attempt.Number}
+func (e *Engine) feedOf(s sched.Step) store.Feed {
+	return store.Feed{Run: e.ID, Task: s.ID, Owner: s.Attempt.Number}
 }
 
 // acknowledge logs the receipt of a new attempt, and opens its feed for updates.

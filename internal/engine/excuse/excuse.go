@@ -10,7 +10,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/ralph-squad/ralph/internal/database/knownfailures"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/store"
 )
@@ -63,7 +62,7 @@ func (e Executor) knownOn(commit string) (work.Known, error) {
 	known := work.Known{Commands: map[string]work.KnownFailure{}}
 	// The tip stands in for a commit that the run has not checked, such as a target that has moved.
 	for _, checked := range []string{run.Tip, commit} {
-		results, err := knownfailures.On(e.DB, e.Run, checked)
+		results, err := e.DB.KnownFailures(e.Run, checked)
 		if err != nil {
 			return work.Known{}, err
 		}
@@ -75,13 +74,13 @@ func (e Executor) knownOn(commit string) (work.Known, error) {
 }
 
 func (e Executor) storeResults(check work.Check, checked *work.Checked) error {
-	var results []knownfailures.Result
+	var results []store.KnownFailures
 	for i, suite := range checked.Suites {
 		for _, ran := range suite.Commands {
 			if !check.Suites[i].IsGate || !ran.Passed() {
 				continue
 			}
-			result := knownfailures.Result{Command: ran.Command, ExitCode: ran.ExitCode}
+			result := store.KnownFailures{Command: ran.Command, ExitCode: ran.ExitCode}
 			if ran.Excused {
 				result.Tests = work.FailedTests(ran.Tests)
 			}
@@ -94,7 +93,7 @@ func (e Executor) storeResults(check work.Check, checked *work.Checked) error {
 	return e.DB.Write(func(tx *store.Tx) error {
 		var errs []error
 		for _, result := range results {
-			errs = append(errs, knownfailures.Add(tx, e.Run, check.Commit, result))
+			errs = append(errs, tx.AddKnownFailures(e.Run, check.Commit, result))
 		}
 		return errors.Join(errs...)
 	})

@@ -10,17 +10,16 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/ralph-squad/ralph/internal/database/feeds"
 	"github.com/ralph-squad/ralph/store"
 )
 
 // Receipt returns the message that acknowledges work and names the cadence.
-func Receipt(interval time.Duration) feeds.Entry {
+func Receipt(interval time.Duration) store.FeedEntry {
 	text := "Received. Periodic updates are off."
 	if interval > 0 {
 		text = fmt.Sprintf("Received. An update follows every %s.", formatInterval(interval))
 	}
-	return feeds.Entry{Kind: store.KindReceipt, ID: uuid.NewString(), Text: text}
+	return store.FeedEntry{Kind: store.KindReceipt, ID: uuid.NewString(), Text: text}
 }
 
 // formatInterval drops the zeros that end "3m0s" and "1h0m0s".
@@ -35,14 +34,14 @@ func formatInterval(d time.Duration) string {
 	return s
 }
 
-// Outbox stores one owner's feed. Put and Deliver return feeds.ErrFenced once the
+// Outbox stores one owner's feed. Put and Deliver return store.ErrFenced once the
 // feed may send no more. After any other error, the write may or may not have happened.
 type Outbox interface {
-	Pending() ([]feeds.Entry, error)
-	Put(feeds.Entry) error
-	Deliver(feeds.Entry) error
-	Delivered(feeds.Entry) (bool, error)
-	Clear(feeds.Entry) error
+	Pending() ([]store.FeedEntry, error)
+	Put(store.FeedEntry) error
+	Deliver(store.FeedEntry) error
+	Delivered(store.FeedEntry) (bool, error)
+	Clear(store.FeedEntry) error
 	// Previous returns the text of the last update in history, or "".
 	Previous() (string, error)
 	Fence() error
@@ -51,27 +50,27 @@ type Outbox interface {
 // Stored is an Outbox in the database.
 type Stored struct {
 	DB   *store.Store
-	Feed feeds.Feed
+	Feed store.Feed
 }
 
 // Pending returns what the slots hold.
-func (s Stored) Pending() ([]feeds.Entry, error) { return s.Feed.Pending(s.DB) }
+func (s Stored) Pending() ([]store.FeedEntry, error) { return s.Feed.Pending(s.DB) }
 
 // Put puts an entry in its slot.
-func (s Stored) Put(e feeds.Entry) error {
+func (s Stored) Put(e store.FeedEntry) error {
 	return s.DB.Write(func(tx *store.Tx) error { return s.Feed.Put(tx, e) })
 }
 
 // Deliver appends an entry to history.
-func (s Stored) Deliver(e feeds.Entry) error {
+func (s Stored) Deliver(e store.FeedEntry) error {
 	return s.DB.Write(func(tx *store.Tx) error { return s.Feed.Deliver(tx, e) })
 }
 
 // Delivered reports whether history holds an entry.
-func (s Stored) Delivered(e feeds.Entry) (bool, error) { return s.Feed.Delivered(s.DB, e) }
+func (s Stored) Delivered(e store.FeedEntry) (bool, error) { return s.Feed.Delivered(s.DB, e) }
 
 // Clear takes an entry out of its slot.
-func (s Stored) Clear(e feeds.Entry) error {
+func (s Stored) Clear(e store.FeedEntry) error {
 	return s.DB.Write(func(tx *store.Tx) error { return s.Feed.Clear(tx, e) })
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/ralph-squad/ralph/internal/database/feeds"
 	"github.com/ralph-squad/ralph/store"
 )
 
@@ -28,7 +27,7 @@ func Pauses(kind store.Kind) []time.Duration {
 // and calls try. It returns the last error, and stops early at a fence or when ctx ends.
 func Retry(ctx context.Context, err error, pauses []time.Duration, try func() error) error {
 	for _, pause := range pauses {
-		if err == nil || errors.Is(err, feeds.ErrFenced) || !Sleep(ctx, pause) {
+		if err == nil || errors.Is(err, store.ErrFenced) || !Sleep(ctx, pause) {
 			break
 		}
 		err = try()
@@ -107,7 +106,7 @@ func (r *Reporter) Stop() {
 
 func (r *Reporter) sendUpdates(cadence Cadence, write Writer) {
 	for due := cadence.after(time.Now()); Sleep(r.ctx, time.Until(due)); {
-		if errors.Is(r.update(due, min(cadence.Interval, modelTimeout), write), feeds.ErrFenced) {
+		if errors.Is(r.update(due, min(cadence.Interval, modelTimeout), write), store.ErrFenced) {
 			return
 		}
 		// A slow update makes the next one late. A machine that slept skips some.
@@ -122,7 +121,7 @@ func (r *Reporter) update(due time.Time, timeout time.Duration, write Writer) er
 	previous, _ := r.out.Previous() // an update can do without it
 	ctx, cancel := context.WithDeadline(r.ctx, due.Add(timeout))
 	defer cancel()
-	entry := feeds.Entry{Kind: store.KindUpdate, ID: uuid.NewString(), Text: write(ctx, due, previous)}
+	entry := store.FeedEntry{Kind: store.KindUpdate, ID: uuid.NewString(), Text: write(ctx, due, previous)}
 	if r.ctx.Err() != nil {
 		return r.ctx.Err()
 	}
@@ -133,13 +132,13 @@ func (r *Reporter) update(due time.Time, timeout time.Duration, write Writer) er
 	return r.retrySend(entry, r.send(entry))
 }
 
-func (r *Reporter) retrySend(entry feeds.Entry, failure error) error {
+func (r *Reporter) retrySend(entry store.FeedEntry, failure error) error {
 	return Retry(r.ctx, failure, Pauses(entry.Kind), func() error { return r.send(entry) })
 }
 
 // send delivers an entry and clears its slot. It looks in the history first: a delivery
 // that returned an error, or was cut short by a crash, may still have been stored.
-func (r *Reporter) send(entry feeds.Entry) error {
+func (r *Reporter) send(entry store.FeedEntry) error {
 	delivered, err := r.out.Delivered(entry)
 	if err == nil && !delivered {
 		err = r.out.Deliver(entry)

@@ -12,7 +12,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/ralph-squad/ralph/internal/database/feeds"
 	"github.com/ralph-squad/ralph/store"
 )
 
@@ -20,8 +19,8 @@ import (
 type flaky struct {
 	mu      sync.Mutex
 	began   time.Time
-	slots   map[store.Kind]feeds.Entry
-	history []feeds.Entry
+	slots   map[store.Kind]store.FeedEntry
+	history []store.FeedEntry
 	fenced  bool
 	// faults holds, for each try at a kind in turn, "lost" or "ambiguous".
 	faults map[store.Kind][]string
@@ -29,7 +28,7 @@ type flaky struct {
 }
 
 func newFlaky(held ...feeds.Entry) *flaky {
-	f := &flaky{began: time.Now(), slots: map[store.Kind]feeds.Entry{}}
+	f := &flaky{began: time.Now(), slots: map[store.Kind]store.FeedEntry{}}
 	for _, e := range held {
 		f.slots[e.Kind] = e
 	}
@@ -40,21 +39,21 @@ func (f *flaky) do(fn func() error) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.fenced {
-		return feeds.ErrFenced
+		return store.ErrFenced
 	}
 	return fn()
 }
 
-func (f *flaky) Pending() (held []feeds.Entry, _ error) {
+func (f *flaky) Pending() (held []store.FeedEntry, _ error) {
 	err := f.do(func() error { held = slices.Collect(maps.Values(f.slots)); return nil })
 	return held, err
 }
 
-func (f *flaky) Put(e feeds.Entry) error {
+func (f *flaky) Put(e store.FeedEntry) error {
 	return f.do(func() error { f.slots[e.Kind] = e; return nil })
 }
 
-func (f *flaky) Deliver(e feeds.Entry) error {
+func (f *flaky) Deliver(e store.FeedEntry) error {
 	return f.do(func() error {
 		f.tries = append(f.tries, fmt.Sprint(e.Kind, "@", time.Since(f.began)))
 		fault := ""
@@ -71,12 +70,12 @@ func (f *flaky) Deliver(e feeds.Entry) error {
 	})
 }
 
-func (f *flaky) Delivered(e feeds.Entry) (found bool, _ error) {
+func (f *flaky) Delivered(e store.FeedEntry) (found bool, _ error) {
 	err := f.do(func() error { found = slices.Contains(f.history, e); return nil })
 	return found, err
 }
 
-func (f *flaky) Clear(e feeds.Entry) error {
+func (f *flaky) Clear(e store.FeedEntry) error {
 	return f.do(func() error { delete(f.slots, e.Kind); return nil })
 }
 
@@ -114,7 +113,7 @@ func TestDelivery(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				out := newFlaky(feeds.Entry{Kind: receipt, ID: "1", Text: "R"})
+				out := newFlaky(store.FeedEntry{Kind: receipt, ID: "1", Text: "R"})
 				out.faults = c.faults
 				r := Start(out, Cadence{time.Now(), c.interval}, func(_ context.Context, _ time.Time, previous string) string { return previous + "+" })
 				if err := r.Flush(); err != nil {

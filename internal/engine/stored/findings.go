@@ -4,14 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/ralph-squad/ralph/internal/database/findings"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/store"
 )
 
 // Findings returns the findings of a run's steps, by id.
 func Findings(db *store.Store, run string) (map[string]sched.Findings, error) {
-	encoded, err := findings.OfRun(db, run)
+	encoded, err := db.Findings(run)
 	if err != nil {
 		return nil, err
 	}

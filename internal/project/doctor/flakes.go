@@ -4,14 +4,13 @@ import (
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
-	"github.com/ralph-squad/ralph/internal/database/checkhistory"
 	"github.com/ralph-squad/ralph/store"
 )
 
 // flakes reports the commands that have lately flaked in the repository.
 func (e *examination) flakes(db *store.Store) {
 	const maxShown = 10
-	flaky, err := checkhistory.History{DB: db, Repo: e.repo.Common}.FlakyCommands()
+	flaky, err := store.History{DB: db, Repo: e.repo.Common}.FlakyCommands()
 	if !e.passes("store", err) {
 		return
 	}

@@ -1,13 +1,13 @@
-// Package checkhistory stores what a repository's checks have done, from run to
-// run: which commands have flaked, and on which commits the gate has passed.
-package checkhistory
+package store
 
 import (
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/database"
-	"github.com/ralph-squad/ralph/store"
 )
+
+// This file stores what a repository's checks have done, from run to
+// run: which commands have flaked, and on which commits the gate has passed.
 
 // FlakyFor is how long a command counts as flaky after it has flaked.
 const FlakyFor = 30 * 24 * time.Hour
@@ -32,7 +32,7 @@ type FlakyCommand struct {
 
 // History is the history of one repository, as one run adds to it.
 type History struct {
-	DB *store.Store
+	DB *Store
 	// Repo is the repository's common git folder.
 	Repo string
 	Run  string
@@ -41,7 +41,7 @@ type History struct {
 }
 
 func (h History) exec(query string, args ...any) error {
-	return h.DB.Write(func(tx *store.Tx) error { return (*database.Tx)(tx).Exec(query, args...) })
+	return h.DB.Write(func(tx *Tx) error { return tx.tx().Exec(query, args...) })
 }
 
 // AddFlake stores a flake of the run.
@@ -56,7 +56,7 @@ func (h History) Flakes() ([]Flake, error) {
 		NOT EXISTS (SELECT 1 FROM flakes AS o WHERE o.repo = f.repo AND o.command = f.command AND o.seq < f.seq)
 		FROM flakes AS f WHERE run = ? ORDER BY seq`
 	fields := func(f *Flake) []any { return []any{&f.Step, &f.Command, &f.Commit, &f.First} }
-	return database.List((*database.DB)(h.DB), fields, query, h.Run)
+	return database.List(h.DB.db(), fields, query, h.Run)
 }
 
 // FlakyCommands returns the commands that count as flaky, the worst first.
@@ -65,7 +65,7 @@ func (h History) FlakyCommands() ([]FlakyCommand, error) {
 		GROUP BY command ORDER BY count(*) DESC, command`
 	fields := func(c *FlakyCommand) []any { return []any{&c.Command, &c.Flakes, database.Time(&c.Latest)} }
 	since := time.Now().Add(-FlakyFor)
-	return database.List((*database.DB)(h.DB), fields, query, h.Repo, database.Time(&since))
+	return database.List(h.DB.db(), fields, query, h.Repo, database.Time(&since))
 }
 
 // AddPass stores that the whole gate has passed on a commit in the clean room.
@@ -77,7 +77,7 @@ func (h History) AddPass(commit string) error {
 // HasPass reports whether AddPass has been called for a commit under the same settings.
 func (h History) HasPass(commit string) (bool, error) {
 	const query = "SELECT 1 FROM gate_passes WHERE repo = ? AND checked = ? AND settings = ?"
-	return database.Exists((*database.DB)(h.DB), query, h.Repo, commit, h.Settings)
+	return database.Exists(h.DB.db(), query, h.Repo, commit, h.Settings)
 }
 
 // DropPasses forgets that the gate has passed on a commit, under any settings.

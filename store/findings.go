@@ -1,18 +1,14 @@
-// Package findings reads the proof and doubts of a run's steps.
-package findings
+package store
 
-import (
-	"github.com/ralph-squad/ralph/internal/database"
-	"github.com/ralph-squad/ralph/store"
-)
+import "github.com/ralph-squad/ralph/internal/database"
 
-// OfRun returns, by task id, the JSON under the key "findings" of each task's
+// Findings returns, by task id, the JSON under the key "findings" of each task's
 // Notes that has one. It saves reading the rest, which can be large.
-func OfRun(db *store.Store, run string) (map[string]string, error) {
+func (s *Store) Findings(run string) (map[string]string, error) {
 	type row struct{ task, findings string }
 	const query = `SELECT id, notes -> 'findings' FROM tasks WHERE run = ? AND instr(notes, '"findings":{') > 0`
 	fields := func(r *row) []any { return []any{&r.task, &r.findings} }
-	rows, err := database.List((*database.DB)(db), fields, query, run)
+	rows, err := database.List(s.db(), fields, query, run)
 	byTask := make(map[string]string, len(rows))
 	for _, r := range rows {
 		byTask[r.task] = r.findings
