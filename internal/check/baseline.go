@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"sync"
-	"time"
 
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/worktree"
@@ -21,7 +20,7 @@ type Baselines struct {
 	repo     *worktree.Repo
 	executor work.Executor
 	// limit is the most jobs that may be under way.
-	limit int
+	free chan struct{}
 
 	// A run may serve several steps, so it ends with ctx and not with any of them.
 	ctx  context.Context
@@ -30,11 +29,6 @@ type Baselines struct {
 
 	mu    sync.Mutex
 	byKey map[baselineKey]*baseline
-	// queue holds the runs that no job has, oldest first.
-	queue []*baseline
-	jobs  int
-	// light is set if the last job found its suites light: see baselinequeue.go.
-	light bool
 	// seen holds what has passed on the latest commits in the clean room, oldest first.
 	seen []*seenCommit
 }
@@ -48,9 +42,7 @@ type baselineKey struct {
 
 // baseline is one run. Its outcome and err are set once done is closed.
 type baseline struct {
-	suite work.Suite
-	// due is set once the run may no longer wait for others to share its job.
-	due     bool
+	suite   work.Suite
 	done    chan struct{}
 	outcome Outcome
 	err     error
@@ -71,7 +63,7 @@ func NewBaselines(repo *worktree.Repo, executor work.Executor, limit int) *Basel
 	b := &Baselines{
 		repo:     repo,
 		executor: executor,
-		limit:    limit,
+		free:     make(chan struct{}, limit),
 		byKey:    map[baselineKey]*baseline{},
 	}
 	b.ctx, b.stop = context.WithCancel(context.Background())
@@ -98,7 +90,6 @@ func (b *Baselines) Wait(ctx context.Context, suite work.Suite) (Outcome, error)
 	if err != nil {
 		return Outcome{}, err
 	}
-	b.hurry(run)
 	select {
 	case <-ctx.Done():
 		return Outcome{}, ctx.Err()
@@ -134,9 +125,13 @@ func (b *Baselines) start(suite work.Suite) (*baseline, error) {
 		return started, nil
 	}
 	b.byKey[key] = run
-	b.queue = append(b.queue, run)
-	time.AfterFunc(gatherTime, func() { b.hurry(run) })
-	b.dispatch()
+	b.runs.Go(func() {
+		defer close(run.done)
+		b.free <- struct{}{}
+		defer func() { <-b.free }()
+		job := work.Check{Commit: suite.Base, Suites: []work.Suite{suite}, CleanRoom: true, Reuse: true, Log: BaselineLog}
+		run.outcome, run.err = runOnce(b.ctx, b.executor, job)
+	})
 	return run, nil
 }
 
@@ -165,23 +160,29 @@ func runOnce(ctx context.Context, executor work.Executor, check work.Check) (Out
 }
 
 // runCheck has the executor do a check. One that is interrupted gives an error.
-func runCheck(ctx context.Context, executor work.Executor, check work.Check) (work.Checked, error) {
+func runCheck(ctx context.Context, executor work.Executor, check work.Check) (judged, error) {
 	job := work.Job{ID: rand.Text(), Check: &check}
 	result, err := work.Run(ctx, executor, job, func(work.Event) error { return nil })
 	if err != nil {
-		return work.Checked{}, err
+		return judged{}, err
 	}
 	if result.Checked.Interrupted {
-		return work.Checked{}, context.Canceled
+		return judged{}, context.Canceled
 	}
-	return *result.Checked, nil
+	failure, err := judge(check, result.Checked)
+	return judged{Checked: *result.Checked, Failure: failure}, err
 }
 
 // outcomeOf reads the result of a job of one suite.
-func outcomeOf(checked work.Checked) Outcome {
+func outcomeOf(checked judged) Outcome {
 	outcome := Outcome{Failure: checked.Failure}
 	for _, suite := range checked.Suites {
 		outcome.Commands = append(outcome.Commands, suite.Commands...)
 	}
 	return outcome
+}
+
+type judged struct {
+	work.Checked
+	Failure *work.Failure
 }

@@ -153,7 +153,7 @@ func (s *Session) join(fork *Session) {
 
 // tallyRun counts the failures of one job, and notes as flakes the commands that
 // have now passed after failing.
-func (s *Session) tallyRun(commit string, suites []work.Suite, checked *work.Checked) error {
+func (s *Session) tallyRun(commit string, suites []work.Suite, checked *judged) error {
 	if checked.Failure != nil && checked.Failure.Suite.Empty() {
 		s.tally.add(failedRun(commit, checked.Failure))
 	}

@@ -37,7 +37,7 @@ func (w watcher) Do(ctx context.Context, job work.Job, emit func(work.Event) err
 }
 
 func (b *Baselines) note(job work.Check, checked work.Checked) {
-	if checked.Failure != nil || checked.Interrupted {
+	if failure, err := judge(job, &checked); failure != nil || err != nil || checked.Interrupted {
 		return
 	}
 	b.mu.Lock()

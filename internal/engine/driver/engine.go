@@ -93,6 +93,7 @@ func (h *Host) NewEngine(id string, cfg config.Config, agents Agents) (*Engine, 
 		Checker:        e.Checker,
 		Machine:        machine,
 		Settler:        e.settler,
+		TargetOf:       e.TargetOf,
 		Gate:           cfg.Gate,
 		MergeGate:      cfg.MergeGate,
 		CommitTemplate: cfg.CommitTemplate,
@@ -129,6 +130,7 @@ func (e *Engine) CheckIdentity(commit string, steps []sched.Step) error {
 func workSettings(c config.Config, run string) work.Settings {
 	return work.Settings{
 		Run:           run,
+		Target:        c.Into,
 		Copy:          c.Copy,
 		Setup:         c.Setup,
 		SetupInputs:   c.SetupInputs,

@@ -77,6 +77,7 @@ func (e Executor) storeResults(check work.Check, checked *work.Checked) error {
 	var results []store.KnownFailures
 	for i, suite := range checked.Suites {
 		for _, ran := range suite.Commands {
+			ran.Excused = check.Suites[i].Known.Excuses(ran)
 			if !check.Suites[i].IsGate || !ran.Passed() {
 				continue
 			}

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -97,7 +96,12 @@ func (j *remoteJob) stillStands(result work.Result) bool {
 	if result.Consulted != nil {
 		return j.opts.HasVerdict(*result.Consulted)
 	}
-	return result.Checked.Failure == nil && !result.Checked.Interrupted
+	for i, suite := range result.Checked.Suites {
+		if slices.ContainsFunc(suite.Commands, j.job.Check.Suites[i].EndsAt) {
+			return false
+		}
+	}
+	return result.Checked.Unprepared == nil && !result.Checked.Interrupted
 }
 
 func wasInterrupted(result work.Result) bool {
@@ -168,12 +172,16 @@ func markAsRemote(checked *work.Checked, worker string) {
 	if checked == nil {
 		return
 	}
-	if checked.Failure != nil {
-		checked.Failure.Log = "" // it is a path on that worker alone
-	}
+	failures := []*work.Failure{checked.Unprepared}
 	for _, suite := range checked.Suites {
 		for i := range suite.Commands {
 			suite.Commands[i].Worker = worker
+			failures = append(failures, suite.Commands[i].Failure)
+		}
+	}
+	for _, failure := range failures {
+		if failure != nil {
+			failure.Log = "" // it is a path on that worker alone
 		}
 	}
 }
@@ -188,35 +196,35 @@ func (j *remoteJob) inspect(r record, commits []string) error {
 	case j.job.Check != nil && result.Checked != nil:
 		return inspectChecked(*j.job.Check, *result.Checked)
 	case j.job.Consult != nil && result.Consulted != nil:
-		return inspectFailure(result.Consulted.Failure, nil)
+		return inspectFailure(result.Consulted.Failure)
 	}
 	return errors.New("it answers another job")
 }
 
 func inspectChecked(job work.Check, checked work.Checked) error {
-	ranAll := len(checked.Suites) == len(job.Suites)
-	endedEarly := len(checked.Suites) < len(job.Suites) && (checked.Failure != nil || checked.Interrupted)
-	if !ranAll && !endedEarly {
-		return fmt.Errorf("it reports %d of %d suites", len(checked.Suites), len(job.Suites))
+	wrongCount := fmt.Errorf("it reports %d of %d suites", len(checked.Suites), len(job.Suites))
+	if len(checked.Suites) > len(job.Suites) {
+		return wrongCount
 	}
+	endedEarly := checked.Unprepared != nil || checked.Interrupted
 	for i, suite := range checked.Suites {
 		for _, ran := range suite.Commands {
 			if !slices.Contains(job.Suites[i].Commands, ran.Command) {
 				return errors.New("it reports a command that it was not given")
 			}
+			endedEarly = endedEarly || job.Suites[i].EndsAt(ran)
 		}
 	}
-	return inspectFailure(checked.Failure, job.Suites)
+	if len(checked.Suites) < len(job.Suites) && !endedEarly {
+		return wrongCount
+	}
+	return inspectFailure(checked.Unprepared)
 }
 
-// inspectFailure refuses a failure of a suite that the job does not have. The
-// driver may run that suite again, on its own machine.
-func inspectFailure(failure *work.Failure, suites []work.Suite) error {
-	if failure == nil || failure.Suite.Empty() {
-		return nil
-	}
-	isIt := func(suite work.Suite) bool { return bytes.Equal(encode(suite), encode(failure.Suite)) }
-	if !slices.ContainsFunc(suites, isIt) {
+// inspectFailure refuses a failure of set-up that names a suite. The driver might
+// run that suite, on its own machine.
+func inspectFailure(failure *work.Failure) error {
+	if failure != nil && !failure.Suite.Empty() {
 		return errors.New("it reports a suite that it was not given")
 	}
 	return nil
@@ -233,7 +241,7 @@ func (j *remoteJob) inspectEdited(edited work.Edited, beside map[string]string, 
 		}
 	}
 	if edited.Snapshot == "" && edited.Exit == nil {
-		return inspectFailure(edited.Failure, nil)
+		return inspectFailure(edited.Failure)
 	}
 	if edited.Failure != nil || !slices.Contains(commits, edited.Snapshot) {
 		return errors.New("its snapshot did not come with it")

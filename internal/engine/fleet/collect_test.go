@@ -16,7 +16,7 @@ func TestARecordMustAnswerItsJob(t *testing.T) {
 	edit := work.Job{Edit: &work.Edit{Command: "touch a", Tasks: []work.Task{{}}}}
 	checked := func(command string, failure *work.Failure) record {
 		suites := []work.SuiteResult{{Commands: []work.CommandResult{{Command: command}}}}
-		return record{Result: work.Result{Checked: &work.Checked{Suites: suites, Failure: failure}}}
+		return record{Result: work.Result{Checked: &work.Checked{Suites: suites, Unprepared: failure}}}
 	}
 	edited := func(e work.Edited) record { return record{Result: work.Result{Edited: []work.Edited{e}}} }
 	stray := edited(work.Edited{Interrupted: true})

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
@@ -36,11 +35,7 @@ func (e *Executor) check(ctx context.Context, job work.Check) (work.Checked, err
 	}
 	var checked work.Checked
 	if err == nil {
-		if job.Independent {
-			checked, err = c.runIndependent(ctx, job.Suites)
-		} else {
-			checked, err = c.runSuites(ctx, job.Suites)
-		}
+		checked, err = c.runSuites(ctx, job.Suites)
 		c.slot.Release()
 	}
 	if err != nil && ctx.Err() != nil {
@@ -49,82 +44,46 @@ func (e *Executor) check(ctx context.Context, job work.Check) (work.Checked, err
 	return checked, errors.Join(err, log.Close())
 }
 
-// runSuites runs each suite on a worktree that holds nothing of the others.
-func (c checking) runSuites(ctx context.Context, suites []work.Suite) (work.Checked, error) {
-	var all work.Checked
-	for {
-		row := c.light.row(suites)
-		// The suites of a row, like set-up with no suite, share no cache additions.
-		name := ""
-		if len(row) == 0 && len(suites) > 0 {
-			name = commandsOf(suites[0])
-		}
-		failure, err := setupFailure(c.slot.ResetForSuite(ctx, c.commit, name))
-		all.Failure = failure
-		if failure != nil || err != nil || len(suites) == 0 {
-			return all, err
-		}
-		var some work.Checked
-		if len(row) > 0 {
-			some, err = c.runRow(ctx, row)
-		} else {
-			some, err = c.runAlone(ctx, suites[0])
-		}
-		all.Suites = append(all.Suites, some.Suites...)
-		all.Failure = some.Failure
-		all.Light = some.Light
-		suites = suites[len(some.Suites):]
-		if some.Failure != nil || err != nil || len(suites) == 0 {
-			return all, err
-		}
+// runSuites runs each suite on a worktree that holds nothing of the others, until one fails.
+func (c checking) runSuites(ctx context.Context, suites []work.Suite) (checked work.Checked, err error) {
+	if len(suites) == 0 {
+		checked.Unprepared, err = setupFailure(c.slot.ResetForSuite(ctx, c.commit, ""))
 	}
-}
-
-// runAlone runs one suite, and then looks at what it did to the worktree.
-func (c checking) runAlone(ctx context.Context, suite work.Suite) (work.Checked, error) {
-	began := time.Now()
-	result, failure, err := c.runCommands(ctx, suite)
-	if err != nil {
-		return work.Checked{}, err
-	}
-	took := time.Since(began)
-	leftovers := c.slot.Leftovers(ctx)
-	if failure == nil {
-		result.Edited = leftovers.Edited
-		c.light.learn(suite, took, leftovers)
+	for _, suite := range suites {
+		name := fmt.Sprintf("%q", suite.Commands)
+		checked.Unprepared, err = setupFailure(c.slot.ResetForSuite(ctx, c.commit, name))
+		if checked.Unprepared != nil || err != nil {
+			return checked, err
+		}
+		result, ranToEnd, err := c.runCommands(ctx, suite)
+		checked.Suites = append(checked.Suites, result)
+		if !ranToEnd || err != nil {
+			return checked, err
+		}
+		checked.Suites[len(checked.Suites)-1].Edited = c.slot.Leftovers(ctx).Edited
 		if suite.IsGate {
 			c.slot.KeepCacheAdditions()
 		}
 	}
-	return work.Checked{
-		Suites:  []work.SuiteResult{result},
-		Failure: failure,
-		Light:   c.light.worthARow(took, leftovers),
-	}, nil
+	return checked, err
 }
 
-func (c checking) runCommands(ctx context.Context, suite work.Suite) (work.SuiteResult, *work.Failure, error) {
+func (c checking) runCommands(ctx context.Context, suite work.Suite) (_ work.SuiteResult, ranToEnd bool, _ error) {
 	var results work.SuiteResult
 	if err := c.removeOldReports(); err != nil {
-		return results, nil, err
+		return results, false, err
 	}
 	for _, command := range suite.Commands {
-		result, failure, err := c.runCommand(ctx, suite, command)
-		if err != nil {
-			return results, nil, err
-		}
+		result, err := c.runCommand(ctx, suite, command)
 		results.Commands = append(results.Commands, result)
-		if failure != nil {
-			return results, failure, nil
+		if err != nil || suite.EndsAt(result) {
+			return results, false, err
 		}
 	}
-	return results, nil, nil
+	return results, true, nil
 }
 
-// runCommand runs one command of a suite. It returns a failure if that ends the suite.
-func (c checking) runCommand(
-	ctx context.Context, suite work.Suite, command string,
-) (work.CommandResult, *work.Failure, error) {
+func (c checking) runCommand(ctx context.Context, suite work.Suite, command string) (work.CommandResult, error) {
 	reportsBefore := c.reports().List()
 	began := time.Now()
 	purpose := commandPurpose(suite.Purpose)
@@ -134,7 +93,7 @@ func (c checking) runCommand(
 	site := c.runner.Site(purpose, c.slot)
 	ran, err := site.Shell(ctx, command, c.opts.CheckTimeout, c.log)
 	if err != nil {
-		return work.CommandResult{}, nil, err
+		return work.CommandResult{}, err
 	}
 	result := work.CommandResult{
 		Command:  command,
@@ -145,22 +104,13 @@ func (c checking) runCommand(
 		Ended:    time.Now(),
 	}
 	c.readReports(&result, reportsBefore)
-	result.Excused = suite.Known.Excuses(result)
-	if result.Excused {
+	if suite.Known.Excuses(result) {
 		c.log.Printf("ralph: excused: %s", text.List(work.FailedTests(result.Tests), 100))
 	}
-	if result.Passed() || slices.Contains(suite.Excused, command) {
-		return result, nil, nil
+	if !ran.Passed() {
+		result.Failure = c.commandFailure(suite.Noun(), command, ran)
 	}
-
-	kind := "check"
-	if suite.IsGate {
-		kind = "gate"
-	}
-	failure := c.commandFailure(kind, command, ran)
-	failure.Suite = suite
-	nameFailedTests(failure, suite.Known, result)
-	return result, failure, nil
+	return result, nil
 }
 
 func (e *Executor) commandFailure(kind, command string, result runner.Result) *work.Failure {

@@ -46,7 +46,6 @@ type Executor struct {
 	workers   *worktree.Pool
 	cleanRoom *worktree.Pool
 	kept      keptSlots
-	light     lightSuites
 	// watch is nil where workers are contained.
 	watch *checkoutWatch
 

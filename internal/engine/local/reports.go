@@ -1,8 +1,6 @@
 package local
 
 import (
-	"fmt"
-
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/engine/junit"
 	"github.com/ralph-squad/ralph/internal/engine/work"
@@ -33,21 +31,5 @@ func (c checking) readReports(result *work.CommandResult, before junit.Listing) 
 	if report.Incomplete != "" {
 		result.Incomplete = text.Line(c.Mask(report.Incomplete), maxTestName)
 		c.log.Printf("ralph: junit: %s", result.Incomplete)
-	}
-}
-
-// nameFailedTests adds to a failure the tests that caused it, or why none is excused.
-func nameFailedTests(failure *work.Failure, known work.Known, result work.CommandResult) {
-	failure.Tests = known.NewFailures(result)
-	noun := "failed test"
-	if known.Applies(result.Command) {
-		noun = "newly failed test"
-	}
-	switch {
-	case len(failure.Tests) > 0:
-		count := text.Count(len(failure.Tests), noun)
-		failure.Summary += fmt.Sprintf(", with %s: %s", count, text.List(failure.Tests, 3))
-	case known.Applies(result.Command):
-		failure.Summary += ", which is not excused: " + known.Unexplained(result)
 	}
 }

@@ -38,7 +38,7 @@ func (e *brokenFrom) Do(_ context.Context, job work.Job, _ func(work.Event) erro
 	checked := &work.Checked{}
 	if commit >= e.culprit {
 		result.ExitCode = 1
-		checked.Failure = &work.Failure{Suite: job.Check.Suites[0], Command: "test", Summary: job.Check.Commit}
+		result.Failure = &work.Failure{Summary: job.Check.Commit}
 	}
 	checked.Suites = []work.SuiteResult{{Commands: []work.CommandResult{result}}}
 	return work.Result{Checked: checked}, err

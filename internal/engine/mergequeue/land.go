@@ -1,6 +1,7 @@
 package mergequeue
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -24,7 +25,7 @@ func (m *merge) land() error {
 	if err := m.DB.WriteDurably(func(tx *store.Tx) error { return tx.SaveRun(m.run) }); err != nil {
 		return err
 	}
-	err := m.Machine.Land(stored.Landing(m.DB, m.run))
+	err := m.TargetOf(m.run).Move(context.TODO(), m.run.Landed, m.run.Landing)
 	blocked, isBlocked := errors.AsType[*worktree.BlockedError](err)
 	switch {
 	case err == nil:
@@ -77,11 +78,11 @@ func (q *Queue) RecoverLanding(run store.Run) (store.Run, error) {
 	if run.Landing == "" {
 		return run, nil
 	}
-	if err := q.Repo.RepairLanding(stored.Landing(q.DB, run)); err != nil {
+	if err := q.TargetOf(run).Repair(context.TODO(), run.Landed, run.Landing); err != nil {
 		return run, err
 	}
 	run.Landing = ""
-	target, err := q.Repo.Branch(run.Target)
+	target, err := q.TargetOf(run).Head(context.TODO())
 	if err != nil || target == "" {
 		return run, err
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/ralph-squad/ralph/internal/engine/regenerate"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
+	"github.com/ralph-squad/ralph/internal/engine/target"
 	"github.com/ralph-squad/ralph/store"
 	"github.com/ralph-squad/ralph/worktree"
 )
@@ -41,6 +42,8 @@ type Queue struct {
 	Checker *check.Checker
 	Machine Machine
 	Settler *regenerate.Settler
+	// TargetOf returns where a run lands.
+	TargetOf func(store.Run) target.Target
 
 	// Gate, MergeGate, CommitTemplate, Attempts and AllowRedBase are as in the config.
 	Gate           []string

@@ -1,6 +1,7 @@
 package mergequeue
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -21,7 +22,7 @@ func (m *merge) targetToBuildOn() (string, error) {
 	if m.request.NoLand || m.run.WhyNotLanded != "" {
 		return m.run.Landed, nil
 	}
-	target, err := m.Repo.Branch(m.run.Target)
+	target, err := m.TargetOf(m.run).Head(context.TODO())
 	switch {
 	case err != nil || target == m.run.Landed:
 		return target, err
@@ -99,7 +100,7 @@ func (m *merge) checkTargetIsAt(commit string) error {
 	if m.request.NoLand || m.run.WhyNotLanded != "" {
 		return nil
 	}
-	now, err := m.Repo.Branch(m.run.Target)
+	now, err := m.TargetOf(m.run).Head(context.TODO())
 	if err == nil && now != commit {
 		return worktree.ErrMoved
 	}

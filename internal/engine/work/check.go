@@ -1,6 +1,9 @@
 package work
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Check runs set-up and then suites on a commit, until one fails.
 type Check struct {
@@ -9,9 +12,11 @@ type Check struct {
 	// CleanRoom runs them in a worktree in which no worker has ever run.
 	CleanRoom  bool
 	PreferSlot int
-	// Independent is set if a failure is to end only its own suite. The executor then
-	// runs the first suite, and those after it for as long as they prove to be light.
-	Independent bool `json:",omitempty"`
+	// Reuse lets the check have a clone in which an earlier one with Reuse has set the
+	// same commit up, if that is still as set-up left it. No landing rests on such a check.
+	Reuse bool `json:",omitempty"`
+	// Alone keeps every other check of the machine waiting.
+	Alone bool `json:",omitempty"`
 	// Log is the name of the log file in the run's folder.
 	Log string
 }
@@ -36,17 +41,31 @@ type Suite struct {
 // Empty reports whether the suite checks nothing.
 func (s Suite) Empty() bool { return len(s.Commands)+len(s.Files) == 0 }
 
-// Checked is what became of a Check.
+// Noun returns what users call a command of the suite.
+func (s Suite) Noun() string {
+	if s.IsGate {
+		return "gate"
+	}
+	return "check"
+}
+
+// EndsAt reports whether the suite goes no further after a command that has ended so.
+func (s Suite) EndsAt(result CommandResult) bool {
+	succeeded := result.ExitCode == 0 && !result.TimedOut
+	return !succeeded && !s.Known.Excuses(result) && !slices.Contains(s.Excused, result.Command)
+}
+
+// Checked is what the commands of a Check printed, and how they ended. Package orch
+// judges what that means.
 type Checked struct {
 	// Suites holds the result of each suite that started, in order.
 	Suites []SuiteResult
-	// Failure says what ended the job early: set-up, or the last of Suites.
-	Failure *Failure `json:",omitempty"`
+	// Unprepared says why a suite could not start: set-up failed, or the commit cannot be checked out.
+	Unprepared *Failure `json:",omitempty"`
 	// Interrupted is set if the job was canceled.
 	Interrupted bool
-	// Light is set if the last suite left nothing, and took less time than is spent on
-	// finding that out. More such suites are then best given to one Independent job.
-	Light bool `json:",omitempty"`
+	// Crowded is set if another check of the machine ran at some moment of this one.
+	Crowded bool `json:",omitempty"`
 }
 
 // SuiteResult is how the commands of one suite ended.
@@ -54,9 +73,6 @@ type SuiteResult struct {
 	Commands []CommandResult
 	// Edited holds the tracked files that the suite changed, if it passed.
 	Edited []string
-	// Failure is set only in an Independent job. A suite that such a job did not
-	// run has neither that nor Commands.
-	Failure *Failure `json:",omitempty"`
 }
 
 // CommandResult is how one command ended.
@@ -72,8 +88,10 @@ type CommandResult struct {
 	Tests []Test `json:",omitempty"`
 	// Incomplete says why Tests may lack a test that failed, if there is a sign of that.
 	Incomplete string `json:",omitempty"`
-	// Excused is set if the command failed, but in known tests alone.
-	Excused bool `json:",omitempty"`
+	// Excused is set, by the judge, if the command failed in known tests alone.
+	Excused bool `json:"-"`
+	// Failure describes an exit code other than 0, or a timeout.
+	Failure *Failure `json:",omitempty"`
 	// Worker is the fleet's worker that ran the command, or empty for the driver.
 	Worker string `json:",omitempty"`
 }

@@ -38,6 +38,8 @@ func Run(ctx context.Context, executor Executor, job Job, emit func(Event) error
 // Settings holds what is the same for every job of a run.
 type Settings struct {
 	Run string
+	// Target is the name of the branch that the run lands on.
+	Target string
 
 	// Copy, Setup, SetupInputs and Cache are the config's keys of those names.
 	Copy        []string
