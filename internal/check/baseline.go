@@ -129,7 +129,8 @@ func (b *Baselines) start(suite work.Suite) (*baseline, error) {
 		defer close(run.done)
 		b.free <- struct{}{}
 		defer func() { <-b.free }()
-		job := work.Check{Commit: suite.Base, Suites: []work.Suite{suite}, CleanRoom: true, Reuse: true, Log: BaselineLog}
+		job := work.Check{Commit: suite.Base, CleanRoom: true, Reuse: true, Log: BaselineLog}
+		job.Suites = []work.Suite{suite}
 		run.outcome, run.err = runOnce(b.ctx, b.executor, job)
 	})
 	return run, nil

@@ -1,14 +1,12 @@
 package clean
 
 import (
-	"encoding/json"
 	"strings"
 
 	"github.com/ralph-squad/ralph/internal/engine/driver"
 	"github.com/ralph-squad/ralph/internal/engine/regenerate"
 	"github.com/ralph-squad/ralph/internal/engine/rerun"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
-	"github.com/ralph-squad/ralph/squad/config"
 	"github.com/ralph-squad/ralph/store"
 	"github.com/ralph-squad/ralph/worktree"
 )
@@ -70,8 +68,8 @@ func (c cleaning) findSpentBranches(run store.Run) (spentBranches, error) {
 		return spent, err
 	}
 	// A report on branches against a remote's can never land.
-	var cfg config.Config
-	spent.all = !target.isLocalBranch && json.Unmarshal([]byte(run.Config), &cfg) == nil && driver.OnlyReportsOnAll(cfg, steps)
+	cfg, err := stored.Config(run)
+	spent.all = !target.isLocalBranch && err == nil && driver.OnlyReportsOnAll(cfg, steps)
 	spent.target = target.commit
 	if spent.all || spent.target == "" {
 		return spent, nil

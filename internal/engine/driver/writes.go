@@ -99,7 +99,8 @@ func (d *Driver) beginAttempt(tx *store.Tx, e sched.BeginAttempt) error {
 		attempt.Worker = workerCommand
 	default:
 		// The cost is unknown until the agent tells it.
-		unknown := store.Usage{Run: d.ID, Task: s.ID, Attempt: attempt.Number, Call: store.WorkerCall, Provider: e.Agent}
+		unknown := store.Usage{Run: d.ID, Task: s.ID, Attempt: attempt.Number, Call: store.WorkerCall}
+		unknown.Provider = e.Agent
 		if err := tx.SaveUsage(unknown); err != nil {
 			return err
 		}
