@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/ralph-squad/ralph/internal/engine/work"
+	"github.com/ralph-squad/ralph/internal/sandbox/checkslot"
 	"github.com/ralph-squad/ralph/internal/sandbox/joblog"
 	"github.com/ralph-squad/ralph/internal/sandbox/runner"
 	"github.com/ralph-squad/ralph/squad/provider"
@@ -36,6 +37,8 @@ type Options struct {
 	AgentEnv []string
 	// MaxKept is how many worktrees may be kept for checks that have yet to start.
 	MaxKept int
+	// CheckJobs limits the checks of the whole machine. With 0, only other runs' limits hold.
+	CheckJobs int
 }
 
 // Executor runs jobs on this machine. It is safe for concurrent use.
@@ -46,6 +49,7 @@ type Executor struct {
 	workers   *worktree.Pool
 	cleanRoom *worktree.Pool
 	kept      keptSlots
+	checkLine *checkslot.Line
 	// watch is nil where workers are contained.
 	watch *checkoutWatch
 
@@ -81,6 +85,8 @@ func New(opts Options) (e *Executor, warnings []string, err error) {
 		runner: runner.New(opts.Run, findSecrets(opts.Repo.Top, copies, opts.AgentEnv)),
 		kept:   keptSlots{limit: opts.MaxKept},
 		jobs:   map[string]*runningJob{},
+
+		checkLine: checkslot.Open(opts.StateDir),
 	}
 	ofRunner, err := e.runner.Prepare(runner.Settings{
 		Repo:     opts.Repo,
@@ -163,7 +169,7 @@ func (e *Executor) run(ctx context.Context, job work.Job, emit func(work.Event) 
 		edited, err := e.edit(ctx, *job.Edit, emit)
 		return work.Result{Edited: edited}, err
 	case job.Check != nil:
-		checked, err := e.check(ctx, *job.Check)
+		checked, err := e.checkInTurn(ctx, *job.Check)
 		return work.Result{Checked: &checked}, err
 	case job.Consult != nil:
 		consulted, err := e.consult(ctx, *job.Consult, emit)

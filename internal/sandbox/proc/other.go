@@ -17,3 +17,9 @@ func Sweep(string) int { return 0 }
 
 // Await fails on this system.
 func Await(context.Context, string) error { return errUnsupported }
+
+// Ancestors finds none on this system.
+func Ancestors() []int { return nil }
+
+// Stopped reports false on this system.
+func Stopped(int) bool { return false }

@@ -27,14 +27,23 @@ func processes() []process {
 	return all
 }
 
+func inspect(pid int) (process, bool) {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return process{}, false
+	}
+	return describe(info), true
+}
+
 func describe(info *unix.KinfoProc) process {
-	const zombie, calledExec = 5, 0x4000 // SZOMB and P_EXEC
+	const stopped, zombie, calledExec = 4, 5, 0x4000 // SSTOP, SZOMB and P_EXEC
 	pid := int(info.Proc.P_pid)
 	start := info.Proc.P_starttime
 	p := process{
 		identity: identity{pid: pid, start: uint64(start.Sec)*1e6 + uint64(start.Usec)},
 		parent:   int(info.Eproc.Ppid),
 		dead:     info.Proc.P_stat == zombie,
+		stopped:  info.Proc.P_stat == stopped,
 		forked:   info.Proc.P_flag&calledExec == 0,
 	}
 	if pid > 0 { // getsid takes 0 for the caller
@@ -63,7 +72,7 @@ func hasVariable(p process, entry string) bool {
 
 // signal signals p unless its pid has passed to another process.
 func (p process) signal(sig syscall.Signal) {
-	if info, err := unix.SysctlKinfoProc("kern.proc.pid", p.pid); err == nil && describe(info).identity == p.identity {
+	if now, ok := inspect(p.pid); ok && now.identity == p.identity {
 		_ = unix.Kill(p.pid, sig)
 	}
 }

@@ -71,8 +71,9 @@ func inspect(pid int) (process, bool) {
 		parent:   int(number(parent)),
 		session:  int(number(session)),
 		// A process whose first thread has ended reads as a zombie too.
-		dead:   (fields[state] == "Z" || fields[state] == "X") && number(threads) <= 1,
-		forked: number(flags)&forkNoExec != 0,
+		dead:    (fields[state] == "Z" || fields[state] == "X") && number(threads) <= 1,
+		stopped: fields[state] == "T",
+		forked:  number(flags)&forkNoExec != 0,
 	}, true
 }
 

@@ -22,6 +22,7 @@ type process struct {
 	identity
 	parent, session int
 	dead            bool // a zombie
+	stopped         bool // by a signal
 	forked          bool // it has not called exec since it was forked
 }
 

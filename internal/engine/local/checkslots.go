@@ -1,0 +1,30 @@
+package local
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/ralph-squad/ralph/internal/engine/work"
+	"github.com/ralph-squad/ralph/internal/sandbox/checkslot"
+)
+
+// checkInTurn runs a check in one of the machine's check slots.
+func (e *Executor) checkInTurn(ctx context.Context, job work.Check) (work.Checked, error) {
+	limit := cmp.Or(e.opts.CheckJobs, checkslot.NoLimit)
+	if job.Alone {
+		limit = checkslot.Alone
+	}
+	slot, err := e.checkLine.Take(ctx, limit, func() {
+		// The check reports a log that cannot be written.
+		_ = e.AppendLog(job.Log, "waiting for other checks on this machine (see check_jobs)")
+	})
+	if err != nil && ctx.Err() != nil {
+		return work.Checked{Interrupted: true}, nil
+	}
+	if err != nil {
+		return work.Checked{}, err
+	}
+	checked, err := e.check(ctx, job)
+	checked.Crowded = slot.Release()
+	return checked, err
+}
