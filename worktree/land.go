@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ralph-squad/ralph/internal/base/awake"
 	"github.com/ralph-squad/ralph/internal/base/text"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -44,7 +45,7 @@ type Landing struct {
 
 func (l Landing) lock() (*lock.Lock, error) {
 	cause := fmt.Errorf("another run has held %s for too long", l.Lock)
-	ctx, cancel := context.WithTimeoutCause(context.Background(), gitcmd.Timeout, cause)
+	ctx, cancel := awake.WithTimeout(context.Background(), gitcmd.Timeout, cause)
 	defer cancel()
 	return lock.Wait(ctx, l.Lock)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ralph-squad/ralph/internal/base/awake"
 	"github.com/ralph-squad/ralph/internal/base/text"
 
 	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
@@ -53,7 +54,7 @@ func (r *Repo) commitTree(sign bool, tree, message string, parents []string, env
 	args := []string{"commit-tree", "--no-gpg-sign", tree}
 	if sign {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, signTimeout)
+		ctx, cancel = awake.WithTimeout(ctx, signTimeout, context.DeadlineExceeded)
 		defer cancel()
 		args[1] = "-S"
 	}

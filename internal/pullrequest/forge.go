@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ralph-squad/ralph/internal/base/awake"
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/sandbox/proc"
 	"github.com/ralph-squad/ralph/worktree"
@@ -67,7 +68,7 @@ const toolTimeout = 2 * time.Minute
 func (c *Client) runTool(ctx context.Context, ifMissing error, args ...string) (string, error) {
 	command := strings.Join(args[:3], " ")
 	timedOut := fmt.Errorf("%s gave no answer in %s", command, toolTimeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, toolTimeout, timedOut)
+	ctx, cancel := awake.WithTimeout(ctx, toolTimeout, timedOut)
 	defer cancel()
 	// glab's answers include a description, which may have a megabyte.
 	stdout := text.NewTailBuffer(8 << 20)

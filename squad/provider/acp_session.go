@@ -11,6 +11,7 @@ import (
 
 	acp "github.com/coder/acp-go-sdk"
 
+	"github.com/ralph-squad/ralph/internal/base/awake"
 	"github.com/ralph-squad/ralph/internal/base/text"
 )
 
@@ -67,12 +68,12 @@ func (s *acpSession) takeTurn(ctx context.Context) error {
 // greet agrees on the protocol. It offers the agent no files and no terminals: Ralph
 // would serve them from outside the containment.
 func (s *acpSession) greet(ctx context.Context) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, greetingTimeout)
+	ctx, cancel := awake.WithTimeout(ctx, greetingTimeout, context.DeadlineExceeded)
 	defer cancel()
 	request := acp.InitializeRequest{ProtocolVersion: acp.ProtocolVersionNumber}
 	s.agent, err = acp.SendRequest[acp.InitializeResponse](s.conn, ctx, acp.AgentMethodInitialize, request)
 	switch {
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+	case errors.Is(context.Cause(ctx), context.DeadlineExceeded):
 		return s.misconfigured("gave no answer in "+greetingTimeout.String(), "command")
 	case err != nil:
 		return err

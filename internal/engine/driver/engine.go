@@ -64,6 +64,7 @@ func (h *Host) NewEngine(id string, cfg config.Config, agents Agents) (*Engine, 
 		AgentEnv: agentEnv(cfg),
 		MaxKept:  cfg.CheckJobs,
 
+		CheckJobs:    cfg.CheckJobs,
 		RefuseNested: cfg.RefuseNested,
 	})
 	if err != nil {

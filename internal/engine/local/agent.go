@@ -7,8 +7,8 @@ import (
 	"io"
 	"slices"
 	"sync"
-	"time"
 
+	"github.com/ralph-squad/ralph/internal/base/awake"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/internal/sandbox/joblog"
 	"github.com/ralph-squad/ralph/internal/sandbox/proc"
@@ -39,19 +39,20 @@ type agentReply struct {
 func (e *Executor) callAgent(ctx context.Context, call agentCall, emit func(work.Event) error) (agentReply, error) {
 	name := call.agent.Provider
 	timedOut := fmt.Errorf("%s timed out after %s (see --timeout)", name, e.opts.Timeout)
-	limited, cancel := context.WithTimeoutCause(ctx, e.opts.Timeout, timedOut)
+	limited, cancel := awake.WithTimeout(ctx, e.opts.Timeout, timedOut)
 	defer cancel()
+	signOfLife := func() {}
+	if e.opts.StallTimeout > 0 {
+		stalled := fmt.Errorf("%s stalled: it was silent for %s (see stall_timeout)", name, e.opts.StallTimeout)
+		limited, cancel, signOfLife = awake.WithIdleTimeout(limited, e.opts.StallTimeout, stalled)
+		defer cancel()
+	}
 	limited, stop := context.WithCancelCause(limited)
 	defer stop(nil)
-	l := &listener{logs: call.logs, emit: emit, stop: stop, stallTimeout: e.opts.StallTimeout}
+	l := &listener{logs: call.logs, emit: emit, stop: stop, signOfLife: signOfLife}
 	// A contained agent's run could not write to .git, so there the refusal only says so sooner.
 	if e.opts.RefuseNested || e.runner.Contained() {
 		l.env = []string{"RALPH_AGENT_DIR=" + call.site.Dir}
-	}
-	if l.stallTimeout > 0 {
-		stalled := fmt.Errorf("%s stalled: it was silent for %s (see stall_timeout)", name, l.stallTimeout)
-		l.stall = time.AfterFunc(l.stallTimeout, func() { stop(stalled) })
-		defer l.stall.Stop()
 	}
 
 	result, err := e.opts.Agents[name].Work(limited, provider.Request{
@@ -99,20 +100,13 @@ type listener struct {
 	logs []*joblog.Log
 	emit func(work.Event) error
 	stop context.CancelCauseFunc
-	// stall is nil if there is no stallTimeout.
-	stall        *time.Timer
-	stallTimeout time.Duration
+	// signOfLife puts off the stall timeout.
+	signOfLife func()
 
 	mu         sync.Mutex
 	usage      provider.Usage
 	calledTool bool
 	emitErr    error
-}
-
-func (l *listener) signOfLife() {
-	if l.stall != nil {
-		l.stall.Reset(l.stallTimeout)
-	}
 }
 
 func (l *listener) onEvent(event provider.Event) {

@@ -10,7 +10,7 @@ import (
 func TestARefusedCallIsFreeOnlyIfItDidNothing(t *testing.T) {
 	for _, calledTool := range []bool{false, true} {
 		var final *provider.Usage
-		l := &listener{emit: func(event work.Event) error {
+		l := &listener{signOfLife: func() {}, emit: func(event work.Event) error {
 			final = event.FinalUsage
 			return nil
 		}}

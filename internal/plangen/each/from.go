@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ralph-squad/ralph/internal/base/awake"
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/sandbox/proc"
 	"github.com/ralph-squad/ralph/worktree"
@@ -39,7 +40,7 @@ func (t *tree) itemsFromCommand(ctx context.Context, command string, timeout tim
 // runListing runs a command in the user's folder, and returns its output.
 func runListing(ctx context.Context, command string, timeout time.Duration) (string, error) {
 	timedOut := fmt.Errorf("it timed out after %s (see --check-timeout)", timeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, timedOut)
+	ctx, cancel := awake.WithTimeout(ctx, timeout, timedOut)
 	defer cancel()
 	stdout := text.NewTailBuffer(2 * maxListing)
 	stderr := text.NewTailBuffer(2000)

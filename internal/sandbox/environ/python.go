@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/ralph-squad/ralph/internal/base/awake"
 )
 
 // describePython prints a python in JSON.
@@ -96,7 +98,7 @@ func (e *Environment) findOnPath(program string) string {
 }
 
 func (p *python) describe(env variables, top string) error {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	ctx, cancel := awake.WithTimeout(context.Background(), time.Minute, context.DeadlineExceeded)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, filepath.Join(p.folder, p.command), "-B", "-c", describePython)
 	// A version manager chooses the Python by a file in the checkout.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ralph-squad/ralph/internal/base/awake"
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/sandbox/joblog"
 	"github.com/ralph-squad/ralph/internal/sandbox/proc"
@@ -60,7 +61,7 @@ func (r Result) Ending(limit time.Duration) string {
 // log. A command that cannot be started has a failed Result. An error means
 // that ctx ended the command, or that we lost control of it or of its output.
 func (s Site) Shell(ctx context.Context, command string, limit time.Duration, log *joblog.Log) (Result, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, errTimeout)
+	ctx, cancel := awake.WithTimeout(ctx, limit, errTimeout)
 	defer cancel()
 	log.Printf("$ %s", command)
 	tail := text.NewTailBuffer(maxOutput + s.runner.masker.Longest())

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/ralph-squad/ralph/internal/base/awake"
 	"github.com/ralph-squad/ralph/internal/base/failpoint"
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/worktree/internal/disk"
@@ -78,7 +79,7 @@ func ExitedWith(err error, code int) bool {
 // Run runs git in a session of its own, so that it has no terminal and no
 // signal meant for us stops it half way.
 func (r *Runner) Run(ctx context.Context, c Call) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, Timeout)
+	ctx, cancel := awake.WithTimeout(ctx, Timeout, context.DeadlineExceeded)
 	defer cancel()
 	argv := slices.Concat(c.Wrapper, []string{r.Binary}, standardOptions, r.HooksOff, c.Options, c.Args)
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
