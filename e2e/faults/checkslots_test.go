@@ -2,6 +2,8 @@ package faults
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -17,18 +19,23 @@ func neighbour(r *testkit.Repo, name string) *testkit.Repo {
 	return &other
 }
 
+// tickets counts the checks that run or wait.
+func tickets(r *testkit.Repo) int {
+	entries, _ := os.ReadDir(filepath.Join(r.Home, "checks"))
+	return len(entries)
+}
+
 func TestEightRunsShareTheCheckSlots(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
-	// No check ends before two have run at once, and every run has done its work.
-	r.Write(r.Note("check"), `echo + >>$SCRATCH/checks
-		until [ $(wc -l <$SCRATCH/checks) -ge 2 -a $(wc -l <$SCRATCH/worked) -ge 8 ]; do sleep 0.02; done
-		echo - >>$SCRATCH/checks`, r.Note("worked"), "")
-	plan := r.Plan("- Work ´run: touch a; echo >>$SCRATCH/worked´ ´accept: sh $SCRATCH/check´")
+	r.Write(r.Note("check"), "echo + >>$SCRATCH/checks; "+testkit.Until("go")+"; echo - >>$SCRATCH/checks")
+	plan := r.Plan("- Work ´run: touch a´ ´accept: sh $SCRATCH/check´")
 	var runs []*testkit.Process
 	for i := range 8 {
 		runs = append(runs, neighbour(r, fmt.Sprint(i)).Start("run", "--check-jobs=2", plan))
 	}
+	r.Await("two checks, and six more that wait", func() bool { return r.Count("checks") >= 2 && tickets(r) >= 8 })
+	r.Write(r.Note("go"), "")
 	for _, run := range runs {
 		run.Wait().Want(0, "1 landed")
 	}
@@ -52,7 +59,7 @@ func TestACheckSlotIsFreedByAKillOrAStop(t *testing.T) {
 			r.AwaitNote("held")
 			plan := r.Plan("- Wait ´run: touch a´ ´accept: true´")
 			waiter := other.Start("run", plan)
-			r.Await("a second ticket", func() bool { return r.Sh(`ls "$RALPH_HOME/checks" | wc -l | xargs`) != "1" })
+			r.Await("a second ticket", func() bool { return tickets(r) >= 2 })
 			_ = waiter.Cmd.Process.Signal(syscall.SIGINT)
 			waiter.Wait().Want(130)
 
