@@ -28,7 +28,7 @@ func BenchmarkStep(b *testing.B) {
 				must(0, os.WriteFile(filepath.Join(s.Use().Dir, "b"), []byte(strconv.Itoa(i)), 0o600))
 				snap := must(s.Snapshot())
 				must(repo.Patch(base, snap.Commit))
-				must(repo.Commit(must(s.merge(ctx, base, snap.Commit)).Tree, "step", base))
+				must(repo.Commit(must(pool.Merge(ctx, base, snap.Commit)).Tree, "step", base))
 			}
 		})
 	}

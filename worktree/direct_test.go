@@ -29,13 +29,13 @@ func TestPlainMergesAreGits(t *testing.T) {
 	plain, left := 0, 0
 	for i, ours := range commits {
 		for _, theirs := range commits[:i] {
-			tree, err := f.repo.directMerge(f.base, ours, theirs)
+			tree, err := f.repo.DirectMerge(f.base, ours, theirs)
 			if errors.Is(err, objects.ErrNeedsGit) {
 				left++
 				continue
 			}
 			plain++
-			f.equal(f.changed(ours)+" merged with "+f.changed(theirs), Merged{Tree: must(tree, err)}, must(s.merge(t.Context(), ours, theirs)))
+			f.equal(f.changed(ours)+" merged with "+f.changed(theirs), must(tree, err), must(f.repo.Git("merge-tree", "--write-tree", ours, theirs)))
 		}
 	}
 	if f.sh(f.top, "git fsck --strict --no-dangling"); plain < 100 || left < 20 {
@@ -43,21 +43,11 @@ func TestPlainMergesAreGits(t *testing.T) {
 	}
 }
 
-func TestPlainCommitsAreGits(t *testing.T) {
-	f := newFixture(t, seed)
-	defer f.catch()
-	f.repo.runner.Env = append(f.repo.runner.Env, "GIT_AUTHOR_NAME= Zoë <x>. ", "GIT_AUTHOR_DATE=2020-01-02T03:04:05-0330", "GIT_COMMITTER_DATE=1700000000 +0100")
-	f.ok(f.repo.CheckCommitting(f.base))
-	f.repo.author.fixed, f.repo.committer.fixed = true, true
-	tree, message := must(f.repo.Tree(f.base)), "Süß\n\n# body \n\n"
-	f.equal("the commit", must(f.repo.directCommit(tree, message, []string{f.base})), must(f.repo.commitTree(false, tree, message, []string{f.base})))
-}
-
 func TestSettingsLeaveWritingToGit(t *testing.T) {
 	for _, setting := range []string{"core.sharedRepository 0660", "core.fsync all", "i18n.commitEncoding latin1"} {
 		t.Run(setting, func(t *testing.T) {
 			f := newFixture(t, seed+"git config "+setting)
-			f.equal("plain", f.repo.writesDirectly, false)
+			f.equal("plain", f.repo.WritesDirectly, false)
 		})
 	}
 }
@@ -81,15 +71,31 @@ func TestPlainTreesAndBranchesNeedNoGit(t *testing.T) {
 			s := f.acquire(f.base)
 			f.work(s, f.base, "true") // git makes the folder of the branches
 			trace := filepath.Join(t.TempDir(), "trace")
-			f.repo.runner.Env = append(f.repo.runner.Env, "GIT_TRACE="+trace)
+			f.repo.Runner.Env = append(f.repo.Runner.Env, "GIT_TRACE="+trace)
 			const oracle = "; export GIT_INDEX_FILE=$PWD/../oracle; git read-tree HEAD; git add -A; git write-tree >../tree"
 			snap := f.work(s, f.base, "unset GIT_TRACE; "+tc.work+oracle)
 
-			f.equal("the tree", must(f.repo.Tree(snap.Commit)), disk.ReadLine(s.dir+"/../tree"))
+			f.equal("the tree", must(f.repo.Tree(snap.Commit)), disk.ReadLine(s.Dir()+"/../tree"))
 			f.equal("the branches", f.sh(f.top, "git for-each-ref --points-at "+snap.Commit+" | grep -c ."), "1")
 			started := regexp.MustCompile(`write-tree|update-ref`).FindAllString(string(must(os.ReadFile(trace))), -1)
 			f.equal("what git was started for", strings.Join(started, " "), tc.needs)
 			f.sh(f.top, "git fsck --strict --no-dangling")
 		})
 	}
+}
+
+func TestPlainCommitsAreGits(t *testing.T) {
+	t.Setenv("GIT_AUTHOR_NAME", " Zoë <x>. ")
+	t.Setenv("GIT_AUTHOR_DATE", "2020-01-02T03:04:05-0330")
+	t.Setenv("GIT_COMMITTER_DATE", "1700000000 +0100")
+	f := &fixture{T: t, top: t.TempDir()}
+	defer f.catch()
+	f.sh(f.top, seed)
+	r := must(must(Open(f.top)).ForRun("run"))
+	base := must(r.Branch("main"))
+	f.ok(r.CheckCommitting(base))
+	tree, message := must(r.Tree(base)), "Süß\n\n# body \n"
+	byGit := must(r.GitWith(message+"\n", "commit-tree", "-p", base, tree))
+	r.Runner.Binary = "false"
+	f.equal("the commit", must(r.Draft(tree, message, base)), byGit)
 }

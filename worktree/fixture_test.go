@@ -12,7 +12,6 @@ import (
 
 	"github.com/ralph-squad/ralph/worktree/internal/disk"
 	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
-	"github.com/ralph-squad/ralph/worktree/internal/manifest"
 )
 
 func TestMain(m *testing.M) {
@@ -122,12 +121,24 @@ func (f *fixture) acquire(commit string) *Slot {
 	return s
 }
 
+func (f *fixture) gitDir(s *Slot) string {
+	return strings.TrimPrefix(disk.ReadLine(s.Dir()+"/.git"), "gitdir: ")
+}
+
+// awaitTick waits until a write gets a later Ctime than any so far.
+func (f *fixture) awaitTick() {
+	probe := f.TempDir()
+	for before := disk.Lstat(probe).Ctime; disk.Lstat(probe).Ctime <= before; {
+		f.ok(os.Chmod(probe, 0o700))
+	}
+}
+
 // assign runs a script as the worker, and returns the branch for its work.
 func (f *fixture) assign(s *Slot, script string) string {
 	f.Helper()
 	f.attempts++
 	branch := fmt.Sprint("ralph/run/", f.attempts)
-	f.ok(s.Assign(Assignment{Run: "run", Branch: branch, Message: "work", Parents: []string{s.commit}}))
+	f.ok(s.Assign(Assignment{Run: "run", Branch: branch, Message: "work", Parents: []string{disk.ReadLine(f.gitDir(s) + "/HEAD")}}))
 	f.sh(s.Use().Dir, script)
 	return branch
 }
@@ -140,8 +151,9 @@ func (f *fixture) work(s *Slot, from, script string) Snapshot {
 	branch := f.assign(s, script)
 	snap := must(s.Snapshot())
 	f.equal("branch", must(f.repo.Branch(branch)), snap.Commit)
-	f.rebuilt = f.rebuilt || s.commit == ""
+	index := disk.Lstat(s.Dir() + ".index")
 	f.ok(s.Reset(f.Context(), snap.Commit))
+	f.rebuilt = f.rebuilt || disk.Lstat(s.Dir()+".index") != index
 	return snap
 }
 
@@ -152,17 +164,15 @@ func (f *fixture) changed(commit string) string {
 }
 
 // wantExactly compares a slot with a fresh checkout, after a script has run in that.
-func (f *fixture) wantExactly(s *Slot, commit, provision string) {
+func (f *fixture) wantExactly(s Workplace, commit, provision string) {
 	f.Helper()
 	fresh := f.TempDir()
 	f.sh(fresh, fmt.Sprintf("GIT_INDEX_FILE=../$$.index git -c core.sparseCheckout=false --git-dir '%s' --work-tree . read-tree --reset -u %s\n%s",
 		f.repo.Common, commit, provision))
-	if got, want := listing(s.dir), listing(fresh); !maps.Equal(got, want) {
+	if got, want := listing(s.Dir()), listing(fresh); !maps.Equal(got, want) {
 		f.Errorf("the slot holds\n%q, and a checkout\n%q", got, want)
 	}
-	found := must(s.scan())
-	f.equal("drift", found, manifest.Drift{Touched: found.Touched, Scanned: found.Scanned})
-	f.equal("git in the slot", f.sh(s.dir, "git rev-parse HEAD; git symbolic-ref -q HEAD || git status --porcelain -uno"), commit)
+	f.equal("git in the slot", f.sh(s.Dir(), "git rev-parse HEAD; git status --porcelain -uno"), commit)
 }
 
 // listing describes all in a checkout but git's own files.

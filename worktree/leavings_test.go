@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/ralph-squad/ralph/worktree/internal/disk"
 )
@@ -26,7 +25,7 @@ func TestACacheWithTrackedFilesHidesOnlyWhatGitIgnores(t *testing.T) {
 			s := f.acquire(f.base)
 			f.equal("changes", f.changed(f.work(s, f.base, script).Commit), "A build/lint.sh A build/sub/new")
 			f.ok(s.Reset(t.Context(), f.base))
-			f.equal("what stays", f.sh(s.dir, "find build -type f | sort"), "build/make.sh\nbuild/out.log\nbuild/sub/out.log")
+			f.equal("what stays", f.sh(s.Dir(), "find build -type f | sort"), "build/make.sh\nbuild/out.log\nbuild/sub/out.log")
 			branch := f.assign(s, "touch build/lint.sh")
 			f.reopen(provisioning)
 			f.ok(f.pool.Rescue(t.Context(), "run"))
@@ -49,7 +48,7 @@ func TestALinkInThePlaceOfACacheIsNeverWrittenThrough(t *testing.T) {
 	f := newFixture(t, seed+"mkdir mine; echo mods/ >>.gitignore; git commit -qam mods")
 	defer f.catch()
 	f.reopen(Provisioning{Cache: []string{"mods"}, Setup: []string{"install"}, SetupInputs: []string{"b"},
-		RunSetup: func(_ context.Context, s *Slot, _ string) error {
+		RunSetup: func(_ context.Context, s Workplace, _ string) error {
 			f.sh(s.Use().Dir, "mkdir -p mods; touch mods/installed")
 			return nil
 		}})
@@ -57,7 +56,7 @@ func TestALinkInThePlaceOfACacheIsNeverWrittenThrough(t *testing.T) {
 	snap := f.work(s, f.base, `rm -r mods; ln -s "$TOP/mine" mods; echo x >a`)
 	f.equal("changes", f.changed(snap.Commit), "M a")
 	f.equal("dropped", must(f.repo.DroppedLinks(snap.Commit)), "[mods]")
-	f.equal("set-up's files", f.sh(s.dir, "find mods"), "mods\nmods/installed")
+	f.equal("set-up's files", f.sh(s.Dir(), "find mods"), "mods\nmods/installed")
 	f.equal("the user's folder", listing(f.top+"/mine"), "map[]")
 }
 
@@ -65,12 +64,12 @@ func TestSetupGetsPastACacheThatAWorkerDamaged(t *testing.T) {
 	f := newFixture(t, seed)
 	defer f.catch()
 	f.reopen(Provisioning{Cache: []string{"mods"}, Setup: []string{"install"},
-		RunSetup: func(_ context.Context, s *Slot, _ string) error {
+		RunSetup: func(_ context.Context, s Workplace, _ string) error {
 			return os.MkdirAll(s.Use().Dir+"/mods/pkg", 0o777)
 		}})
 	s := f.acquire(f.base)
 	f.work(s, f.base, "rmdir mods/pkg; touch mods/pkg; echo x >a")
-	f.equal("installed", disk.IsFolder(s.dir+"/mods/pkg"), true)
+	f.equal("installed", disk.IsFolder(s.Dir()+"/mods/pkg"), true)
 }
 
 func TestTrackedFilesMoveAsTheyAre(t *testing.T) {
@@ -103,8 +102,8 @@ func TestConflictsWithoutMarkersGetNotes(t *testing.T) {
 			s := f.acquire(f.base)
 			ours := f.work(s, f.base, c.ours).Commit
 			theirs := f.work(s, f.base, c.theirs).Commit
-			merged := must(s.pick(t.Context(), ours, f.base, theirs))
-			start := must(f.repo.Draft(must(s.noteConflicts(t.Context(), merged)), "start", ours))
+			merged := must(f.pool.Apply(t.Context(), ours, Change{Base: f.base, Commit: theirs}))
+			start := must(f.repo.Draft(must(f.pool.NoteConflicts(t.Context(), merged)), "start", ours))
 			unresolved := func(snap Snapshot) bool {
 				return len(must(f.repo.Unresolved(snap.Commit, must(f.repo.ChangedPaths(ours, snap.Commit))))) > 0
 			}
@@ -138,7 +137,7 @@ func TestWorkThatCannotBeStoredIsTheStepsFault(t *testing.T) {
 	// The file vanishes while git is storing it.
 	snap := f.work(s, f.base, `echo x >b; echo 'b filter=gone' >.gitattributes; git config filter.gone.required true
 		git config filter.gone.clean 'rm b; false'`)
-	kept := must(filepath.Glob(s.dir + ".kept-*"))
+	kept := must(filepath.Glob(s.Dir() + ".kept-*"))
 	if len(kept) != 1 || !strings.Contains(snap.Fault, kept[0]) || !disk.Exists(kept[0]+"/.gitattributes") {
 		t.Fatalf("the fault is %q, and kept is %q", snap.Fault, kept)
 	}
@@ -174,14 +173,6 @@ func TestAStashMadeMeanwhileIsAFault(t *testing.T) {
 	f.equal("fault", snap.Fault, "the worker seems to have applied your stash, which changes a")
 }
 
-// awaitTick waits until a write gets a later Ctime than any so far.
-func awaitTick(s *Slot) {
-	probe := s.lockFile()
-	_ = os.Chmod(probe, 0o600)
-	s.files.Newest = disk.Lstat(probe).Ctime
-	s.awaitClockTick()
-}
-
 func TestAPersonsChangesToAnIdleSlotAreSaved(t *testing.T) {
 	t.Parallel()
 	for _, crashed := range []bool{false, true} {
@@ -193,10 +184,10 @@ func TestAPersonsChangesToAnIdleSlotAreSaved(t *testing.T) {
 			s.Release()
 			f.reopen(Provisioning{})
 			if crashed {
-				f.ok(os.Remove(s.sideFile("state")))
+				f.ok(os.Remove(s.Dir() + ".state"))
 			}
-			awaitTick(s)
-			f.sh(s.dir, "echo mine | tee b notes x.log")
+			f.awaitTick()
+			f.sh(s.Dir(), "echo mine | tee b notes x.log")
 			f.wantExactly(f.acquire(f.base), f.base, "")
 			saved := must(f.repo.Branches(SavedPrefix))
 			f.equal("branches", len(saved), 1)
@@ -206,13 +197,4 @@ func TestAPersonsChangesToAnIdleSlotAreSaved(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestAClockThatWasSetBackIsNotWaitedFor(t *testing.T) {
-	f := newFixture(t, seed)
-	defer f.catch()
-	s := f.acquire(f.base)
-	s.files.Newest = time.Now().Add(time.Hour).UnixNano()
-	s.Use()
-	f.equal("the clock has passed the newest stamp", disk.Lstat(s.lockFile()).Ctime > s.files.Newest, true)
 }

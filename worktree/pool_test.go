@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ralph-squad/ralph/worktree/internal/disk"
+	"github.com/ralph-squad/ralph/worktree/internal/pool"
 )
 
 func TestPoolsRecycleSlotsAndNeverShareOne(t *testing.T) {
@@ -24,7 +25,7 @@ func TestPoolsRecycleSlotsAndNeverShareOne(t *testing.T) {
 	}
 	f.equal("removed while in use", must(rival.Remove()), 0)
 	f.ok(rival.Close())
-	untouched := disk.Lstat(s.dir + "/a")
+	untouched := disk.Lstat(s.Dir() + "/a")
 	f.sh(ours.Dir, "touch junk '"+ours.Temp+"/junk'")
 	s.Release()
 	f.equal("slot", f.acquire(f.base).Dir(), ours.Dir)
@@ -33,7 +34,7 @@ func TestPoolsRecycleSlotsAndNeverShareOne(t *testing.T) {
 	f.sh(ours.Dir, "echo between runs | tee b junk")
 	s = f.acquire(f.base)
 	f.wantExactly(s, f.base, "")
-	f.equal("an unchanged file", disk.Lstat(s.dir+"/a"), untouched)
+	f.equal("an unchanged file", disk.Lstat(s.Dir()+"/a"), untouched)
 }
 
 func TestUnsavedWorkIsNeverReset(t *testing.T) {
@@ -61,7 +62,7 @@ func TestDamagedSlotHoldsBackNoOther(t *testing.T) {
 	f.equal("next slot", f.acquire(f.base).Number(), 2)
 	f.reopen(Provisioning{})
 	removed, err := f.pool.Remove()
-	f.equal("removal", []any{removed, errors.Is(err, errUnsaved), disk.ReadLine(s.dir + "/b")}, "[1 true x]")
+	f.equal("removal", []any{removed, errors.Is(err, pool.ErrUnsaved), disk.ReadLine(s.Dir() + "/b")}, "[1 true x]")
 }
 
 func TestManyStepsAtOnce(t *testing.T) {
@@ -88,7 +89,7 @@ func TestManyStepsAtOnce(t *testing.T) {
 		})
 	}
 	f.ok(all.Wait())
-	f.equal("at most six slots", len(f.pool.held) <= 6, true)
+	f.equal("at most six slots", len(must(f.repo.Checkouts()))-1 <= 6, true)
 }
 
 func TestProvisioning(t *testing.T) {
@@ -101,7 +102,7 @@ func TestProvisioning(t *testing.T) {
 	var runs int
 	var refusal error
 	provisioning := Provisioning{Copies: copies, Setup: []string{setup}, SetupInputs: []string{"b"}, Cache: []string{"cache"},
-		RunSetup: func(_ context.Context, s *Slot, _ string) error {
+		RunSetup: func(_ context.Context, s Workplace, _ string) error {
 			runs++
 			f.sh(s.Use().Dir, "test -s .env; echo x >dir/c;"+setup)
 			return refusal
@@ -129,7 +130,6 @@ func TestProvisioning(t *testing.T) {
 
 	f.equal("a cache", f.changed(f.work(s, f.base, "touch cache/kept").Commit), "")
 	f.sh(s.Use().Dir, "rm cache/kept; rmdir cache; touch built")
-	s.Leftovers(t.Context())
 	f.sh(s.Use().Dir, "cat .env deps/pkg/b built")
 	f.work(s, f.base, "echo x >b")
 	refusal = errors.New("set-up failed")

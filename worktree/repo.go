@@ -1,209 +1,79 @@
 package worktree
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"slices"
-	"strings"
-	"time"
+	"io"
 
-	"github.com/ralph-squad/ralph/internal/sandbox/proc"
-	"github.com/ralph-squad/ralph/worktree/internal/disk"
-	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
-	"github.com/ralph-squad/ralph/worktree/internal/objects"
+	"github.com/ralph-squad/ralph/worktree/internal/exchange"
+	"github.com/ralph-squad/ralph/worktree/internal/history"
+	"github.com/ralph-squad/ralph/worktree/internal/patch"
+	"github.com/ralph-squad/ralph/worktree/internal/repo"
 )
 
-// The oldest git that can merge without a checkout.
-const oldestMajor, oldestMinor = 2, 38
-
 // Repo is a git repository. It is safe for concurrent use.
-type Repo struct {
-	// Common is the git folder that all of the repository's worktrees share.
-	Common string
-	// Top is the checkout that we were started in. It is empty in a bare repository.
-	Top string
+type Repo struct{ *repo.Repo }
 
-	gitDir string
-	runner gitcmd.Runner
-	// sign is set if commits that may land are to be signed.
-	sign bool
-	// converts is set if settings outside the commits may alter checked-out files.
-	converts bool
-	// writesDirectly is set if no setting changes how git writes objects.
-	writesDirectly bool
-	// author and committer are known once CheckCommitting has passed.
-	author, committer signature
-	objects           *objects.Store
+// What a Repo reads.
+type (
+	// Checkout is one of the repository's worktrees: the user's, or one of ours.
+	Checkout = repo.Checkout
+	// File is a file or symlink in a commit.
+	File = repo.File
+	// Remote is a repository that git fetches from or pushes to.
+	Remote = repo.Remote
+	// Patch is the difference between two commits.
+	Patch = patch.Patch
+	// Marker is an added line that looks like a conflict marker.
+	Marker = patch.Marker
+	// Sought is a piece of work for Trace to look for.
+	Sought = history.Sought
+	// Fate says whether a branch holds sought work.
+	Fate = history.Fate
+	// Exchange moves commits between machines, through a remote that they share.
+	Exchange = exchange.Exchange
+	// Parcel is a text, and the commits that travel with it.
+	Parcel = exchange.Parcel
+)
+
+func wrap(r *repo.Repo, err error) (*Repo, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Repo{r}, nil
 }
 
 // Open finds the repository that dir is in.
-func Open(dir string) (*Repo, error) {
-	dir, err := filepath.Abs(dir)
-	if err == nil {
-		_, err = os.Stat(dir)
-	}
-	if err != nil {
-		return nil, err
-	}
-	r, err := newRepo()
-	if err != nil {
-		return nil, err
-	}
-	// In a bare repository --show-toplevel fails, but only after git has printed the other two.
-	out, err := r.gitIn(dir, "rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel")
-	lines := strings.Split(out, "\n")
-	if len(lines) < 2 || !filepath.IsAbs(lines[0]) {
-		if _, tooOld := r.version(); tooOld != nil {
-			return nil, tooOld
-		}
-		return nil, fmt.Errorf("%s is not a git repository that can be used (%w). "+
-			"Go to one, name it with -C DIR, or run `git init`", dir, err)
-	}
-	r.Common, err = filepath.EvalSymlinks(lines[0])
-	if err != nil {
-		return nil, err
-	}
-	r.gitDir = lines[1]
-	if len(lines) > 2 {
-		r.Top = lines[2]
-	}
-	r.runner.CommonDir = r.Common
-	r.objects = &objects.Store{Dir: r.Common}
-	return r, nil
-}
+func Open(dir string) (*Repo, error) { return wrap(repo.Open(dir)) }
 
-// newRepo returns a Repo that can run git, but has no folder yet.
-func newRepo() (*Repo, error) {
-	binary, err := exec.LookPath("git")
-	if err != nil {
-		return nil, fmt.Errorf("git is not on PATH: install git %d.%d or newer", oldestMajor, oldestMinor)
-	}
-	env := append(Environ(), "GIT_NO_REPLACE_OBJECTS=1", "GIT_OPTIONAL_LOCKS=0")
-	return &Repo{runner: gitcmd.Runner{Binary: binary, Env: env}}, nil
-}
-
-// version returns git's version, or an error if it is too old.
-func (r *Repo) version() (string, error) {
-	out, err := r.runner.Run(context.Background(), gitcmd.Call{Args: []string{"--version"}})
-	if err != nil {
-		return "", err
-	}
-	version := strings.TrimSpace(strings.TrimPrefix(out, "git version"))
-	var major, minor int
-	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil {
-		return "", fmt.Errorf("%s prints the version %q, which is not git's: check PATH", r.runner.Binary, version)
-	}
-	if major < oldestMajor || major == oldestMajor && minor < oldestMinor {
-		return "", fmt.Errorf("git %s at %s is too old: upgrade to git %d.%d or newer",
-			version, r.runner.Binary, oldestMajor, oldestMinor)
-	}
-	return version, nil
-}
+// Init opens the repository at dir, and first makes an empty one if there is none.
+func Init(dir string) (*Repo, error) { return wrap(repo.Init(dir)) }
 
 // ForRun returns a copy of r that has read the user's git config, and whose git
-// processes are marked with the run. After a crash, AwaitOrphans finds them by that mark.
-func (r *Repo) ForRun(run string) (*Repo, error) {
-	marked := *r
-	marked.runner.Env = append(slices.Clone(r.runner.Env), gitMarker(run))
-	if _, err := marked.version(); err != nil {
-		return nil, err
-	}
-	keys := `^(core\.autocrlf|commit\.gpgsign)$|` + gitcmd.HookKeys + "|" + writingKeys
-	out, err := r.gitIn(r.userDir(), "config", "-z", "--type=bool-or-str", "--get-regexp", keys)
-	if err != nil && !gitcmd.ExitedWith(err, 1) {
-		return nil, err
-	}
-	settings := map[string]string{}
-	for _, entry := range gitcmd.SplitNUL(out) {
-		key, value, _ := strings.Cut(entry, "\n")
-		settings[key] = value
-	}
-	marked.runner.HooksOff = gitcmd.TakeHooks(settings)
-	marked.converts = settings["core.autocrlf"] == "true" || disk.Exists(filepath.Join(r.Common, "info", "attributes"))
-	marked.sign = settings["commit.gpgsign"] == "true"
-	delete(settings, "core.autocrlf")
-	delete(settings, "commit.gpgsign")
-	marked.writesDirectly = len(settings) == 0
-	return &marked, nil
-}
-
-func gitMarker(run string) string { return "RALPH_GIT=" + run }
-
-// AwaitOrphans waits for the git commands of a dead driver of the run to end.
-// It gives up after a while, since a signing agent that one of them started has the mark too.
-func (r *Repo) AwaitOrphans(ctx context.Context, run string) {
-	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
-	defer cancel()
-	_ = proc.Await(ctx, gitMarker(run)) // past the limit, git's own locks still protect us
-}
-
-// userDir is the folder that the user's own git would run in.
-func (r *Repo) userDir() string {
-	if r.Top != "" {
-		return r.Top
-	}
-	return r.gitDir
-}
-
-// CheckCommitting proves that commits on top of base can be made as the user,
-// signed if the user's config says so, with no terminal to ask on.
-func (r *Repo) CheckCommitting(base string) error {
-	for role, known := range map[string]*signature{"AUTHOR": &r.author, "COMMITTER": &r.committer} {
-		ident, err := r.gitIn(r.userDir(), "var", "GIT_"+role+"_IDENT")
-		if err != nil {
-			return errors.New("git does not know who you are, and our commits take your identity: run " +
-				"`git config --global user.name NAME` and `git config --global user.email ADDRESS`")
-		}
-		// Only the first call writes, since later ones run while jobs read it.
-		if known.who == "" {
-			*known = parseSignature(role, ident)
-		}
-	}
-	if !r.sign {
-		return nil
-	}
-	if _, err := r.Commit(base+"^{tree}", "Test signing", base); err != nil {
-		return fmt.Errorf("commit.gpgSign is set, but signing fails without a terminal: %w. "+
-			"Unlock the key in gpg-agent or ssh-agent first", err)
-	}
-	return nil
-}
-
-// Anonymize makes commits unsigned and in ralph's own name. It is for a run that
-// lands nothing, on a machine where git knows no user. Call it before r is shared.
-func (r *Repo) Anonymize() {
-	r.sign = false
-	r.writesDirectly = false
-	for _, role := range []string{"AUTHOR", "COMMITTER"} {
-		r.runner.Env = append(r.runner.Env, "GIT_"+role+"_NAME=ralph", "GIT_"+role+"_EMAIL=ralph@localhost")
-	}
-}
-
-// Contains reports whether path is inside the checkout or the git folder.
-func (r *Repo) Contains(path string) bool {
-	path = disk.RealPath(path)
-	return disk.Within(r.Common, path) || r.Top != "" && disk.Within(r.Top, path)
-}
-
-// Relative returns the path as git names it, if it is inside the checkout.
-func (r *Repo) Relative(path string) (string, bool) {
-	path = disk.RealPath(path)
-	if r.Top == "" || !disk.Within(r.Top, path) {
-		return "", false
-	}
-	rel, err := filepath.Rel(r.Top, path)
-	return filepath.ToSlash(rel), err == nil
-}
+// processes are marked with the run.
+func (r *Repo) ForRun(run string) (*Repo, error) { return wrap(r.Repo.ForRun(run)) }
 
 // GitVersion returns the version of the git on PATH, or an error if it is too old.
-func GitVersion() (string, error) {
-	r, err := newRepo()
-	if err != nil {
-		return "", err
-	}
-	return r.version()
+func GitVersion() (string, error) { return repo.GitVersion() }
+
+// Environ returns the environment for a child process that may run git.
+func Environ() []string { return repo.Environ() }
+
+// Patch compares two commits in bounded memory.
+func (r *Repo) Patch(from, to string) (Patch, error) { return patch.Between(r.Repo, from, to) }
+
+// WriteDiff writes the whole patch between two commits.
+func (r *Repo) WriteDiff(w io.Writer, from, to string) error {
+	return patch.WriteDiff(r.Repo, w, from, to)
 }
+
+// WriteExactDiff is WriteDiff with binary files in full, as `git apply` needs them.
+func (r *Repo) WriteExactDiff(w io.Writer, from, to string) error {
+	return patch.WriteExactDiff(r.Repo, w, from, to)
+}
+
+// Trace finds out what tip, a commit of branch, holds of each piece of work.
+func (r *Repo) Trace(sought []Sought, branch, tip string) ([]Fate, error) {
+	return history.Trace(r.Repo, sought, branch, tip)
+}
+
+// Exchange returns the exchange on a remote, which is a name or a URL.
+func (r *Repo) Exchange(remote string) Exchange { return exchange.New(r.Repo, remote) }

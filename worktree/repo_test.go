@@ -58,12 +58,21 @@ git config gpg.format ssh; git config user.signingKey "$PWD/../key"; git config 
 			if patch := must(f.repo.Patch(f.base, one.Commit)); !strings.Contains(patch.Text, "+++ b/new\n@@ -0,0 +1 @@\n+one\n") {
 				t.Errorf("the patch is %s", patch.Text)
 			}
-			merged := must(s.pick(t.Context(), one.Commit, f.base, two.Commit))
+			other.Release()
+			merged := must(f.pool.Apply(t.Context(), one.Commit, Change{Base: f.base, Commit: two.Commit}))
 			f.equal("conflicts", merged.Conflicts, "[]")
 			tip := must(f.repo.Commit(merged.Tree, "both", one.Commit))
 			f.equal("changes", f.changed(tip), "D a M dir/c A moved A new")
 			f.ok(s.Reset(t.Context(), tip))
 			f.wantExactly(s, tip, c.provision)
+			room := f.repo.CleanRoom(f.home, CloneSettings{Target: "main"})
+			for _, commit := range []string{f.base, tip} {
+				clone := f.clone(room, commit, false)
+				f.wantExactly(clone, commit, c.provision)
+				f.equal("the clone", f.sh(clone.Use().Dir, "git log -1 >/dev/null; git config own.key yes; git branch --show-current"), "main")
+				clone.Release()
+			}
+			f.ok(room.Close())
 			f.ok(f.repo.Land(f.landing(tip)))
 			f.equal("main", must(f.repo.Branch("main")), tip)
 			if f.repo.Top != "" {
@@ -71,7 +80,7 @@ git config gpg.format ssh; git config user.signingKey "$PWD/../key"; git config 
 			}
 			branch := f.assign(s, "echo x >b")
 			f.reopen(Provisioning{})
-			f.equal("removed", must(f.pool.Remove()), 2)
+			f.equal("removed", must(f.repo.RemoveUnused(f.home)), 3)
 			f.equal("rescued", f.changed(branch), "M b")
 			f.sh(f.top, "git fsck --strict; if git worktree list | grep 'state dir'; then exit 1; fi")
 		})
@@ -100,7 +109,7 @@ func TestSubmoduleEditsAreKeptApart(t *testing.T) {
 		snap := f.work(s, f.base, c.script)
 		f.equal(c.script, strings.Contains(snap.Fault, "submodule sub"), c.fault)
 		f.wantExactly(s, snap.Commit, files)
-		f.equal(c.script, f.sh(s.dir, "git -C sub log --format=%s"), "s")
+		f.equal(c.script, f.sh(s.Dir(), "git -C sub log --format=%s"), "s")
 	}
 	f.equal("kept", f.sh(f.top, "git show ralph/run/2-submodule:sub/s"), "x")
 	first := must(f.repo.Resolve("main~"))
@@ -116,7 +125,7 @@ func TestMerge(t *testing.T) {
 	s := f.acquire(f.base)
 	one := f.work(s, f.base, "echo one | tee b 'n é'").Commit
 	two := f.work(s, f.base, "echo two | tee b 'n é'").Commit
-	merged := must(s.merge(t.Context(), one, two))
+	merged := must(f.pool.Merge(t.Context(), one, two))
 	f.equal("conflicts", merged.Conflicts, "[n é]")
 	f.equal("the driver's file", f.sh(f.top, "git show "+merged.Tree+":b"), "one\ntwo")
 	var markers []string
@@ -124,8 +133,8 @@ func TestMerge(t *testing.T) {
 		markers = append(markers, fmt.Sprint(m.Path, ":", m.Line, m.Text[:7]))
 	}
 	f.equal("markers", markers, "[n é:1<<<<<<< n é:3======= n é:5>>>>>>>]")
-	f.equal("marker size", must(s.markerSize(t.Context(), "n é")), 7)
-	if _, err := s.merge(t.Context(), one, must(f.repo.Draft(merged.Tree, "root"))); !errors.Is(err, ErrUnmergeable) {
+	f.equal("marker size", must(f.pool.MarkerSize(t.Context(), one, "n é")), 7)
+	if _, err := f.pool.Merge(t.Context(), one, must(f.repo.Draft(merged.Tree, "root"))); !errors.Is(err, ErrUnmergeable) {
 		t.Errorf("unrelated commits gave %v", err)
 	}
 }

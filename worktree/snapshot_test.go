@@ -92,7 +92,6 @@ func TestSlotRecoversFromAnyCommand(t *testing.T) {
 			defer f.catch()
 			checkout, s := listing(f.top), f.acquire(f.base)
 			f.sh(s.Use().Dir, w.script)
-			s.Leftovers(t.Context())
 			f.ok(s.Reset(t.Context(), f.base))
 			f.equal("tracked files", f.sh(s.Use().Dir, "git rev-parse HEAD; git status --porcelain -uno; cat b dir/c"), f.base+"\nb\nc")
 			f.wantExactly(s, f.base, "")
@@ -135,13 +134,10 @@ func randomEdits(f *fixture) {
 	for range 30 {
 		from, check, work := commits[random.IntN(len(commits))], script(), script()
 		f.sh(s.Use().Dir, check)
-		if random.IntN(2) == 0 {
-			s.Leftovers(t.Context())
-		}
 		f.ok(s.Reset(t.Context(), from))
 		f.wantExactly(s, from, "")
 		snap := f.work(s, from, work+"export GIT_INDEX_FILE=$PWD/../oracle; git read-tree HEAD; git add -A; git write-tree >../tree")
-		f.equal("tree", must(f.repo.Tree(snap.Commit)), disk.ReadLine(s.dir+"/../tree"))
+		f.equal("tree", must(f.repo.Tree(snap.Commit)), disk.ReadLine(s.Dir()+"/../tree"))
 		f.wantExactly(s, snap.Commit, "")
 		if commits = append(commits, snap.Commit); t.Failed() || f.rebuilt {
 			t.Fatalf("rebuilt: %v, after the check\n%sand the work\n%s", f.rebuilt, check, work)

@@ -60,7 +60,7 @@ type Config struct {
 	SetupInputs []string `json:"setup_inputs,omitempty"`
 	// Cache holds untracked paths that a worktree keeps between steps.
 	Cache []string `json:"cache,omitempty"`
-	// CleanRoom says what the worktrees that check merged trees keep. Empty means warm.
+	// CleanRoom says whether checks that count may find caches. Empty means cold.
 	CleanRoom CleanRoom `json:"clean_room,omitempty"`
 	// Regenerate holds the generated files whose conflicts a command settles.
 	Regenerate []Regenerate `json:"regenerate,omitempty"`
@@ -131,11 +131,14 @@ type CleanRoom string
 
 // The kinds of clean room.
 const (
-	// CleanRoomWarm keeps the caches until a change may have outdated them.
+	// CleanRoomWarm keeps the clone's path and the Cache folders.
 	CleanRoomWarm CleanRoom = "warm"
-	// CleanRoomCold keeps none, and runs set-up anew for every tree.
+	// CleanRoomCold keeps neither: each check has a fresh clone.
 	CleanRoomCold CleanRoom = "cold"
 )
+
+// TrustsCaches reports whether a check that counts may find what an earlier one has left.
+func (c Config) TrustsCaches() bool { return c.CleanRoom == CleanRoomWarm }
 
 // OnQuestion says what an agent is told to do when it is unsure.
 type OnQuestion string

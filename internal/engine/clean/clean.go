@@ -73,7 +73,7 @@ func (s *Cleaner) clean(force func(store.Run) bool) (Cleaned, error) {
 	cleaned := Cleaned{Branches: []string{}, Kept: []string{}}
 	var err error
 	// First, since a worktree may hold work that has yet to get its branch.
-	cleaned.Worktrees, err = s.Repo.Pool(s.DB.Home(), worktree.Provisioning{}).Remove()
+	cleaned.Worktrees, err = s.Repo.RemoveUnused(s.DB.Home())
 	if err != nil {
 		return cleaned, err
 	}

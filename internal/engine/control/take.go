@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/ralph-squad/ralph/internal/base/glob"
 	"github.com/ralph-squad/ralph/internal/base/lock"
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/engine/driver"
@@ -19,6 +18,7 @@ import (
 	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/squad/config"
 	"github.com/ralph-squad/ralph/store"
+	"github.com/ralph-squad/ralph/worktree"
 )
 
 // Taken is the worktree of a person who has taken a step.
@@ -210,15 +210,12 @@ func (c *Control) commitOwnWorktree(run store.Run, taken sched.Step, record take
 	if err != nil {
 		return sched.PersonsWork{}, err
 	}
-	isNoWork := func(path string, tracked bool) bool {
-		provided := slices.Contains(record.Provided, path) || glob.Match(cfg.Cache, path)
-		return provided && !tracked || slices.Contains(copies, path)
-	}
+	given := worktree.Provided{Base: record.Start.Snapshot, Copies: copies, Cache: cfg.Cache, Made: record.Provided}
 	repo, err := c.Repo.ForRun(run.ID + "-by-hand")
 	if err != nil {
 		return sched.PersonsWork{}, err
 	}
-	commit, err := repo.CommitWorktree(taken.Folder, record.Start.Snapshot, taken.Title, isNoWork)
+	commit, err := repo.CommitWorktree(taken.Folder, taken.Title, given)
 	if err != nil {
 		return sched.PersonsWork{}, fmt.Errorf("read %s: %w", taken.Folder, err)
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/ralph-squad/ralph/internal/check"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/internal/engine/work"
-	"github.com/ralph-squad/ralph/squad/config"
 	"github.com/ralph-squad/ralph/store"
 )
 
@@ -39,7 +38,7 @@ func (e *Engine) newChecker(executor work.Executor) (*check.Checker, error) {
 func (e *Engine) gateSettings() string {
 	cfg := e.Config
 	settings := fmt.Appendf(nil, "%q %q %q %t %t %q", cfg.WholeGate(), cfg.JUnit,
-		e.Machine.CleanRoom().Fingerprint(), cfg.CleanRoom == config.CleanRoomCold, cfg.Contain, cfg.Writable)
+		e.Machine.Workers().Fingerprint(), cfg.TrustsCaches(), cfg.Contain, cfg.Writable)
 	settings = fmt.Appendf(settings, " %q", check.ToolStamps(slices.Concat(cfg.Setup, cfg.WholeGate())))
 	if cfg.Fleet.Enabled && cfg.Fleet.RemoteCleanRoom {
 		settings = append(settings, " on a worker"...) // a run that trusts no worker must not take such a pass

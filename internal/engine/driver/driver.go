@@ -262,7 +262,7 @@ func (d *Driver) stopOn(err error) {
 // logPoolNotices tells the user of changes that were saved from idle worktrees.
 func (d *Driver) logPoolNotices() error {
 	var errs []error
-	for _, notice := range append(d.Machine.Workers().TakeNotices(), d.Machine.CleanRoom().TakeNotices()...) {
+	for _, notice := range d.Machine.Workers().TakeNotices() {
 		errs = append(errs, stored.Log(d.DB, d.ID, store.KindWarning, notice))
 	}
 	return errors.Join(errs...)

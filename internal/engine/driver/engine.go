@@ -53,7 +53,7 @@ func (h *Host) NewEngine(id string, cfg config.Config, agents Agents) (*Engine, 
 		return nil, nil, err
 	}
 	machine, warnings, err := local.New(local.Options{
-		Settings: workSettings(cfg, id),
+		Settings: workSettings(cfg, id, repo),
 		Repo:     repo,
 		StateDir: h.DB.Home(),
 		LogDir:   h.DB.RunDir(id),
@@ -128,17 +128,17 @@ func (e *Engine) CheckIdentity(commit string, steps []sched.Step) error {
 	return err
 }
 
-func workSettings(c config.Config, run string) work.Settings {
+func workSettings(c config.Config, run string, repo *worktree.Repo) work.Settings {
 	return work.Settings{
 		Run:           run,
 		Target:        c.Into,
+		RepoName:      repo.Name(),
 		Copy:          c.Copy,
 		Setup:         c.Setup,
 		SetupInputs:   c.SetupInputs,
 		Cache:         c.Cache,
-		Scripts:       check.NamedPaths(slices.Concat(c.Setup, c.WholeGate())),
 		JUnit:         c.JUnit,
-		ColdCleanRoom: c.CleanRoom == config.CleanRoomCold,
+		WarmCleanRoom: c.TrustsCaches(),
 		Timeout:       c.Timeout,
 		CheckTimeout:  c.CheckTimeout,
 		StallTimeout:  c.StallTimeout,

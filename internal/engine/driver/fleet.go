@@ -32,7 +32,7 @@ func (h *Host) joinFleet(e *Engine) error {
 		return err
 	}
 	e.fleet, err = fleet.NewExecutor(fleet.Options{
-		Settings:        workSettings(e.Config, e.ID),
+		Settings:        workSettings(e.Config, e.ID, e.Repo),
 		Folder:          folder,
 		Repo:            e.Repo,
 		Remote:          settings.Remote,

@@ -11,14 +11,13 @@ import (
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/internal/sandbox/joblog"
 	"github.com/ralph-squad/ralph/internal/sandbox/runner"
-	"github.com/ralph-squad/ralph/worktree"
 )
 
-// checking is a work.Check that has its worktree.
+// checking is a work.Check that has its room.
 type checking struct {
 	*Executor
 	commit string
-	slot   *worktree.Slot
+	room   room
 	log    *joblog.Log
 }
 
@@ -28,44 +27,37 @@ func (e *Executor) check(ctx context.Context, job work.Check) (work.Checked, err
 		return work.Checked{}, err
 	}
 	c := checking{Executor: e, commit: job.Commit, log: log}
-	if job.CleanRoom {
-		c.slot, err = e.cleanRoom.Acquire(ctx, job.Commit, 0)
-	} else {
-		c.slot, err = e.acquire(ctx, job.Commit, job.PreferSlot)
-	}
 	var checked work.Checked
+	c.room, err = e.acquireRoom(ctx, job)
 	if err == nil {
-		checked, err = c.runSuites(ctx, job.Suites)
-		c.slot.Release()
+		checked.Suites, err = c.runSuites(ctx, job.Suites)
+		c.room.Release()
 	}
 	if err != nil && ctx.Err() != nil {
 		return work.Checked{Interrupted: true}, log.Close()
 	}
+	checked.Unprepared, err = e.unprepared(err)
 	return checked, errors.Join(err, log.Close())
 }
 
-// runSuites runs each suite on a worktree that holds nothing of the others, until one fails.
-func (c checking) runSuites(ctx context.Context, suites []work.Suite) (checked work.Checked, err error) {
+// runSuites runs the suites in order, until one fails.
+func (c checking) runSuites(ctx context.Context, suites []work.Suite) (results []work.SuiteResult, _ error) {
 	if len(suites) == 0 {
-		checked.Unprepared, err = setupFailure(c.slot.ResetForSuite(ctx, c.commit, ""))
+		return nil, c.room.begin(ctx, work.Suite{}, false)
 	}
-	for _, suite := range suites {
-		name := fmt.Sprintf("%q", suite.Commands)
-		checked.Unprepared, err = setupFailure(c.slot.ResetForSuite(ctx, c.commit, name))
-		if checked.Unprepared != nil || err != nil {
-			return checked, err
+	for i, suite := range suites {
+		moreFollow := i < len(suites)-1
+		if err := c.room.begin(ctx, suite, moreFollow); err != nil {
+			return results, err
 		}
 		result, ranToEnd, err := c.runCommands(ctx, suite)
-		checked.Suites = append(checked.Suites, result)
 		if !ranToEnd || err != nil {
-			return checked, err
+			return append(results, result), err
 		}
-		checked.Suites[len(checked.Suites)-1].Edited = c.slot.Leftovers(ctx).Edited
-		if suite.IsGate {
-			c.slot.KeepCacheAdditions()
-		}
+		result.Edited = c.room.end(ctx, suite, moreFollow)
+		results = append(results, result)
 	}
-	return checked, err
+	return results, nil
 }
 
 func (c checking) runCommands(ctx context.Context, suite work.Suite) (_ work.SuiteResult, ranToEnd bool, _ error) {
@@ -90,7 +82,7 @@ func (c checking) runCommand(ctx context.Context, suite work.Suite, command stri
 	if len(c.opts.JUnit) > 0 {
 		purpose.Env = append(purpose.Env, junit.Env()...)
 	}
-	site := c.runner.Site(purpose, c.slot)
+	site := c.runner.Site(purpose, c.room)
 	ran, err := site.Shell(ctx, command, c.opts.CheckTimeout, c.log)
 	if err != nil {
 		return work.CommandResult{}, err

@@ -25,15 +25,15 @@ func (e *Executor) consult(
 		return e.consultWithoutTools(ctx, call, emit)
 	}
 
-	var failure *work.Failure
 	slot, err := e.acquire(ctx, job.Commit, job.PreferSlot)
 	if err == nil {
 		defer slot.Release()
-		failure, err = reset(ctx, slot, job.Commit)
+		err = slot.Reset(ctx, job.Commit)
 	}
 	if err != nil && ctx.Err() != nil {
 		return work.Consulted{Interrupted: true}, nil
 	}
+	failure, err := e.unprepared(err)
 	if failure != nil || err != nil {
 		return work.Consulted{Failure: failure}, err
 	}

@@ -63,6 +63,7 @@ func (e *Executor) prepare(ctx context.Context, t *editing) (err error) {
 			t.result.Interrupted = true
 			err = nil
 		}
+		t.result.Failure, err = e.unprepared(err)
 	}()
 	t.log, err = e.openLog(t.Log)
 	if err != nil {
@@ -73,14 +74,11 @@ func (e *Executor) prepare(ctx context.Context, t *editing) (err error) {
 		return err
 	}
 	t.result.Slot = t.slot.Number()
-	failure, err := reset(ctx, t.slot, t.Start)
-	if err != nil {
-		return err
-	}
+	err = t.slot.Reset(ctx, t.Start)
 	// If it is the step's earlier work that breaks set-up, the worker is to mend that.
-	if failure != nil && t.Start == t.Base {
-		t.result.Failure = failure
-		return nil
+	_, setupFailed := errors.AsType[*work.Failure](err)
+	if err != nil && (!setupFailed || t.Start == t.Base) {
+		return err
 	}
 	if err := t.slot.SetHead(t.Base); err != nil {
 		return err

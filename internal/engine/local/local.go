@@ -45,9 +45,9 @@ type Options struct {
 type Executor struct {
 	opts   Options
 	runner *runner.Runner
-	// workers holds the worktrees that workers use, and cleanRoom those that they never do.
+	// workers holds the worktrees that workers use, and cleanRoom makes the clones for checks that count.
 	workers   *worktree.Pool
-	cleanRoom *worktree.Pool
+	cleanRoom *worktree.CleanRoom
 	kept      keptSlots
 	checkLine *checkslot.Line
 	// watch is nil where workers are contained.
@@ -100,6 +100,9 @@ func New(opts Options) (e *Executor, warnings []string, err error) {
 		return nil, nil, err
 	}
 	e.openPools(copies)
+	if err := e.workers.RemoveFormerCleanRoom(); err != nil {
+		warnings = append(warnings, err.Error())
+	}
 	if !e.runner.Contained() {
 		e.watch = newCheckoutWatch(opts.Repo)
 	}
@@ -107,20 +110,25 @@ func New(opts Options) (e *Executor, warnings []string, err error) {
 }
 
 func (e *Executor) openPools(copies []string) {
-	provision := worktree.Provisioning{
+	e.workers = e.opts.Repo.Pool(e.opts.StateDir, worktree.Provisioning{
 		Copies:      copies,
 		Setup:       e.opts.Setup,
 		RunSetup:    e.runSetup,
 		SetupInputs: e.opts.SetupInputs,
 		Cache:       e.opts.Cache,
-		Scripts:     e.opts.Scripts,
+	})
+	clones := worktree.CloneSettings{
+		Name:      e.opts.RepoName,
+		Target:    e.opts.Target,
+		Copies:    copies,
+		FillCache: e.runner.FillCache,
+		Warm:      e.opts.WarmCleanRoom,
+		Cache:     e.opts.Cache,
 	}
-	e.workers = e.opts.Repo.Pool(e.opts.StateDir, provision)
-	if e.opts.ColdCleanRoom {
-		provision.Cache = nil
-		provision.SetupInputs = nil
+	if len(e.opts.Setup) > 0 {
+		clones.RunSetup = e.runSetup
 	}
-	e.cleanRoom = e.workers.CleanRoom(provision)
+	e.cleanRoom = e.opts.Repo.CleanRoom(e.opts.StateDir, clones)
 }
 
 // Close leaves the worktrees ready for the next run. No job may be under way.
@@ -181,11 +189,8 @@ func (e *Executor) run(ctx context.Context, job work.Job, emit func(work.Event) 
 // The driver shares this machine's repository, and so uses the methods below
 // whichever Executor does its jobs.
 
-// Workers returns the pool of the workers' worktrees.
+// Workers returns the pool of the workers' worktrees, in which git also merges.
 func (e *Executor) Workers() *worktree.Pool { return e.workers }
-
-// CleanRoom returns the pool of the clean room.
-func (e *Executor) CleanRoom() *worktree.Pool { return e.cleanRoom }
 
 // Mask hides the run's secrets in s.
 func (e *Executor) Mask(s string) string { return e.runner.Mask(s) }

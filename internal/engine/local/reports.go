@@ -10,7 +10,7 @@ import (
 const maxTestName = 500
 
 func (c checking) reports() junit.Folder {
-	return junit.Folder{Dir: c.slot.Dir(), Patterns: c.opts.JUnit}
+	return junit.Folder{Dir: c.room.Dir(), Patterns: c.opts.JUnit}
 }
 
 // removeOldReports removes the JUnit reports that a cache or set-up has left.

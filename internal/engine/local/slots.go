@@ -65,22 +65,20 @@ func (e *Executor) acquire(ctx context.Context, commit string, prefer int) (*wor
 	return e.workers.Acquire(ctx, commit, prefer)
 }
 
-// reset makes a worktree hold a commit. If set-up fails, that is a failure of the
-// commit and no error.
-func reset(ctx context.Context, slot *worktree.Slot, commit string) (*work.Failure, error) {
-	return setupFailure(slot.Reset(ctx, commit))
-}
-
-// setupFailure tells a failed set-up command from any other error of a reset.
-func setupFailure(err error) (*work.Failure, error) {
+// unprepared tells the commit's own failures from the machine's errors, among those of
+// getting a worktree or a clone ready: set-up has failed, or git cannot check the commit out.
+func (e *Executor) unprepared(err error) (*work.Failure, error) {
 	if failure, ok := errors.AsType[*work.Failure](err); ok {
 		return failure, nil
+	}
+	if refused, ok := errors.AsType[worktree.RefusedError](err); ok {
+		return &work.Failure{Summary: "git cannot check it out", Output: e.Mask(refused.Error())}, nil
 	}
 	return nil, err
 }
 
 // runSetup runs the set-up commands. One that fails is returned as a *work.Failure.
-func (e *Executor) runSetup(ctx context.Context, slot *worktree.Slot, commit string) (err error) {
+func (e *Executor) runSetup(ctx context.Context, in worktree.Workplace, commit string) (err error) {
 	log, err := e.openLog(e.opts.SetupLog)
 	if err != nil {
 		return err
@@ -91,7 +89,7 @@ func (e *Executor) runSetup(ctx context.Context, slot *worktree.Slot, commit str
 		}
 	}()
 	for _, command := range e.opts.Setup {
-		result, err := e.runner.Site(runner.Purpose{Base: commit}, slot).Shell(ctx, command, e.opts.CheckTimeout, log)
+		result, err := e.runner.Site(runner.Purpose{Base: commit}, in).Shell(ctx, command, e.opts.CheckTimeout, log)
 		if err != nil {
 			return err
 		}

@@ -90,7 +90,7 @@ type fanoutEntry struct {
 // workerCall returns the call that gives the tasks to an agent.
 func (e *Executor) workerCall(job work.Edit, tasks []*editing) (agentCall, error) {
 	call := agentCall{agent: job.Agent, prompt: tasks[0].Prompt}
-	var slots []*worktree.Slot
+	var slots []worktree.Workplace
 	for _, t := range tasks {
 		slots = append(slots, t.slot)
 		call.logs = append(call.logs, t.log)

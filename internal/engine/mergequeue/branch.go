@@ -19,7 +19,7 @@ func (m *merge) commitBranch(ctx context.Context, below string, s *sched.Step, t
 	mergeTree := tree
 	mendedByPerson := s.Folder != "" || s.Author != ""
 	if s.Attempt.Provider != "" || mendedByPerson {
-		merged, err := m.Machine.CleanRoom().Merge(ctx, below, s.Source)
+		merged, err := m.Machine.Workers().Merge(ctx, below, s.Source)
 		if err != nil {
 			return "", err
 		}

@@ -28,8 +28,8 @@ const maxTargetMoves = 8
 
 // Machine is what a merge needs of the machine that has the user's checkout.
 type Machine interface {
-	// CleanRoom returns the pool in which git merges.
-	CleanRoom() *worktree.Pool
+	// Workers returns the pool in which git merges.
+	Workers() *worktree.Pool
 	Land(worktree.Landing) error
 	Mask(string) string
 	AppendLog(name, line string) error

@@ -111,7 +111,7 @@ func (m *merge) mergeWork(ctx context.Context, below string, s *sched.Step) (wor
 		return worktree.Merged{Tree: tree}, err
 	}
 	change := worktree.Change{Base: attempt.Base, Commit: attempt.Snapshot, WithHistory: s.Source != ""}
-	merged, err := m.Machine.CleanRoom().Apply(ctx, below, change)
+	merged, err := m.Machine.Workers().Apply(ctx, below, change)
 	if err != nil {
 		return merged, err
 	}

@@ -9,7 +9,7 @@ import (
 type Check struct {
 	Commit string
 	Suites []Suite
-	// CleanRoom runs them in a worktree in which no worker has ever run.
+	// CleanRoom runs them in a fresh clone.
 	CleanRoom  bool
 	PreferSlot int
 	// Reuse lets the check have a clone in which an earlier one with Reuse has set the

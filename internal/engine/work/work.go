@@ -40,18 +40,18 @@ type Settings struct {
 	Run string
 	// Target is the name of the branch that the run lands on.
 	Target string
+	// RepoName is the name of the repository's folder on the driver's machine.
+	RepoName string
 
 	// Copy, Setup, SetupInputs and Cache are the config's keys of those names.
 	Copy        []string
 	Setup       []string
 	SetupInputs []string
 	Cache       []string
-	// Scripts holds the paths that set-up and the gate name.
-	Scripts []string
 	// JUnit holds patterns of the reports that checks write.
 	JUnit []string
-	// ColdCleanRoom keeps no caches in the clean room.
-	ColdCleanRoom bool
+	// WarmCleanRoom has the clean room keep its path and the Cache folders.
+	WarmCleanRoom bool
 
 	// Timeout limits a worker, and CheckTimeout a check or set-up command.
 	Timeout      time.Duration

@@ -19,6 +19,8 @@ import (
 type Worktree struct {
 	Dir  string
 	Temp string
+	// Cache is a clone's own cache folder. A worker's worktree has none.
+	Cache string
 	// Port is the first of the worktree's ten ports.
 	Port int
 }
@@ -107,6 +109,7 @@ func (e *Environment) For(w Worktree, command string, tools []string) ([]string,
 		python.activate(vars, w, slices.Contains(e.setup, command))
 	}
 	separateDaemons(vars, w)
+	useOwnCache(vars, w)
 	avoidHardLinks(vars, w, tools)
 	return vars.list(), nil
 }

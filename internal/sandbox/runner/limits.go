@@ -28,17 +28,16 @@ type limits struct {
 	caches map[string][]string
 }
 
-func newLimits(settings Settings, env []string, environment *environ.Environment) (l *limits, warnings []string) {
-	l = &limits{
+func newLimits(settings Settings, env []string, environment *environ.Environment, granted []string) *limits {
+	l := &limits{
 		env:       env,
 		protected: append([]string{settings.Repo.Common, settings.StateDir}, environment.Checkouts()...),
 		pnpmStore: contain.PnpmStore(env),
 		caches:    map[string][]string{},
 	}
-	granted, warnings := grants(settings)
 	l.temps = contain.Temps(l.protected)
 	l.fixed = slices.Concat(granted, l.temps, []string{os.DevNull})
-	return l, warnings
+	return l
 }
 
 // shared returns what every command may write. It creates the missing caches of the tools.

@@ -37,6 +37,8 @@ type Runner struct {
 	environment *environ.Environment
 	// limits is nil without containment.
 	limits *limits
+	// writable holds the places that the config's key of that name grants.
+	writable []string
 }
 
 // New returns a Runner whose commands may write anywhere.
@@ -68,8 +70,9 @@ func (r *Runner) Prepare(settings Settings) (warnings []string, err error) {
 	if err != nil {
 		return nil, err
 	}
+	r.writable, warnings = grants(settings)
 	if settings.Contain && contain.Available() == nil {
-		r.limits, warnings = newLimits(settings, r.env, r.environment)
+		r.limits = newLimits(settings, r.env, r.environment, r.writable)
 	}
 	return append(warnings, r.environment.Warnings()...), nil
 }
@@ -110,14 +113,14 @@ type Site struct {
 }
 
 // Site returns the slots as a place to run commands in.
-func (r *Runner) Site(p Purpose, slots ...*worktree.Slot) Site {
+func (r *Runner) Site(p Purpose, slots ...worktree.Workplace) Site {
 	site := Site{runner: r}
 	for i, slot := range slots {
 		place := slot.Use()
 		if i == 0 {
 			site.Dir = place.Dir
 			site.Temp = place.Temp
-			site.worktree = &environ.Worktree{Dir: place.Dir, Temp: place.Temp, Port: place.Port}
+			site.worktree = &environ.Worktree{Dir: place.Dir, Temp: place.Temp, Cache: place.Cache, Port: place.Port}
 			site.Env = append([]string{
 				"RALPH_RUN=" + r.run,
 				"RALPH_STEP=" + p.Step,
@@ -137,6 +140,11 @@ func (r *Runner) Site(p Purpose, slots ...*worktree.Slot) Site {
 		site.locks = append(site.locks, place.Lock)
 	}
 	return site
+}
+
+// FillCache gives the empty cache folder of the clone at dir the caches that clones share.
+func (r *Runner) FillCache(dir, cache string) error {
+	return r.environment.FillCache(dir, cache, r.writable)
 }
 
 // Scratch returns a folder that is no worktree as a place to run commands in.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -110,4 +111,16 @@ var DefaultMode = sync.OnceValue(func() uint32 {
 func NearlyFull(dir string) bool {
 	var stats unix.Statfs_t
 	return unix.Statfs(dir, &stats) == nil && stats.Blocks > 0 && stats.Bavail*uint64(stats.Bsize) < 16<<20
+}
+
+// CopyFile makes a new file with the content of a small one.
+func CopyFile(from, to string, mode os.FileMode) error {
+	content, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	// Another goroutine's fork would keep the file open, and running it would then fail as busy.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return os.WriteFile(to, content, mode)
 }

@@ -189,3 +189,12 @@ func readNames(fd int) (names []string, err error) {
 
 // Storable reports whether an entry is of a kind that git stores: a file or a link.
 func Storable(e Entry) bool { return e.Now.Kind() == unix.S_IFREG || e.Now.Kind() == unix.S_IFLNK }
+
+// Paths returns the path of each entry.
+func Paths(entries []Entry) []string {
+	paths := make([]string, len(entries))
+	for i, e := range entries {
+		paths[i] = e.Path
+	}
+	return paths
+}

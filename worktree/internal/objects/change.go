@@ -38,3 +38,12 @@ func ParseMode(octal string) filemode.FileMode {
 	mode, _ := strconv.ParseUint(octal, 8, 32) // git prints nothing else here
 	return filemode.FileMode(mode)
 }
+
+// Paths returns the path of each change.
+func Paths(changes []Change) []string {
+	paths := make([]string, len(changes))
+	for i, c := range changes {
+		paths[i] = c.Path
+	}
+	return paths
+}

@@ -1,0 +1,93 @@
+package pool
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
+	"github.com/ralph-squad/ralph/worktree/internal/lease"
+	"github.com/ralph-squad/ralph/worktree/internal/snapshot"
+)
+
+// formerCleanRoom is the kind of the worktrees in which earlier versions ran their checks.
+const formerCleanRoom lease.Kind = "clean-"
+
+// Rescue saves to their branches the worktrees that a dead driver of the run
+// left. It waits until the workers in them have been ended.
+func (p *Pool) Rescue(ctx context.Context, run string) error {
+	for _, number := range p.home.Numbers(lease.Worktree, ".assignment") {
+		if err := p.rescue(ctx, run, number); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Pool) rescue(ctx context.Context, run string, number int) error {
+	for {
+		// Another process may take the slot first, and then does the rescue.
+		assigned, err := snapshot.AssignedRun(p.home.Path(lease.Worktree, number))
+		if err != nil || assigned != run {
+			return err
+		}
+		l, err := p.home.Try(number)
+		if err != nil {
+			return err
+		}
+		if l != nil {
+			defer l.Close()
+			s := p.slot(lease.Worktree, l)
+			if err := s.open(); err != nil {
+				return err
+			}
+			s.markIdle()
+			return s.save(0)
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+}
+
+// Remove deletes the slots that no process is using, after saving any work in them.
+// It returns how many there were.
+func (p *Pool) Remove() (removed int, err error) {
+	numbers := p.home.Numbers(lease.Worktree, ".lock")
+	removed, err = p.remove(lease.Worktree, numbers)
+	former, formerErr := p.remove(formerCleanRoom, numbers)
+	return removed + former, errors.Join(err, formerErr)
+}
+
+// RemoveFormerCleanRoom is Remove for the worktrees that no run will use again.
+func (p *Pool) RemoveFormerCleanRoom() error {
+	_, err := p.remove(formerCleanRoom, p.home.Numbers(formerCleanRoom, ""))
+	return err
+}
+
+func (p *Pool) remove(kind lease.Kind, numbers []int) (removed int, err error) {
+	var failures []error
+	for _, number := range numbers {
+		l, err := p.home.Try(number)
+		if err != nil {
+			return removed, err
+		}
+		if l == nil {
+			continue
+		}
+		s := p.slot(kind, l)
+		existed := disk.Exists(s.Dir())
+		err = s.open()
+		if err == nil {
+			err = errors.Join(s.tree.Unregister(), disk.RemoveAll(s.Dir()), s.tree.RemoveSideFiles())
+		}
+		l.Close()
+		failures = append(failures, err)
+		if existed && !disk.Exists(s.Dir()) {
+			removed++
+		}
+	}
+	return removed, errors.Join(failures...)
+}
