@@ -32,11 +32,13 @@ func TestLandedStepsAreKnownAfterTheirToolHasUpdatedThePlan(t *testing.T) {
 	}
 }
 
-func TestRunWarnsOfAChecklistThatHidesTheWork(t *testing.T) {
+func TestRunRefusesAChecklistThatHidesTheWork(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t, "plan.md", "## Changes\n- Add a\n## Success criteria\n- [x] It works\n## Hints\nUse slog.\n")
 	r.Agent("agent", "false")
-	res := r.Ralph("run", "plan.md", "--json").Want(0)
+	r.Ralph("run", "plan.md").Want(2, "1.1  It works", "is a guess", "line 4", "--format ralph", "draft --from")
+	r.Ralph("plan", "plan.md").Want(0, "`run` refuses it")
+	res := r.Ralph("run", "plan.md", "--json", "--format", "ralph").Want(0)
 	testkit.Contains(t, "stderr", res.Stderr, `checkboxes under "Success criteria"`, `"Hints"`, "draft --from")
 	testkit.Equal(t, "how often it is printed", strings.Count(res.Stderr, `under "Hints"`), 1)
 
@@ -45,7 +47,8 @@ func TestRunWarnsOfAChecklistThatHidesTheWork(t *testing.T) {
 	testkit.Contains(t, "the stored warnings", warnings(r.Ralph("status", "--json")), `"Hints"`)
 	// A run that has nothing to do still warns of the plan as it is now.
 	r.Write("plan.md", r.Read("plan.md")+"## Later\nAdd b.\n")
-	testkit.Contains(t, "the warnings after an edit", warnings(r.Ralph("run", "plan.md", "--json").Want(0)), `"Later"`)
+	testkit.Contains(t, "the warnings after an edit",
+		warnings(r.Ralph("run", "plan.md", "--json", "--format", "ralph").Want(0)), `"Later"`)
 }
 
 func TestTaskMastersCurrentTagIsRead(t *testing.T) {

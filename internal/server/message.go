@@ -113,6 +113,10 @@ func (s *Server) jobOf(id string, m *a2a.Message) (squad.Job, error) {
 	if err != nil {
 		return job, refuse(a2a.ErrInvalidParams, "%v", err)
 	}
+	if guesses := p.Guesses(); len(guesses) > 0 {
+		return job, refuse(a2a.ErrInvalidParams, "the plan has more than one reading (%s): send the output of "+
+			"`ralph squad plan --print`, or set the metadata \"as\" to \"task\" to make one step of it", guesses[0])
+	}
 	for _, step := range p.Steps {
 		if !s.AllowCommands && (step.Run != "" || step.Findings != "" || len(step.Accept) > 0) {
 			return job, refuse(a2a.ErrInvalidParams,

@@ -31,6 +31,7 @@ func TestARefusedMessageLeavesNoTrace(t *testing.T) {
 		r.refused(r.try(message("3", "", "- A `run: true`")), a2a.ErrInvalidParams, "--allow-commands")
 		r.refused(r.try(message("3", "", "One task `accept: true`")), a2a.ErrInvalidParams, "--allow-commands")
 		r.refused(r.try(message("3", "", "- A\n- B `acept: true`")), a2a.ErrInvalidParams, "message:2")
+		r.refused(r.try(message("3", "", "- [ ] A\n- B")), a2a.ErrInvalidParams, "more than one reading")
 		r.equal(r.history(id), "caller receipt input-required")
 		r.send("2", id, "This")
 		r.end(store.RunWaiting)

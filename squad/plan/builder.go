@@ -13,6 +13,8 @@ type stepSource struct {
 	// item is nil for a step that is a whole section.
 	item    *item
 	section *section
+	// row holds what the cells say, if the item is the row of a table.
+	row *Step
 
 	id    string
 	after []string
@@ -111,6 +113,7 @@ func (b *builder) buildStep(src *stepSource) (*parsedStep, error) {
 	s.Line = b.line(whole.from)
 	s.Group = cmp.Or(src.groupTitle, enclosing.Group)
 	s.Done = s.Done || src.done
+	s.Approval = s.Approval || src.row != nil && src.row.Approval
 	s.After = append(s.After, src.after...)
 
 	// A title, body or context from a ralph-task fence replaces the one from the text.
@@ -138,11 +141,17 @@ func (b *builder) buildStep(src *stepSource) (*parsedStep, error) {
 }
 
 func (b *builder) titleAndBody(src *stepSource) (title, body string) {
+	if src.row != nil {
+		return src.row.Title, src.row.Body
+	}
 	if src.item != nil {
 		return b.splitItem(src.span)
 	}
 	heading := src.section.heading
 	title = oneLine(b.text(span{max(src.from, heading.from), heading.to}))
+	if strings.HasPrefix(title, "**") && strings.Count(title, "**") == 2 {
+		title = strings.ReplaceAll(title, "**", "")
+	}
 
 	// The body starts on the line after the heading.
 	bodyStart := src.to

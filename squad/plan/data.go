@@ -16,7 +16,7 @@ var (
 	// yamlTasks matches YAML that has a list of objects under "tasks".
 	yamlTasks = regexp.MustCompile(`(?m)\A(?:[ \t]*(?:#.*)?\n|---[ \t]*\n|[\w-]+:.*\n|[ \t]+.*\n)*` +
 		`tasks:[ \t]*(?:#.*)?\n(?:[ \t]*(?:#.*)?\n)*[ \t]*-\s+\{?[\w"]+:`)
-	jsonStart = regexp.MustCompile(`\A\s*\{\s*["}]`)
+	jsonStart = regexp.MustCompile(`\A\s*(\[\s*)?\{\s*["}]`)
 	// wholeFence matches a file that was saved from a chat with its fence.
 	wholeFence          = regexp.MustCompile("(?s)\\A(\\s*)```(?:jsonl?|ya?ml)?[ \\t]*(\\n.*\\n)```\\s*\\z")
 	keyWithNoBreakSpace = regexp.MustCompile(`(?m)^[ \t\x{a0}-]*\w+:\x{a0}`)
@@ -27,7 +27,7 @@ var (
 // isData reports whether a plan is JSON or YAML rather than Markdown.
 func (r *reader) isData(src string) bool {
 	if r.format != "" {
-		return slices.Contains([]Format{FormatRalphyYAML, FormatPRDJSON, FormatTaskMaster}, r.format)
+		return slices.Contains([]Format{FormatRalphyYAML, FormatPRDJSON, FormatTaskMaster, FormatList}, r.format)
 	}
 	switch strings.ToLower(path.Ext(r.name)) {
 	case ".json", ".yaml", ".yml":
@@ -81,7 +81,7 @@ func isJSON(name, src string) bool {
 	case ".yaml", ".yml":
 		return false
 	}
-	return strings.HasPrefix(strings.TrimSpace(src), "{")
+	return strings.IndexAny(strings.TrimSpace(src), "{[") == 0
 }
 
 func plainSpaces(s string) string { return strings.ReplaceAll(s, "\u00a0", " ") }
@@ -206,6 +206,7 @@ func (d *jsonDecoder) readValue(depth int) (*node, error) {
 	switch t := token.(type) {
 	case string:
 		n.scalar = t
+		n.isString = true
 	case json.Number:
 		// Some tools write 12 as 12.0.
 		n.scalar = strings.TrimSuffix(t.String(), ".0")

@@ -3,7 +3,6 @@ package plan
 import (
 	"regexp"
 	"slices"
-	"strings"
 )
 
 var (
@@ -64,13 +63,7 @@ func (r *reader) readBacklog(d *document) error {
 	step.Body = paragraphs(request...)
 	step.Context = paragraphs(record...)
 	step.Line = d.lineOf("id")
-	switch status := strings.ToLower(d.text("status")); status {
-	case "done", "completed":
-		step.Done = true
-	case "", "to do", "todo", "in progress":
-	default:
-		r.warnOfUnknownStatus(step, status, "Done")
-	}
+	r.readStatus(step, d.text("status"))
 	if !step.Done {
 		r.warnOfOtherFiles(d, "dependencies")
 	}

@@ -102,7 +102,15 @@ func (r *reader) addIssue(issue *node) error {
 	}
 	step.Context = paragraphs(step.Context, paragraphs(comments...))
 
-	r.readIssueStatus(issue, step)
+	r.readStatus(step, issue.get("status").text())
+	switch {
+	case step.Done || step.Approval:
+	case issue.get("pinned").text() == "true" || issue.get("isTemplate").text() == "true":
+		step.Approval = true
+		r.warn(step.Line, "issue %q is pinned or a template, so it waits for approve", step.ID)
+	case issue.get("issueType").text() == "epic":
+		r.warn(step.Line, "issue %q is an epic, and runs beside its children unless they block it", step.ID)
+	}
 	for _, dependency := range issue.get("dependencies").list() {
 		kind := strings.ToLower(dependency.get("type").text())
 		if kind == "blocks" {
@@ -114,22 +122,4 @@ func (r *reader) addIssue(issue *node) error {
 	}
 	r.steps = append(r.steps, step)
 	return nil
-}
-
-func (r *reader) readIssueStatus(issue *node, step *parsedStep) {
-	status := strings.ToLower(issue.get("status").text())
-	isSet := func(key string) bool { return issue.get(key).text() == "true" }
-	switch {
-	case status == "closed" || status == "done":
-		step.Done = true
-	case status == "blocked" || status == "deferred" || status == "pinned":
-		r.awaitApproval(step, status)
-	case isSet("pinned") || isSet("isTemplate"):
-		step.Approval = true
-		r.warn(step.Line, "issue %q is pinned or a template, so it waits for approve", step.ID)
-	case !slices.Contains([]string{"", "open", "in_progress", "hooked"}, status):
-		r.warnOfUnknownStatus(step, status, "closed")
-	case issue.get("issueType").text() == "epic":
-		r.warn(step.Line, "issue %q is an epic, and runs beside its children unless they block it", step.ID)
-	}
 }

@@ -50,9 +50,14 @@ func (o *outline) taskNumberOf(it *item) (taskNumber, bool) {
 
 func (n taskNumber) isSubtask() bool { return strings.Contains(n.id, ".") }
 
-func (r *reader) warnOfMissingNumber(o *outline, it *item) {
+// warnOfMissingNumber names a checkbox that is no task. In a list of tasks, it was likely meant as one.
+func (r *reader) warnOfMissingNumber(o *outline, it *item, previous *stepSource) {
+	say := r.warn
+	if previous != nil && previous.item.to == it.from {
+		say = r.guess
+	}
 	if !it.done {
-		r.warn(o.line(it.from),
+		say(o.line(it.from),
 			"the checkbox %q has no task number, so it is not a step", clip(o.restOfLine(it.textStart)))
 	}
 }

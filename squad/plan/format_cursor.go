@@ -65,41 +65,17 @@ func (r *reader) readCursor(d *document) error {
 }
 
 func (r *reader) addTodos(todos []*node, groupTitle string, group int) error {
-	for _, todo := range todos {
-		title, body, _ := strings.Cut(todo.get("content").text(), "\n")
-		status := strings.ToLower(todo.get("status").text())
-		step := &parsedStep{index: len(r.steps)}
-		step.ID = cmp.Or(todo.get("id").text(), positionID(len(r.steps)))
-		step.Title = oneLine(title)
-		step.Body = strings.TrimSpace(body)
-		step.Group = groupTitle
-		step.Line = todo.line
+	first := len(r.steps)
+	todos = slices.DeleteFunc(todos, func(todo *node) bool {
+		cancelled := isOneOf(todo.get("status").text(), []string{"cancelled", "canceled"})
+		if cancelled {
+			r.warn(todo.line, "the todo %q is cancelled, so it is not a step", clip(todo.get("id").text()))
+		}
+		return cancelled
+	})
+	err := r.addRecords(todos, []string{"id", "status", "dependencies", "dependsOn"}, groupTitle)
+	for _, step := range r.steps[first:] {
 		step.group = group
-		if step.Title == "" {
-			return errorAt(todo.line, `give it a "content"`, "the todo %q has no text", clip(step.ID))
-		}
-		switch status {
-		case "completed", "done":
-			step.Done = true
-		case "cancelled", "canceled":
-			r.warn(step.Line, "the todo %q is cancelled, so it is not a step", clip(step.ID))
-			continue
-		case "", "pending", "in_progress", "in-progress":
-		default:
-			r.warnOfUnknownStatus(step, status, "completed")
-		}
-		for i, key := range todo.keys {
-			switch value := todo.values[i]; key {
-			case "id", "content", "status":
-			case "dependencies", "depends_on":
-				for _, dependency := range value.list() {
-					step.After = append(step.After, dependency.text())
-				}
-			default:
-				step.Body = paragraphs(step.Body, labelled(key, value.prose()))
-			}
-		}
-		r.steps = append(r.steps, step)
 	}
-	return nil
+	return err
 }

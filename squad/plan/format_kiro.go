@@ -56,7 +56,7 @@ func (r *reader) kiroTasks(o *outline) []kiroTask {
 		number, numbered := o.taskNumberOf(it)
 		if !numbered {
 			if !insidePrevious {
-				r.warnOfMissingNumber(o, it)
+				r.warnOfMissingNumber(o, it, previous)
 			}
 			continue
 		}

@@ -2,8 +2,12 @@ package plan
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 )
+
+// remark matches the start of an item such as "Note: …" or "**Exit test:** …".
+var remark = regexp.MustCompile(`^\W*\pL+( \pL+)?\W*[:：]`)
 
 // ralphSteps finds the steps of a plan in our own format.
 func (r *reader) ralphSteps(o *outline, boxes []*item, usesKeys bool) []*stepSource {
@@ -11,6 +15,9 @@ func (r *reader) ralphSteps(o *outline, boxes []*item, usesKeys bool) []*stepSou
 	if len(boxes) > 0 && !o.checkboxesAreDetail(items) && !o.checkboxesAreTicks(items) {
 		r.warnOfMissingCheckboxes(o, items)
 		items = boxes
+	}
+	if r.opts.Unit == "" && !o.isOurs() {
+		items = r.withoutNotes(o, items)
 	}
 	return r.numberItems(o, items, usesKeys)
 }
@@ -77,30 +84,19 @@ func (o *outline) checkboxesAreTicks(outer []*item) bool {
 	return hasKey
 }
 
-// warnOfNotes warns of each section whose steps seem to be notes and not work.
-func (r *reader) warnOfNotes(o *outline, sources []*stepSource) {
-	var previous *section
-	for _, src := range sources {
-		s := src.section
-		if s != previous && src.item != nil && o.isNotes(s) && len(o.marksIn(s.span)) == 0 {
-			advice := ""
-			if !src.item.checkbox && r.opts.Unit != UnitHeading {
-				advice = ", or " + headingAdvice
-			}
-			r.warn(o.line(src.from), notesWarning, o.headingOf(s), advice)
-		}
-		previous = s
-	}
-}
-
 // warnOfMissingCheckboxes warns of each plain item that is next to a checkbox.
 func (r *reader) warnOfMissingCheckboxes(o *outline, items []*item) {
 	for i, it := range items {
 		followsBox := i > 0 && items[i-1].checkbox && items[i-1].to == it.from
 		precedesBox := i+1 < len(items) && items[i+1].checkbox && items[i+1].from == it.to
-		if (followsBox || precedesBox) && len(outerCheckboxes([]*item{it})) == 0 {
-			r.warn(o.line(it.from),
-				"%q has no checkbox, so it is context and not a step", clip(o.restOfLine(it.textStart)))
+		if !followsBox && !precedesBox || len(outerCheckboxes([]*item{it})) > 0 {
+			continue
 		}
+		line := o.restOfLine(it.textStart)
+		say := r.guess
+		if remark.MatchString(line) || struckOut.MatchString(line) || o.isCheck(it) || o.isNote(it) {
+			say = r.warn
+		}
+		say(o.line(it.from), "%q has no checkbox, so it is context and not a step", clip(line))
 	}
 }

@@ -1,30 +1,45 @@
 package plan
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 )
 
-// This file reads the plans of ralphex and BMAD, and others that have a section for each task.
+// This file finds the tasks of superpowers, ralphex and BMAD.
 
 var (
+	// taskHeading captures the number in a heading such as "Task 2: Add the parser".
+	taskHeading = regexp.MustCompile(`(?i)^(?:[\p{So}\x{fe0f}]+[ \t]*)?(?:\*\*)?` +
+		`Task[ \t]+#?(\d{1,6}(?:\.\d{1,6})*[a-z]?)\b[ \t]*[:.：—–-]?(?:\*\*)?[ \t]*`)
 	iterationHeading = regexp.MustCompile(`^Iteration[ \t]+(\d{1,6}(?:\.\d{1,6})*[a-z]?):[ \t]*`)
+	phaseHeading     = regexp.MustCompile(`(?i)^(phase|chunk|part)\b`)
 	// storyTasksHeading matches the heading above the tasks of a BMAD story.
 	storyTasksHeading = regexp.MustCompile(`(?i)^\W*Tasks[ \t]*(?:/|&|and)[ \t]*Sub-?tasks\b`)
 )
 
-// subtreeEnd returns the index of the first section after o.sections[i] that is not below it.
-func (o *outline) subtreeEnd(i int) int {
-	end := i + 1
-	for end < len(o.sections) && o.sections[end].level > o.sections[i].level {
-		end++
+// superpowersSteps ends a task at the next task, phase or closing checklist, and not at any heading.
+// These plans often nest fences wrongly, so that a comment in a code sample is parsed as a heading.
+func (r *reader) superpowersSteps(o *outline) []*stepSource {
+	var tasks []task
+	for _, s := range o.sections {
+		if match := taskHeading.FindStringSubmatch(o.raw(s.heading)); match != nil {
+			tasks = append(tasks, task{section: s, id: match[1], prefix: len(match[0])})
+		}
 	}
-	return end
+	return r.sectionSteps(o, tasks, func(t task, s *section) bool {
+		if s.level < t.level && phaseHeading.MatchString(o.raw(s.heading)) {
+			s.parent = cmp.Or(t.parent.parent, t.parent)
+			return true
+		}
+		closes := t == tasks[len(tasks)-1] && s.level <= t.level && o.isClosing(s) && len(outerCheckboxes(s.items)) > 0
+		r.sharesOtherSections = r.sharesOtherSections || closes
+		return closes
+	})
 }
 
-// taskSections makes a step of each "Task N" section, with its subsections. It also returns
-// the checkboxes that are in no task.
-func (o *outline) taskSections() (sources []*stepSource, outside []*item) {
+// ralphexTasks returns the "Task N" sections, and the checkboxes that are in none.
+func (o *outline) ralphexTasks() (tasks []task, outside []*item) {
 	for i := 0; i < len(o.sections); {
 		s := o.sections[i]
 		match := taskHeading.FindStringSubmatch(o.raw(s.heading))
@@ -32,41 +47,26 @@ func (o *outline) taskSections() (sources []*stepSource, outside []*item) {
 			match = iterationHeading.FindStringSubmatch(o.raw(s.heading))
 		}
 		// "# Task 12: Add login" may be the title of a whole plan.
-		isTitle := i == 1 && s.level == 1 && o.subtreeEnd(i) == len(o.sections)
-		if match == nil || isTitle {
+		if match == nil || o.headsAll(s) {
 			outside = append(outside, outerCheckboxes(s.items)...)
 			i++
 			continue
 		}
-		subtree := o.sections[i:o.subtreeEnd(i)]
-		sources = append(sources, &stepSource{
-			span:    span{s.heading.from + len(match[0]), subtree[len(subtree)-1].to},
-			section: s,
-			id:      match[1],
-			done:    allTicked(subtree),
-			group:   s.parent.from,
-		})
-		i += len(subtree)
+		tasks = append(tasks, task{section: s, id: match[1], prefix: len(match[0])})
+		i += len(o.subtree(s))
 	}
-	return sources, outside
+	return tasks, outside
 }
 
-// allTicked reports whether the sections have checkboxes, and none that is open.
-func allTicked(sections []*section) bool {
-	ticked := false
-	for _, s := range sections {
-		for _, it := range flatten(s.items) {
-			if it.checkbox && !it.done {
-				return false
-			}
-			ticked = ticked || it.done
-		}
-	}
-	return ticked
+func (r *reader) ralphexSteps(o *outline) []*stepSource {
+	tasks, outside := o.ralphexTasks()
+	r.sharesOtherSections = true
+	o.nameCheckboxesOutside(outside, r.guess)
+	return r.sectionSteps(o, tasks, func(t task, s *section) bool { return s.level <= t.level })
 }
 
 func (o *outline) looksLikeRalphex() bool {
-	tasks, outside := o.taskSections()
+	tasks, outside := o.ralphexTasks()
 	hasOtherWork := slices.ContainsFunc(outside, func(it *item) bool { return !o.isClosing(it.section) })
 	if len(tasks) == 0 || len(tasks) == 1 && hasOtherWork {
 		return false
@@ -79,21 +79,12 @@ func (o *outline) looksLikeRalphex() bool {
 	return len(outside) > 0 && !hasOtherWork && !slices.ContainsFunc(o.marks, needsOwnStep)
 }
 
-func (r *reader) ralphexSteps(o *outline) []*stepSource {
-	sources, outside := o.taskSections()
-	r.sharesOtherSections = true
-	r.warnOfCheckboxesOutside(o, outside)
-	r.reopenLastTask(o, sources)
-	r.warnOfFencedTasks(o, sources)
-	return sources
-}
-
 // storyTasks returns the checkboxes under a BMAD story's "Tasks / Subtasks", and all others.
 func (o *outline) storyTasks() (tasks, outside []*item) {
 	end := 0
 	for i, s := range o.sections {
 		if i >= end && storyTasksHeading.MatchString(o.raw(s.heading)) {
-			end = o.subtreeEnd(i)
+			end = i + len(o.subtree(s))
 		}
 		if i < end && !o.isCriteria(s) {
 			tasks = append(tasks, outerCheckboxes(s.items)...)
@@ -112,17 +103,17 @@ func (o *outline) looksLikeBMAD() bool {
 func (r *reader) bmadSteps(o *outline) []*stepSource {
 	tasks, outside := o.storyTasks()
 	r.sharesOtherSections = true
-	r.warnOfCheckboxesOutside(o, outside)
+	o.nameCheckboxesOutside(outside, r.warn)
 	return r.numberItems(o, tasks, false)
 }
 
-// warnOfCheckboxesOutside warns of each section whose open checkboxes may be work, and are in no task.
-func (r *reader) warnOfCheckboxesOutside(o *outline, outside []*item) {
+// nameCheckboxesOutside names each section whose open checkboxes may be work, and are in no task.
+func (o *outline) nameCheckboxesOutside(outside []*item, say func(int, string, ...any)) {
 	var warned *section
 	for _, it := range outside {
 		if !it.done && it.section != warned && !o.isClosing(it.section) {
 			warned = it.section
-			r.warn(o.line(it.from), "the checkboxes under %q are in no task, so they are context and not steps",
+			say(o.line(it.from), "the checkboxes under %q are in no task, so they are context and not steps",
 				clip(o.headingOf(it.section)))
 		}
 	}

@@ -24,11 +24,12 @@ const (
 func (r *reader) specKitSteps(o *outline, boxes []*item) []*stepSource {
 	var sources []*stepSource
 	indexOf := map[string]int{}
+	var previous *stepSource
 	previousIsParallel := false
 	for _, it := range boxes {
 		match := specKitID.FindStringSubmatch(o.restOfLine(it.textStart))
 		if match == nil {
-			r.warnOfMissingNumber(o, it)
+			r.warnOfMissingNumber(o, it, previous)
 			continue
 		}
 		tags := match[2]
@@ -41,7 +42,8 @@ func (r *reader) specKitSteps(o *outline, boxes []*item) []*stepSource {
 		if isParallel && tag[0] == 0 {
 			src.from += tag[1]
 		}
-		src.withPrevious = isParallel && previousIsParallel && sources[len(sources)-1].section == it.section
+		src.withPrevious = isParallel && previousIsParallel && previous.section == it.section
+		previous = src
 		previousIsParallel = isParallel
 
 		for _, clause := range dependsOn.FindAllStringSubmatch(o.raw(src.span), maxDependsOnClauses) {

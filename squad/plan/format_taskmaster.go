@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -34,7 +33,11 @@ func (r *reader) chooseTag(root *node) (*node, error) {
 		r.warn(0, "the file lacks the current tag %q, so %q is read", clip(r.opts.CurrentTag), clip(tag))
 	}
 	if len(names) > 1 && r.opts.Tag == "" {
-		r.warn(0, "only the tag %q is read, of the %d in the file; --tag chooses another", clip(tag), len(names))
+		say := r.warn
+		if tag != "master" && tag != r.opts.CurrentTag {
+			say = r.guess
+		}
+		say(0, "only the tag %q is read, of the %d in the file; --tag chooses another", clip(tag), len(names))
 	}
 	if !isTagged {
 		return root, nil
@@ -49,37 +52,24 @@ func (r *reader) readTaskMaster(root *node) error {
 		return err
 	}
 	r.title = oneLine(list.get("metadata").get("projectName").text())
-	ids := map[string]bool{}
-	for _, n := range list.get("tasks").list() {
-		ids[n.get("id").text()] = true
+	if err := r.addRecords(list.get("tasks").list(), taskMasterFields, ""); err != nil {
+		return err
 	}
-	for i, n := range list.get("tasks").list() {
-		step, err := r.addTask(n, i, taskMasterFields...)
-		if err != nil {
-			return err
-		}
-		step.ID = cmp.Or(n.get("id").text(), step.ID)
+	ids := map[string]bool{}
+	for _, step := range r.steps {
+		ids[step.ID] = true
+	}
+	for _, step := range r.steps {
 		step.explicitAfter = true
 		step.withPrevious = true
-		switch status := strings.ToLower(n.get("status").text()); status {
-		case "done", "completed":
-			step.Done = true
-		case "review", "deferred", "cancelled", "canceled", "blocked":
-			// Task Master offers none of these, and lets them block their dependants.
-			r.awaitApproval(step, status)
-		case "", "pending", "in-progress":
-		default:
-			r.warnOfUnknownStatus(step, status, "done")
-		}
-		for _, dependency := range n.get("dependencies").list() {
-			id := dependency.text()
-			if !ids[id] {
-				// A dependency on the subtask "3.1" is one on the task "3".
-				id, _, _ = strings.Cut(id, ".")
-			}
-			isOwnSubtask := id == step.ID && id != dependency.text()
-			if id != "" && !isOwnSubtask {
+		written := step.After
+		step.After = nil
+		for _, id := range written {
+			// A dependency on the subtask "3.1" is one on the task "3".
+			if task, _, isSubtask := strings.Cut(id, "."); ids[id] || !isSubtask {
 				step.After = append(step.After, id)
+			} else if task != step.ID {
+				step.After = append(step.After, task)
 			}
 		}
 	}

@@ -29,6 +29,9 @@ var samples = map[Format]string{
 	FormatCursor:      "table* list<table show<table docs<list,show",
 	FormatGSD:         "1 2!<1 3<2",
 	FormatBacklog:     "task-7",
+	FormatHeadings:    "1* 2<1",
+	FormatTable:       "TASK-001* TASK-002<TASK-003 TASK-003<TASK-001",
+	FormatList:        "#1* #2<#1",
 	FormatBeads:       "sw-1* sw-2<sw-1 sw-3 sw-4!<sw-3",
 }
 
@@ -133,7 +136,8 @@ func TestFormatRules(t *testing.T) {
 			`{"waves": [{"tasks": ["2", "4"]}, {"tasks": ["3"]}]}` + "\n´´´", "1 2<1 3<2,4 4<1 5<3"},
 		{"tasks.yaml", "tasks:\n  - title: a\n\tcompleted: yes\n  - b", "#1* #2<#1"},
 		{"tasks.json", `{"tasks": [{"title": "a", "parallel_group": 1}, {"title": "b", "parallel_group": 1}]}`, "#1 #2"},
-		{"tasks.json", `{"tasks": [{"id": 1, "title": "a", "status": "pending"}, {"id": 2, "title": "b"}]}`, "1 2"},
+		{"tasks.json", `{"tasks": [{"id": 1, "title": "a", "status": "pending"}, {"id": 2, "title": "b"}]}`, "1 2<1"},
+		{"tasks.json", `{"tasks": [{"id": 1, "title": "a", "dependencies": []}, {"id": 2, "title": "b"}]}`, "1 2"},
 		{"tasks.json", `{"next": {"tasks": [{"id": 9, "title": "a"}]}, "master": {"tasks": [{"id": 1, "title": "b"}]}}`, "1"},
 		{"tasks.json", `{"tasks": [{"id": 1.0, "title": "a"}, {"id": 2, "title": "b", "dependencies": [1, null]}]}`, "1 2<1"},
 		{"prd.json", `{"userStories": [{"id": "a", "title": "a", "priority": 1, "dependsOn": ["b"]}, {"id": "b", "title": "b", "priority": 2}]}`, "a<b b"},

@@ -1,22 +1,32 @@
 package plan
 
-import (
-	"regexp"
-	"slices"
-)
+import "regexp"
 
 // This file tells from its heading what a section is for.
 
-// headingStart matches the number, emoji or emphasis before a heading's words.
-const headingStart = `(?i)^[^\pL]*`
+const (
+	// headingStart matches the number, emoji or emphasis before a heading's words.
+	headingStart = `(?i)^[^\pL]*`
+	// headingEnd matches what may follow them, with a remark in parentheses.
+	headingEnd = `[^\pL(]*(\(.*\))?$`
+)
 
 var (
 	criteriaHeading = regexp.MustCompile(headingStart + anyOf(criteriaHeadings) + `\b`)
 	closingHeading  = regexp.MustCompile(headingStart +
 		`(` + anyOf(closingAdjectives) + ` )?` + anyOf(criteriaHeadings, closingHeadings) + `\b`)
-	// notesHeading matches a whole heading, but for a remark in parentheses.
-	notesHeading    = regexp.MustCompile(headingStart + anyOf(criteriaHeadings, notesHeadings) + `[^\pL(]*(\(.*\))?$`)
-	numberedHeading = regexp.MustCompile(`(?i)^\W*(` + anyOf(countingWords) + `[ \t]+\d|\d{1,3}([.):]|[ \t]+[—–-]))`)
+	notesHeading = regexp.MustCompile(headingStart +
+		anyOf(criteriaHeadings, notesHeadings, excludedHeadings) + headingEnd)
+	// laterHeading matches the heading of work that is put off or ruled out.
+	laterHeading = regexp.MustCompile(headingStart + anyOf(excludedHeadings) + headingEnd +
+		`|[(\[]` + anyOf(laterWords) + `\b`)
+	nextHeading     = regexp.MustCompile(headingStart + anyOf(nextHeadings) + `\b`)
+	numberedHeading = regexp.MustCompile(`(?i)^\W*(` + anyOf(taskWords, groupWords) +
+		`[ \t]+\d|\d{1,3}([.):]|[ \t]+[—–-]))`)
+	checksHeading = regexp.MustCompile(closingHeading.String() + `|` + headingStart +
+		`(` + anyOf(closingAdjectives) + ` )?` + anyOf(testHeadings) + `\b`)
+	workHeading = regexp.MustCompile(headingStart +
+		`(` + anyOf(workAdjectives) + ` )*` + anyOf(workHeadings) + headingEnd)
 )
 
 // isCriteria reports whether a section, or one above it, says when the work is finished.
@@ -34,17 +44,36 @@ func (o *outline) isNumbered(s *section) bool {
 // isUnder reports whether the heading of a section, or of one above it, matches. The plan's title does not count.
 func (o *outline) isUnder(s *section, heading *regexp.Regexp) bool {
 	for ; s != nil; s = s.parent {
-		isTitle := s.level == 1 && s == o.sections[1]
-		if !isTitle && heading.MatchString(o.shortHeading(s)) {
+		if !o.isTitle(s) && heading.MatchString(o.shortHeading(s)) {
 			return true
 		}
 	}
 	return false
 }
 
+func (o *outline) isTitle(s *section) bool { return s.level == 1 && s == o.sections[1] }
+
+// isCriterion reports whether an item says when the work is finished.
+func (o *outline) isCriterion(it *item) bool {
+	return o.isCriteria(it.section) || criteriaHeading.MatchString(it.label)
+}
+
+// isCheck reports whether an item is a criterion, or seems to say how the work beside it is checked.
+func (o *outline) isCheck(it *item) bool {
+	for s := it.section; s != nil && !o.isTitle(s) && !o.isNumbered(s); s = s.parent {
+		if checksHeading.MatchString(o.shortHeading(s)) {
+			return true
+		}
+	}
+	return o.isCriterion(it) || checksHeading.MatchString(it.label)
+}
+
+func (o *outline) isNote(it *item) bool {
+	return o.isNotes(it.section) || notesHeading.MatchString(it.label)
+}
+
+// isPutOff reports whether an item stands under a heading such as "Future work".
+func (o *outline) isPutOff(it *item) bool { return o.isUnder(it.section, laterHeading) }
+
 // shortHeading returns the start of a heading. It is asked for each item below it, and so must be cheap.
 func (o *outline) shortHeading(s *section) string { return clip(o.raw(s.heading)) }
-
-func hasCheckbox(s *section) bool {
-	return slices.ContainsFunc(flatten(s.items), func(it *item) bool { return it.checkbox })
-}

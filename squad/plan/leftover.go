@@ -17,10 +17,6 @@ import (
 const (
 	draftAdvice   = "have an agent rewrite the plan with `ralph squad draft --from FILE`"
 	headingAdvice = "make a step of each section with --unit heading, or " + draftAdvice
-
-	onlyStepsWarning = "the only steps are the checkboxes under %q, and the text above them is only context; " +
-		"if that text is the work, remove the checkboxes, or %s"
-	notesWarning = "the items under %q are steps; if they are not work, write them as paragraphs%s"
 )
 
 var (
@@ -147,8 +143,7 @@ func (r *reader) withUnlistedWork(o *outline, sources []*stepSource, isFreeForm 
 	}
 	r.sharesOtherSections = true
 	for _, s := range work {
-		index, _ := slices.BinarySearchFunc(o.sections[1:], s.from, startsAt)
-		last := o.sections[o.subtreeEnd(index+1)-1]
+		last := o.sections[s.index+len(o.subtree(s))-1]
 		kept = append(kept, &stepSource{
 			span:       span{s.from, last.to},
 			section:    s,
@@ -173,7 +168,12 @@ func (r *reader) warnOfLeftovers(o *outline, sources []*stepSource, isFreeForm b
 	}
 	if len(work) > 0 {
 		const warning = "there is no step under %s, so no agent is asked to do what it says; if it is work, %s"
-		r.warnFirst(o.line(work[0].from), warning, o.listHeadings(work), headingAdvice)
+		say := r.guess
+		if first := sources[0]; first.item.checkbox && !o.isAmongWork(first.section, work[0]) {
+			// Beside a checklist, numbered sections are most often a design.
+			say = r.warnFirst
+		}
+		say(o.line(work[0].from), warning, o.listHeadings(work), headingAdvice)
 	}
 	if r.sharesOtherSections {
 		return
@@ -191,31 +191,10 @@ func (r *reader) warnOfLeftovers(o *outline, sources []*stepSource, isFreeForm b
 	}
 }
 
-// warnOfClosingChecklist warns if the only steps are the checkboxes of a list that seems to
-// say when the work above it is finished.
-func (r *reader) warnOfClosingChecklist(o *outline, sources []*stepSource) {
-	first := sources[0]
-	if first.item == nil || !first.item.checkbox {
-		return
-	}
-	allClosing := true
-	oneTickedList := true
-	for _, src := range sources {
-		allClosing = allClosing && o.isClosing(src.section)
-		oneTickedList = oneTickedList && src.done && src.section == first.section
-	}
-	hidesWork := func(s *section) bool {
-		if s.to > first.from || o.isNotes(s) || s == first.section {
-			return false
-		}
-		isTitle := s.level <= 1
-		return len(s.items) > 0 && (allClosing || oneTickedList) || !isTitle && len(s.prose) > 0 && allClosing
-	}
-	if slices.ContainsFunc(o.sections, hidesWork) {
-		r.warnFirst(o.line(first.from), onlyStepsWarning, clip(o.headingOf(first.section)), draftAdvice)
-		return
-	}
-	r.warnOfListAboveChecklist(o, first.item, oneTickedList)
+// isAmongWork reports whether a section is numbered in one row with the section of a step.
+func (o *outline) isAmongWork(step, s *section) bool {
+	isLeftOut := o.isMarkedDone(s) || laterHeading.MatchString(o.raw(s.heading))
+	return !isLeftOut && step.parent == s.parent && o.isNumbered(step) && !o.isUnder(step, workHeading)
 }
 
 func (o *outline) listHeadings(sections []*section) string {

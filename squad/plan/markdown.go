@@ -37,12 +37,16 @@ func (r *reader) readMarkdown(src string) error {
 // readSections reads the formats whose steps are list items or sections.
 func (r *reader) readSections(o *outline) error {
 	boxes := outerCheckboxes(o.outerItems())
+	r.settled = r.settled || o.declaresFormat
 	usesKeys := r.chooseFormat(o, boxes)
 	o.activateMarks(usesKeys)
 	if err := r.checkHiddenText(o); err != nil {
 		return err
 	}
-	sources := r.findSteps(o, boxes, usesKeys)
+	sources, err := r.findSteps(o, boxes, usesKeys)
+	if err != nil {
+		return err
+	}
 	if len(sources) == 0 && r.opts.Unit == UnitHeading {
 		sources = o.leafSections()
 	}
@@ -55,8 +59,12 @@ func (r *reader) readSections(o *outline) error {
 		sources = r.withUnlistedWork(o, sources, isFreeForm)
 	}
 	if r.format == FormatRalph {
-		r.warnOfNotes(o, sources)
-		r.warnOfLabelledNotes(o, sources)
+		r.guessOfItems(o, sources, isFreeForm)
+	}
+	if slices.Contains([]Format{FormatRalph, FormatHeadings, FormatTable}, r.format) && !o.isOurs() {
+		r.guessOfOtherWork(o, sources)
+		r.guessOfProgress(o, sources)
+		r.guessOfFinishedPlan(o, sources)
 	}
 	if err := r.buildSteps(o, sources); err != nil {
 		return err
@@ -64,9 +72,12 @@ func (r *reader) readSections(o *outline) error {
 	if r.format != FormatRalph {
 		r.renameRepeatedIDs()
 	}
+	if r.format == FormatTable {
+		r.sortByDependencies()
+	}
 	r.warnOfOpenCheckboxes(o, sources)
 	r.warnOfLeftovers(o, sources, isFreeForm)
-	r.warnOfClosingChecklist(o, sources)
+	r.guessOfClosingChecklist(o, sources)
 	hasItems := slices.ContainsFunc(sources, func(src *stepSource) bool { return src.item != nil })
 	if r.opts.Unit == UnitHeading && (hasItems || r.format == FormatRalph && r.sharesOtherSections) {
 		return r.mergeGroups()
@@ -85,6 +96,9 @@ func (r *reader) chooseFormat(o *outline, boxes []*item) (usesKeys bool) {
 	if r.format == "" && usesKeys && (format == FormatOpenSpec || format == FormatRalphy) {
 		format = FormatRalph
 	}
+	if r.format == "" && format == FormatRalph && r.opts.Unit != UnitItem {
+		format = r.detectShape(o, boxes)
+	}
 	r.format = format
 	return usesKeys
 }
@@ -96,30 +110,42 @@ func (r *reader) checkHiddenText(o *outline) error {
 		if r.format == FormatRalph {
 			return errorAt(o.unclosedLine, "close it", cause)
 		}
-		r.warn(o.unclosedLine, cause)
+		r.guess(o.unclosedLine, cause+"; close it")
+	}
+	say := r.guess
+	if slices.Contains([]Format{FormatSuperpowers, FormatRalphex, FormatHeadings, FormatTable}, r.format) {
+		// Their steps are not list items.
+		say = r.warn
+	}
+	if o.cutFenceLine > 0 {
+		say(o.cutFenceLine, "this fence ends at a line that is not indented; close it, or indent all its lines")
 	}
 	for _, line := range o.indentedLines {
-		r.warn(line, "text that is indented by four spaces is code, so it holds no steps or checks")
+		say(line, "text that is indented by four spaces is code, so it holds no steps or checks")
 	}
 	return nil
 }
 
-func (r *reader) findSteps(o *outline, boxes []*item, usesKeys bool) []*stepSource {
+func (r *reader) findSteps(o *outline, boxes []*item, usesKeys bool) ([]*stepSource, error) {
 	switch r.format {
 	case FormatSpecKit:
-		return r.specKitSteps(o, boxes)
+		return r.specKitSteps(o, boxes), nil
 	case FormatKiro:
-		return r.kiroSteps(o)
+		return r.kiroSteps(o), nil
 	case FormatOpenSpec, FormatRalphy:
-		return r.checklistSteps(o, boxes)
+		return r.checklistSteps(o, boxes), nil
 	case FormatSuperpowers:
-		return r.superpowersSteps(o)
+		return r.superpowersSteps(o), nil
 	case FormatRalphex:
-		return r.ralphexSteps(o)
+		return r.ralphexSteps(o), nil
 	case FormatBMAD:
-		return r.bmadSteps(o)
+		return r.bmadSteps(o), nil
+	case FormatHeadings:
+		return r.headingSteps(o), nil
+	case FormatTable:
+		return r.tableSteps(o)
 	default:
-		return r.ralphSteps(o, boxes, usesKeys)
+		return r.ralphSteps(o, boxes, usesKeys), nil
 	}
 }
 
@@ -146,8 +172,8 @@ func (r *reader) warnOfOpenCheckboxes(o *outline, sources []*stepSource) {
 		if src.item == nil || !src.done {
 			continue
 		}
-		isOpen := func(it *item) bool { return it.checkbox && !it.done && it.from < src.to }
-		if slices.ContainsFunc(flatten(src.item.children), isOpen) {
+		isOpenInside := func(it *item) bool { return isOpen(it) && it.from < src.to }
+		if slices.ContainsFunc(flatten(src.item.children), isOpenInside) {
 			r.warn(o.line(src.from), "this step is ticked, so the open checkboxes inside it will not be done")
 		}
 	}

@@ -1,6 +1,9 @@
 package plan
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // node is a JSON or YAML value with its line. A missing value is nil, and
 // every method takes that as empty.
@@ -8,22 +11,35 @@ type node struct {
 	line   int
 	scalar string
 	isList bool
+	// isString is set for a JSON value in quotes.
+	isString bool
 	// In an object, keys[i] is the key of values[i]. A list has only values.
 	keys   []string
 	values []*node
 }
 
-// get finds a key, whatever its case and whether it is snake or camel case.
-func (n *node) get(key string) *node {
+// get finds the first of the keys that the node has.
+func (n *node) get(keys ...string) *node {
 	if n == nil {
 		return nil
 	}
-	for i, k := range n.keys {
-		if strings.EqualFold(strings.ReplaceAll(k, "_", ""), key) {
+	for _, key := range keys {
+		if i := slices.IndexFunc(n.keys, func(k string) bool { return sameName(k, key) }); i >= 0 {
 			return n.values[i]
 		}
 	}
 	return nil
+}
+
+var nameSeparators = strings.NewReplacer("_", "", "-", "", " ", "")
+
+// sameName compares two names, whatever their case and whatever parts their words.
+func sameName(a, b string) bool {
+	return strings.EqualFold(nameSeparators.Replace(a), nameSeparators.Replace(b))
+}
+
+func isOneOf(name string, names []string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return sameName(name, other) })
 }
 
 // addKey refuses a key that repeats, since one of its values would be lost.

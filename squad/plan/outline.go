@@ -23,6 +23,8 @@ type outline struct {
 	// unclosedLine is the line of a fence or comment that never ends and so
 	// hides list items. It is 0 if there is none.
 	unclosedLine int
+	// cutFenceLine is the line of a fence that ends only because its list item does, or 0.
+	cutFenceLine int
 	// declaresFormat is set if the plan holds formatComment.
 	declaresFormat bool
 	// indentedLines holds the lines of indented code that look like steps or checks.
@@ -32,6 +34,8 @@ type outline struct {
 // section is a heading and the blocks up to the next heading.
 type section struct {
 	span
+	// index is the section's place in outline.sections.
+	index   int
 	level   int
 	parent  *section
 	heading span
@@ -47,6 +51,9 @@ type item struct {
 	section  *section
 	parent   *item
 	children []*item
+	// label is the line above the item's list, without its markup: a heading, a line such
+	// as "Done when:", or the first line of the item's parent.
+	label string
 	// textStart is the offset after the list marker and the checkbox.
 	textStart int
 	numbered  bool
@@ -92,6 +99,7 @@ func readOutline(src string) (*outline, error) {
 				parent = parent.parent
 			}
 			current = &section{span: block, level: n.Level, parent: parent, heading: contentSpan(n)}
+			current.index = len(o.sections)
 			o.sections = append(o.sections, current)
 		case *ast.List:
 			current.items = append(current.items, o.readItems(n, block.to, current, nil)...)
@@ -117,11 +125,16 @@ func contentSpan(n ast.Node) span {
 // readItems returns the items of a list that ends at the offset end.
 func (o *outline) readItems(list *ast.List, end int, sec *section, parent *item) []*item {
 	var items []*item
+	label := o.labelAbove(o.begin(list))
+	if parent != nil {
+		label = clip(o.restOfLine(parent.textStart))
+	}
 	for n := list.FirstChild(); n != nil; n = n.NextSibling() {
 		it := &item{
 			span:     span{o.begin(n), o.end(n, end)},
 			section:  sec,
 			parent:   parent,
+			label:    label,
 			numbered: list.IsOrdered(),
 		}
 		it.textStart = it.from + len(listMarker.FindString(o.restOfLine(it.from)))
@@ -137,6 +150,17 @@ func (o *outline) readItems(list *ast.List, end int, sec *section, parent *item)
 		items = append(items, it)
 	}
 	return items
+}
+
+// labelAbove returns the line above a list, or "" if that line is a sentence or belongs to another list.
+func (o *outline) labelAbove(list int) string {
+	above := strings.TrimRight(o.src[:list], " \t\n")
+	line := above[strings.LastIndexByte(above, '\n')+1:]
+	isSentence := strings.HasSuffix(line, ".") && !strings.HasPrefix(line, "#")
+	if isSentence || indentOf(line) > 0 || hasListItem.MatchString(line) {
+		return ""
+	}
+	return clip(strings.Trim(line, "#*_: \t"))
 }
 
 func (o *outline) readCheckbox(it *item) {
@@ -214,6 +238,8 @@ func (o *outline) scanFence(n *ast.FencedCodeBlock) {
 		f.to += len(closingLine)
 	} else if n.Parent() == o.root && hasListItem.MatchString(f.body) {
 		o.unclosedLine = o.line(f.from)
+	} else if n.Parent().Kind() == ast.KindListItem && trimmed != "" {
+		o.cutFenceLine = o.line(f.from)
 	}
 	o.fences = append(o.fences, f)
 	if m := fenceMark(f); m != nil {
@@ -233,9 +259,11 @@ func (o *outline) marksIn(at span) []*mark {
 }
 
 // outerItems returns the plan's list items that are not nested in another.
-func (o *outline) outerItems() []*item {
+func (o *outline) outerItems() []*item { return itemsOf(o.sections) }
+
+func itemsOf(sections []*section) []*item {
 	var items []*item
-	for _, s := range o.sections {
+	for _, s := range sections {
 		items = append(items, s.items...)
 	}
 	return items

@@ -42,12 +42,19 @@ const (
 	FormatBacklog Format = "backlog"
 	// FormatBeads is beads' issues.jsonl.
 	FormatBeads Format = "beads"
+	// FormatHeadings is any Markdown with a numbered heading for each task.
+	FormatHeadings Format = "headings"
+	// FormatTable is any Markdown with a row of a table for each task.
+	FormatTable Format = "table"
+	// FormatList is any JSON or YAML with a list of tasks.
+	FormatList Format = "list"
 )
 
 var formats = []Format{
 	FormatRalph, FormatSpecKit, FormatKiro, FormatOpenSpec, FormatRalphy,
 	FormatRalphyYAML, FormatPRDJSON, FormatTaskMaster, FormatSuperpowers,
 	FormatRalphex, FormatBMAD, FormatCursor, FormatGSD, FormatBacklog, FormatBeads,
+	FormatHeadings, FormatTable, FormatList,
 }
 
 // Order overrides the order that a plan's layout implies. Dependencies that
@@ -141,6 +148,9 @@ type reader struct {
 	// steps are in the order in which they run.
 	steps    []*parsedStep
 	warnings []string
+	guesses  []string
+	// settled is set if the user has said how to read the plan, so that no reading is a guess.
+	settled bool
 	// omittedWarnings counts the warnings beyond maxWarnings.
 	omittedWarnings int
 	// sharesOtherSections is set if every step is given all the sections that hold no
@@ -162,6 +172,14 @@ func (r *reader) warnFirst(line int, format string, args ...any) {
 	if len(r.warnings) > maxWarnings {
 		r.warnings = r.warnings[:maxWarnings]
 		r.omittedWarnings++
+	}
+}
+
+// guess warns that the plan has another plausible reading, or that text which looks like steps is lost.
+func (r *reader) guess(line int, format string, args ...any) {
+	r.warnFirst(line, format, args...)
+	if !r.settled && len(r.guesses) < maxWarnings {
+		r.guesses = append(r.guesses, r.warnings[0])
 	}
 }
 
@@ -188,7 +206,7 @@ func parse(name string, src []byte, opts Options) (*Plan, error) {
 	if strings.Count(content, "\n") > maxLines {
 		return nil, errorAt(0, "split it into several plans", "the plan has more than %d lines", maxLines)
 	}
-	r := &reader{name: name, opts: opts, format: opts.Format}
+	r := &reader{name: name, opts: opts, format: opts.Format, settled: opts.Format != "" || opts.Unit != ""}
 	if err := r.read(content); err != nil {
 		return nil, err
 	}
@@ -206,7 +224,7 @@ func parse(name string, src []byte, opts Options) (*Plan, error) {
 		more := fmt.Sprintf("%d more warnings about the plan's text are not shown", r.omittedWarnings)
 		r.warnings = append(r.warnings, more)
 	}
-	return &Plan{Format: r.format, Title: r.title, Steps: steps, warnings: r.warnings}, nil
+	return &Plan{Format: r.format, Title: r.title, Steps: steps, warnings: r.warnings, guesses: r.guesses}, nil
 }
 
 // oneLine replaces each run of white space with one space.

@@ -13,6 +13,7 @@ type Plan struct {
 
 	// warnings describe text that Parse saw and did not read as work.
 	warnings []string
+	guesses  []string
 }
 
 // Format names a plan dialect.

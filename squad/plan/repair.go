@@ -24,12 +24,13 @@ var (
 	headingWithoutSpace = regexp.MustCompile(`^(#{2,6})(\pL)`)
 	codeOrNoBreakSpace  = regexp.MustCompile("`[^`]*`|\u00a0")
 	terminalColour      = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+	fenceLine           = regexp.MustCompile("^[ \t]*(```+|~~~+)([^`]*)$")
 	itemNumber          = regexp.MustCompile(`^\d{1,9}([.)][ \t])`)
 )
 
 // readSource parses Markdown, and parses it again after each repair that changes it.
 func readSource(src string) (*source, error) {
-	s, err := parseBlocks(blankFrontMatter(src) + "\n")
+	s, err := parseBlocks(indentFencedLines(blankFrontMatter(src)) + "\n")
 	if err != nil {
 		return nil, err
 	}
@@ -60,6 +61,55 @@ func blankFrontMatter(src string) string {
 		return src
 	}
 	return strings.Repeat("\n", strings.Count(head, "\n")) + src[len(head):]
+}
+
+// indentFencedLines keeps a list item's code fence whole although some of its lines are not indented,
+// as those of a here-document. Markdown would end the item there, and take the later items for code.
+func indentFencedLines(src string) string {
+	lines := strings.Split(src, "\n")
+	inItem := false
+	for i := 0; i < len(lines); i++ {
+		if indentOf(lines[i]) == 0 && !isBlank(lines[i]) {
+			inItem = itemLine.MatchString(lines[i])
+		}
+		opening := fenceLine.FindStringSubmatch(lines[i])
+		if opening == nil {
+			continue
+		}
+		length := 1 + slices.IndexFunc(lines[i+1:], func(line string) bool {
+			line = strings.TrimSpace(line)
+			return strings.HasPrefix(line, opening[1]) && strings.Trim(line, "`~") == ""
+		})
+		if length == 0 {
+			break
+		}
+		if inItem {
+			indentStrayLines(lines[i+1:i+1+length], min(indentOf(lines[i]), 4*maxDepth))
+		}
+		i += length
+	}
+	return strings.Join(lines, "\n")
+}
+
+// indentStrayLines moves in the part of a fence that starts and ends with a line left of the fence.
+func indentStrayLines(fenced []string, indent int) {
+	isStray := func(line string) bool { return !isBlank(line) && indentOf(line) < min(indent, 2) }
+	first := slices.IndexFunc(fenced, isStray)
+	if first < 0 {
+		return
+	}
+	// Outside a here-document, an item or a heading shows rather that the fence was left open.
+	inHereDocument := strings.Contains(strings.Join(fenced[:first], "\n"), "<<")
+	if !inHereDocument && (itemLine.MatchString(fenced[first]) || strings.HasPrefix(fenced[first], "##")) {
+		return
+	}
+	last := len(fenced) - 1
+	for !isStray(fenced[last]) && (first > 0 || last == len(fenced)-1) {
+		last--
+	}
+	for i := first; i <= last; i++ {
+		fenced[i] = strings.Repeat(" ", indent) + fenced[i]
+	}
 }
 
 // eachLine visits every line of text, with its block and its index from 0.

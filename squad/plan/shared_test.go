@@ -32,6 +32,9 @@ func TestRealPlans(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
+				if guesses := p.Guesses(); len(guesses) > 0 {
+					t.Errorf("as %s: %q", name, guesses)
+				}
 				done := 0
 				for _, s := range p.Steps {
 					if s.Done {

@@ -14,29 +14,159 @@ func (r *reader) readData(src string) error {
 	if err != nil {
 		return err
 	}
-	if r.format == "" {
-		r.format = detectDataFormat(root)
-	}
-	if r.format == "" {
-		const fix = `give it a list under "tasks" or "userStories", or write the plan in Markdown`
-		return errorAt(0, fix, "the plan has no steps in any format that is known")
-	}
+	r.format = cmp.Or(r.format, detectDataFormat(root), FormatList)
+	r.title = oneLine(cmp.Or(root.get("project", "name").text(), root.get("metadata").get("name").text()))
+	context := ""
 	switch r.format {
+	case FormatList:
+		context, err = r.readList(root)
 	case FormatPRDJSON:
-		err = r.readStories(root)
+		context = root.get("description").text()
+		err = r.readStories(root.get("userStories").list())
 	case FormatTaskMaster:
 		err = r.readTaskMaster(root)
 	default:
-		err = r.readRalphyTasks(root)
+		err = r.readRalphyTasks(root.get("tasks").list())
 	}
 	if err != nil {
 		return err
 	}
-	r.warnOfUnreadFields(root)
-	if r.format == FormatPRDJSON {
-		return r.shareContext(root.get("description").text())
+	if r.format != FormatList {
+		r.warnOfUnreadFields(root, context)
 	}
-	return r.shareContext("")
+	return r.shareContext(context)
+}
+
+// warnOfUnreadFields warns of each field beside the tasks that holds a sentence or more.
+func (r *reader) warnOfUnreadFields(root *node, context string) {
+	const wordsInSentence = 4
+	for i, key := range root.keys {
+		value := root.values[i]
+		isRead := isOneOf(key, []string{"tasks", "userStories", "project", "name", "metadata"}) ||
+			value.get("tasks") != nil || value.prose() == context
+		if !isRead && len(strings.Fields(value.prose())) >= wordsInSentence {
+			r.warn(value.line, "no step is given the field %q; if they need it, move it into the tasks", clip(key))
+		}
+	}
+}
+
+// readList reads a list of records from any tool. It returns the file's other fields, as context.
+func (r *reader) readList(root *node) (string, error) {
+	lists := []*node{root}
+	if !root.isList {
+		lists = taskLists(root)
+	}
+	if len(lists) == 0 {
+		const fix = `give it a list under "tasks" or "userStories", or write the plan in Markdown`
+		return "", errorAt(0, fix, "the plan has no steps in any format that is known")
+	}
+	if len(lists) > 1 {
+		r.guess(lists[1].line, "this list is only context, since the first list holds the steps; "+
+			"if it is work too, join the lists")
+	}
+	if err := r.addList(lists[0], ""); err != nil {
+		return "", err
+	}
+	r.renameRepeatedIDs()
+	r.dropUnknownDependencies()
+	r.sortByDependencies()
+	return otherFields(root, lists[0]), nil
+}
+
+// addList adds a list's records. One that has no status and holds a list of tasks is a group, such as a phase.
+func (r *reader) addList(list *node, group string) error {
+	for _, record := range list.list() {
+		var err error
+		if inner := taskLists(record); len(inner) == 1 && !hasStatus(record) && hasStatuses(inner[0]) {
+			first := len(r.steps)
+			err = r.addList(inner[0], oneLine(record.get(titleFields...).text()))
+			context := otherFields(record, inner[0])
+			for _, step := range r.steps[first:] {
+				step.Context = cmp.Or(step.Context, context)
+			}
+		} else {
+			err = r.addRecords([]*node{record}, generalFields, group)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// taskLists returns the lists in an object whose records have a status, or else those that are named as work.
+func taskLists(object *node) []*node {
+	var withStatus, named []*node
+	for i, key := range object.keys {
+		if list := object.values[i]; hasStatuses(list) {
+			withStatus = append(withStatus, list)
+		} else if list.isList && (workHeading.MatchString(key) || key == "features") {
+			named = append(named, list)
+		}
+	}
+	if len(withStatus) > 0 {
+		return withStatus
+	}
+	return named
+}
+
+func otherFields(object, list *node) string {
+	var parts []string
+	for i, key := range object.keys {
+		if object.values[i] != list {
+			parts = append(parts, labelled(key, object.values[i].prose()))
+		}
+	}
+	return paragraphs(parts...)
+}
+
+// readRalphyTasks reads ralphy's tasks. A parallel group runs where its first open task stands.
+func (r *reader) readRalphyTasks(tasks []*node) error {
+	if err := r.addRecords(tasks, []string{"completed", "parallelGroup"}, ""); err != nil {
+		return err
+	}
+	runOrder := map[*parsedStep]int{}
+	firstOpen := map[string]int{} // by parallel group
+	for i, step := range r.steps {
+		runOrder[step] = i
+		if group := tasks[i].get("parallelGroup").text(); group != "" && group != "0" {
+			step.Group = "Parallel group " + oneLine(group)
+			if _, started := firstOpen[group]; !started && !step.Done {
+				firstOpen[group] = i
+			}
+			if at, started := firstOpen[group]; started {
+				runOrder[step] = at
+			}
+		}
+	}
+	slices.SortStableFunc(r.steps, func(a, b *parsedStep) int { return cmp.Compare(runOrder[a], runOrder[b]) })
+	for i, step := range r.steps {
+		step.withPrevious = i > 0 && step.Group != "" && step.Group == r.steps[i-1].Group
+	}
+	return nil
+}
+
+// readStories reads a prd.json. Its user stories run one at a time, by priority. One that has none runs last.
+func (r *reader) readStories(stories []*node) error {
+	if err := r.addRecords(stories, []string{"id", "priority", "passes", "dependsOn"}, ""); err != nil {
+		return err
+	}
+	priorities := make([]float64, len(stories))
+	for i, story := range stories {
+		given := story.get("priority").text()
+		var err error
+		if priorities[i], err = strconv.ParseFloat(cmp.Or(given, "Inf"), 64); err != nil {
+			priorities[i] = math.Inf(1)
+			r.warn(story.line,
+				"the priority %q is not a number, so this story runs after those that have one", clip(given))
+		}
+	}
+	slices.SortStableFunc(r.steps, func(a, b *parsedStep) int {
+		return cmp.Compare(priorities[a.index], priorities[b.index])
+	})
+	// A dependency that is written out outranks a priority.
+	r.sortByDependencies()
+	return nil
 }
 
 // shareContext ends the reading of a format that has no sections. It gives the context to every step.
@@ -50,27 +180,9 @@ func (r *reader) shareContext(context string) error {
 		return tooMuchContext(0, "move long text into a file that the steps name")
 	}
 	for _, step := range r.steps {
-		step.Context = cmp.Or(step.Context, context)
+		step.Context = paragraphs(context, step.Context)
 	}
 	return nil
-}
-
-// warnOfUnreadFields warns of each field beside the tasks that holds a sentence or more.
-func (r *reader) warnOfUnreadFields(root *node) {
-	const wordsInSentence = 4
-	read := []*node{
-		root.get("tasks"), root.get("userStories"), root.get("project"), root.get("name"), root.get("metadata"),
-	}
-	if r.format == FormatPRDJSON {
-		read = append(read, root.get("description"))
-	}
-	for i, key := range root.keys {
-		value := root.values[i]
-		isTag := value.get("tasks") != nil
-		if !isTag && !slices.Contains(read, value) && len(strings.Fields(value.prose())) >= wordsInSentence {
-			r.warn(value.line, "no step is given the field %q; if they need it, move it into the tasks", clip(key))
-		}
-	}
 }
 
 // detectDataFormat returns "" for JSON or YAML that is in no known format.
@@ -81,16 +193,23 @@ func detectDataFormat(root *node) Format {
 		return FormatPRDJSON
 	case tasks == nil && len(taskMasterTags(root)) > 0, slices.ContainsFunc(tasks.list(), isTaskMasterTask):
 		return FormatTaskMaster
+	case slices.ContainsFunc(tasks.list(), isGeneralTask):
+		return FormatList
 	case tasks != nil:
 		return FormatRalphyYAML
 	}
 	return ""
 }
 
+func hasRalphyField(task *node) bool { return task.get("completed", "parallelGroup") != nil }
+
+func isGeneralTask(task *node) bool {
+	return task.get("id") != nil && task.get("status") != nil && !hasRalphyField(task)
+}
+
 func isTaskMasterTask(task *node) bool {
-	hasRalphyField := task.get("completed") != nil || task.get("parallelGroup") != nil
-	hasOwnField := task.get("status") != nil || task.get("dependencies") != nil || task.get("subtasks") != nil
-	return task.get("id") != nil && hasOwnField && !hasRalphyField
+	hasOwnField := task.get("dependencies", "subtasks", "testStrategy") != nil
+	return task.get("id") != nil && hasOwnField && !hasRalphyField(task)
 }
 
 // taskMasterTags returns the names of a Task Master file's task lists.
@@ -102,51 +221,6 @@ func taskMasterTags(root *node) []string {
 		}
 	}
 	return names
-}
-
-// addTask adds the step for a task. The caller deals with the handled fields. All others go
-// into the body, since people add fields of their own for the agent.
-func (r *reader) addTask(task *node, index int, handled ...string) (*parsedStep, error) {
-	title := oneLine(cmp.Or(task.get("title").text(), task.get("name").text(), task.text()))
-	if title == "" {
-		return nil, errorAt(task.line, `give it a "title"`, "task %d has no title", index+1)
-	}
-	parts := []string{task.get("description").prose()}
-	for i, key := range task.keys {
-		field := strings.ToLower(strings.ReplaceAll(key, "_", ""))
-		if field == "title" || field == "description" || slices.Contains(handled, field) {
-			continue
-		}
-		value := task.values[i]
-		if prose := value.prose(); prose != "" {
-			parts = append(parts, key+":\n"+prose)
-		}
-		if field == keyAccept || field == "verify" {
-			const warning = "%q is given to the agent as text and is not run as a check; " +
-				"add checks to the output of plan --print"
-			r.warn(value.line, warning, key)
-		}
-	}
-	step := &parsedStep{
-		Step:  Step{ID: positionID(index), Title: title, Body: paragraphs(parts...), Line: task.line},
-		index: index,
-	}
-	r.steps = append(r.steps, step)
-	return step, nil
-}
-
-// positionID returns the id of a task that has none of its own. The index counts from 0.
-func positionID(index int) string { return "#" + strconv.Itoa(index+1) }
-
-func (r *reader) warnOfUnknownStatus(step *parsedStep, status, done string) {
-	const warning = "task %q has the unknown status %q and will run; write %q if it is done"
-	r.warn(step.Line, warning, step.ID, clip(status), done)
-}
-
-// awaitApproval holds back a task whose status keeps its own tool from offering it.
-func (r *reader) awaitApproval(step *parsedStep, status string) {
-	step.Approval = true
-	r.warn(step.Line, "task %q has the status %q, so it and what depends on it wait for approve", step.ID, status)
 }
 
 // dropUnknownDependencies is for the formats whose tools let a dependency outlive its task.
@@ -166,74 +240,6 @@ func (r *reader) dropUnknownDependencies() {
 	}
 }
 
-func readBool(task *node, key string) (bool, error) {
-	n := task.get(key)
-	switch strings.ToLower(n.text()) {
-	case "true", "yes", "on", "1":
-		return true, nil
-	case "false", "no", "off", "0", "":
-		return false, nil
-	}
-	return false, errorAt(n.line, "write true or false", "%q is %q", key, clip(n.text()))
-}
-
-// readRalphyTasks reads ralphy's tasks. A parallel group runs where its first open task stands.
-func (r *reader) readRalphyTasks(root *node) error {
-	r.title = oneLine(cmp.Or(root.get("name").text(), root.get("metadata").get("name").text()))
-	runOrder := map[*parsedStep]int{}
-	firstOpen := map[string]int{} // by parallel group
-	for i, n := range root.get("tasks").list() {
-		step, err := r.addTask(n, i, "completed", "parallelgroup")
-		if err != nil {
-			return err
-		}
-		step.Done, err = readBool(n, "completed")
-		if err != nil {
-			return err
-		}
-		runOrder[step] = i
-		if group := n.get("parallelGroup").text(); group != "" && group != "0" {
-			step.Group = "Parallel group " + oneLine(group)
-			if _, started := firstOpen[group]; !started && !step.Done {
-				firstOpen[group] = i
-			}
-			if at, started := firstOpen[group]; started {
-				runOrder[step] = at
-			}
-		}
-	}
-	slices.SortStableFunc(r.steps, func(a, b *parsedStep) int { return cmp.Compare(runOrder[a], runOrder[b]) })
-	for i, step := range r.steps {
-		step.withPrevious = i > 0 && step.Group != "" && step.Group == r.steps[i-1].Group
-	}
-	return nil
-}
-
-// readStories reads a prd.json. Its user stories run one at a time, by priority.
-func (r *reader) readStories(root *node) error {
-	r.title = oneLine(cmp.Or(root.get("project").text(), root.get("name").text()))
-	priority := map[*parsedStep]float64{}
-	for i, n := range root.get("userStories").list() {
-		step, err := r.addTask(n, i, "id", "priority", "passes", "dependson")
-		if err != nil {
-			return err
-		}
-		step.Done, err = readBool(n, "passes")
-		if err != nil {
-			return err
-		}
-		step.ID = cmp.Or(n.get("id").text(), step.ID)
-		priority[step] = r.priorityOf(n)
-		for _, dependency := range n.get("dependsOn").list() {
-			step.After = append(step.After, dependency.text())
-		}
-	}
-	slices.SortStableFunc(r.steps, func(a, b *parsedStep) int { return cmp.Compare(priority[a], priority[b]) })
-	// A dependency that is written out outranks a priority.
-	r.sortByDependencies()
-	return nil
-}
-
 // sortByDependencies moves each step behind those that it depends on, and keeps the order otherwise.
 func (r *reader) sortByDependencies() {
 	steps := make([]Step, len(r.steps))
@@ -245,18 +251,4 @@ func (r *reader) sortByDependencies() {
 	for i, j := range order {
 		r.steps[i] = unsorted[j]
 	}
-}
-
-// priorityOf returns a story's priority. A story that has none runs last.
-func (r *reader) priorityOf(story *node) float64 {
-	given := story.get("priority").text()
-	priority, err := strconv.ParseFloat(given, 64)
-	if err == nil {
-		return priority
-	}
-	if given != "" {
-		r.warn(story.line,
-			"the priority %q is not a number, so this story runs after those that have one", clip(given))
-	}
-	return math.Inf(1)
 }

@@ -17,6 +17,11 @@ const maxComparisons = 300_000
 // paths overlap. Each kind is cut off after twenty.
 func (p *Plan) Warnings() []string { return slices.Concat(p.warnings, p.overlapWarnings()) }
 
+// Guesses returns the warnings that make this reading of the plan a guess: the text has another
+// plausible reading, or something that looks like steps is lost. Ask a person before you run such a
+// plan. There are none if the options of Parse name a format or a unit.
+func (p *Plan) Guesses() []string { return slices.Clone(p.guesses) }
+
 // stepGlob is one of the paths of an open step.
 type stepGlob struct {
 	// step is an index into Plan.Steps.

@@ -7,8 +7,8 @@ import (
 )
 
 // This file has every word to which the reader gives a meaning, but for the keys and the
-// grammars of other tools. docs/plan-words.md gives the rule for each list, and a test keeps the
-// two alike. A change to a list changes how people's plans are read.
+// grammars of other tools. docs/formats.md gives the rules, and sends its readers here for the
+// words. Case does not matter. A change to a list changes how people's plans are read.
 
 // The words around a key.
 var (
@@ -55,17 +55,55 @@ var (
 var (
 	// criteriaHeadings start the heading of a list that says when the work is finished.
 	criteriaHeadings = wordList("acceptance criteria, completion criteria, definition of done, dod, done criteria, " +
-		"done when, exit criteria, self review, self-review, success criteria")
+		"done when, exit criteria, self review, self-review, success criteria, success metrics")
 	// closingHeadings start the heading of a list that may say so too, or may be work.
 	closingHeadings = wordList("acceptance, checklist, checks, gates, post completion, post-completion, review, " +
 		"sign off, sign-off, signoff, validation, verification")
 	// closingAdjectives may come before either.
-	closingAdjectives = wordList("final, quality")
+	closingAdjectives = wordList("automated, final, manual, quality")
+	// testHeadings start the heading of a list that says how to test the work beside it.
+	testHeadings = wordList("checkpoint, deliverable, deliverables, test, testing, tests, verify")
 	// notesHeadings are the headings of sections that are not work.
-	notesHeadings = wordList("assumptions, background, constraints, context, goals, non goals, non-goals, " +
-		"not in scope, note, notes, open questions, out of scope, overview, references, risks, summary")
-	// countingWords come before the number of a numbered section.
-	countingWords = wordList("part, phase, stage, step, task")
+	notesHeadings = wordList("alternatives, alternatives considered, assumptions, background, constraints, context, " +
+		"decisions, files to modify, goals, note, notes, open questions, overview, references, requirements, " +
+		"risks, summary, table of contents, tech stack")
+	// excludedHeadings are the headings of notes that say what is not to be done.
+	excludedHeadings = wordList("future enhancements, future improvements, future work, non goals, non-goals, " +
+		"not in scope, out of scope, post-mvp")
+	// nextHeadings start the heading of a list that may be the work that is left.
+	nextHeadings = wordList("backlog, next, open, pending, planned, remaining, to do, todo, upcoming")
+	// workHeadings say that the steps follow. workAdjectives may come before them.
+	workHeadings = wordList("action items, backlog, changes, implementation, implementation plan, milestones, " +
+		"phases, prompts, steps, stories, tasks, to do, to-do, todo, work, work items")
+	workAdjectives = wordList("detailed, development, implementation, key, proposed, remaining, user")
+	// taskWords come before the number of one task, and groupWords before that of a task or of a group of them.
+	taskWords = wordList("commit, paso, passo, pr, prompt, schritt, step, story, t, tarea, tarefa, task, ticket, us, " +
+		"задача, шаг, 任务, 步骤")
+	groupWords = wordList("chunk, epic, etapa, étape, fase, iteration, milestone, part, phase, slice, sprint, stage, " +
+		"итерация, фаза, этап, 阶段")
+	// vagueWords count the steps of a description as often as those of a plan.
+	vagueWords = wordList("part, stage, step")
+	// rankWords, in brackets, say how much a numbered section matters, and not how far it is.
+	rankWords = wordList("critical, high, important, low, medium, mvp, optional, priority, required")
+	// laterWords, in brackets, put a numbered section off.
+	laterWords = wordList("cancelled, deferred, future, later, out of scope, post-mvp, skipped")
+)
+
+// The fields of a record or the columns of a table, and the values of a status.
+var (
+	idFields    = wordList("id, #, no, task id")
+	titleFields = wordList("title, name, task, step, story, action, content, feature, summary, description, " +
+		"text, item, stage, phase, tarea, tarefa, задача, 任务")
+	flagFields       = wordList("passes, passed, completed, complete, done")
+	statusFields     = wordList("status, state")
+	dependencyFields = wordList("dependencies, depends on, depends, deps, blocked by")
+
+	doneStatuses = wordList("1, closed, complete, completed, done, finished, implemented, on, passed, passing, " +
+		"true, x, yes")
+	openStatuses = wordList("0, backlog, doing, failing, false, hooked, in progress, no, not started, off, open, " +
+		"pending, planned, ready, to do, todo")
+	// heldStatuses keep a task's own tool from offering it.
+	heldStatuses = wordList("blocked, canceled, cancelled, deferred, pinned, review, skipped")
 )
 
 func wordList(words string) []string { return strings.Split(words, ", ") }

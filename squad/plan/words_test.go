@@ -1,26 +1,34 @@
 package plan
 
 import (
-	"maps"
 	"os"
-	"slices"
+	"regexp"
 	"strings"
 	"testing"
 )
 
-func TestTheDocsHaveEveryWordList(t *testing.T) {
+// The docs name a list of words.go in each row, with some of its words.
+func TestTheDocsQuoteTheWordLists(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile("../../docs/plan-words.md")
+	page, err := os.ReadFile("../../docs/formats.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, words := range [][]string{
-		linkingWords, namingWords, joiningWords, typeNames, agentNames,
-		slices.Sorted(maps.Keys(misspelledKeys)), realWords, wordsForAccept, wordsForAfter,
-		criteriaHeadings, closingHeadings, closingAdjectives, notesHeadings, countingWords,
+	for name, words := range map[string][]string{
+		"linkingWords": linkingWords, "namingWords": namingWords, "typeNames": typeNames, "agentNames": agentNames,
+		"wordsForAccept": wordsForAccept, "wordsForAfter": wordsForAfter, "realWords": realWords,
+		"criteriaHeadings": criteriaHeadings, "closingHeadings": closingHeadings,
+		"notesHeadings": notesHeadings, "workHeadings": workHeadings, "excludedHeadings": excludedHeadings,
 	} {
-		if cell := "| " + strings.Join(words, ", ") + " |"; !strings.Contains(string(page), cell) {
-			t.Errorf("docs/plan-words.md lacks %s", cell)
+		row := regexp.MustCompile(`(?m)^\| ` + "`" + name + "`" + ` \| (.+?) \|`).FindSubmatch(page)
+		if row == nil {
+			t.Errorf("docs/formats.md has no row for %s", name)
+			continue
+		}
+		for word := range strings.SplitSeq(string(row[1]), ", ") {
+			if !isOneOf(word, words) {
+				t.Errorf("docs/formats.md has %q, which is not in %s", word, name)
+			}
 		}
 	}
 }

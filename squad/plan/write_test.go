@@ -138,12 +138,12 @@ func TestMermaid(t *testing.T) {
 func TestWarnings(t *testing.T) {
 	t.Parallel()
 	for src, want := range map[string]string{
-		"- a ´paths: api/**´\n- b ´paths: api/*.go´":              `steps "1.1" and "1.2" may run in parallel`,
-		"- a ´paths: api´\n- b ´paths: **/*.go´":                  "overlap",
-		"- a ´paths: api´\n- b ´paths: api2´":                     "",
-		"1. a ´paths: api´\n2. b\n3. c ´paths: api´":              "",
-		"- [x] a ´paths: api´\n- [ ] b ´paths: api´":              "",
-		`{"tasks": [{"id": 1, "title": "a", "status": "Done."}]}`: "unknown status",
+		"- a ´paths: api/**´\n- b ´paths: api/*.go´":               `steps "1.1" and "1.2" may run in parallel`,
+		"- a ´paths: api´\n- b ´paths: **/*.go´":                   "overlap",
+		"- a ´paths: api´\n- b ´paths: api2´":                      "",
+		"1. a ´paths: api´\n2. b\n3. c ´paths: api´":               "",
+		"- [x] a ´paths: api´\n- [ ] b ´paths: api´":               "",
+		`{"tasks": [{"id": 1, "title": "a", "status": "Fertig"}]}`: "unknown status",
 		"- a accept: true":                                 `line 1: "accept:" outside backticks`,
 		"- a ´verify: make´":                               "a check is written",
 		"- a ´needs: b´":                                   "a dependency is written",
@@ -169,6 +169,9 @@ func FuzzParse(f *testing.F) {
 		_, src := sample(f, format)
 		f.Add([]byte(src), uint8(0))
 		f.Add([]byte(src), uint8(5))
+	}
+	for _, c := range shapeCases() {
+		f.Add([]byte(md(c.src)), uint8(0))
 	}
 	f.Add([]byte(freeForm), uint8(0))
 	f.Add([]byte(freeForm), uint8(1))

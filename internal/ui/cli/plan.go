@@ -89,6 +89,9 @@ agent. A check that passes already cannot show that its step was done.`,
 		for _, warning := range warnings {
 			a.warn(warning)
 		}
+		if len(p.Guesses()) > 0 && !printPlan {
+			a.warn("this reading is a guess, so `run` refuses it. " + acceptGuess(p))
+		}
 		return err
 	}
 	return cmd
@@ -114,6 +117,7 @@ type planJSON struct {
 	Title    string       `json:"title"`
 	Steps    []stepJSON   `json:"steps"`
 	Warnings []string     `json:"warnings"`
+	Guesses  []string     `json:"guesses,omitempty"`
 	Trial    *squad.Trial `json:"try,omitempty"`
 }
 
@@ -137,7 +141,7 @@ type stepJSON struct {
 }
 
 func planToJSON(p *plan.Plan, warnings []string) planJSON {
-	result := planJSON{Format: p.Format, Title: p.Title, Warnings: neverNil(warnings)}
+	result := planJSON{Format: p.Format, Title: p.Title, Warnings: neverNil(warnings), Guesses: p.Guesses()}
 	for _, step := range p.Steps {
 		result.Steps = append(result.Steps, stepJSON{
 			ID:          step.ID,

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -60,6 +61,17 @@ func (a *app) readPlan(ctx context.Context, path string, opts plan.Options) (p *
 	}
 	p, err = parsePlan(ctx, path, file, opts)
 	return p, source, err
+}
+
+// guessError says why a plan whose reading is a guess does not run, and how to settle it.
+func guessError(path string, p *plan.Plan) error {
+	return fmt.Errorf("nothing was run, since this reading of %s is a guess:\n  %s\n%s",
+		path, strings.Join(p.Guesses(), "\n  "), acceptGuess(p))
+}
+
+func acceptGuess(p *plan.Plan) string {
+	return fmt.Sprintf("To run the steps as they are shown, pass --format %s. "+
+		"To have an agent rewrite the plan, use `ralph squad draft --from FILE`.", p.Format)
 }
 
 // warnOfPlan prints a plan's warnings before its run starts, so that they are seen even if the run is refused.

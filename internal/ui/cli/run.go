@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -33,6 +34,10 @@ are given to that run.`,
 		cfg, err := start.load()
 		if err != nil {
 			return err
+		}
+		if len(p.Guesses()) > 0 {
+			fmt.Fprintln(a.stderr, describePlan(p, cfg))
+			return guessError(args[0], p)
 		}
 		a.warnOfPlan(p.Warnings())
 		return a.start(cmd.Context(), start, squad.Job{Plan: p, Config: cfg, Source: source})
