@@ -16,22 +16,5 @@ func Open(dir string) (Checkout, error) {
 // Top returns the checkout's top folder. It is empty for a bare repository.
 func (c Checkout) Top() string { return c.repo.Top }
 
-// CommittedPaths returns the paths in HEAD, or none before the first commit.
-func (c Checkout) CommittedPaths() ([]string, error) {
-	head, err := c.repo.Resolve("HEAD")
-	if err != nil || head == "" {
-		return nil, err
-	}
-	files, err := c.repo.Files(head)
-	if err != nil {
-		return nil, err
-	}
-	paths := make([]string, len(files))
-	for i, file := range files {
-		paths[i] = file.Path
-	}
-	return paths, nil
-}
-
 // Branches returns the names of the local branches, sorted.
 func (c Checkout) Branches() ([]string, error) { return c.repo.MatchBranches("*", false) }

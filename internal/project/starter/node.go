@@ -2,7 +2,6 @@ package starter
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -24,6 +23,11 @@ type packageManager struct {
 	updateLock string
 	// runInMembers is the command, with %s for a script, that runs the script in a workspace's packages.
 	runInMembers string
+	// testInMembers is the same, and goes on after a package fails.
+	testInMembers string
+	// exec runs a program that is installed, and separator comes before the arguments of a script.
+	exec      string
+	separator string
 	// settings holds the patterns of the other files that an install reads.
 	settings []string
 	cache    []string
@@ -37,6 +41,9 @@ var (
 		install:       "npm install --no-package-lock --no-audit --no-fund",
 		updateLock:    "npm install --package-lock-only --ignore-scripts --no-audit --no-fund",
 		runInMembers:  "npm run %s --workspaces --if-present",
+		testInMembers: "npm run %s --workspaces --if-present",
+		exec:          "npx --no-install",
+		separator:     " --",
 	}
 	pnpm = packageManager{
 		program:       "pnpm",
@@ -45,6 +52,8 @@ var (
 		install:       "pnpm install --no-frozen-lockfile",
 		updateLock:    "pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts",
 		runInMembers:  "pnpm --recursive run %s",
+		testInMembers: "pnpm --recursive --no-bail run %s",
+		exec:          "pnpm exec",
 		settings:      []string{"pnpm-workspace.yaml", ".pnpmfile.*"},
 	}
 	yarnClassic = packageManager{
@@ -54,8 +63,10 @@ var (
 		install:       "yarn install --no-lockfile",
 		updateLock:    "yarn install --ignore-scripts",
 		// Yarn's own command fails on a package that lacks the script.
-		runInMembers: npm.runInMembers,
-		settings:     []string{".yarnrc"},
+		runInMembers:  npm.runInMembers,
+		testInMembers: npm.testInMembers,
+		exec:          "yarn run",
+		settings:      []string{".yarnrc"},
 	}
 	yarnBerry = packageManager{
 		program:       "yarn",
@@ -64,6 +75,8 @@ var (
 		install:       "yarn install --no-immutable",
 		updateLock:    "yarn install --mode=update-lockfile",
 		runInMembers:  "yarn workspaces foreach --all --topological-dev run %s",
+		testInMembers: "yarn workspaces foreach --all run %s",
+		exec:          "yarn run",
 		settings:      []string{".yarnrc.yml", ".yarn/{cache,patches,plugins,releases}"},
 		cache:         []string{".yarn/install-state.gz", ".yarn/unplugged"},
 	}
@@ -74,14 +87,14 @@ var (
 		install:       "bun install --no-save",
 		updateLock:    "bun install --lockfile-only --ignore-scripts",
 		runInMembers:  "bun run --filter '*' %s",
+		testInMembers: "bun run --filter '*' %s",
+		exec:          "bun run",
 		settings:      []string{"bunfig.toml"},
 	}
 )
 
 // packageJSON is what we read of a package's manifest.
 type packageJSON struct {
-	path string
-
 	PackageManager       string
 	Workspaces           workspacePatterns
 	Scripts              map[string]string
@@ -103,222 +116,112 @@ func (w *workspacePatterns) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// pnpmWorkspace is what we read of pnpm-workspace.yaml.
-type pnpmWorkspace struct {
+// nodeWorkspace is what we read of pnpm-workspace.yaml, with the packages that the manifest lists.
+type nodeWorkspace struct {
 	Packages []string `yaml:"packages"`
 	Injects  bool     `yaml:"injectWorkspacePackages"`
 }
 
-func (p project) node() toolchain {
-	var workspace pnpmWorkspace
-	_ = yaml.Unmarshal([]byte(p.read("pnpm-workspace.yaml")), &workspace) // pnpm reports a bad one
-	root := p.packageJSON("package.json")
-	members := p.members(slices.Concat(root.Workspaces, workspace.Packages))
-	manager := p.packageManager(root)
+func refineNode(f folder, r *recipe) {
+	root := readPackage(f)
+	workspace := readWorkspace(f)
+	var members []packageJSON
+	for _, manifest := range f.find("*/**/package.json") {
+		if workspace.includes(path.Dir(manifest)) {
+			members = append(members, readPackage(f.at(path.Dir(manifest))))
+		}
+	}
+	manager := findPackageManager(f, root)
 
-	t := toolchain{
-		name:   "Node",
-		gate:   nodeGate(manager, root, members),
-		setup:  []string{manager.install},
-		inputs: slices.Concat([]string{"**/package.json", "**/.npmrc", "patches"}, manager.locks, manager.settings),
-		cache:  slices.Concat([]string{"**/node_modules"}, manager.cache),
+	r.gate = nodeGate(manager, root, members)
+	if f.has("nx.json") && root.checkScript(testScripts) == "" {
+		r.gate = []string{"CI=true " + manager.exec + " nx run-many --targets=build,typecheck,lint,test"}
 	}
-	if p.hasLockOf(manager) {
-		t.setup = []string{manager.installLocked}
-		t.lock = &lockFile{paths: manager.locks, manifests: []string{"**/package.json"}, run: manager.updateLock}
+	r.setup = []string{manager.install}
+	if slices.ContainsFunc(manager.locks, f.has) {
+		r.setup = []string{manager.installLocked}
+		r.lock = lockFile{paths: manager.locks, manifests: []string{"**/package.json"}, run: manager.updateLock}
 	}
-	if workspace.Injects {
-		t.readsAnyFile = "pnpm-workspace.yaml has the workspace's packages copied"
-	}
-	for _, manifest := range slices.Concat(members, []packageJSON{root}) {
-		t.addInstallInputs(manifest)
-	}
-	return t
+	r.inputs = slices.Concat(r.inputs, manager.locks, manager.settings)
+	r.cache = append(r.cache, manager.cache...)
+	r.readsSources = workspace.Injects || slices.ContainsFunc(append(members, root), packageJSON.installReadsSources)
 }
 
-func (p project) packageJSON(path string) packageJSON {
-	manifest := packageJSON{path: path}
-	_ = json.Unmarshal([]byte(p.read(path)), &manifest) // the package manager reports a bad one
+func readPackage(f folder) packageJSON {
+	var manifest packageJSON
+	_ = json.Unmarshal([]byte(f.read("package.json")), &manifest) // the package manager reports a bad one
 	return manifest
 }
 
-// members returns the packages of a workspace.
-func (p project) members(patterns []string) []packageJSON {
-	var members []packageJSON
-	for _, manifest := range p.findCommitted("*/**/package.json") {
-		isMember := false
-		for _, pattern := range patterns {
-			pattern, excludes := strings.CutPrefix(pattern, "!")
-			matches, _ := doublestar.Match(path.Clean(pattern), path.Dir(manifest)) // a bad pattern matches nothing
-			if matches {
-				isMember = !excludes
-			}
-		}
-		if isMember {
-			members = append(members, p.packageJSON(manifest))
-		}
-	}
-	return members
+func readWorkspace(f folder) nodeWorkspace {
+	var workspace nodeWorkspace
+	_ = yaml.Unmarshal([]byte(f.read("pnpm-workspace.yaml")), &workspace) // pnpm reports a bad one
+	workspace.Packages = slices.Concat(readPackage(f).Workspaces, workspace.Packages)
+	return workspace
 }
 
-// packageManager returns the one that the manifest names, or else the one whose files are there.
-func (p project) packageManager(root packageJSON) packageManager {
+func (w nodeWorkspace) includes(dir string) bool {
+	isMember := false
+	for _, pattern := range w.Packages {
+		pattern, excludes := strings.CutPrefix(pattern, "!")
+		matches, _ := doublestar.Match(path.Clean(pattern), dir) // a bad pattern matches nothing
+		if matches {
+			isMember = !excludes
+		}
+	}
+	return isMember
+}
+
+// isNodeMember is also true of a manifest with neither scripts nor dependencies, such as {"type": "module"}.
+func isNodeMember(outer, inner folder) bool {
+	manifest := readPackage(inner)
+	isMarker := len(manifest.Scripts)+len(manifest.Dependencies)+len(manifest.DevDependencies) == 0
+	return isMarker && !inner.has("{nx.json,pnpm-workspace.yaml}") && len(manifest.Workspaces) == 0 ||
+		readWorkspace(outer).includes(outer.pathTo(inner))
+}
+
+// findPackageManager returns the one that the manifest names, or else the one whose files are there.
+func findPackageManager(f folder, root packageJSON) packageManager {
 	name, version, _ := strings.Cut(root.PackageManager, "@")
 	yarn := yarnClassic
 	namesBerry := name == "yarn" && !strings.HasPrefix(version, "1.")
-	if namesBerry || p.has(".yarnrc.yml") || strings.Contains(p.read("yarn.lock"), "\n__metadata:") {
+	if namesBerry || f.has(".yarnrc.yml") || f.holds("yarn.lock", "\n__metadata:") {
 		yarn = yarnBerry
 	}
 	managers := []packageManager{pnpm, yarn, bun, npm}
-	for _, manager := range managers {
-		if manager.program == name {
-			return manager
-		}
-	}
-	for _, manager := range managers {
-		if p.hasLockOf(manager) {
-			return manager
-		}
-	}
-	for _, manager := range managers {
-		if p.has(manager.locks...) || p.has(manager.settings...) {
-			return manager
+	for _, isChosen := range []func(packageManager) bool{
+		func(m packageManager) bool { return m.program == name },
+		func(m packageManager) bool { return slices.ContainsFunc(m.locks, f.has) },
+		func(m packageManager) bool { return slices.ContainsFunc(m.settings, f.has) },
+	} {
+		if i := slices.IndexFunc(managers, isChosen); i >= 0 {
+			return managers[i]
 		}
 	}
 	return npm
 }
 
-func (p project) hasLockOf(manager packageManager) bool {
-	return slices.ContainsFunc(manager.locks, func(lock string) bool { return p.hasLock("package.json", lock) })
-}
-
 var (
-	// buildsNothing matches the usual commands of an install script that read no source file.
+	// buildsNothing matches the usual install scripts that read no source file.
 	buildsNothing = regexp.MustCompile(
 		`^((npx|pnpm|yarn|bunx)( exec| -y| --yes)? )?` +
-			`(husky|simple-git-hooks|lefthook|only-allow|patch-package|is-ci|true|exit|echo)( |$)`)
-	commandSeparator = regexp.MustCompile(`\s*(&&|\|\||;)\s*`)
+			`(husky|simple-git-hooks|lefthook|only-allow|patch-package)\b[^&;]*$`)
+	localVersion = regexp.MustCompile(`^(file:|\.\.?/)`)
 )
 
-// addInstallInputs notes what an install reads for one package, besides its manifest.
-func (t *toolchain) addInstallInputs(manifest packageJSON) {
-	for _, versions := range []map[string]string{
-		manifest.Dependencies, manifest.DevDependencies, manifest.OptionalDependencies,
-	} {
-		for _, version := range slices.Sorted(maps.Values(versions)) {
-			location, isFile := strings.CutPrefix(version, "file:")
-			if isFile || strings.HasPrefix(location, "./") || strings.HasPrefix(location, "../") {
-				t.addLocalDependency(manifest.path, location)
-			}
+// installReadsSources reports whether an install copies a folder of the repository, or runs a script that may read one.
+func (m packageJSON) installReadsSources() bool {
+	for _, versions := range []map[string]string{m.Dependencies, m.DevDependencies, m.OptionalDependencies} {
+		if slices.ContainsFunc(slices.Collect(maps.Values(versions)), localVersion.MatchString) {
+			return true
 		}
 	}
-	for _, dependency := range manifest.DependenciesMeta {
+	for _, dependency := range m.DependenciesMeta {
 		if dependency.Injected {
-			t.readsAnyFile = manifest.path + " has an injected dependency"
+			return true
 		}
 	}
-	for _, script := range []string{"preinstall", "install", "postinstall", "prepare"} {
-		for _, command := range commandSeparator.Split(manifest.Scripts[script], -1) {
-			if command != "" && !buildsNothing.MatchString(command) {
-				t.readsAnyFile = "an install runs the script " + script + " of " + manifest.path
-			}
-		}
-	}
-}
-
-// The names that projects give to each kind of script, the likeliest first.
-var (
-	buildScripts = []string{"build"}
-	typeScripts  = []string{
-		"typecheck", "type-check", "check-types", "check:types", "types:check", "test:types", "lint:types",
-		"tsc", "types", "check",
-	}
-	lintScripts = []string{"lint:check", "lint:ci", "lint", "test:lint"}
-	testScripts = []string{"test", "test:ci", "test:unit"}
-)
-
-var (
-	// isNoCheck matches a script that mends what it finds, never ends, or is npm's placeholder.
-	isNoCheck = regexp.MustCompile(
-		`\s--(fix|write|apply|apply-unsafe|watch|watchAll)(\s|$)|\bvitest (watch|dev)\b|no test specified`)
-	checksTypes = regexp.MustCompile(`\b(tsc|tsgo|tsd|svelte-check|astro check)\b`)
-)
-
-// nodeGate returns the commands that build the project, check its types, lint it and test it.
-func nodeGate(manager packageManager, root packageJSON, members []packageJSON) []string {
-	command := func(names []string) string {
-		if script := root.checkScript(names); script != "" {
-			return manager.program + " run " + script
-		}
-		if script := sharedScript(members, names); script != "" {
-			return fmt.Sprintf(manager.runInMembers, script)
-		}
-		return ""
-	}
-	test := root.checkScript(testScripts)
-	unlessTestRunsIt := func(names []string) string {
-		if root.runs(test, root.checkScript(names)) {
-			return ""
-		}
-		return command(names)
-	}
-	types := unlessTestRunsIt(typeScripts)
-	lint := ""
-	// A package's lint script that the top one never calls is often a template's leftover, and broken.
-	if root.checkScript(lintScripts) != "" {
-		lint = unlessTestRunsIt(lintScripts)
-	}
-	tests := command(testScripts)
-	if tests != "" {
-		// Without this, Vitest 2 and react-scripts wait for changes for ever, even with no terminal.
-		tests = "CI=true " + tests
-	}
-	gate := []string{command(buildScripts), types, lint, tests}
-	if root.runs(test, "build") {
-		// The other checks may need what is built.
-		gate = []string{tests, types, lint}
-	}
-	return slices.DeleteFunc(gate, func(command string) bool { return command == "" })
-}
-
-// checkScript returns the first of the named scripts that can serve as a check, or "".
-func (m packageJSON) checkScript(names []string) string {
-	for _, name := range names {
-		script := m.Scripts[name]
-		isVagueName := name == "types" || name == "check"
-		if script == "" || isNoCheck.MatchString(script) || isVagueName && !checksTypes.MatchString(script) {
-			continue
-		}
-		return name
-	}
-	return ""
-}
-
-// runs reports whether one of the package's scripts runs another of them, whole.
-func (m packageJSON) runs(outer, inner string) bool {
-	if outer == "" || inner == "" {
-		return false
-	}
-	call := regexp.MustCompile(`(^|&&)\s*(npm|pnpm|yarn|bun)( run)? ` + regexp.QuoteMeta(inner) + `\s*($|&&)`)
-	return call.MatchString(m.Scripts[outer]) || call.MatchString(m.Scripts["pre"+outer])
-}
-
-// sharedScript returns the first of the named scripts that can be run as a check throughout a workspace, or "".
-func sharedScript(members []packageJSON, names []string) string {
-	for _, name := range names {
-		defined := 0
-		usable := 0
-		for _, member := range members {
-			if member.Scripts[name] != "" {
-				defined++
-			}
-			if member.checkScript([]string{name}) != "" {
-				usable++
-			}
-		}
-		if usable > 0 && usable == defined {
-			return name
-		}
-	}
-	return ""
+	return slices.ContainsFunc([]string{"preinstall", "install", "postinstall", "prepare"}, func(name string) bool {
+		return m.Scripts[name] != "" && !buildsNothing.MatchString(m.Scripts[name])
+	})
 }

@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,9 +13,14 @@ import (
 
 const (
 	venvPython = ".venv/bin/python"
+	makeVenv   = "python3 -m venv .venv"
 	pipInstall = venvPython + " -m pip install --quiet --disable-pip-version-check"
+	// inVenv has an installer fill our environment, whatever its settings say.
+	inVenv = `VIRTUAL_ENV="$PWD/.venv" `
 	// compiledSources matches what an extension module is built from. Even an editable install builds it only once.
 	compiledSources = "**/*.{c,cc,cpp,h,hpp,pyx,pxd,rs}"
+	pythonPackages  = "{pyproject.toml,setup.py}"
+	pythonTests     = "**/{test*.py,*_test.py}"
 )
 
 // pyproject is what we read of pyproject.toml.
@@ -28,80 +34,151 @@ type pyproject struct {
 	Tool   struct {
 		Ruff *struct{}
 		// Files is a text or a list.
-		Mypy struct{ Files any }
-		UV   struct{ Workspace *struct{} }
+		Mypy   struct{ Files any }
+		UV     struct{ Workspace *struct{} }
+		Poetry *struct{ Group map[string]struct{} }
 	}
 }
 
-// testExtra returns the name of the extra that holds what the tests need, or "".
-func (m pyproject) testExtra() string { return firstKey(m.Project.Extras, testSetNames...) }
+func readPyproject(f folder) pyproject {
+	var manifest pyproject
+	_ = toml.Unmarshal([]byte(f.read("pyproject.toml")), &manifest) // the installer reports a bad one
+	return manifest
+}
 
-// testGroup returns the name of the dependency group that holds what the tests need, or "".
-func (m pyproject) testGroup() string { return firstKey(m.Groups, testSetNames...) }
-
+// testSetNames holds the names of extras and groups that have what the tests need.
 var testSetNames = []string{"test", "tests", "testing", "dev"}
 
-func (p project) python() toolchain {
-	var manifest pyproject
-	_ = toml.Unmarshal([]byte(p.read("pyproject.toml")), &manifest) // the installer reports a bad one
-	t := toolchain{
-		name: "Python",
-		inputs: []string{
-			"**/pyproject.toml", "**/setup.{py,cfg}", "**/*requirements*.txt", "requirements", ".python-version",
-		},
-		cache: []string{".venv"},
-	}
-	isCompiled := len(p.findCommitted(compiledSources)) > 0
-	if isCompiled {
-		t.inputs = append(t.inputs, compiledSources)
-	}
-	settings := p.read(p.find("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "*requirements*.txt")...)
-	usesPytest := p.has("pytest.ini", "conftest.py", "test*/conftest.py") || strings.Contains(settings, "pytest")
+func (m pyproject) testExtra() string { return firstKey(m.Project.Extras, testSetNames...) }
+func (m pyproject) testGroup() string { return firstKey(m.Groups, testSetNames...) }
 
+// isPythonPart is true of a folder of tests that has only a list of requirements.
+func isPythonPart(outer, inner folder) bool {
+	return !inner.has(pythonPackages) && testFolder.MatchString(outer.pathTo(inner))
+}
+
+func refinePython(f folder, r *recipe) {
+	manifest := readPyproject(f)
+	tests, usesPytest := pythonTestCommand(f)
+	r.readsSources = f.has(compiledSources)
+
+	python := venvPython
+	addPytest := pipInstall + " pytest"
 	// installed lists the requirements that set-up is sure to install.
 	var installed []string
 	switch {
-	case p.has("uv.lock"):
-		installed = p.setUpWithUV(&t, manifest, isCompiled)
-	case p.has("poetry.lock"):
-		p.setUpWithPoetry(&t)
+	case f.has("uv.lock") || isInUVWorkspace(f):
+		installed = setUpWithUV(f, r, manifest)
+		addPytest = "uv pip install --python .venv pytest"
+		if !f.has("uv.lock") {
+			python = "uv run --no-sync python" // the environment is the workspace's
+			addPytest = `uv pip install --python "$(uv python find)" pytest`
+		}
+	case f.has("poetry.lock") || manifest.Tool.Poetry != nil:
+		setUpWithPoetry(f, r, manifest)
+	case f.has("pdm.lock"):
+		r.setup = []string{makeVenv, inVenv + "PDM_IGNORE_SAVED_PYTHON=1 pdm sync --group :all"}
+	case f.has("Pipfile"):
+		r.setup = []string{makeVenv, inVenv + "pipenv install --dev"}
 	default:
-		installed = p.setUpWithPip(&t, manifest, usesPytest)
+		installed = setUpWithPip(f, r, manifest)
+	}
+	if usesPytest && !requires(installed, "pytest") {
+		r.setup = append(r.setup, python+" -c 'import pytest' 2>/dev/null || "+addPytest)
 	}
 
 	if manifest.Tool.Mypy.Files != nil && requires(installed, "mypy") {
-		t.gate = append(t.gate, venvPython+" -m mypy")
+		r.gate = append(r.gate, python+" -m mypy")
 	}
-	if (manifest.Tool.Ruff != nil || p.has("ruff.toml", ".ruff.toml")) && requires(installed, "ruff") {
-		t.gate = append(t.gate, venvPython+" -m ruff check --no-fix")
+	if (manifest.Tool.Ruff != nil || f.has("{,.}ruff.toml")) && requires(installed, "ruff") {
+		r.gate = append(r.gate, python+" -m ruff check --no-fix")
 	}
-	switch {
-	case usesPytest:
-		t.gate = append(t.gate, venvPython+" -m pytest")
-	case p.has("tests/__init__.py"):
-		t.gate = append(t.gate, venvPython+" -m unittest discover -s tests -t .")
-	case p.has("tests/test*.py"):
-		t.gate = append(t.gate, venvPython+" -m unittest discover -s tests")
-	case p.has("test*.py", "test/__init__.py"):
-		t.gate = append(t.gate, venvPython+" -m unittest")
+	if tests != "" {
+		r.gate = append(r.gate, python+" "+tests)
 	}
-	return t
 }
 
-// uvLock is what we read of uv.lock.
-type uvLock struct {
-	Package []struct {
-		Name   string
-		Source struct{ Directory, Path, Editable string }
+var (
+	// pytestStyle matches a test that unittest does not run.
+	pytestStyle = regexp.MustCompile(`(?m)^(async )?def test|^class Test\w*(\((object)?\))?:|^(import|from) pytest\b`)
+	definesTest = regexp.MustCompile(`\bdef test`)
+)
+
+// pythonTestCommand returns the arguments for python that run a project's tests, or "" if it has none.
+func pythonTestCommand(f folder) (arguments string, usesPytest bool) {
+	files, inner := ownPythonTests(f)
+	if len(files) == 0 {
+		return "", false
 	}
+	hasPytestStyle := slices.ContainsFunc(f.readEach(files), pytestStyle.MatchString)
+	settings := f.read("{pyproject.toml,setup.cfg,setup.py,tox.ini,Pipfile,*requirements*.txt,requirements/*.txt}")
+	namesPytest := f.has("{pytest.ini,conftest.py,test*/conftest.py}") || strings.Contains(settings, "pytest")
+	if manage := f.find("{,*/}manage.py"); len(manage) > 0 && !namesPytest {
+		if path.Dir(manage[0]) == "." {
+			return "manage.py test --noinput", false
+		}
+		return argument(manage[0]) + " test --noinput " + argument(path.Dir(manage[0])), false
+	}
+	if unittest := unittestCommand(f, files); unittest != "" && !namesPytest && !hasPytestStyle {
+		return unittest, false
+	}
+	arguments = "-m pytest"
+	for _, dir := range inner {
+		arguments += " --ignore=" + text.Quote(dir)
+	}
+	// pytest overlooks these, unless it is given them.
+	if !slices.ContainsFunc(files, regexp.MustCompile(`(^|/)test_[^/]*$|_test\.py$`).MatchString) {
+		arguments += " " + strings.Join(each(files, argument), " ")
+	}
+	return arguments, true
+}
+
+// ownPythonTests returns a project's files of tests, and the projects within it that have their own.
+func ownPythonTests(f folder) (files, inner []string) {
+	projects := each(f.find("*/**/"+pythonPackages), path.Dir)
+	names := f.find(pythonTests)
+	for i, content := range f.readEach(names) {
+		owner := slices.IndexFunc(projects, func(dir string) bool { return strings.HasPrefix(names[i], dir+"/") })
+		switch {
+		case !definesTest.MatchString(content):
+		case owner < 0:
+			files = append(files, names[i])
+		case !testFolder.MatchString(projects[owner]):
+			inner = append(inner, projects[owner])
+		}
+	}
+	return files, text.Distinct(inner)
+}
+
+// unittestCommand returns the arguments with which unittest finds every one of the files, or "".
+func unittestCommand(f folder, files []string) string {
+	for _, start := range []string{".", "tests", "test"} {
+		isMissed := func(file string) bool {
+			dir := path.Dir(file)
+			for dir != start && dir != "." && f.at(dir).has("__init__.py") {
+				dir = path.Dir(dir)
+			}
+			return dir != start || !strings.HasPrefix(path.Base(file), "test")
+		}
+		if !slices.ContainsFunc(files, isMissed) {
+			return "-m unittest discover -s " + start
+		}
+	}
+	return ""
+}
+
+func isInUVWorkspace(f folder) bool {
+	return f.has("pyproject.toml") && slices.ContainsFunc(f.above(), func(outer folder) bool {
+		return readPyproject(outer).Tool.UV.Workspace != nil && outer.lists("pyproject.toml", f)
+	})
 }
 
 // setUpWithUV fills in the set-up, and returns the requirements that it installs for the checks.
-func (p project) setUpWithUV(t *toolchain, manifest pyproject, isCompiled bool) []string {
-	sync := "uv sync"
-	if p.hasLock("pyproject.toml", "uv.lock") {
-		sync += " --locked"
-		t.lock = &lockFile{paths: []string{"uv.lock"}, run: "uv lock"}
+func setUpWithUV(f folder, r *recipe, manifest pyproject) []string {
+	sync := "uv sync --inexact" // which keeps what the other members of the workspace have installed
+	if f.has("uv.lock") {
+		sync = "uv sync --locked"
+		r.lock = lockFile{paths: []string{"uv.lock"}, run: "uv lock"}
 	}
 	if manifest.Tool.UV.Workspace != nil {
 		sync += " --all-packages"
@@ -112,21 +189,23 @@ func (p project) setUpWithUV(t *toolchain, manifest pyproject, isCompiled bool) 
 	if group := manifest.testGroup(); group != "" && group != "dev" {
 		sync += " --group " + group
 	}
-	t.inputs = append(t.inputs, "uv.lock", "uv.toml")
-
-	var lock uvLock
-	_ = toml.Unmarshal([]byte(p.read("uv.lock")), &lock) // uv reports a bad one
+	var lock struct {
+		Package []struct {
+			Name   string
+			Source struct{ Directory, Path, Editable string }
+		}
+	}
+	_ = toml.Unmarshal([]byte(f.read("uv.lock")), &lock) // uv reports a bad one
+	isCompiled := r.readsSources
 	for _, locked := range lock.Package {
 		source := locked.Source
-		if source.Directory != "" || source.Path != "" {
-			t.addLocalDependency("uv.lock", source.Directory+source.Path)
-		}
 		// uv's own cache keeps what it built from a folder until that folder's manifest changes.
 		if source.Directory != "" || source.Editable != "" && isCompiled {
 			sync += " --reinstall-package " + text.Quote(locked.Name)
 		}
+		r.readsSources = r.readsSources || source.Directory != "" || source.Path != ""
 	}
-	t.setup = []string{sync}
+	r.setup = []string{sync}
 	return slices.Concat(
 		manifest.Project.Extras[manifest.testExtra()],
 		requirementsIn(manifest.Groups[manifest.testGroup()]),
@@ -134,49 +213,37 @@ func (p project) setUpWithUV(t *toolchain, manifest pyproject, isCompiled bool) 
 	)
 }
 
-func (p project) setUpWithPoetry(t *toolchain) {
-	// Poetry installs into an activated environment, whatever its settings say.
-	t.setup = []string{"python3 -m venv .venv", "VIRTUAL_ENV=$PWD/.venv poetry install --no-interaction"}
-	t.inputs = append(t.inputs, "poetry.lock", "poetry.toml")
-	var lock struct {
-		Package []struct {
-			Develop bool
-			Source  struct{ Type, URL string }
-		}
+func setUpWithPoetry(f folder, r *recipe, manifest pyproject) {
+	install := inVenv + "poetry install --no-interaction --all-extras"
+	group := manifest.testGroup()
+	if poetry := manifest.Tool.Poetry; poetry != nil && len(poetry.Group) > 0 {
+		group = firstKey(poetry.Group, testSetNames...)
 	}
-	_ = toml.Unmarshal([]byte(p.read("poetry.lock")), &lock) // Poetry reports a bad one
-	for _, locked := range lock.Package {
-		isLocal := locked.Source.Type == "directory" || locked.Source.Type == "file"
-		if isLocal && !locked.Develop {
-			t.addLocalDependency("poetry.lock", locked.Source.URL)
-		}
+	if group != "" {
+		install += " --with " + group // which may be optional
 	}
+	r.setup = []string{makeVenv, install}
+	r.readsSources = r.readsSources || f.holds("poetry.lock", `(?m)^type = "(directory|file)"`)
 }
 
 // localRequirement matches a line of a requirements file that installs a copy of a path.
-var localRequirement = regexp.MustCompile(`^(?:file:)?(\.[^\s\[;]*|[\w-]+/[^\s\[;]*)`)
+var localRequirement = regexp.MustCompile(`^(file:|\.|[\w-]+/)`)
 
 // setUpWithPip fills in the set-up, and returns the requirements that it installs for the checks.
-func (p project) setUpWithPip(t *toolchain, manifest pyproject, usesPytest bool) []string {
-	t.setup = []string{"python3 -m venv .venv"}
+func setUpWithPip(f folder, r *recipe, manifest pyproject) []string {
+	r.setup = []string{makeVenv}
 	var arguments []string
 	var installed []string
 
-	files := p.find("*requirements*.txt", "requirements/dev.txt", "requirements/test*.txt")
+	files := f.find("{*requirements*.txt,requirements/{dev,local,test*}.txt,test{,s}/requirements.txt}")
 	files = slices.DeleteFunc(files, func(file string) bool { return strings.Contains(file, "doc") })
-	for _, file := range files {
-		arguments = append(arguments, "-r", text.Quote(file))
-		for line := range strings.Lines(p.read(file)) {
-			installed = append(installed, line)
-			if local := localRequirement.FindStringSubmatch(line); local != nil {
-				// pip reads such a path from where it runs, not from the file's folder.
-				t.addLocalDependency("requirements.txt", local[1])
-			}
-		}
+	for i, content := range f.readEach(files) {
+		arguments = append(arguments, "-r", argument(files[i]))
+		installed = slices.AppendSeq(installed, strings.Lines(content))
 	}
+	r.readsSources = r.readsSources || slices.ContainsFunc(installed, localRequirement.MatchString)
 
-	isPackage := p.has("setup.py") || manifest.Project.Name != "" ||
-		strings.Contains(p.read("pyproject.toml"), "[build-system]")
+	isPackage := f.has("setup.py") || manifest.Project.Name != "" || f.holds("pyproject.toml", `\[build-system\]`)
 	switch extra := manifest.testExtra(); {
 	case extra != "":
 		arguments = append(arguments, "-e", text.Quote(".["+extra+"]"))
@@ -185,15 +252,12 @@ func (p project) setUpWithPip(t *toolchain, manifest pyproject, usesPytest bool)
 		arguments = append(arguments, "-e", ".")
 	}
 	if group := manifest.testGroup(); group != "" {
-		t.setup = append(t.setup, pipInstall+" 'pip>=25.1'") // the first that knows --group
+		r.setup = append(r.setup, pipInstall+" 'pip>=25.1'") // the first that knows --group
 		arguments = append(arguments, "--group", group)
 		installed = append(installed, requirementsIn(manifest.Groups[group])...)
 	}
-	if usesPytest && !requires(installed, "pytest") {
-		arguments = append(arguments, "pytest")
-	}
 	if len(arguments) > 0 {
-		t.setup = append(t.setup, pipInstall+" "+strings.Join(arguments, " "))
+		r.setup = append(r.setup, pipInstall+" "+strings.Join(arguments, " "))
 	}
 	return installed
 }

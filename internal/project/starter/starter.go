@@ -1,18 +1,14 @@
-// Package starter writes a repository's first config and first plan.
+// Package starter finds a repository's projects, and writes its first config and first plan.
 package starter
 
 import (
-	"cmp"
-	"encoding/json"
-	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
 )
 
-// plan suits any repository. A ~ in it stands for a backtick.
+// In plan, a ~ stands for a backtick.
 const plan = `# A first plan
 
 <!--
@@ -34,120 +30,78 @@ Write for a programmer who is new to this repository. Be brief, and say only wha
 
 // Starter is what a repository needs in order to begin.
 type Starter struct {
-	// Kinds names the languages that were recognised, and Gate their checks.
-	Kinds  []string
-	Gate   []string
-	Config string
-	Plan   string
+	// Projects names those that the gate checks, as in "Go in backend".
+	Projects []string
+	// Folders holds the folder of each project that has set-up or a gate.
+	Folders []string
+	// Uncovered has a line for each reason why the gate leaves manifests out.
+	Uncovered []Uncovered
+
+	// These are the config's keys.
+	Gate        []string
+	Setup       []string
+	SetupInputs []string
+	Cache       []string
+	locks       []lockFile
 }
 
-// For looks at the top folder of a checkout, and at the paths in its current commit.
-func For(top fs.FS, committed []string) Starter {
-	p := project{top: top, committed: committed}
-	var kinds []string
-	var all toolchain
-	toolchains := p.toolchains()
-	for _, t := range toolchains {
-		kinds = append(kinds, t.name)
-		all.gate = append(all.gate, t.gate...)
-		all.setup = append(all.setup, t.setup...)
-		all.inputs = append(all.inputs, t.inputs...)
-		all.cache = append(all.cache, t.cache...)
-		all.readsAnyFile = cmp.Or(all.readsAnyFile, t.readsAnyFile)
-	}
-	copies := slices.DeleteFunc(p.find(".env", ".env.local", ".env.test"), func(path string) bool {
-		// A folder of this name is a Python environment, which must not be shared.
-		return slices.Contains(committed, path) || p.has(path+"/*")
-	})
-	return Starter{
-		Kinds:  kinds,
-		Gate:   all.gate,
-		Config: config(all, copies) + regenerateSetting(toolchains),
-		Plan:   strings.ReplaceAll(plan, "~", "`"),
-	}
+// Uncovered names manifests whose projects the gate does not check.
+type Uncovered struct {
+	Manifests []string
+	Why       string
 }
 
-// setting is one key of the config. With no values, its example is written, commented out.
-type setting struct {
-	key     string
-	comment string
-	example string
-	values  []string
+// Describe names at most so many of the manifests, and gives the reason.
+func (u Uncovered) Describe(most int) string {
+	return text.Line(text.List(u.Manifests, most), 1<<20) + " (" + u.Why + ")"
 }
 
-func config(t toolchain, copies []string) string {
-	inputs := setting{
-		key:     "setup_inputs",
-		comment: "When one of these changes, the caches are dropped and set-up runs again. List all that it reads.",
-		example: `["Makefile"]`,
-		values:  t.inputs,
-	}
-	if t.readsAnyFile != "" {
-		inputs.comment += "\nUnset, any file counts. That is slower, but " + text.Line(t.readsAnyFile, 200) + "."
-		inputs.example = list(t.inputs)
-		inputs.values = nil
-	}
-	settings := []setting{
-		{
-			key:     "provider",
-			comment: "The agent: claude, codex, opencode, gemini or copilot. Unset, it is the first that is installed.",
-			example: `"claude"`,
-		},
-		{
-			key:     "gate",
-			comment: "These must pass for each step and for each merged result.",
-			example: `["make test"]`,
-			values:  t.gate,
-		},
-		{key: "setup", comment: "These prepare a worktree.", example: `["make deps"]`, values: t.setup},
-		inputs,
-		{
-			key:     "cache",
-			comment: "Ignored paths that a worktree keeps from step to step.",
-			example: `["build"]`,
-			values:  t.cache,
-		},
-		{
-			key:     "copy",
-			comment: "Ignored files that every worktree needs. They never land, and their values are masked in logs.",
-			example: `[".env"]`,
-			values:  copies,
-		},
-		{key: "protect", comment: "No step may change these.", example: `[".github/**"]`},
-		{key: "jobs", comment: "Workers at once.", example: "4"},
-		{key: "budget", comment: "Dollars after which a run starts no more work.", example: "20"},
-	}
-	var out strings.Builder
-	out.WriteString("# Settings for `ralph squad`. Flags override them.\n")
-	for _, s := range settings {
-		fmt.Fprintf(&out, "\n# %s\n", strings.ReplaceAll(s.comment, "\n", "\n# "))
-		switch {
-		case len(s.values) > 0:
-			fmt.Fprintf(&out, "%s = %s\n", s.key, list(s.values))
-		default:
-			fmt.Fprintf(&out, "# %s = %s\n", s.key, s.example)
+// For finds the projects of a repository, at any depth.
+func For(files Files) Starter {
+	var s Starter
+	readsSources := false
+	for _, p := range findProjects(files) {
+		if why := p.whyUncovered(); why != "" {
+			s.addUncovered(p.manifest, why)
+		}
+		if p.isUsed() {
+			s.add(p)
+			readsSources = readsSources || p.recipe.readsSources
 		}
 	}
-	return out.String()
-}
-
-// list writes values as a TOML array, each of them once.
-func list(values []string) string {
-	var quoted []string
-	for _, value := range values {
-		encoded := tomlString(value)
-		if !slices.Contains(quoted, encoded) {
-			quoted = append(quoted, encoded)
-		}
+	if readsSources {
+		s.SetupInputs = nil
 	}
-	return "[" + strings.Join(quoted, ", ") + "]"
+	return s
 }
 
-// tomlString quotes a text as JSON does, whose escapes are all valid in TOML. Go's own are not.
-func tomlString(value string) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // any string can be encoded
-	return strings.TrimSpace(out.String())
+func (s *Starter) add(p *project) {
+	r := p.recipe.fromTop(p.folder)
+	switch {
+	case len(r.gate) == 0:
+	case p.isTop():
+		s.Projects = append(s.Projects, p.kind.name)
+	default:
+		s.Projects = append(s.Projects, p.kind.name+" in "+text.Line(p.dir, 200))
+	}
+	s.Folders = append(s.Folders, p.dir)
+	s.Gate = text.Distinct(append(s.Gate, r.gate...))
+	s.Setup = text.Distinct(append(s.Setup, r.setup...))
+	s.SetupInputs = text.Distinct(append(s.SetupInputs, r.inputs...))
+	s.Cache = text.Distinct(append(s.Cache, r.cache...))
+	if len(r.lock.paths) > 0 {
+		s.locks = append(s.locks, r.lock)
+	}
 }
+
+func (s *Starter) addUncovered(manifest, why string) {
+	i := slices.IndexFunc(s.Uncovered, func(u Uncovered) bool { return u.Why == why })
+	if i < 0 {
+		i = len(s.Uncovered)
+		s.Uncovered = append(s.Uncovered, Uncovered{Why: why})
+	}
+	s.Uncovered[i].Manifests = append(s.Uncovered[i].Manifests, manifest)
+}
+
+// Plan returns a first plan, which suits any repository.
+func Plan() string { return strings.ReplaceAll(plan, "~", "`") }

@@ -13,7 +13,11 @@ import (
 )
 
 // File is a file or symlink in a commit.
-type File struct{ Path, Blob string }
+type File struct {
+	Path, Blob string
+	// IsExecutable is set by Files alone.
+	IsExecutable bool
+}
 
 // Files lists what a commit holds, without its submodules.
 func (r *Repo) Files(commit string) ([]File, error) {
@@ -21,7 +25,8 @@ func (r *Repo) Files(commit string) ([]File, error) {
 	var files []File
 	for _, entry := range entries {
 		if entry.Mode != filemode.Submodule {
-			files = append(files, File{Path: entry.Path, Blob: entry.Blob})
+			isExecutable := entry.Mode == filemode.Executable
+			files = append(files, File{Path: entry.Path, Blob: entry.Blob, IsExecutable: isExecutable})
 		}
 	}
 	return files, err

@@ -1,0 +1,116 @@
+package starter
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/mod/modfile"
+
+	"github.com/ralph-squad/ralph/internal/base/glob"
+)
+
+// This file has what the table cannot say of Go, Rust, CMake and make.
+
+func refineGo(f folder, r *recipe) {
+	// A module that only pins the versions of tools has no package, and `go test` fails there.
+	isCode := func(file string) bool { return path.Base(file) != "tools.go" }
+	if !f.isTop() && !slices.ContainsFunc(f.find("**/*.go"), isCode) {
+		return
+	}
+	program := "go"
+	packages := "./..."
+	switch {
+	case f.has("go.work"):
+		// In a workspace, ./... leaves out the other modules, and `go mod tidy` does not see them.
+		packages = "$(go list -m -f '{{.Path}}/...')"
+		r.lock = lockFile{}
+	case slices.ContainsFunc(f.above(), func(outer folder) bool { return outer.has("go.work") }):
+		program = "GOWORK=off go"
+	case f.has("vendor/modules.txt"):
+		r.lock = lockFile{[]string{"go.sum", "vendor"}, []string{"go.mod"}, "go mod tidy && go mod vendor"}
+	default:
+		// The first dependency brings the file.
+		r.lock = lockFile{[]string{"go.sum"}, []string{"go.mod"}, "go mod tidy"}
+	}
+	r.gate = []string{program + " build " + packages, program + " test -count=1 " + packages}
+}
+
+func isGoMember(outer, inner folder) bool {
+	work, err := modfile.ParseWork("go.work", []byte(outer.read("go.work")), nil)
+	return err == nil && slices.ContainsFunc(work.Use, func(use *modfile.Use) bool {
+		return path.Clean(use.Path) == outer.pathTo(inner)
+	})
+}
+
+// cargoWorkspace returns the table [workspace] of a Cargo.toml, or nil.
+func cargoWorkspace(f folder) *struct{ Exclude []string } {
+	var manifest struct{ Workspace *struct{ Exclude []string } }
+	_ = toml.Unmarshal([]byte(f.read("Cargo.toml")), &manifest) // cargo reports a bad one
+	return manifest.Workspace
+}
+
+// isCargoMember needs no list of members: cargo refuses a crate in a workspace that is neither in it nor out.
+func isCargoMember(outer, inner folder) bool {
+	workspace := cargoWorkspace(outer)
+	return workspace != nil && cargoWorkspace(inner) == nil && !glob.Match(workspace.Exclude, outer.pathTo(inner))
+}
+
+const cmakeFiles = "**/{CMakeLists.txt,*.cmake}"
+
+// cmakeTestOption matches a switch that builds the tests, such as FOO_BUILD_TESTS.
+var cmakeTestOption = regexp.MustCompile(
+	`(?i:option)\s*\(\s*((?:[A-Za-z0-9]+_)?(?:(?:BUILD|ENABLE|WITH)_)?(?:UNIT_?)?TEST(?:S|ING)?)\s`)
+
+func refineCMake(f folder, r *recipe) {
+	if !f.isTop() && !f.holds("CMakeLists.txt", `(?i)\bproject\s*\(`) {
+		return
+	}
+	build := "build"
+	if f.has("{build,build/**}") {
+		build = "cmake-build"
+	}
+	configure := "cmake -S . -B " + build
+	for _, option := range cmakeTestOption.FindAllStringSubmatch(f.read("CMakeLists.txt"), -1) {
+		configure += " -D" + option[1] + "=ON"
+	}
+	r.cache = []string{build}
+	r.gate = []string{configure, "cmake --build " + build}
+	if f.holds(cmakeFiles, `(?i)\benable_testing\s*\(|\binclude\s*\(\s*CTest\b`) {
+		r.gate = append(r.gate, "ctest --test-dir "+build+" --output-on-failure")
+	} else {
+		r.isLastResort = true // as when it builds an extension of Python or Node
+	}
+}
+
+func isCMakeMember(outer, inner folder) bool {
+	return !inner.holds("CMakeLists.txt", `(?i)\bproject\s*\(`) || outer.lists("CMakeLists.txt", inner)
+}
+
+var makeRule = regexp.MustCompile(`(?m)^([a-z][a-z -]*)::?([^=:\n][^\n]*)?$`)
+
+func refineMake(f folder, r *recipe) {
+	r.isLastResort = true
+	prerequisites := map[string]string{}
+	for _, rule := range makeRule.FindAllStringSubmatch(f.read("{GNUmakefile,makefile,Makefile}"), -1) {
+		needs, _, _ := strings.Cut(rule[2], "#")
+		for target := range strings.FieldsSeq(rule[1]) {
+			prerequisites[target] += strings.TrimSpace(needs)
+		}
+	}
+	test := firstKey(prerequisites, "test", "check")
+	if test == "" {
+		return
+	}
+	if prerequisites[test] == "" && firstKey(prerequisites, "all") != "" {
+		r.gate = append(r.gate, "make all")
+	}
+	for _, target := range []string{"typecheck", "lint"} {
+		if firstKey(prerequisites, target) != "" {
+			r.gate = append(r.gate, "make "+target)
+		}
+	}
+	r.gate = append(r.gate, "make "+test)
+}
