@@ -53,6 +53,8 @@ type (
 	Taken = control.Taken
 	// Trial says how a plan's checks end on its Target, at Commit: GateFailure, and Steps.
 	Trial = control.Trial
+	// CommandTrial is one command of a Trial's Gate: the end of its Output, and the Tests in its reports.
+	CommandTrial = control.CommandTrial
 	// StepTrial is one step of a Trial: its ID, the Proof that a pass would give, and its Failure now.
 	StepTrial = control.StepTrial
 	// Cleaned is what Clean has removed (Worktrees, Branches, Runs) and kept (Kept, Saved, KeptRuns).

@@ -19,6 +19,7 @@ func contained(t *testing.T, files ...string) *testkit.Repo {
 func TestFoldersAreMadeOnlyForToolsInUse(t *testing.T) {
 	t.Parallel()
 	r := contained(t, "service/go.mod", "")
+	r.Config("gate = []")
 	plan := r.Plan("- Bring in Maven ´run: touch pom.xml´ ´accept: touch ~/.m2/repository/a ~/go/pkg/a´")
 	r.Ralph("run", plan).Want(0)
 	testkit.Equal(t, "the home folder", r.Sh("ls -A ~ | xargs"), ".cache .config .gitconfig .m2 go")

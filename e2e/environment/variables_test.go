@@ -62,6 +62,7 @@ func TestAnUntrackedToolIsExplainedAndAnAgentStillStarts(t *testing.T) {
 func TestNoBuildFolderOrDaemonIsShared(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t, "Cargo.toml", "", "nx.json", "{}", ".gitignore", "/target\n")
+	r.Config("gate = []")
 	r.Write(r.Dir+"/../home/.cargo/config.toml", "[build]\ntarget-dir = '/shared/target'")
 	r.Env = append(r.Env, "UV_PROJECT_ENVIRONMENT=/shared/venv", "GRADLE_OPTS=-Xmx1g", "NX_DAEMON=true")
 

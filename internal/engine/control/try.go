@@ -23,8 +23,18 @@ type Trial struct {
 	Commit string `json:"commit"`
 	// GateFailure says how the gate fails, if it does.
 	GateFailure string `json:"gate_failure,omitempty"`
+	// Gate has an entry for each command of the gate that ran.
+	Gate []CommandTrial `json:"-"`
 	// Steps has an entry for each step that is not ticked.
 	Steps []StepTrial `json:"steps"`
+}
+
+// CommandTrial is one command of a Trial's gate.
+type CommandTrial struct {
+	Command string
+	// Output is the end of what it printed, and Tests counts the tests in its JUnit reports.
+	Output string
+	Tests  int
 }
 
 // StepTrial is one step of a Trial.
@@ -68,6 +78,9 @@ func tryGate(ctx context.Context, e *driver.Engine, trial *Trial) error {
 	outcome, err := tryOnTarget(ctx, e, trial, gate)
 	if outcome.Failure != nil {
 		trial.GateFailure = outcome.Failure.Brief()
+	}
+	for _, ran := range outcome.Commands {
+		trial.Gate = append(trial.Gate, CommandTrial{Command: ran.Command, Output: ran.Output, Tests: len(ran.Tests)})
 	}
 	return err
 }

@@ -6,12 +6,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/ralph-squad/ralph/internal/base/shell"
 	"github.com/ralph-squad/ralph/internal/base/text"
 )
-
-// itemVariable holds a name that cannot be written into a command as it is.
-// The shell never reads a variable's value as code.
-const itemVariable = "RALPH_ITEM"
 
 var (
 	// plainName matches the names that need no quotes.
@@ -24,16 +21,16 @@ var (
 type command struct {
 	source       string
 	template     template
-	placeholders placeholders
+	placeholders shell.Placeholders
 }
 
 func newCommand(source string) command {
 	t := parseTemplate(source)
-	return command{source: source, template: t, placeholders: findPlaceholders(t.fillEach(markerFor))}
+	return command{source: source, template: t, placeholders: shell.FindPlaceholders(t.fillEach(shell.Marker))}
 }
 
 // forItem returns the command with the item in its placeholders. A plain name is
-// written as it is, and any other is passed in itemVariable.
+// written as it is, and any other is passed in shell.ItemVariable.
 func (c command) forItem(it item) (string, error) {
 	usesVariable := false
 	for i := range len(c.template) - 1 {
@@ -48,15 +45,15 @@ func (c command) forItem(it item) (string, error) {
 	filled := c.template.fillEach(func(i int) string {
 		word := it.word
 		if c.needsVariable(i, word) {
-			word = c.placeholders[i].expansion
+			word = c.placeholders[i].Expansion
 		}
-		if c.placeholders[i].startsWord && it.tracked && it.word[0] == '-' {
+		if c.placeholders[i].StartsWord && it.tracked && it.word[0] == '-' {
 			word = "./" + word // Otherwise it would be an option.
 		}
 		return word
 	})
 	if usesVariable {
-		return "export " + itemVariable + "=" + quote(it.word) + "; " + filled, nil
+		return "export " + shell.ItemVariable + "=" + quote(it.word) + "; " + filled, nil
 	}
 	return filled, nil
 }

@@ -203,6 +203,7 @@ func TestLayers(t *testing.T) {
 	repo := write("repo", "jobs = 9\nstrict = false\ngate = ['c']\nsetup = []\n[providers.mine]\ncommand = ['x']\nenv.B = '2'")
 	want := squad.DefaultConfig()
 	want.Jobs, want.Attempts, want.Gate = 9, 5, []string{"c"}
+	want.Setup = []string{}
 	want.Providers = map[string]provider.Config{"mine": {Command: []string{"x"}, Model: "big", Env: map[string]string{"A": "1", "B": "2"}}}
 	if got, err := Load(user, repo); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("%v\n got %+v\nwant %+v", err, got, want)

@@ -148,15 +148,15 @@ func command(dst *[]string, isBuiltin bool) setter {
 			return v.errorf(`names no program; write command = ["./my-agent", "--quiet"]`)
 		}
 		if script, ok := v.data.(string); ok {
-			*dst = shell(script, isBuiltin)
+			*dst = inShell(script, isBuiltin)
 		}
 		return nil
 	}
 }
 
-// shell returns the command line that runs a script. Arguments are appended to that
+// inShell returns the command line that runs a script. Arguments are appended to that
 // line, so the script of a built-in agent gets "$@" added if it does not pass them on.
-func shell(script string, isBuiltin bool) []string {
+func inShell(script string, isBuiltin bool) []string {
 	if isBuiltin && !strings.Contains(script, "$@") {
 		return []string{"sh", "-c", strings.TrimSpace(script) + ` "$@"`, "sh"}
 	}

@@ -155,7 +155,7 @@ func list(dst *[]string, check func(string) error) setter {
 		if !ok {
 			items = []any{v.data}
 		}
-		var out []string
+		out := []string{} // not nil, so that an empty list differs from a key that is not set
 		for _, item := range items {
 			s, ok := item.(string)
 			if !ok {

@@ -3,10 +3,10 @@
 package doctor
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"os"
-	"path"
 	"slices"
 	"strings"
 
@@ -46,12 +46,14 @@ type examination struct {
 	// base is the commit that a run would start from, and copies is what it would be given.
 	base   string
 	copies []string
+	// willTry is set if set-up and the gate are to be run.
+	willTry bool
 }
 
 // Examine looks at git, the current folder's repository, the config, the store
-// and each agent.
-func Examine() []Finding {
-	e := &examination{}
+// and each agent. With try, it then runs set-up and the gate, unless there is a problem.
+func Examine(ctx context.Context, try bool) []Finding {
+	e := &examination{willTry: try}
 	if version, err := worktree.GitVersion(); e.passes("git", err) {
 		e.note("git", OK, "version %s", version)
 		repo, err := worktree.Open("")
@@ -67,6 +69,9 @@ func Examine() []Finding {
 	e.store()
 	e.containment()
 	e.agents()
+	if try {
+		e.try(ctx)
+	}
 	return e.findings
 }
 
@@ -101,13 +106,7 @@ func (e *examination) config() {
 	} else {
 		e.note("config", OK, "%s", strings.Join(files, ", "))
 	}
-	gate := slices.Concat(e.cfg.Gate, e.cfg.MergeGate)
-	if len(gate) == 0 {
-		e.note("gate", Warning, "there is none, so only a step's own checks guard the target: "+
-			"set `gate` in .ralph/squad.toml")
-	} else {
-		e.note("gate", OK, "%s (not run here)", strings.Join(gate, "; "))
-	}
+	e.gate()
 }
 
 func (e *examination) repository() {
@@ -142,6 +141,7 @@ func (e *examination) environment() {
 	if !e.passes(subject, err) {
 		return
 	}
+	e.programs(own)
 	if repointed := own.Repointed(); len(repointed) > 0 {
 		e.note(subject, OK, "pointed at each worktree, instead of your checkout or a shared folder: %s",
 			text.List(repointed, 10))
@@ -223,9 +223,8 @@ func (e *examination) agents() {
 // path must be in every worktree, so it has to be committed or copied.
 func (e *examination) check(name string) error {
 	cfg := e.cfg.Providers[name]
-	if len(cfg.Command) > 0 && e.base != "" && strings.Contains(cfg.Command[0], "/") && !path.IsAbs(cfg.Command[0]) {
-		program := path.Clean(cfg.Command[0])
-		if held, _ := e.repo.HasPath(e.base, program); !held && !slices.Contains(e.copies, program) {
+	if len(cfg.Command) > 0 && e.base != "" && isRelativePath(cfg.Command[0]) {
+		if !e.wouldHold(cfg.Command[0]) {
 			return fmt.Errorf("no worktree would hold %s: commit it, name it in `copy`, or give its absolute path",
 				cfg.Command[0])
 		}

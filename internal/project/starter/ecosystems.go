@@ -18,8 +18,8 @@ type ecosystem struct {
 	listedIn string
 	// hasMember takes the place of listedIn where that is too simple.
 	hasMember func(outer, inner folder) bool
-	// hasTestProjects says that tests have manifests of their own. Elsewhere, those are fixtures.
-	hasTestProjects bool
+	// isTestProject tells a project that tests the repository's code from the fixtures and examples beside it.
+	isTestProject func(folder) bool
 	// refine fills in what a table cannot say.
 	refine func(folder, *recipe)
 }
@@ -85,10 +85,11 @@ var ecosystems = []ecosystem{
 		listedIn: denoConfig,
 	},
 	{
-		name:      "Go",
-		manifest:  "go.{mod,work}",
-		hasMember: isGoMember,
-		refine:    refineGo,
+		name:          "Go",
+		manifest:      "go.{mod,work}",
+		hasMember:     isGoMember,
+		isTestProject: isGoTestModule,
+		refine:        refineGo,
 	},
 	{
 		name:     "Rust",
@@ -102,6 +103,7 @@ var ecosystems = []ecosystem{
 		cache:     []string{"target"},
 		lock:      lockFile{paths: []string{"Cargo.lock"}, run: "cargo update --workspace"},
 		hasMember: isCargoMember,
+		refine:    refineRust,
 	},
 	{
 		name:     "Python",
@@ -117,12 +119,21 @@ var ecosystems = []ecosystem{
 	{
 		name:     "Ruby",
 		manifest: "Gemfile",
-		setup:    []choice{{{run: "bundle config set --local path vendor/bundle && bundle install"}}},
+		setup: []choice{
+			{{run: "bundle config set --local path vendor/bundle && bundle install"}},
+			{
+				{file: "config/database.yml"},
+				{
+					file: "config/database.yml.{example,sample}",
+					run:  "test -f config/database.yml || cp {} config/database.yml",
+				},
+			},
+		},
 		gate: []choice{
-			{{file: "config/database.yml", run: "RAILS_ENV=test bundle exec rails db:test:prepare"}},
+			{{file: "config/database.yml*", run: "RAILS_ENV=test bundle exec rails db:test:prepare"}},
 			{{file: gemLists, text: `['"]rspec(-rails|-core)?['"]`, run: "bundle exec rspec"}},
 			{
-				{file: "bin/rails", run: "bundle exec rails test:all"},
+				{file: "test/test_helper.rb", text: `rails/test_help`, run: "bundle exec rails test:all"},
 				{file: "Rakefile", text: `TestTask\.(new|create)(\(?\s*:test\b|\s+do|\s*\{|\s*\n)|task\W+test\b`,
 					run: "bundle exec rake test"},
 				{file: "Rakefile", text: `TestTask`, run: "bundle exec rake"},
@@ -139,7 +150,10 @@ var ecosystems = []ecosystem{
 		manifest: "composer.json",
 		setup: []choice{
 			{{run: "composer install --no-interaction --no-progress"}},
-			{{file: "artisan", run: "test -f .env || { cp .env.example .env && php artisan key:generate; }"}},
+			{{
+				file: ".env.example", text: `APP_KEY=`, // Laravel's
+				run: "test -f .env || { cp .env.example .env && php artisan key:generate; }",
+			}},
 		},
 		gate: []choice{{
 			{file: "artisan", run: "php artisan test"},
@@ -178,8 +192,8 @@ var ecosystems = []ecosystem{
 			{file: solutions, run: "dotnet build {} && dotnet test {} --no-build"},
 			{file: netProjects, run: "dotnet build {} && dotnet test {} --no-build"},
 		}},
-		listedIn:        solutions,
-		hasTestProjects: true,
+		listedIn:      solutions,
+		isTestProject: func(f folder) bool { return !asideFolder.MatchString(f.dir) },
 	},
 	{
 		name:     "Elixir",

@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"github.com/ralph-squad/ralph/internal/base/glob"
+	"github.com/ralph-squad/ralph/internal/base/text"
 )
 
 // This file has what the table cannot say of Go, Rust, CMake and make.
@@ -43,6 +45,27 @@ func isGoMember(outer, inner folder) bool {
 	return err == nil && slices.ContainsFunc(work.Use, func(use *modfile.Use) bool {
 		return path.Clean(use.Path) == outer.pathTo(inner)
 	})
+}
+
+// isGoTestModule is true of a module that has tests, and takes another from the repository.
+func isGoTestModule(f folder) bool {
+	return !strings.Contains(f.dir, "testdata") && f.holds("go.mod", `=>\s*\.\.`) && f.has("**/*_test.go")
+}
+
+// refineRust names the features that `cargo test` leaves off. They may exclude each other, so none is turned on.
+func refineRust(f folder, r *recipe) {
+	var manifest struct{ Features map[string][]string }
+	_ = toml.Unmarshal([]byte(f.read("Cargo.toml")), &manifest) // cargo reports a bad one
+	on := []string{"default"}
+	for i := 0; i < len(on); i++ {
+		on = text.Distinct(append(on, manifest.Features[on[i]]...))
+	}
+	off := slices.DeleteFunc(slices.Sorted(maps.Keys(manifest.Features)), func(feature string) bool {
+		return slices.Contains(on, feature)
+	})
+	if len(off) > 0 {
+		r.gap = "no test runs with the features " + text.Line(text.List(off, 5), 200)
+	}
 }
 
 // cargoWorkspace returns the table [workspace] of a Cargo.toml, or nil.
@@ -80,9 +103,31 @@ func refineCMake(f folder, r *recipe) {
 	r.gate = []string{configure, "cmake --build " + build}
 	if f.holds(cmakeFiles, `(?i)\benable_testing\s*\(|\binclude\s*\(\s*CTest\b`) {
 		r.gate = append(r.gate, "ctest --test-dir "+build+" --output-on-failure")
+		if off := cmakeOptionsThatHideTests(f, configure); len(off) > 0 {
+			r.gap = "some tests are built only with " + text.List(off, 5)
+		}
 	} else {
 		r.isLastResort = true // as when it builds an extension of Python or Node
 	}
+}
+
+var cmakeOptionOff = regexp.MustCompile(`(?i)\boption\s*\(\s*(\w+)\s+"[^"]*"(\s+OFF)?\s*\)`)
+
+// cmakeOptionsThatHideTests returns the options that configure leaves off, and that an add_test depends on.
+// They may need hardware or libraries, so none is turned on.
+func cmakeOptionsThatHideTests(f folder, configure string) []string {
+	all := f.read(cmakeFiles)
+	var off []string
+	for _, option := range cmakeOptionOff.FindAllStringSubmatch(f.read("CMakeLists.txt"), -1) {
+		name := option[1]
+		block := regexp.MustCompile(`(?is)\bif\s*\(\s*` + name + `\s*\)(.*?)\bendif\s*\(`)
+		addsTest := func(match []string) bool { return strings.Contains(strings.ToLower(match[1]), "add_test") }
+		isOn := strings.Contains(configure, "-D"+name+"=")
+		if !isOn && slices.ContainsFunc(block.FindAllStringSubmatch(all, -1), addsTest) {
+			off = append(off, name)
+		}
+	}
+	return off
 }
 
 func isCMakeMember(outer, inner folder) bool {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/ralph-squad/ralph/internal/base/shell"
 )
 
 // packageManager is how one of Node's package managers is used.
@@ -202,10 +204,8 @@ func findPackageManager(f folder, root packageJSON) packageManager {
 }
 
 var (
-	// buildsNothing matches the usual install scripts that read no source file.
-	buildsNothing = regexp.MustCompile(
-		`^((npx|pnpm|yarn|bunx)( exec| -y| --yes)? )?` +
-			`(husky|simple-git-hooks|lefthook|only-allow|patch-package)\b[^&;]*$`)
+	// buildNothing holds the usual programs of an install script that read no source file.
+	buildNothing = strings.Fields("husky simple-git-hooks lefthook only-allow patch-package is-ci true exit echo")
 	localVersion = regexp.MustCompile(`^(file:|\.\.?/)`)
 )
 
@@ -221,7 +221,6 @@ func (m packageJSON) installReadsSources() bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc([]string{"preinstall", "install", "postinstall", "prepare"}, func(name string) bool {
-		return m.Scripts[name] != "" && !buildsNothing.MatchString(m.Scripts[name])
-	})
+	calls := shell.Calls(m.Scripts["preinstall"], m.Scripts["install"], m.Scripts["postinstall"], m.Scripts["prepare"])
+	return slices.ContainsFunc(calls, func(c shell.Call) bool { return !slices.Contains(buildNothing, c[0]) })
 }

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-squad/ralph/internal/base/shell"
 )
 
 // This file chooses which of a package's scripts make the gate.
@@ -48,7 +50,7 @@ func nodeGate(manager packageManager, root packageJSON, members []packageJSON) [
 	types := unlessTestRunsIt(typeScripts)
 	lint := ""
 	// A package's lint script that the top one never calls is often a template's leftover, and broken.
-	if root.checkScript(lintScripts) != "" {
+	if name := root.checkScript(lintScripts); name != "" && !root.callsFixers(name, members) {
 		lint = unlessTestRunsIt(lintScripts)
 	}
 	tests := nodeTests(manager, root, members)
@@ -94,12 +96,16 @@ var testFlags = []struct{ runner, flag, withPackage string }{
 
 // missingTestFlags returns the flags that the last command of a script lacks.
 func (m packageJSON) missingTestFlags(name string) []string {
-	script := m.Scripts[name]
+	calls := shell.Calls(m.Scripts[name])
+	if len(calls) == 0 {
+		return nil
+	}
+	last := strings.Join(calls[len(calls)-1], " ") + " "
 	var flags []string
 	for _, row := range testFlags {
 		flagName, _, _ := strings.Cut(strings.TrimPrefix(row.flag, "--"), "=")
-		endsScript := regexp.MustCompile(`(^|\s)` + row.runner + `(\s[^&|;]*)?$`).MatchString(script)
-		isSettled := strings.Contains(script, flagName) || strings.Contains(script, " -- ")
+		endsScript := strings.Contains(" "+last, " "+row.runner+" ")
+		isSettled := strings.Contains(last, flagName) || strings.Contains(last, " -- ")
 		if endsScript && !isSettled && (row.withPackage == "" || m.DevDependencies[row.withPackage] != "") {
 			flags = append(flags, row.flag)
 		}
@@ -125,8 +131,16 @@ func (m packageJSON) runs(outer, inner string) bool {
 	if outer == "" || inner == "" {
 		return false
 	}
-	call := regexp.MustCompile(`(^|&&)\s*(npm|pnpm|yarn|bun)( run)? ` + regexp.QuoteMeta(inner) + `\s*($|&&)`)
-	return call.MatchString(m.Scripts[outer]) || call.MatchString(m.Scripts["pre"+outer])
+	return slices.ContainsFunc(shell.Calls(m.Scripts["pre"+outer], m.Scripts[outer]), func(c shell.Call) bool {
+		isManager := slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, c[0])
+		return isManager && strings.TrimPrefix(strings.Join(c[1:], " "), "run ") == inner
+	})
+}
+
+// callsFixers reports whether a script calls those of the same name in the members, one of which rewrites files.
+func (m packageJSON) callsFixers(name string, members []packageJSON) bool {
+	isFixer := func(member packageJSON) bool { return isNoCheck.MatchString(member.Scripts[name]) }
+	return slices.Contains(shell.Words(m.Scripts[name]), name) && slices.ContainsFunc(members, isFixer)
 }
 
 // sharedScript returns the first of the named scripts that can be run as a check throughout a workspace, or "".

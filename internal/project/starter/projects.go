@@ -74,7 +74,10 @@ func (e *ecosystem) projects(files Files, manifests []string) []*project {
 				break
 			}
 		}
-		p.isAside = asideFolder.MatchString(p.dir) || !e.hasTestProjects && testFolder.MatchString(p.dir)
+		p.isAside = asideFolder.MatchString(p.dir) || testFolder.MatchString(p.dir)
+		if p.isAside && e.isTestProject != nil {
+			p.isAside = !e.isTestProject(p.folder)
+		}
 		if p.whole == nil && !p.isAside {
 			p.recipe = e.recipeFor(p.folder)
 		}

@@ -19,6 +19,8 @@ type recipe struct {
 	readsSources bool
 	// lock has no paths if the project commits no lock file that we know.
 	lock lockFile
+	// gap says which of the project's tests the gate is known to leave out.
+	gap string
 	// isLastResort marks a gate that is used only if no project in its folder, or above, has one.
 	isLastResort bool
 }

@@ -45,7 +45,7 @@ type Starter struct {
 	locks       []lockFile
 }
 
-// Uncovered names manifests whose projects the gate does not check.
+// Uncovered names manifests whose projects the gate does not check, or not wholly.
 type Uncovered struct {
 	Manifests []string
 	Why       string
@@ -63,6 +63,9 @@ func For(files Files) Starter {
 	for _, p := range findProjects(files) {
 		if why := p.whyUncovered(); why != "" {
 			s.addUncovered(p.manifest, why)
+		}
+		if p.recipe.gap != "" {
+			s.addUncovered(p.manifest, p.recipe.gap)
 		}
 		if p.isUsed() {
 			s.add(p)

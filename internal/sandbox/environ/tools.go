@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
+
+	"github.com/ralph-squad/ralph/internal/base/shell"
 )
 
 // toolOfFile gives the tool that a file's name, or its extension, calls for.
@@ -82,11 +83,8 @@ func toolsFor(files, commands []string) []string {
 		found[toolOfFile[path.Base(file)]] = true
 		found[toolOfFile[path.Ext(file)]] = true
 	}
-	endsWord := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(";&|()`'\"", r) }
-	for _, command := range commands {
-		for word := range strings.FieldsFuncSeq(command, endsWord) {
-			found[toolOfProgram[word]] = true
-		}
+	for _, word := range shell.Words(commands...) {
+		found[toolOfProgram[word]] = true
 	}
 	delete(found, "")
 	return slices.Sorted(maps.Keys(found))

@@ -10,16 +10,19 @@ import (
 )
 
 func (a *app) doctorCommand() *cobra.Command {
-	var fleet bool
+	var fleet, try bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check git, the repository, the config, the store and each agent",
 		Long: `Look for what would stop a run, and give the fix for each finding. No agent is
-started, so no tokens are spent. The exit code is 2 if there is a problem.`,
+started, so no tokens are spent. The exit code is 2 if there is a problem.
+
+With --try, set-up and the gate run in a fresh clone of the target, and you are told
+if they ran no test.`,
 		Example: "  ralph squad doctor",
 		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			findings := doctor.Examine()
+			findings := doctor.Examine(cmd.Context(), try)
 			if fleet {
 				findings = append(findings, doctor.ExamineFleet(cmd.Context())...)
 			}
@@ -44,6 +47,7 @@ started, so no tokens are spent. The exit code is 2 if there is a problem.`,
 		},
 	}
 	cmd.Flags().BoolVar(&fleet, "fleet", false, "also try the Temporal server, the fleet's git remote and its workers")
+	cmd.Flags().BoolVar(&try, "try", false, "also run set-up and the gate")
 	a.jsonFlag(cmd)
 	return cmd
 }

@@ -54,6 +54,9 @@ agent. A check that passes already cannot show that its step was done.`,
 		if len(gate) > 0 {
 			cfg.Gate = gate
 		}
+		if err := completeGate(&cfg, a.stderr); err != nil {
+			return err
+		}
 		if strict {
 			cfg.Strict = true
 		}

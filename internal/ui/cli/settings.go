@@ -1,12 +1,16 @@
 package cli
 
 import (
+	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/project/checkout"
 	"github.com/ralph-squad/ralph/internal/project/config"
+	"github.com/ralph-squad/ralph/internal/project/starter"
 	"github.com/ralph-squad/ralph/squad"
 	"github.com/ralph-squad/ralph/squad/provider"
 )
@@ -81,7 +85,48 @@ func (s *settingsFlags) load() (squad.Config, error) {
 	override(given("strict"), &cfg.Strict, s.flags.Strict)
 	override(given("allow-red-base"), &cfg.AllowRedBase, s.flags.AllowRedBase)
 	override(given("allow-known-failures"), &cfg.AllowKnownFailures, s.flags.AllowKnownFailures)
+	if err != nil {
+		return cfg, err
+	}
+	err = completeGate(&cfg, s.cmd.ErrOrStderr())
 	return cfg, err
+}
+
+// completeGate gives settings that have no gate the project's own, and warns of what the gate does not see.
+func completeGate(cfg *squad.Config, stderr io.Writer) error {
+	here, err := checkout.Open("")
+	if err != nil {
+		return nil // a command that needs a repository says so later
+	}
+	found, err := config.Detect(here, cfg)
+	if err != nil {
+		return err
+	}
+	if found != nil {
+		fmt.Fprint(stderr, describeDetected(*found, *cfg))
+	}
+	for _, warning := range config.GateWarnings(cfg.WholeGate()) {
+		fmt.Fprintln(stderr, "warning:", warning)
+	}
+	return nil
+}
+
+func describeDetected(found starter.Starter, cfg squad.Config) string {
+	news := ""
+	if len(found.Gate) > 0 {
+		news = "There is no config, so these are the checks that `ralph squad init` would write:\n"
+		for _, command := range cfg.Setup {
+			news += "  setup: " + text.Line(command, 400) + "\n"
+		}
+		for _, command := range cfg.Gate {
+			news += "  gate: " + text.Line(command, 400) + "\n"
+		}
+		news += "For others, run `ralph squad init` and edit its file, or pass --gate.\n"
+	}
+	for _, uncovered := range found.Uncovered {
+		news += "warning: no gate covers " + uncovered.Describe(5) + "\n"
+	}
+	return news
 }
 
 func override[T any](given bool, setting *T, value T) {

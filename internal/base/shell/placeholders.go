@@ -1,8 +1,7 @@
-package each
+package shell
 
 import (
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,53 +10,52 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// This file parses a command to learn how each of its placeholders is quoted.
+// This file learns how each placeholder of a command is quoted.
 
-// The ways to expand itemVariable to exactly its value, by the quotes around the placeholder.
+// ItemVariable holds a name that cannot be written into a command as it is.
+// The shell never reads a variable's value as code.
+const ItemVariable = "RALPH_ITEM"
+
+// The ways to expand ItemVariable to exactly its value, by the quotes around the placeholder.
 const (
-	unquoted       = `"$` + itemVariable + `"`
+	unquoted       = `"$` + ItemVariable + `"`
 	inSingleQuotes = `'` + unquoted + `'`
-	inDoubleQuotes = `${` + itemVariable + `}`
+	inDoubleQuotes = `${` + ItemVariable + `}`
 )
 
 var (
-	// marker matches what markerFor returns.
+	// marker matches what Marker returns.
 	marker = regexp.MustCompile(`@ralph(\d+)@`)
-
-	shells     = []string{"sh", "bash", "dash", "ksh", "zsh"}
-	scriptFlag = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
 
 	escapeForDoubleQuotes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`)
 	unescapeDoubleQuotes  = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\$`, `$`, "\\`", "`")
 )
 
-// markerFor returns the text that stands for a placeholder while the command is parsed.
-func markerFor(number int) string { return "@ralph" + strconv.Itoa(number) + "@" }
+// Marker returns the text that stands for a placeholder while the command is parsed.
+func Marker(number int) string { return "@ralph" + strconv.Itoa(number) + "@" }
 
-// placeholder says how to write an item at one {} of a command.
-type placeholder struct {
-	// expansion is the way to refer to itemVariable there.
-	expansion string
-	// startsWord is set when the item would be the start of a shell word.
-	startsWord bool
+// Placeholder says how to write an item at one {} of a command.
+type Placeholder struct {
+	// Expansion is the way to refer to ItemVariable there.
+	Expansion string
+	// StartsWord is set when the item would be the start of a shell word.
+	StartsWord bool
 }
 
-// placeholders holds a command's placeholders by number. One is missing if no
-// expansion is safe there, as in arithmetic.
-type placeholders map[int]placeholder
+// Placeholders holds a command's placeholders by number. One is missing if no
+// Expansion is safe there, as in arithmetic.
+type Placeholders map[int]Placeholder
 
-// findPlaceholders returns the placeholders of a script that has markers in their place.
-func findPlaceholders(script string) placeholders {
-	found := placeholders{}
-	if file, err := syntax.NewParser().Parse(strings.NewReader(script), ""); err == nil {
-		syntax.Walk(file, found.visit)
-	}
+// FindPlaceholders returns the placeholders of a script that has markers in their place.
+func FindPlaceholders(script string) Placeholders {
+	found := Placeholders{}
+	syntax.Walk(parse(script), found.visit)
 	return found
 }
 
 // visit records the placeholders in a node that is outside any quotes. It
 // reports whether the node's children must still be visited.
-func (found placeholders) visit(node syntax.Node) bool {
+func (found Placeholders) visit(node syntax.Node) bool {
 	switch node := node.(type) {
 	case *syntax.ArithmCmd:
 		// Arithmetic evaluates the value of a variable, so no expansion is safe.
@@ -77,7 +75,7 @@ func (found placeholders) visit(node syntax.Node) bool {
 			syntax.Walk(assign, found.visit)
 		}
 		for i, arg := range node.Args {
-			if isScript(node.Args[:i]) {
+			if isScript(callOf(node.Args[:i])) {
 				found.addScript(arg)
 			} else {
 				found.add(arg.Parts, unquoted, true)
@@ -90,11 +88,11 @@ func (found placeholders) visit(node syntax.Node) bool {
 }
 
 // add records the placeholders in the parts of a word, or of a text in double quotes.
-func (found placeholders) add(parts []syntax.WordPart, expansion string, startsWord bool) {
+func (found Placeholders) add(parts []syntax.WordPart, expansion string, startsWord bool) {
 	record := func(literal, expansion string) {
 		for _, match := range marker.FindAllStringSubmatch(literal, -1) {
 			number, _ := strconv.Atoi(match[1]) // they are digits
-			found[number] = placeholder{expansion, startsWord && strings.HasPrefix(literal, match[0])}
+			found[number] = Placeholder{expansion, startsWord && strings.HasPrefix(literal, match[0])}
 		}
 	}
 	for _, part := range parts {
@@ -119,32 +117,29 @@ func (found placeholders) add(parts []syntax.WordPart, expansion string, startsW
 }
 
 // isScript reports whether the argument after these is itself read as a script, by eval or sh -c.
-func isScript(before []*syntax.Word) bool {
+func isScript(before Call) bool {
 	if len(before) == 0 {
 		return false
 	}
-	if before[0].Lit() == "eval" {
-		return true
-	}
-	isShell := func(word *syntax.Word) bool { return slices.Contains(shells, path.Base(word.Lit())) }
-	return scriptFlag.MatchString(before[len(before)-1].Lit()) && slices.ContainsFunc(before, isShell)
+	isShell := func(word string) bool { return Call{word}.IsShell() }
+	return before[0] == "eval" || scriptFlag.MatchString(before[len(before)-1]) && slices.ContainsFunc(before, isShell)
 }
 
 // addScript records the placeholders of a script that is one quoted text, as in
 // sh -c 'cat {}'. It is the inner shell that must expand the variable.
-func (found placeholders) addScript(word *syntax.Word) {
+func (found Placeholders) addScript(word *syntax.Word) {
 	if len(word.Parts) != 1 {
 		return
 	}
 	switch part := word.Parts[0].(type) {
 	case *syntax.SglQuoted:
 		if !part.Dollar {
-			maps.Copy(found, findPlaceholders(part.Value))
+			maps.Copy(found, FindPlaceholders(part.Value))
 		}
 	case *syntax.DblQuoted:
 		script := unescapeDoubleQuotes.Replace((&syntax.Word{Parts: part.Parts}).Lit())
-		for number, p := range findPlaceholders(script) {
-			found[number] = placeholder{escapeForDoubleQuotes.Replace(p.expansion), p.startsWord}
+		for number, p := range FindPlaceholders(script) {
+			found[number] = Placeholder{escapeForDoubleQuotes.Replace(p.Expansion), p.StartsWord}
 		}
 	}
 }
