@@ -117,6 +117,15 @@ func (w *world) put(name, text string) string {
 	return path
 }
 
+func (w *world) content(name string) string {
+	w.t.Helper()
+	text, err := os.ReadFile(filepath.Join(w.root, name))
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	return string(text)
+}
+
 func (w *world) environ() []string {
 	var env []string
 	for key, value := range w.env {

@@ -133,7 +133,7 @@ func (a *agent) command(req Request) (*call, Command, error) {
 		env = slices.Concat(a.cfg.environ(), c.env)
 	}
 	return c, Command{
-		Args:     slices.Concat(program, c.args),
+		Args:     slices.Concat(c.wrapper, program, c.args),
 		Env:      env,
 		Stdin:    strings.NewReader(c.Prompt),
 		Writable: stateDirs,

@@ -24,6 +24,8 @@ type call struct {
 	// prepare fills in the rest.
 	args []string
 	env  []string
+	// wrapper, if set, is a command that is given the program and its arguments.
+	wrapper []string
 	// newSession is the id of a new conversation, for an agent that lets us choose it.
 	newSession string
 }
@@ -73,14 +75,14 @@ func (c *call) variable(key string) string {
 	return ""
 }
 
-// writable returns the paths that containment lets the call write. Without containment,
-// it returns the build caches, which the agent's own sandbox must still allow.
+// writable returns the paths that the call needs to write. Containment holds it to those.
+// Without containment, the agent's own sandbox must still allow them.
 func (c *call) writable() []string {
-	if list := c.variable("RALPH_WRITABLE"); list != "" {
-		return filepath.SplitList(list)
+	paths := filepath.SplitList(c.variable("RALPH_WRITABLE"))
+	if len(paths) == 0 {
+		paths = contain.Defaults(append(os.Environ(), Config{Env: c.vars}.environ()...))
 	}
-	caches := contain.Defaults(append(os.Environ(), Config{Env: c.vars}.environ()...))
-	return append(caches, c.vars.home("Library/Caches"))
+	return append(paths, c.vars.home("Library/Caches"))
 }
 
 // allowedDirs returns the folders besides Dir that the agent's own sandbox must allow.
@@ -91,7 +93,8 @@ func (c *call) allowedDirs() []string {
 	}
 	for _, path := range c.writable() {
 		// Codex's sandbox does not start if it is told of /dev/pts or /dev/shm.
-		if isDir(path) && !strings.HasPrefix(path, "/dev/") && path != c.Dir && !slices.Contains(dirs, path) {
+		isKernels := strings.HasPrefix(path, "/dev/") || path == "/proc"
+		if isDir(path) && !isKernels && path != c.Dir && !slices.Contains(dirs, path) {
 			dirs = append(dirs, path)
 		}
 	}

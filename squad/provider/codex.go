@@ -51,6 +51,7 @@ func prepareCodex(c *call) error {
 	if c.Access == Edit {
 		// Without the network, tests cannot even listen on loopback.
 		c.add("-c", "sandbox_workspace_write.network_access=true")
+		// The allowed folders have /tmp, unless that holds a checkout.
 		c.add("-c", "sandbox_workspace_write.exclude_slash_tmp=true")
 		for _, dir := range c.allowedDirs() {
 			c.add("--add-dir=" + dir)

@@ -72,6 +72,16 @@ func TestAccountErrorsSetTheAgentAsideWithTheirCause(t *testing.T) {
 	}
 }
 
+func TestGeminiTurnsAnAccountAwayBeforeItsFirstEvent(t *testing.T) {
+	t.Parallel()
+	const thrown = "An unexpected critical error occurred:IneligibleTierError: This client is no longer supported.\n" +
+		"    at throwIneligibleOrProjectIdError (file:///gemini.js:1:1)\n"
+	replay(t, "gemini", Config{}, Request{}, take{stderr: thrown, code: 1}).wantError(t, unusable, saysAccess, "no longer supported")
+	// After a reply, the words may be a command's.
+	replay(t, "gemini", Config{}, Request{}, take{stdout: lines(dialects["gemini"].begin, dialects["gemini"].says("Hm.")), stderr: thrown, code: 1}).
+		want(t, failed)
+}
+
 func TestPaymentRequiredAndForbidden(t *testing.T) {
 	eachAgent(t, func(t *testing.T, name string, d dialect) {
 		replay(t, name, Config{}, Request{}, d.refusal(402)).wantError(t, unusable, saysFunds, "no")

@@ -4,14 +4,18 @@ import (
 	"cmp"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
 )
 
 var gemini = adapter{
 	caps:           Capabilities{Name: "gemini", Binary: "gemini", Resume: true, NoTools: true},
 	npm:            "@google/gemini-cli",
-	login:          "run `gemini` once and sign in, or set GEMINI_API_KEY",
+	login:          "set GEMINI_API_KEY, or sign in with `gemini` if your account's plan includes it",
 	credentialVars: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA"},
 	loggedIn: func(env environment) bool {
 		return fileHas(filepath.Join(geminiHome(env), "oauth_creds.json"), "_token") ||
@@ -65,7 +69,31 @@ func prepareGemini(c *call) error {
 	c.option("--model", c.model, "-m")
 	c.option("--resume", c.session)
 	c.add(c.userArgs...)
+	if c.vars.get("GITHUB_SHA") != "" || c.vars.get("SURFACE") == "Github" {
+		return giveGeminiOurVariables(c)
+	}
 	return nil
+}
+
+// giveGeminiOurVariables is for GitHub Actions, where Gemini CLI gives its commands PATH and
+// little else, to keep secrets from them. A bash that is first on PATH adds the request's
+// own variables, and no others.
+func giveGeminiOurVariables(c *call) error {
+	bash, err := exec.LookPath("bash")
+	if err != nil {
+		return err
+	}
+	script := "#!/bin/sh\n"
+	for _, entry := range c.Env {
+		script += "export " + text.Quote(entry) + "\n"
+	}
+	script += "exec " + text.Quote(bash) + ` "$@"` + "\n"
+	dir, err := os.MkdirTemp(c.TempDir, "bin-")
+	if err != nil {
+		return err
+	}
+	c.wrapper = []string{"/bin/sh", "-c", `PATH="$0:$PATH" exec "$@"`, dir}
+	return os.WriteFile(filepath.Join(dir, "bash"), []byte(script), 0o700)
 }
 
 type geminiEvent struct {
@@ -133,6 +161,8 @@ func (p *geminiParser) read(line []byte) {
 		switch {
 		case strings.HasSuffix(e.Error.Type, "QuotaError"):
 			p.fail(newFailure(causeLimit, e.Error.Message))
+		case geminiRefusal.MatchString(e.Error.Type):
+			p.fail(newFailure(causeAccess, e.Error.Message))
 		case e.Error.Type == "ModelNotFoundError":
 			p.fail(newFailure(causeModel, e.Error.Message))
 		case e.Status != "success" || p.gaveUp != "":
@@ -143,12 +173,20 @@ func (p *geminiParser) read(line []byte) {
 	}
 }
 
+// geminiRefusal matches the errors with which Gemini CLI turns away an account that is
+// logged in, and the rest of their line. A long stack may leave only the error's field.
+var geminiRefusal = regexp.MustCompile(`(IneligibleTierError|ProjectIdRequiredError|ineligibleTiers).*`)
+
 // afterGeminiExit reads the exit code, which after an API error is the HTTP
 // status modulo 256. It is the only place where the status is given.
 func afterGeminiExit(_ *call, s *stream, code int) {
 	const noCredentials = 41
 	if code == noCredentials {
 		s.failure = &failure{cause: causeLogin}
+	}
+	// Before the first reply, nothing on stderr can come from the model or a command.
+	if refusal := geminiRefusal.FindString(s.stderr.String()); refusal != "" && code != 0 && !s.replied {
+		s.failure = &failure{cause: causeAccess, message: refusal}
 	}
 	if s.failure == nil || s.failure.cause != causeOther {
 		return
