@@ -62,6 +62,11 @@ func TestDialects(t *testing.T) {
 				</testsuite></testsuites>`,
 			tests: "failed a.js::adds; passed b.js::adds; failed Test suite failed to run::c.js",
 		},
+		"Jest, with an empty title": {
+			xml: `<testsuite name="undefined"><testcase classname="" name="" file="a.js"/>
+				<testcase classname=" " name=" "><failure/></testcase></testsuite>`,
+			tests: "passed a.js::(no title); failed (no title)",
+		},
 		"pytest that was stopped": {
 			xml:        `<testsuite name="pytest"><testcase classname="a" name="b"/><testcase time="0.0"/></testsuite>`,
 			tests:      "passed a::b",

@@ -33,7 +33,9 @@ type group struct {
 
 type testCase struct {
 	schema.Testcase
-	File string `xml:"file,attr"`
+	// Title is nil if the case has no name at all. That of a test may be empty.
+	Title *string `xml:"name,attr"`
+	File  string  `xml:"file,attr"`
 }
 
 // newDecoder returns a decoder that reads over the characters that XML forbids.
@@ -94,7 +96,7 @@ func (r *Report) parse(document io.Reader) error {
 func (r *Report) add(g group) {
 	for _, c := range g.Cases {
 		// pytest writes a case with no name for the test in which it was stopped.
-		if c.Name == "" && c.Classname == "" && passed(c) {
+		if c.Title == nil && c.Classname == "" && passed(c) {
 			r.Incomplete = "the run was stopped in the middle of a test"
 			continue
 		}
@@ -113,13 +115,17 @@ func (r *Report) add(g group) {
 }
 
 func nameOf(g group, c testCase) string {
+	name := ""
+	if c.Title != nil {
+		name = strings.TrimSpace(*c.Title)
+	}
 	// gotestsum gives no class for a package that does not build.
 	class := strings.TrimSpace(cmp.Or(c.Classname, g.Name))
-	name := strings.TrimSpace(c.Name)
 	// Jest gives the whole title as both the class and the name.
-	if class == name {
+	if strings.TrimSpace(c.Classname) == name {
 		class = c.File
 	}
+	name = cmp.Or(name, "(no title)")
 	if class == "" || class == name {
 		return name
 	}
