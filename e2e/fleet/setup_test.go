@@ -26,6 +26,13 @@ func TestSettingUp(t *testing.T) {
 			r.Fleet(absent)
 			r.Ralph("run", r.Plan(oneStep), "--fleet").Want(3, "Temporal server at "+absent.Address)
 		},
+		"a server without standalone activities": func(t *testing.T, r *testkit.Repo) {
+			unfit := testkit.NewServer(t)
+			unfit.Args = []string{"--dynamic-config-value=activity.enableStandalone=false"}
+			r.Fleet(unfit.Start())
+			r.Ralph("run", r.Plan(oneStep), "--fleet").Want(3, "activity.enableStandalone")
+			r.Ralph("doctor", "--fleet").Want(2, "activity.enableStandalone")
+		},
 		"no access to the remote": func(t *testing.T, r *testkit.Repo) {
 			if err := os.RemoveAll(r.Fleet(server).Remote); err != nil {
 				t.Fatal(err)

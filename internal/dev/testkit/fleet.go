@@ -33,6 +33,8 @@ type Server struct {
 	// OnDisk keeps its database in a file, which outlives Kill. On a busy machine,
 	// such a server is much slower to answer.
 	OnDisk bool
+	// Args holds further arguments for it.
+	Args []string
 
 	home    *Repo
 	port    int
@@ -89,6 +91,7 @@ func (s *Server) tryStart() (isUp bool) {
 	}
 	cmd := exec.Command(program, "server", "start-dev", "--headless", "--log-level=error",
 		"--ip=127.0.0.1", "--port="+strconv.Itoa(s.port))
+	cmd.Args = append(cmd.Args, s.Args...)
 	if s.OnDisk {
 		cmd.Args = append(cmd.Args, "--db-filename="+s.home.Note("temporal.db"))
 	}

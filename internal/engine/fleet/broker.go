@@ -22,6 +22,8 @@ var (
 	ErrNotLinked = errors.New("this needs the program ralph-fleet")
 	// ErrUnavailable means that the server, the remote or a worker is missing.
 	ErrUnavailable = errors.New("the fleet is not available")
+	// ErrUnfit means that the server answers, but lacks a setting. Waiting does not help.
+	ErrUnfit = errors.New("it cannot serve a fleet as it is set up")
 	// ErrGone means that the Broker does not know a dispatch, or that its lease has ended.
 	ErrGone = errors.New("the lease has ended")
 )
@@ -78,6 +80,8 @@ type State struct {
 	// Beat is the latest heartbeat, if there has been one.
 	Beat  []byte
 	Ended bool
+	// Canceled is set once the driver has asked the worker to stop.
+	Canceled bool
 	// Reply is set if the worker has completed the dispatch within its lease.
 	Reply []byte
 
@@ -88,6 +92,8 @@ type State struct {
 
 // Lease is a dispatch that a worker has taken.
 type Lease struct {
+	// ID is that of the dispatch.
+	ID     string
 	Worker string
 	Ticket []byte
 	// Time is how long the worker may be silent.

@@ -125,6 +125,12 @@ func (e *Executor) reachServer(ctx context.Context) (err error) {
 	for range maxTries {
 		limited, cancel := context.WithTimeout(ctx, callTime)
 		_, err = e.broker.Workers(limited, probeQueue)
+		if err == nil {
+			// Only a question about a dispatch shows whether the server has dispatches at all.
+			if _, answer := e.broker.Watch(limited, "_probe", State{}); errors.Is(answer, ErrUnfit) {
+				err = answer
+			}
+		}
 		cancel()
 		if !errors.Is(err, context.DeadlineExceeded) {
 			break

@@ -14,9 +14,9 @@ import (
 
 const (
 	// logPerBeat is the most new log that one heartbeat carries.
-	logPerBeat = 16 << 10
+	logPerBeat = 128 << 10
 	// logRepeats is how many heartbeats carry each piece, since the driver may miss some.
-	logRepeats = 4
+	logRepeats = 2
 )
 
 // logFeed cuts a growing log into the pieces for heartbeats.
@@ -39,6 +39,14 @@ func (f *logFeed) next() (offset int64, data []byte) {
 	data, _ = io.ReadAll(io.NewSectionReader(file, offset, f.end-offset+logPerBeat)) // the record has the rest
 	f.end = max(f.end, offset+int64(len(data)))
 	return offset, data
+}
+
+// giveBack undoes next, for a heartbeat that did not get through.
+func (f *logFeed) giveBack() {
+	if last := len(f.starts) - 1; last >= 0 {
+		f.end = f.starts[last]
+		f.starts = f.starts[:last]
+	}
 }
 
 // logCopy adds a job's log to the driver's file of that name.

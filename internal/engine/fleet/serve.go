@@ -11,16 +11,12 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/worktree"
 )
 
 // This file is one job on the worker's side.
-
-// beatInterval is the time between heartbeats, and so also how soon a cancel arrives.
-const beatInterval = time.Second
 
 var validRefPart = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
@@ -32,8 +28,10 @@ type servedJob struct {
 	// leased ends when the lease does. wanted also ends when the driver cancels the job.
 	leased context.Context
 	wanted context.Context
-	cancel context.CancelFunc
-	log    logFeed
+	// endLease ends both, and cancel ends wanted.
+	endLease context.CancelFunc
+	cancel   context.CancelFunc
+	log      logFeed
 
 	mu     sync.Mutex
 	news   beat
@@ -43,7 +41,7 @@ type servedJob struct {
 // serve does a job. It reports whether its lease has lasted.
 func (w *worker) serve(lease *Lease, kind Kind) (answer reply, alive bool) {
 	leased, endLease := context.WithCancel(context.Background())
-	j := &servedJob{worker: w, lease: lease, leased: leased}
+	j := &servedJob{worker: w, lease: lease, leased: leased, endLease: endLease}
 	j.wanted, j.cancel = context.WithCancel(leased)
 	call := rand.Text()
 	j.news.Call = call
@@ -64,6 +62,7 @@ func (w *worker) serve(lease *Lease, kind Kind) (answer reply, alive bool) {
 		return reply{}, false
 	case <-renewed:
 	}
+	beating.Go(j.awaitCancel)
 
 	w.cloneInUse.RLock()
 	defer w.cloneInUse.RUnlock()
@@ -90,35 +89,6 @@ func describe(o order) string {
 		name += " for step " + step
 	}
 	return name
-}
-
-// keepLease sends heartbeats until the job is over, the server refuses one, or
-// none has got through for as long as the lease lasts.
-func (j *servedJob) keepLease(onRenewed func()) {
-	interval := min(beatInterval, j.lease.Time/5)
-	expiry := time.Now().Add(j.lease.Time)
-	for j.leased.Err() == nil && time.Now().Before(expiry) {
-		j.mu.Lock()
-		news := j.news
-		j.mu.Unlock()
-		news.LogOffset, news.Log = j.log.next()
-
-		sent := time.Now()
-		limited, cancel := context.WithTimeout(j.leased, min(callTime, time.Until(expiry)))
-		canceled, err := j.broker.Heartbeat(limited, j.lease, encode(news))
-		cancel()
-		if errors.Is(err, ErrGone) {
-			return
-		}
-		if canceled {
-			j.cancel()
-		}
-		if err == nil {
-			expiry = sent.Add(j.lease.Time)
-			onRenewed()
-		}
-		pause(j.leased, interval)
-	}
 }
 
 // accept fetches the order, and returns an error if this worker cannot do it.

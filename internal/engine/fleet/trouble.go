@@ -23,6 +23,9 @@ const (
 )
 
 func noServer(broker Broker, err error) string {
+	if errors.Is(err, ErrUnfit) {
+		return fmt.Sprintf("the Temporal server at %s answers, but %v", broker.Address(), err)
+	}
 	return fmt.Sprintf("the Temporal server at %s does not serve us (%s): start it, or see TEMPORAL_ADDRESS",
 		broker.Address(), text.Line(err.Error(), 200))
 }
@@ -69,7 +72,7 @@ func (j *remoteJob) persist(
 			return err
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case waited > j.opts.Wait || waited > patience && j.isCanceled():
+		case errors.Is(err, ErrUnfit) || waited > j.opts.Wait || waited > patience && j.isCanceled():
 			return unavailable(explain(err))
 		case waited > patience:
 			j.say(topic, "waiting: "+explain(err))

@@ -99,7 +99,7 @@ func (b *broker) Start(ctx context.Context, dispatch fleet.Dispatch) (ended bool
 	if _, isOld := errors.AsType[*serviceerror.ActivityExecutionAlreadyStarted](err); isOld {
 		return true, nil
 	}
-	return false, err
+	return false, orUnfit(err)
 }
 
 func (b *broker) Watch(ctx context.Context, id string, last fleet.State) (fleet.State, error) {
@@ -117,7 +117,7 @@ func (b *broker) Watch(ctx context.Context, id string, last fleet.State) (fleet.
 		IncludeHeartbeatDetails: true,
 	})
 	if err != nil {
-		return last, orGone(err)
+		return last, orUnfit(orGone(err))
 	}
 	info := response.GetInfo()
 	if info == nil {
@@ -127,6 +127,7 @@ func (b *broker) Watch(ctx context.Context, id string, last fleet.State) (fleet.
 		Worker:   info.GetLastWorkerIdentity(),
 		Beat:     unwrap(info.GetHeartbeatDetails()),
 		Ended:    info.GetStatus() != enumspb.ACTIVITY_EXECUTION_STATUS_RUNNING,
+		Canceled: info.GetRunState() == enumspb.PENDING_ACTIVITY_STATE_CANCEL_REQUESTED,
 		Reply:    unwrap(response.GetOutcome().GetResult()),
 		Instance: response.GetRunId(),
 		Cursor:   response.GetLongPollToken(),
@@ -175,6 +176,7 @@ func (b *broker) Poll(ctx context.Context, queue, worker string) (*fleet.Lease, 
 		return nil, err
 	}
 	return &fleet.Lease{
+		ID:     response.GetActivityId(),
 		Worker: worker,
 		Ticket: unwrap(response.GetInput()),
 		Time:   response.GetHeartbeatTimeout().AsDuration(),
@@ -205,6 +207,14 @@ func (b *broker) Complete(ctx context.Context, lease *fleet.Lease, reply []byte)
 func orGone(err error) error {
 	if _, isGone := errors.AsType[*serviceerror.NotFound](err); isGone {
 		return fleet.ErrGone
+	}
+	return err
+}
+
+func orUnfit(err error) error {
+	if _, isMissing := errors.AsType[*serviceerror.Unimplemented](err); isMissing {
+		return fmt.Errorf("%w: it needs standalone activities, which version 1.31 turns on with "+
+			"the dynamic setting activity.enableStandalone", fleet.ErrUnfit)
 	}
 	return err
 }
