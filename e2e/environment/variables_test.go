@@ -71,3 +71,23 @@ func TestNoBuildFolderOrDaemonIsShared(t *testing.T) {
 	testkit.Contains(t, "the variables", seen,
 		`W/target W/.venv T/.nx/cache false T/sccache.sock -Xmx1g "-Dorg.gradle.daemon.registry.base=T/gradle-daemon"`)
 }
+
+func TestEachWorktreeHasAComposeProjectOfItsOwn(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Env = append(r.Env, "COMPOSE_PROJECT_NAME=users")
+	const note = `echo "$COMPOSE_PROJECT_NAME $PWD" >>$SCRATCH/seen`
+	r.Ralph("run", "--gate", note, r.Plan("- Work ´run: touch a; "+note+"´")).Want(0)
+	projects := r.Sh(`cut -d' ' -f1 $SCRATCH/seen | sort -u | grep -c '^ralph-[0-9a-f]*$'`)
+	testkit.Equal(t, "the projects", projects, r.Sh(`cut -d' ' -f2- $SCRATCH/seen | sort -u | grep -c .`))
+}
+
+func TestAnAgentThatIsNotContainedIsToldWhatItMustWrite(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Config("contain = false")
+	r.Agent("agent", `echo "[$RALPH_CONTAINED]:$RALPH_WRITABLE:" >$SCRATCH/seen; git rev-parse --absolute-git-dir >$SCRATCH/git; touch a`)
+	r.Ralph("run", r.Plan("- Work ´accept-file: a´")).Want(0)
+	testkit.Contains(t, "the folders", r.Read(r.Note("seen")),
+		"[]:", ":"+r.Sh("cat $SCRATCH/git")+":", ":"+r.Scratch+":", ":"+r.Path(".git/objects")+":")
+}

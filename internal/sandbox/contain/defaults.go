@@ -13,6 +13,17 @@ var devices = []string{
 	"/dev/tty", "/dev/ptmx", "/dev/pts", "/dev/shm",
 }
 
+// graphicsCards returns what a program writes to compute on a GPU.
+func graphicsCards() []string {
+	paths := []string{"/dev/dri", "/dev/kfd", "/dev/dxg", "/dev/accel"}
+	nvidia, _ := filepath.Glob("/dev/nvidia*") // the pattern is valid
+	if len(nvidia) > 0 {
+		// CUDA does not start unless it can name its threads, in /proc/PID/task. No narrower rule covers that.
+		paths = append(paths, "/proc")
+	}
+	return append(paths, nvidia...)
+}
+
 // A cache is where some tools write as they build.
 type cache struct {
 	// tools lists the tools that use the cache, with spaces between them. Missing paths
@@ -34,7 +45,7 @@ func Defaults(env []string, used ...string) []string {
 	broad := resolveAll(append([]string{vars["HOME"]}, sharedTemps...))
 	isUsed := func(tool string) bool { return slices.Contains(used, tool) }
 
-	paths := slices.Clone(devices)
+	paths := slices.Concat(devices, graphicsCards())
 	for _, c := range caches(vars) {
 		create := c.tools == "" || slices.ContainsFunc(strings.Fields(c.tools), isUsed)
 		for i, path := range slices.Concat(c.folders, c.files) {
@@ -122,11 +133,17 @@ func caches(v variables) []cache {
 		{tools: "sbt", folders: allUnder(home, ".ivy2", ".sbt/boot")},
 		{tools: "dotnet", folders: []string{
 			v.path("NUGET_PACKAGES", home, ".nuget/packages"), v["NUGET_HTTP_CACHE_PATH"], under(data, "NuGet"),
+			// It notes its first run at home, and takes locks in /tmp whatever TMPDIR says.
+			under(cmp.Or(v["DOTNET_CLI_HOME"], home), ".dotnet"), "/tmp/.dotnet", newNuGetSettings(home),
 		}},
 		{tools: "c", folders: v.all("CCACHE_DIR")},
 		{tools: "bundle", folders: []string{v.path("BUNDLE_USER_CACHE", home, ".bundle/cache")}},
 		{tools: "composer", folders: v.all("COMPOSER_CACHE_DIR")},
 		{tools: "mix", folders: []string{under(v.path("HEX_HOME", home, ".hex"), "packages")}},
+		// Set-up may call `direnv allow` or `mise trust`.
+		{tools: "direnv", folders: []string{under(data, "direnv/allow")}},
+		{tools: "mise", folders: []string{v.path("MISE_STATE_DIR", state, "mise"), v["MISE_CACHE_DIR"]}},
+		{tools: "cuda", folders: []string{v.path("CUDA_CACHE_PATH", home, ".nv"), under(home, ".triton/cache")}},
 		{tools: "zig", folders: v.all("ZIG_GLOBAL_CACHE_DIR")},
 	}
 }
@@ -137,6 +154,15 @@ func yarnRootCache(v variables) string {
 		return ""
 	}
 	return "/usr/local/share/.cache/yarn"
+}
+
+// newNuGetSettings returns the folder in which NuGet must write its first settings, or "" once it has.
+func newNuGetSettings(home string) string {
+	dir := under(home, ".nuget/NuGet")
+	if _, err := os.Stat(filepath.Join(dir, "NuGet.Config")); err == nil {
+		return ""
+	}
+	return dir
 }
 
 type variables map[string]string

@@ -41,6 +41,7 @@ type Environment struct {
 	buildFolders []buildFolder
 	pythons      []*python
 	links        []link
+	trust        trust
 
 	repointed []string
 	// untracked names what was pointed at a path that a new worktree lacks.
@@ -75,6 +76,7 @@ func Inspect(repo *worktree.Repo, env, setup, copies []string) (*Environment, er
 	e.tools = toolsFor(e.tracked, setup)
 	e.findBuildFolders(repo.Top)
 	e.findLinks()
+	e.findTrust(repo.Top)
 	// Starting a Python takes time, which most other repositories can save.
 	if slices.Contains(e.tools, "python") || e.user["VIRTUAL_ENV"] != "" || e.InCheckout(e.findOnPath("python")) {
 		e.findPythons(repo.Top)
@@ -108,6 +110,7 @@ func (e *Environment) For(w Worktree, command string, tools []string) ([]string,
 	for _, python := range e.pythons {
 		python.activate(vars, w, slices.Contains(e.setup, command))
 	}
+	e.trust.extend(vars, w)
 	separateDaemons(vars, w)
 	useOwnCache(vars, w)
 	avoidHardLinks(vars, w, tools)
@@ -122,7 +125,7 @@ func standIns(w Worktree) string { return w.Dir + ".tools" }
 func (e *Environment) ensureStandIns(w Worktree) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.hasStandIns[w.Dir] || len(e.links)+len(e.pythons) == 0 {
+	if e.hasStandIns[w.Dir] || len(e.links)+len(e.pythons)+len(e.trust.envrcs) == 0 {
 		return nil
 	}
 	if err := os.RemoveAll(standIns(w)); err != nil {
@@ -137,6 +140,9 @@ func (e *Environment) ensureStandIns(w Worktree) error {
 		if err := python.makeStandIn(w); err != nil {
 			return err
 		}
+	}
+	if err := e.trust.makeDirenvConfig(w); err != nil {
+		return err
 	}
 	e.hasStandIns[w.Dir] = true
 	return nil

@@ -1,6 +1,8 @@
 package environ
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"os"
 	"path"
@@ -33,6 +35,8 @@ var toolOfFile = map[string]string{
 	"composer.json": "composer",
 	"mix.exs":       "mix",
 	"build.zig":     "zig",
+	".envrc":        "direnv",
+	"mise.toml":     "mise", ".mise.toml": "mise",
 }
 
 // toolOfProgram gives the tool that a word of a command calls for.
@@ -54,6 +58,8 @@ var toolOfProgram = map[string]string{
 	"composer": "composer",
 	"mix":      "mix",
 	"zig":      "zig",
+	"direnv":   "direnv",
+	"mise":     "mise",
 }
 
 // Tools returns the build tools that a command in dir may use, sorted: those
@@ -105,6 +111,11 @@ func readSmallFile(path string) string {
 func separateDaemons(vars variables, w Worktree) {
 	vars["NX_DAEMON"] = "false"
 	vars["TURBO_DAEMON"] = "false"
+	vars["MSBUILDDISABLENODEREUSE"] = "1"
+	vars["DOTNET_CLI_USE_MSBUILD_SERVER"] = "0"
+	// MSBuild takes these two as properties, for the servers of its compilers.
+	vars["UseSharedCompilation"] = "false"
+	vars["UseRazorBuildServer"] = "false"
 	vars["MVND_DAEMON_STORAGE"] = filepath.Join(w.Temp, "mvnd")
 	vars["SCCACHE_SERVER_UDS"] = filepath.Join(w.Temp, "sccache.sock")
 	// An sccache that knows no sockets takes the last of the worktree's ports.
@@ -112,6 +123,12 @@ func separateDaemons(vars variables, w Worktree) {
 	vars["GRADLE_OPTS"] = strings.TrimSpace(vars["GRADLE_OPTS"] +
 		` "-Dorg.gradle.daemon.registry.base=` + filepath.Join(w.Temp, "gradle-daemon") + `"` +
 		" -Dorg.gradle.project.kotlin.compiler.execution.strategy=in-process")
+}
+
+// ComposeProject returns the variable that gives a worktree its own project in Docker Compose. Left to
+// itself, Compose goes by the folder's name or the project's files, which the user's checkout has too.
+func ComposeProject(dir string) string {
+	return fmt.Sprintf("COMPOSE_PROJECT_NAME=ralph-%.6x", sha256.Sum256([]byte(dir)))
 }
 
 // avoidHardLinks has installers copy packages from their stores. Through a hard

@@ -57,6 +57,10 @@ func (l *limits) shared(tools []string) []string {
 func (l *limits) variables(temp string, tools []string) []string {
 	// uvx locks the folder of the user's installed tools even to run another.
 	vars := []string{"UV_TOOL_DIR=" + filepath.Join(temp, "uv-tools")}
+	// On its first run, each of these would note in the user's settings that it has told of its telemetry.
+	for _, tool := range []string{"ASTRO", "NEXT", "NUXT", "GATSBY"} {
+		vars = append(vars, tool+"_TELEMETRY_DISABLED=1")
+	}
 	if slices.Contains(tools, "pnpm") && l.pnpmStore != "" {
 		// Left to choose, pnpm fails to write a probe beside its store, and makes a store in the worktree.
 		vars = append(vars, "npm_config_store_dir="+l.pnpmStore, "pnpm_config_store_dir="+l.pnpmStore)

@@ -35,8 +35,9 @@ type Runner struct {
 	env []string
 	// environment makes the environment of a worktree. It is nil until Prepare.
 	environment *environ.Environment
-	// limits is nil without containment.
-	limits *limits
+	// limits is nil until Prepare. Without containment, it is only told to agents.
+	limits    *limits
+	contained bool
 	// writable holds the places that the config's key of that name grants.
 	writable []string
 }
@@ -71,14 +72,13 @@ func (r *Runner) Prepare(settings Settings) (warnings []string, err error) {
 		return nil, err
 	}
 	r.writable, warnings = grants(settings)
-	if settings.Contain && contain.Available() == nil {
-		r.limits = newLimits(settings, r.env, r.environment, r.writable)
-	}
+	r.limits = newLimits(settings, r.env, r.environment, r.writable)
+	r.contained = settings.Contain && contain.Available() == nil
 	return append(warnings, r.environment.Warnings()...), nil
 }
 
 // Contained reports whether writes are limited.
-func (r *Runner) Contained() bool { return r.limits != nil }
+func (r *Runner) Contained() bool { return r.contained }
 
 // Mask hides the run's secrets in s.
 func (r *Runner) Mask(s string) string { return r.masker.Mask(s) }
@@ -129,6 +129,7 @@ func (r *Runner) Site(p Purpose, slots ...worktree.Workplace) Site {
 				"RALPH_SLOT=" + strconv.Itoa(place.Number),
 				"RALPH_PORT=" + strconv.Itoa(place.Port),
 				"TMPDIR=" + place.Temp,
+				environ.ComposeProject(place.Dir),
 				place.Marker,
 			}, p.Env...)
 		}
@@ -156,23 +157,29 @@ func (r *Runner) Scratch(dir string) Site {
 // run set-up in.
 func (r *Runner) Folder(dir, temp, base string) Site {
 	return Site{
-		Dir:      dir,
-		Temp:     temp,
-		Env:      []string{"TMPDIR=" + temp, "RALPH_BASE=" + base, "RALPH_SLOT=0", "RALPH_WORKTREE=" + dir},
+		Dir:  dir,
+		Temp: temp,
+		Env: []string{
+			"TMPDIR=" + temp, "RALPH_BASE=" + base, "RALPH_SLOT=0", "RALPH_WORKTREE=" + dir,
+			environ.ComposeProject(dir),
+		},
 		runner:   r,
 		worktree: &environ.Worktree{Dir: dir, Temp: temp},
 		writable: []string{dir, temp},
 	}
 }
 
-// AgentEnv is Env with what an agent needs to fit its own sandbox into ours.
+// AgentEnv is Env with what an agent needs to fit its own sandbox to the site.
 func (s Site) AgentEnv() []string {
-	if !s.runner.Contained() {
+	if s.runner.limits == nil {
 		return s.Env
 	}
 	writable := slices.Concat(s.runner.limits.shared(s.tools("")), s.writable)
-	list := strings.Join(writable, string(filepath.ListSeparator))
-	return append(slices.Clone(s.Env), "RALPH_CONTAINED=1", "RALPH_WRITABLE="+list)
+	env := append(slices.Clone(s.Env), "RALPH_WRITABLE="+strings.Join(writable, string(filepath.ListSeparator)))
+	if s.runner.contained {
+		env = append(env, "RALPH_CONTAINED=1")
+	}
+	return env
 }
 
 // tools returns the tools that the command may use here.
@@ -217,7 +224,7 @@ func (s Site) exec(ctx context.Context, spec proc.Spec, command string) (int, er
 	}
 	spec.Dir = s.Dir
 	spec.Hold = s.locks
-	if limits := s.runner.limits; limits != nil {
+	if limits := s.runner.limits; s.runner.contained {
 		env = slices.Concat(env, limits.variables(s.Temp, tools))
 		extra := contain.Subtract(spec.Writable, limits.protected)
 		spec.Writable = slices.Concat(limits.shared(tools), s.writable, extra)
