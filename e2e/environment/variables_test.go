@@ -91,3 +91,12 @@ func TestAnAgentThatIsNotContainedIsToldWhatItMustWrite(t *testing.T) {
 	testkit.Contains(t, "the folders", r.Read(r.Note("seen")),
 		"[]:", ":"+r.Sh("cat $SCRATCH/git")+":", ":"+r.Scratch+":", ":"+r.Path(".git/objects")+":")
 }
+
+func TestGitsSettingsPassAFilterForSecrets(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Env = append(r.Env, "GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_0=my.a", "GIT_CONFIG_VALUE_0=it's=1",
+		"GIT_CONFIG_KEY_1=gc.auto", "GIT_CONFIG_VALUE_1=5", "GIT_CONFIG_PARAMETERS='my.b'='2'")
+	seen := seenByCheck(r, `$(unset $(env | cut -d= -f1 | grep KEY); git config my.a; git config my.b; git config gc.auto)`)
+	testkit.Equal(t, "the settings", seen, "it's=1 2 0")
+}

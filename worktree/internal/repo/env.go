@@ -3,6 +3,7 @@ package repo
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,15 +30,31 @@ var inherited = []string{
 func Environ() []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(inherited, name) || name == "GIT_CONFIG_COUNT"
+		return slices.Contains(inherited, name) || configVariable.MatchString(name)
 	})
+	return append(env, "GIT_CONFIG_PARAMETERS="+configParameters(), "GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=true")
+}
+
+// configVariable matches the variables that give git settings.
+var configVariable = regexp.MustCompile(`^GIT_CONFIG_(PARAMETERS|COUNT|(KEY|VALUE)_\d+)$`)
+
+// configParameters returns the user's settings from the environment and then ours, in one variable.
+// An agent's filter for secrets would drop each GIT_CONFIG_KEY_n, and git fails without them.
+func configParameters() string {
+	quote := func(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
+	var settings []string
 	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
-	for _, setting := range [][2]string{{"maintenance.auto", "false"}, {"gc.auto", "0"}, {"rerere.enabled", "false"}} {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting[0]))
-		env = append(env, fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting[1]))
-		count++
+	for i := range count {
+		key := os.Getenv(fmt.Sprint("GIT_CONFIG_KEY_", i))
+		if key == "" {
+			break // a filter has been here before us
+		}
+		settings = append(settings, quote(key)+"="+quote(os.Getenv(fmt.Sprint("GIT_CONFIG_VALUE_", i))))
 	}
-	return append(env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", count), "GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=true")
+	if users := os.Getenv("GIT_CONFIG_PARAMETERS"); users != "" {
+		settings = append(settings, users)
+	}
+	return strings.Join(append(settings, "'maintenance.auto=false'", "'gc.auto=0'", "'rerere.enabled=false'"), " ")
 }
 
 // TrackedPaths returns the files of the commit that the user has checked out,
