@@ -82,14 +82,15 @@ func TestEachWorktreeHasAComposeProjectOfItsOwn(t *testing.T) {
 	testkit.Equal(t, "the projects", projects, r.Sh(`cut -d' ' -f2- $SCRATCH/seen | sort -u | grep -c .`))
 }
 
-func TestAnAgentThatIsNotContainedIsToldWhatItMustWrite(t *testing.T) {
+func TestCodexsOwnSandboxIsToldWhatAWorkerWrites(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
-	r.Config("contain = false")
-	r.Agent("agent", `echo "[$RALPH_CONTAINED]:$RALPH_WRITABLE:" >$SCRATCH/seen; git rev-parse --absolute-git-dir >$SCRATCH/git; touch a`)
+	r.Env = append(r.Env, "CODEX_API_KEY=dummy")
+	r.Config("contain = false\nprovider = 'codex'")
+	r.Agent("codex", `echo "$* " >$SCRATCH/seen; git rev-parse --absolute-git-dir >$SCRATCH/git; touch a; echo '{"type":"turn.completed"}'`)
 	r.Ralph("run", r.Plan("- Work ´accept-file: a´")).Want(0)
-	testkit.Contains(t, "the folders", r.Read(r.Note("seen")),
-		"[]:", ":"+r.Sh("cat $SCRATCH/git")+":", ":"+r.Scratch+":", ":"+r.Path(".git/objects")+":")
+	testkit.Contains(t, "the arguments", r.Read(r.Note("seen")), "--sandbox=workspace-write",
+		"--add-dir="+r.Sh("cat $SCRATCH/git")+" ", "--add-dir="+r.Scratch+" ")
 }
 
 func TestGitsSettingsPassAFilterForSecrets(t *testing.T) {
