@@ -27,17 +27,18 @@ func (r *reader) guessOfItems(o *outline, sources []*stepSource, isFreeForm bool
 		if it == nil {
 			return
 		}
-		if previous.section != it.section || previous.label != it.label {
+		if previous.section != it.section || previous.to != it.from {
 			lists = append(lists, nil)
 			if (o.isNote(it) || o.isCriterion(it)) && !src.done && len(o.marksIn(it.section.span)) == 0 {
 				r.guess(o.line(it.from), "the items under %q are steps; if they are not work, write them as paragraphs",
-					it.label)
+					o.labelOf(it))
 			}
 		}
 		lists[len(lists)-1] = append(lists[len(lists)-1], it)
 		previous = it
 	}
 	if !isFreeForm {
+		r.guessOfStrayChecklist(o, lists)
 		return
 	}
 	isStruckOut := func(src *stepSource) bool { return struckOut.MatchString(o.restOfLine(src.from)) }
@@ -63,11 +64,9 @@ func (o *outline) isDocument(lists [][]*item) bool {
 	if len(lists) == 1 && o.isUnder(first, workHeading) {
 		return false
 	}
-	listed := 0 // bytes
 	unlike, hasTerms := false, false
 	for i, list := range lists {
 		s := list[0].section
-		listed += list[len(list)-1].to - list[0].from
 		sharesSection := i > 0 && s == lists[i-1][0].section
 		unlike = unlike || sharesSection || s.level != first.level || o.isInNumbered(s) != o.isInNumbered(first)
 		// An item that starts in bold or with code defines a term.
@@ -75,8 +74,32 @@ func (o *outline) isDocument(lists [][]*item) bool {
 			return !strings.ContainsAny(o.src[it.textStart:][:1], "*`")
 		})
 	}
-	return len(o.src) > longText+many*listed ||
-		len(lists) >= many && (unlike || hasTerms || len(o.src) > longText || codeOrTable.MatchString(o.src))
+	isLong := len(o.src) > longText
+	if isLong && (2*sizeOf(lists) < len(o.src) || len(lists) > 1 && !o.isInNumbered(first)) {
+		return true
+	}
+	return len(lists) >= many && (unlike || hasTerms || codeOrTable.MatchString(o.src))
+}
+
+// sizeOf returns the bytes that lists take up.
+func sizeOf(lists [][]*item) int {
+	size := 0
+	for _, list := range lists {
+		size += list[len(list)-1].to - list[0].from
+	}
+	return size
+}
+
+// guessOfStrayChecklist names checkboxes that are a small part of a long document, and that no heading calls work.
+func (r *reader) guessOfStrayChecklist(o *outline, lists [][]*item) {
+	const small = 5
+	isCalledWork := func(list []*item) bool {
+		return o.isUnder(list[0].section, mentionsWork) || o.isInNumbered(list[0].section)
+	}
+	if !o.isOurs() && len(o.src) > longText+small*sizeOf(lists) && !slices.ContainsFunc(lists, isCalledWork) {
+		r.guess(o.line(lists[0][0].from), "the only steps are the checkboxes, such as those under %q, and most of "+
+			"the text is only context; if that text is the work, remove the checkboxes", o.labelOf(lists[0][0]))
+	}
 }
 
 // guessOfClosingChecklist names a checklist that holds the only steps, but seems to say when
@@ -98,7 +121,7 @@ func (r *reader) guessOfClosingChecklist(o *outline, sources []*stepSource) {
 	}
 	if slices.ContainsFunc(o.sections, hidesWork) {
 		r.guess(o.line(first.from), "the only steps are the checkboxes under %q, and the text above them is only "+
-			"context; if that text is the work, remove the checkboxes", first.label)
+			"context; if that text is the work, remove the checkboxes", o.labelOf(first))
 	}
 }
 

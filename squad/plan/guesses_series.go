@@ -14,9 +14,7 @@ var (
 	// finalRemark captures a few words in brackets at the end of a heading.
 	finalRemark = regexp.MustCompile(`[(（\[](\pL+(?: \pL+){0,2})[)）\]]\**$`)
 	rankRemark  = regexp.MustCompile(`(?i)\b` + anyOf(rankWords) + `\b`)
-	// mentionsWork matches a heading such as "Migration steps".
-	mentionsWork = regexp.MustCompile(`(?i)\b` + anyOf(workHeadings, []string{"plan"}) + `\b`)
-	anyHeading   = regexp.MustCompile(`(?m)^#{2,4} (.+)`)
+	anyHeading  = regexp.MustCompile(`(?m)^#{2,4} (.+)`)
 )
 
 // guessOfSeries names a numbered section that the plan's checkboxes do not do justice.
@@ -32,11 +30,17 @@ func (r *reader) guessOfSeries(o *outline, tasks []task, work []*item) {
 			inSeries[s] = true
 		}
 	}
-	isOutside := func(it *item) bool { return !it.done && !inSeries[it.section] }
+	unnumbered := slices.DeleteFunc(slices.Clone(work), func(it *item) bool { return o.isInNumbered(it.section) })
+	isOutside := func(it *item) bool {
+		if len(tasks) > 0 {
+			return !it.done && !inSeries[it.section]
+		}
+		return !it.done && 2*len(unnumbered) < len(work) && !o.isInNumbered(it.section)
+	}
 	// In a bare checklist every checkbox is work. In a document with code or tables, it need not be.
-	if i := slices.IndexFunc(work, isOutside); i >= 0 && len(tasks) > 0 && codeOrTable.MatchString(o.src) {
+	if i := slices.IndexFunc(work, isOutside); i >= 0 && codeOrTable.MatchString(o.src) {
 		r.guess(o.line(work[i].from), "the checkboxes under %q are steps, though they are no part of the "+
-			"numbered work"+fix, work[i].label)
+			"numbered work"+fix, o.labelOf(work[i]))
 	}
 	for _, t := range tasks {
 		boxes := outerCheckboxes(itemsOf(o.subtree(t.section)))

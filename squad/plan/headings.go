@@ -1,6 +1,9 @@
 package plan
 
-import "regexp"
+import (
+	"cmp"
+	"regexp"
+)
 
 // This file tells from its heading what a section is for.
 
@@ -20,7 +23,9 @@ var (
 	// laterHeading matches the heading of work that is put off or ruled out.
 	laterHeading = regexp.MustCompile(headingStart + anyOf(excludedHeadings) + headingEnd +
 		`|[(\[]` + anyOf(laterWords) + `\b`)
-	nextHeading     = regexp.MustCompile(headingStart + anyOf(nextHeadings) + `\b`)
+	nextHeading = regexp.MustCompile(headingStart + anyOf(nextHeadings) + `\b`)
+	// mentionsWork matches a heading such as "Migration steps".
+	mentionsWork    = regexp.MustCompile(`(?i)\b` + anyOf(workHeadings, []string{"plan"}) + `\b`)
 	numberedHeading = regexp.MustCompile(`(?i)^\W*(` + anyOf(taskWords, groupWords) +
 		`[ \t]+\d|\d{1,3}([.):]|[ \t]+[—–-]))`)
 	checksHeading = regexp.MustCompile(closingHeading.String() + `|` + headingStart +
@@ -74,6 +79,9 @@ func (o *outline) isNote(it *item) bool {
 
 // isPutOff reports whether an item stands under a heading such as "Future work".
 func (o *outline) isPutOff(it *item) bool { return o.isUnder(it.section, laterHeading) }
+
+// labelOf returns what stands above an item's list, for a message.
+func (o *outline) labelOf(it *item) string { return cmp.Or(it.label, o.shortHeading(it.section)) }
 
 // shortHeading returns the start of a heading. It is asked for each item below it, and so must be cheap.
 func (o *outline) shortHeading(s *section) string { return clip(o.raw(s.heading)) }

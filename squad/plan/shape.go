@@ -93,14 +93,14 @@ func (r *reader) withoutNotes(o *outline, items []*item) []*item {
 	isAside := func(it *item) bool { return o.isNote(it) || o.isCriterion(it) || o.isPutOff(it) }
 	if i := slices.IndexFunc(others, func(it *item) bool { return !isAside(it) && !o.isCheck(it) }); i >= 0 {
 		r.guess(o.line(others[i].from), "the list under %q is read as steps, like that under %q; "+
-			"if it is not work, write it as paragraphs", others[i].label, work[0].label)
+			"if it is not work, write it as paragraphs", o.labelOf(others[i]), o.labelOf(work[0]))
 		return items
 	}
 	if !slices.ContainsFunc(others, isAside) || work[0].checkbox && len(others) > len(work) {
 		return items
 	}
 	r.warn(o.line(others[0].from), "lists such as that under %q are context; to make them steps, pass --unit item",
-		others[0].label)
+		o.labelOf(others[0]))
 	r.sharesOtherSections = true
 	return work
 }

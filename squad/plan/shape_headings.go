@@ -62,15 +62,16 @@ func (o *outline) headsAll(s *section) bool {
 }
 
 // tasksAmong returns the numbered sections that are not in another. Unless any number will do,
-// the word before it or the heading above it must say that the section is work.
+// the word before it, its status line or the heading above it must say that the section is work.
 func (o *outline) tasksAmong(sections []*section, anyNumber, inGroup bool) []task {
 	var tasks []task
 	for i := 0; i < len(sections); i++ {
 		s := sections[i]
 		word, id := numberOf(o.shortHeading(s))
 		isID := word != "" && strings.HasPrefix(id, strings.ToUpper(word))
+		isIntroduced := s.parent != nil && workHeading.MatchString(o.shortHeading(s.parent))
 		isWork := anyNumber || isOneOf(word, taskWords) || isOneOf(word, groupWords) || inGroup && isID ||
-			!inGroup && (isID || word == "") && s.parent != nil && workHeading.MatchString(o.shortHeading(s.parent))
+			!inGroup && (isID || word == "") && (isIntroduced || o.statusOf(s) != "")
 		if id == "" || !isWork || o.headsAll(s) || o.isCriteria(s) || o.isUnder(s, notesHeading) {
 			continue
 		}

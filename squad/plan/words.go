@@ -64,9 +64,9 @@ var (
 	// testHeadings start the heading of a list that says how to test the work beside it.
 	testHeadings = wordList("checkpoint, deliverable, deliverables, test, testing, tests, verify")
 	// notesHeadings are the headings of sections that are not work.
-	notesHeadings = wordList("alternatives, alternatives considered, assumptions, background, constraints, context, " +
-		"decisions, files to modify, goals, note, notes, open questions, overview, references, requirements, " +
-		"risks, summary, table of contents, tech stack")
+	notesHeadings = wordList("alternatives, alternatives considered, assumptions, background, benefits, constraints, " +
+		"context, current state, decisions, files to modify, goals, note, notes, open questions, overview, problem, " +
+		"references, requirements, risks, summary, table of contents, tech stack")
 	// excludedHeadings are the headings of notes that say what is not to be done.
 	excludedHeadings = wordList("future enhancements, future improvements, future work, non goals, non-goals, " +
 		"not in scope, out of scope, post-mvp")
@@ -83,8 +83,9 @@ var (
 		"итерация, фаза, этап, 阶段")
 	// vagueWords count the steps of a description as often as those of a plan.
 	vagueWords = wordList("part, stage, step")
-	// rankWords, in brackets, say how much a numbered section matters, and not how far it is.
-	rankWords = wordList("critical, high, important, low, medium, mvp, optional, priority, required")
+	// rankWords, in brackets, say how large or urgent a numbered section is, and not whether it is done.
+	rankWords = wordList("critical, day, days, high, hour, hours, important, low, medium, mvp, optional, priority, " +
+		"required, week, weeks")
 	// laterWords, in brackets, put a numbered section off.
 	laterWords = wordList("cancelled, deferred, future, later, out of scope, post-mvp, skipped")
 )
