@@ -100,7 +100,7 @@ func New(opts Options) (e *Executor, warnings []string, err error) {
 		return nil, nil, err
 	}
 	e.openPools(copies)
-	if err := e.workers.RemoveFormerCleanRoom(); err != nil {
+	if err := e.workers.Tidy(); err != nil {
 		warnings = append(warnings, err.Error())
 	}
 	if !e.runner.Contained() {

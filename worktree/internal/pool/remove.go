@@ -36,13 +36,7 @@ func (p *Pool) rescue(ctx context.Context, run string, number int) error {
 			return err
 		}
 		if l != nil {
-			defer l.Close()
-			s := p.slot(lease.Worktree, l)
-			if err := s.open(); err != nil {
-				return err
-			}
-			s.markIdle()
-			return s.save(0)
+			return p.saveWork(l)
 		}
 		select {
 		case <-ctx.Done():
@@ -50,6 +44,17 @@ func (p *Pool) rescue(ctx context.Context, run string, number int) error {
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
+}
+
+// saveWork saves what a dead process left in a slot, and gives its number up.
+func (p *Pool) saveWork(l *lease.Lease) error {
+	defer l.Close()
+	s := p.slot(lease.Worktree, l)
+	if err := s.open(); err != nil {
+		return err
+	}
+	s.markIdle()
+	return s.save(0)
 }
 
 // Remove deletes the slots that no process is using, after saving any work in them.
@@ -61,9 +66,17 @@ func (p *Pool) Remove() (removed int, err error) {
 	return removed + former, errors.Join(err, formerErr)
 }
 
-// RemoveFormerCleanRoom is Remove for the worktrees that no run will use again.
-func (p *Pool) RemoveFormerCleanRoom() error {
+// Tidy saves the work that any dead process has left, and removes the worktrees that
+// no run will use again. It waits for nobody.
+func (p *Pool) Tidy() error {
 	_, err := p.remove(formerCleanRoom, p.home.Numbers(formerCleanRoom, ""))
+	for _, number := range p.home.Numbers(lease.Worktree, ".assignment") {
+		l, lockErr := p.home.Try(number)
+		err = errors.Join(err, lockErr)
+		if l != nil {
+			err = errors.Join(err, p.saveWork(l))
+		}
+	}
 	return err
 }
 
