@@ -81,7 +81,7 @@ func TestTrust(t *testing.T) {
 				plan += fmt.Sprintf("- Step ´id: s%d´ ´accept: sleep 0.2; test -e s%[1]d´\n", step)
 			}
 			r.Ralph("run", r.Plan(plan), "--fleet", "--jobs=6", "--check-jobs=1").Want(0)
-			cleanRooms := strings.Count(r.Git("worktree", "list"), "/clean-")
+			cleanRooms := len(strings.Fields(r.Sh(`cd "$RALPH_HOME"/worktrees/*; echo clone-*/spare`)))
 			testkit.Equal(t, "whether there are one or two clean rooms", cleanRooms == 1 || cleanRooms == 2, true)
 		},
 		"only a worker that is there for it gets the clean room": func(t *testing.T, r *testkit.Repo) {
@@ -90,6 +90,15 @@ func TestTrust(t *testing.T) {
 			fleet.Worker("trusted", "--clean-room")
 			testkit.Equal(t, "where the check ran", checkedOn(r), "one trusted")
 			r.Ralph("evidence", "a").Want(0, "alone, on one", "merged, on trusted")
+		},
+		"a worker's clean room is a fresh clone": func(t *testing.T, r *testkit.Repo) {
+			r.Git("tag", "--annotate", "--message=One", "v1")
+			fleet := r.Fleet(server, "remote_clean_room = true")
+			fleet.Worker("one")
+			fleet.Worker("trusted", "--clean-room")
+			const gate = `test -d .git && echo ${PWD##*/} $(git branch --show-current) $(git describe --abbrev=0) >"$SCRATCH/$MACHINE"; true`
+			r.Ralph("run", r.Plan("- One ´run: touch a´"), "--fleet", "--gate", gate).Want(0)
+			testkit.Equal(t, "what the gate saw", r.Read(r.Note("trusted")), "repo main v1\n")
 		},
 		"secrets never travel": func(t *testing.T, r *testkit.Repo) {
 			r.Commit("Ignore", ".gitignore", ".env\n")

@@ -113,6 +113,9 @@ func (e *Executor) Begin(ctx context.Context, base string) error {
 	if err := e.exchange.Push(ctx, e.opts.Folder+"/base", base); err != nil {
 		return unavailable(noRemote(err))
 	}
+	if err := e.exchange.PushTags(ctx, tagsOf(e.opts.Folder), base); err != nil {
+		return unavailable(noRemote(err))
+	}
 	if _, err := e.identify(ctx); err != nil {
 		return unavailable(noRemote(err))
 	}

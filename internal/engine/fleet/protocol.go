@@ -68,6 +68,9 @@ func (t ticket) orderRef() string { return t.Folder + "/in/" + t.Order }
 
 func (t ticket) recordRef(id string) string { return t.Folder + "/out/" + t.Key + "/" + id }
 
+// tagsOf returns the folder of refs that holds the tags of a run's base.
+func tagsOf(folder string) string { return folder + "/tags" }
+
 // order is a job, with what a worker must know of its run.
 type order struct {
 	Settings work.Settings

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -34,7 +35,7 @@ type openRun struct {
 }
 
 // acquire returns the run of an order, if this machine has all that its job needs.
-func (r *openRuns) acquire(folder string, o order) (*openRun, error) {
+func (r *openRuns) acquire(ctx context.Context, folder string, o order) (*openRun, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	key := folder + string(encode(o.Settings))
@@ -43,7 +44,7 @@ func (r *openRuns) acquire(folder string, o order) (*openRun, error) {
 		// An idle run's worktrees are warm, and only closing it frees them.
 		r.closeIdle(0)
 		var err error
-		run, err = r.open(folder, o)
+		run, err = r.open(ctx, folder, o)
 		if err != nil {
 			return nil, err
 		}
@@ -69,13 +70,16 @@ func agentOf(job work.Job) string {
 	return ""
 }
 
-func (r *openRuns) open(folder string, o order) (*openRun, error) {
+func (r *openRuns) open(ctx context.Context, folder string, o order) (*openRun, error) {
 	w := r.worker
 	repo, err := w.repo.ForRun(o.Settings.Run)
 	if err != nil {
 		return nil, err
 	}
 	repo.Anonymize() // only the driver makes commits that land
+	if err := w.exchange.FetchTags(ctx, tagsOf(folder)); err != nil {
+		return nil, fmt.Errorf("it cannot use the git remote: %w", err)
+	}
 	if err := repo.CheckOutDetached(o.Base); err != nil {
 		return nil, err
 	}

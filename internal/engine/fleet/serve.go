@@ -116,7 +116,7 @@ func (j *servedJob) accept(kind Kind) (o order, run *openRun, err error) {
 	if !isOneJob || kindOf(job) != kind || !validID.MatchString(o.Base) {
 		return o, nil, fmt.Errorf("the order is not one of the %s jobs", kind)
 	}
-	run, err = j.runs.acquire(t.Folder, o)
+	run, err = j.runs.acquire(j.wanted, t.Folder, o)
 	return o, run, err
 }
 

@@ -148,6 +148,25 @@ func (x Exchange) Fetch(ctx context.Context, name string) error {
 	return x.fetch(ctx, gitcmd.Call{Options: []string{"-c", "fetch.fsckObjects=false"}}, ref+":"+ref)
 }
 
+// PushTags puts the tags of a commit's history into a folder of refs on the remote.
+func (x Exchange) PushTags(ctx context.Context, folder, commit string) error {
+	tags, err := x.repo.Git("for-each-ref", "--merged", commit, "--format=%(refname:lstrip=2)", "refs/tags")
+	if err != nil || tags == "" {
+		return err
+	}
+	var refspecs []string
+	for tag := range strings.SplitSeq(tags, "\n") {
+		refspecs = append(refspecs, "+refs/tags/"+tag+":"+exchangePrefix+folder+"/"+tag)
+	}
+	return x.pushAll(ctx, refspecs)
+}
+
+// FetchTags replaces this repository's tags with those that PushTags has put into a folder.
+func (x Exchange) FetchTags(ctx context.Context, folder string) error {
+	call := gitcmd.Call{Options: []string{"-c", "fetch.fsckObjects=false"}, Args: []string{"--prune"}}
+	return x.fetch(ctx, call, "+"+exchangePrefix+folder+"/*:refs/tags/*")
+}
+
 // FetchChecked gets the objects of a ref, if they pass git's checks, and makes no ref.
 //
 // A fetch that checks always leaves a pack, and a pack for each job would slow down
@@ -188,11 +207,13 @@ func (x Exchange) FetchChecked(ctx context.Context, name string) error {
 	return nil
 }
 
+// fetch makes a call whose Args are further flags of `git fetch`.
 func (x Exchange) fetch(ctx context.Context, call gitcmd.Call, refspec string) error {
-	call.Args = []string{
+	command := []string{
 		"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-write-commit-graph",
-		"--no-auto-maintenance", "--recurse-submodules=no", "--refmap=", "--", x.remote, refspec,
+		"--no-auto-maintenance", "--recurse-submodules=no", "--refmap=",
 	}
+	call.Args = slices.Concat(command, call.Args, []string{"--", x.remote, refspec})
 	_, err := x.call(ctx, call)
 	return err
 }
@@ -212,17 +233,21 @@ func (x Exchange) List(ctx context.Context, pattern string) (map[string]string, 
 
 // Remove deletes the remote's refs that match a glob.
 func (x Exchange) Remove(ctx context.Context, pattern string) error {
-	const perPush = 500
 	refs, err := x.List(ctx, pattern)
 	if err != nil {
 		return err
 	}
-	for names := range slices.Chunk(slices.Sorted(maps.Keys(refs)), perPush) {
-		args := []string{"--", x.remote}
-		for _, name := range names {
-			args = append(args, ":"+exchangePrefix+name)
-		}
-		if err := x.push(ctx, args...); err != nil {
+	var refspecs []string
+	for _, name := range slices.Sorted(maps.Keys(refs)) {
+		refspecs = append(refspecs, ":"+exchangePrefix+name)
+	}
+	return x.pushAll(ctx, refspecs)
+}
+
+func (x Exchange) pushAll(ctx context.Context, refspecs []string) error {
+	const perPush = 500
+	for some := range slices.Chunk(refspecs, perPush) {
+		if err := x.push(ctx, append([]string{"--", x.remote}, some...)...); err != nil {
 			return err
 		}
 	}
