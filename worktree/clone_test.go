@@ -130,7 +130,7 @@ func TestLaterSuitesSeeWhatTheGateMadeButNotItsEdits(t *testing.T) {
 	f.equal("set-ups", *setups, 1)
 }
 
-func TestOnlyChecksWithReuseShareASetup(t *testing.T) {
+func TestOnlyACheckWithReuseGetsAnEarlierSetup(t *testing.T) {
 	f := newFixture(t, seed)
 	defer f.catch()
 	room, setups := f.room(CloneSettings{}, "true")
@@ -139,10 +139,14 @@ func TestOnlyChecksWithReuseShareASetup(t *testing.T) {
 		commit string
 		reuse  bool
 		setups int
-	}{{f.base, false, 1}, {f.base, true, 2}, {f.base, true, 2}, {f.base, false, 3}, {f.base, true, 3}, {other, true, 4}} {
+	}{{f.base, false, 1}, {f.base, true, 2}, {f.base, true, 2}, {f.base, false, 3}, {f.base, true, 3}, {other, true, 4},
+		{f.base, false, 5}, {f.base, true, 5}, {f.base, true, 5}} {
 		c := f.clone(room, check.commit, check.reuse)
+		f.in(c, "test ! -e by-gate; test ! -e left; git diff --quiet; touch by-gate; echo gate >b")
+		c.Keep(t.Context(), c.Edited(t.Context()))
+		f.ok(c.Reset(t.Context()))
 		c.Mark()
-		f.in(c, "test ! -e left; touch left")
+		f.in(c, "test -e by-gate; touch left")
 		c.Release()
 		f.equal(fmt.Sprint("set-ups after check ", i), *setups, check.setups)
 	}

@@ -22,23 +22,18 @@ func (e *Executor) acquireRoom(ctx context.Context, job work.Check) (room, error
 		slot, err := e.acquire(ctx, job.Commit, job.PreferSlot)
 		return slotRoom{Slot: slot, commit: job.Commit}, err
 	}
-	// Without set-up there is nothing to share.
-	reuse := job.Reuse && len(e.opts.Setup) > 0
-	clone, err := e.cleanRoom.Acquire(ctx, job.Commit, reuse)
-	return cloneRoom{Clone: clone, reuse: reuse}, err
+	clone, err := e.cleanRoom.Acquire(ctx, job.Commit, job.Reuse)
+	return cloneRoom{clone}, err
 }
 
 // cloneRoom lets a suite see what set-up and the gate made, and never what an acceptance made.
-type cloneRoom struct {
-	*worktree.Clone
-	reuse bool
-}
+type cloneRoom struct{ *worktree.Clone }
 
 func (r cloneRoom) begin(ctx context.Context, suite work.Suite, moreFollow bool) error {
 	if err := r.Reset(ctx); err != nil {
 		return err
 	}
-	if r.reuse || moreFollow && !suite.IsGate {
+	if moreFollow && !suite.IsGate {
 		r.Mark()
 	}
 	return nil

@@ -12,8 +12,8 @@ type Check struct {
 	// CleanRoom runs them in a fresh clone.
 	CleanRoom  bool
 	PreferSlot int
-	// Reuse lets the check have a clone in which an earlier one with Reuse has set the
-	// same commit up, if that is still as set-up left it. No landing rests on such a check.
+	// Reuse lets the check have a clone in which an earlier one has set the same commit
+	// up, put back to how set-up left it. No landing rests on such a check.
 	Reuse bool `json:",omitempty"`
 	// Alone keeps every other check of the machine waiting.
 	Alone bool `json:",omitempty"`

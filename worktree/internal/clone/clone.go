@@ -27,7 +27,7 @@ type Clone struct {
 	commit  string
 	endTurn func()
 
-	// isSetUp is set once set-up has passed here, and reusable while only checks with reuse have run since.
+	// isSetUp is set once set-up has passed here, and reusable if that may serve a later check with reuse.
 	isSetUp, reusable bool
 	// setupFailed has the next clone do without the caches, which may be the cause.
 	setupFailed bool
@@ -37,8 +37,10 @@ type Clone struct {
 	// used is set when a command has run since the state that Reset goes back to.
 	used bool
 	// mark is that state, or nil if Mark has not recorded it.
-	mark  *rewind.Mark
-	watch rewind.Watch
+	mark *rewind.Mark
+	// setupMark is the state after set-up, while a reusable clone has gone on from there with Keep.
+	setupMark *rewind.Mark
+	watch     rewind.Watch
 	// watching is set once the watch has been started on the mark as it is.
 	watching bool
 }
@@ -66,12 +68,21 @@ func (c *Clone) Use() lease.Place {
 // Reset gets the clone ready for a suite. The first time, it makes the clone and runs set-up.
 // After that it goes back to the last Mark. Where it cannot, it makes a new clone.
 func (c *Clone) Reset(ctx context.Context) error {
+	err := c.reset(ctx)
+	if err == nil && c.reusable && c.setupMark == nil {
+		c.Mark()
+	}
+	return err
+}
+
+func (c *Clone) reset(ctx context.Context) error {
 	c.lease.EndCommand()
 	if c.isSetUp && (!c.used || c.putBack(ctx) == nil) {
 		c.used = false
 		return nil
 	}
 	c.isSetUp = false
+	c.returnToSetupMark()
 	c.dropMark()
 	if err := c.renew(ctx); err != nil {
 		return fmt.Errorf("clone the repository into %s: %w", c.base, err)
@@ -118,6 +129,16 @@ func (c *Clone) dropMark() {
 	c.mark.Close()
 	c.mark = nil
 	c.watching = false
+}
+
+// returnToSetupMark has the next Reset undo what Keep has kept.
+func (c *Clone) returnToSetupMark() {
+	if c.setupMark != nil {
+		c.dropMark()
+		c.mark = c.setupMark
+		c.setupMark = nil
+		c.used = true
+	}
 }
 
 func (c *Clone) isUntouched() bool { return c.watching && c.watch.Quiet() }
@@ -171,7 +192,11 @@ func (c *Clone) Edited(ctx context.Context) []string {
 // Keep lets later suites see what commands have made since Reset. It undoes their edits to
 // tracked files, given as Edited returned them, so that those suites check the commit.
 func (c *Clone) Keep(ctx context.Context, edited []string) {
-	c.reusable = false
+	if c.reusable && c.setupMark == nil {
+		c.setupMark = c.mark
+		c.mark = nil
+		c.reusable = c.setupMark != nil
+	}
 	c.dropMark()
 	for _, path := range edited {
 		if !c.files.Files.HasNoLinkAbove(path) || disk.RemoveAll(filepath.Join(c.Dir(), path)) != nil {
@@ -192,9 +217,10 @@ func (c *Clone) settle() {
 // Release ends the lease.
 func (c *Clone) Release() {
 	c.lease.EndCommand()
+	c.returnToSetupMark()
 	if !c.reusable {
 		c.dropMark()
-	} else if c.isSetUp && c.pool.settings.RunSetup != nil {
+	} else if c.isSetUp {
 		c.pool.worthKeeping.Store(c)
 	}
 	endTurn := c.endTurn

@@ -52,6 +52,8 @@ type Pool struct {
 	swept sync.Once
 	// turns holds, by commit, a channel that is full while a check reuses a clone of it.
 	turns sync.Map
+	// reuseIsWanted is set by the first check with reuse. From then on, each clone records what set-up made.
+	reuseIsWanted atomic.Bool
 	// worthKeeping is the latest clone whose set-up may serve again.
 	worthKeeping atomic.Pointer[Clone]
 }
@@ -78,13 +80,15 @@ func (p *Pool) clone(l *lease.Lease) *Clone {
 }
 
 // Acquire leases a clone for a commit. Call Reset next. With reuse, it may be one in which
-// an earlier check with reuse has set that commit up.
+// an earlier check has set that commit up, put back to how set-up left it.
 func (p *Pool) Acquire(ctx context.Context, commit string, reuse bool) (*Clone, error) {
 	p.swept.Do(func() {
 		_, _ = p.remove(false) // what stays is in nobody's way, and `clean` reports it
 	})
 	endTurn := func() {}
-	if reuse && p.settings.RunSetup != nil {
+	reuse = reuse && p.settings.RunSetup != nil // without set-up there is nothing to share
+	if reuse {
+		p.reuseIsWanted.Store(true)
 		endTurn = p.awaitTurn(ctx, commit)
 	}
 	isReusable := func(c *Clone) bool { return reuse && c.reusable && c.isSetUp && c.commit == commit }
@@ -105,7 +109,7 @@ func (p *Pool) Acquire(ctx context.Context, commit string, reuse bool) (*Clone, 
 	defer filled()
 	c.isSetUp = isReusable(c)
 	c.commit = commit
-	c.reusable = reuse
+	c.reusable = p.reuseIsWanted.Load()
 	c.endTurn = endTurn
 	if err := c.open(ctx); err != nil {
 		c.Release()
