@@ -31,6 +31,8 @@ type Status struct {
 	Flakes []Flake `json:"flakes"`
 	// KnownFailures holds the tests that failed on Base and were excused.
 	KnownFailures []KnownFailure `json:"known_failures,omitempty"`
+	// TrustedCaches is set if the clean room was warm, so that a fresh clone may still fail.
+	TrustedCaches bool `json:"trusted_caches,omitempty"`
 	// PullRequest is the URL of the pull request that holds the run's work, if any.
 	PullRequest string `json:"pull_request,omitempty"`
 	// UpToDate is set by Run when this earlier run had done all of the plan.
@@ -239,6 +241,9 @@ func (s *Squad) outline(run store.Run) (*Status, error) {
 		Started:   run.Created,
 		Ended:     run.Ended,
 		Steps:     make([]StepStatus, len(tasks)),
+	}
+	if cfg, err := stored.Config(run); err == nil { // a run with unreadable settings is still shown
+		status.TrustedCaches = cfg.TrustsCaches()
 	}
 	if run.State == store.RunStarting {
 		describeStart(status, live)

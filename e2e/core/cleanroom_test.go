@@ -49,8 +49,9 @@ func TestAWarmCleanRoomKeepsItsCachesAndAColdOneDoesNot(t *testing.T) {
 	for room, builds := range map[string]int{"warm": 1, "cold": 4} {
 		r := testkit.New(t, ".gitignore", "build/\n", "source", "")
 		r.Config(fmt.Sprintf("clean_room = %q\ncache = [\"build\"]", room))
-		r.Ralph("run", "--gate", "test -d build || { mkdir build; echo >>$SCRATCH/builds; }",
+		result := r.Ralph("run", "--gate", "test -d build || { mkdir build; echo >>$SCRATCH/builds; }",
 			r.Plan(strings.Repeat("1. Edit ´run: echo >>source´\n", 3))).Want(0, "3 landed")
+		testkit.Equal(t, "whether the summary speaks of trust", strings.Contains(result.Stdout, "caches were trusted"), room == "warm")
 		testkit.Equal(t, "builds from nothing when "+room, r.Count("builds"), builds)
 	}
 }

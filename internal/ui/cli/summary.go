@@ -151,6 +151,9 @@ func (s summary) writeProof(out *strings.Builder) {
 	if proofs := report.Proofs(s.Steps); proofs != "" {
 		fmt.Fprintln(out, proofs)
 	}
+	if s.TrustedCaches {
+		fmt.Fprintln(out, report.TrustedCaches)
+	}
 	if len(s.Providers) > 1 {
 		fmt.Fprintf(out, "Providers: %s.\n", strings.Join(report.Providers(s.Status), "; "))
 	}

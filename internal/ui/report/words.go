@@ -115,3 +115,6 @@ func checkEnding(exitCode int, timedOut bool) string {
 	}
 	return "passed"
 }
+
+// TrustedCaches says what the passes of a run with a warm clean room rest on.
+const TrustedCaches = "The clean room was warm: its caches were trusted, and a fresh clone was not checked."
