@@ -13,8 +13,10 @@ var (
 	namedTask = regexp.MustCompile(`(?i)(?:(?:^|\PL)` + anyOf(taskWords, groupWords) + ` |^\|[ *]*)(\d[\d.]*)\b`)
 	// finalRemark captures a few words in brackets at the end of a heading.
 	finalRemark = regexp.MustCompile(`[(（\[](\pL+(?: \pL+){0,2})[)）\]]\**$`)
-	rankRemark  = regexp.MustCompile(`(?i)\b` + anyOf(rankWords) + `\b`)
-	anyHeading  = regexp.MustCompile(`(?m)^#{2,4} (.+)`)
+	// doneRemark captures a remark that starts as a mark of done does, and goes on.
+	doneRemark = regexp.MustCompile(`(?i)[(\[—–-] *((?:done|completed)\b.*)`)
+	rankRemark = regexp.MustCompile(`(?i)\b` + anyOf(rankWords) + `\b`)
+	anyHeading = regexp.MustCompile(`(?m)^#{2,4} (.+)`)
 )
 
 // guessOfSeries names a numbered section that the plan's checkboxes do not do justice.
@@ -49,7 +51,7 @@ func (r *reader) guessOfSeries(o *outline, tasks []task, work []*item) {
 		case !done && len(boxes) == 0:
 			r.guess(o.line(t.from), "%q has no checkbox of work, so no agent would do it"+fix,
 				o.shortHeading(t.section))
-		case done && len(boxes) > 0 && !slices.ContainsFunc(boxes, func(it *item) bool { return it.done }):
+		case done && len(boxes) > 0 && !slices.ContainsFunc(boxes, isTicked):
 			r.guess(o.line(t.from), "%q is marked done, but its checkboxes would run"+fix, o.shortHeading(t.section))
 		default:
 			continue
@@ -123,12 +125,27 @@ func (r *reader) guessOfStatuses(o *outline, tasks []task) {
 		if n := shared[remarks[i]]; status == "" && n > 1 && n < len(tasks) {
 			status = remarks[i]
 		}
+		if match := doneRemark.FindStringSubmatch(o.raw(t.heading)); status == "" && match != nil {
+			status = match[1]
+		}
 		// A template leaves a menu such as "Open | Done".
 		isOpen := notDoneMark.MatchString(status) || strings.Contains(status, "|")
-		if _, known := isDone(status); !known && !isOpen && !o.isMarkedDone(t.section) {
+		if done, known := isDone(status); (done || !known && !isOpen) && !o.isMarkedDone(t.section) {
 			r.guess(o.line(t.from), "task %s is marked %q and would run; if it is done, put [x] in its heading",
 				t.id, clip(status))
 			return
+		}
+	}
+}
+
+// guessOfOpenWork names a task that is marked done, although only some of its work is ticked.
+func (r *reader) guessOfOpenWork(o *outline, tasks []task) {
+	for _, t := range tasks {
+		work := slices.DeleteFunc(outerCheckboxes(itemsOf(o.subtree(t.section))), o.isCheck)
+		open := slices.IndexFunc(work, isOpen)
+		if open >= 0 && slices.ContainsFunc(work, isTicked) && o.isMarkedDone(t.section) {
+			r.guess(o.line(work[open].from), "task %s is marked done, so no agent would do this checkbox; "+
+				"tick it, or take the mark away", t.id)
 		}
 	}
 }
@@ -155,7 +172,7 @@ func (r *reader) guessOfFencedTasks(o *outline, tasks []task) {
 func (r *reader) guessOfProgress(o *outline, sources []*stepSource) {
 	isOpen := map[string]bool{}
 	for _, src := range sources {
-		isOpen[src.id] = !src.done && src.item == nil
+		isOpen[src.id] = !src.done
 	}
 	// Look between the steps, and at the first line of each fence, where a prompt has its title.
 	var lines []int

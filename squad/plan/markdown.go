@@ -63,7 +63,6 @@ func (r *reader) readSections(o *outline) error {
 	}
 	if slices.Contains([]Format{FormatRalph, FormatHeadings, FormatTable}, r.format) && !o.isOurs() {
 		r.guessOfOtherWork(o, sources)
-		r.guessOfProgress(o, sources)
 		r.guessOfFinishedPlan(o, sources)
 	}
 	if err := r.buildSteps(o, sources); err != nil {

@@ -178,7 +178,9 @@ func (r *reader) warnFirst(line int, format string, args ...any) {
 // guess warns that the plan has another plausible reading, or that text which looks like steps is lost.
 func (r *reader) guess(line int, format string, args ...any) {
 	r.warnFirst(line, format, args...)
-	if !r.settled && len(r.guesses) < maxWarnings {
+	// One doubt is enough for a line.
+	isOfLine := func(guess string) bool { return strings.HasPrefix(guess, fmt.Sprintf("line %d:", line)) }
+	if !r.settled && len(r.guesses) < maxWarnings && !slices.ContainsFunc(r.guesses, isOfLine) {
 		r.guesses = append(r.guesses, r.warnings[0])
 	}
 }

@@ -37,6 +37,8 @@ func (r *reader) detectShape(o *outline, boxes []*item) Format {
 	work := slices.DeleteFunc(slices.Clone(boxes), func(it *item) bool { return o.isCheck(it) || o.isPutOff(it) })
 	switch {
 	case o.isOurs():
+	case len(work) > 0 && rows == 0 && o.outgrowsCheckboxes(tasks, work):
+		return FormatHeadings
 	case len(work) > 0:
 		if rows > len(work) {
 			r.guess(o.line(tables[0].from), "the checkboxes are the steps, and the rows of this table are not; "+
@@ -49,6 +51,19 @@ func (r *reader) detectShape(o *outline, boxes []*item) Format {
 		return FormatHeadings
 	}
 	return FormatRalph
+}
+
+// outgrowsCheckboxes reports whether a series holds all the checkboxes of work, and several open tasks that have none.
+func (o *outline) outgrowsCheckboxes(tasks []task, work []*item) bool {
+	held, bare := 0, 0
+	for _, t := range tasks {
+		boxes := slices.DeleteFunc(outerCheckboxes(itemsOf(o.subtree(t.section))), o.isCheck)
+		held += len(boxes)
+		if len(boxes) == 0 && !o.isMarkedDone(t.section) {
+			bare++
+		}
+	}
+	return bare > 1 && held == len(work)
 }
 
 // areGroupsOfItems reports whether numbered headings only group the plan's lists, as in our own format.

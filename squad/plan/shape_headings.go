@@ -16,7 +16,7 @@ var (
 	finalHeading = regexp.MustCompile(headingStart + `final (` + anyOf(taskWords, groupWords) + `)( *)()(?:$|[:(—–-])`)
 	doneMark     = regexp.MustCompile(`[✅✔✓☑]|\[[xX]\]|\b(DONE|COMPLETED?)\W*$|[(\[—–-] *(?i:done|completed?)\W*$`)
 	notDoneMark  = regexp.MustCompile(`(?i)\b(partial(ly)?|mostly|in progress|not (yet )?(done|complete))`)
-	statusLine   = regexp.MustCompile(`(?im)^[-*> ]*status[* ]*:[* ]*(.+)`)
+	statusLine   = regexp.MustCompile(`(?im)^[-*> ]*(?:status|estado|статус|状态)[* ]*[:：][* ]*(.+)`)
 )
 
 func saysDone(text string) bool { return doneMark.MatchString(text) && !notDoneMark.MatchString(text) }
@@ -62,8 +62,15 @@ func (o *outline) headsAll(s *section) bool {
 }
 
 // tasksAmong returns the numbered sections that are not in another. Unless any number will do,
-// the word before it, its status line or the heading above it must say that the section is work.
+// the word before it, a status line or the heading above it must say that the section is work.
 func (o *outline) tasksAmong(sections []*section, anyNumber, inGroup bool) []task {
+	// tracked holds the sections in which some numbered one has a status line.
+	tracked := map[*section]bool{}
+	for _, s := range sections {
+		if !inGroup && o.isNumbered(s) && o.statusOf(s) != "" {
+			tracked[s.parent] = true
+		}
+	}
 	var tasks []task
 	for i := 0; i < len(sections); i++ {
 		s := sections[i]
@@ -71,7 +78,7 @@ func (o *outline) tasksAmong(sections []*section, anyNumber, inGroup bool) []tas
 		isID := word != "" && strings.HasPrefix(id, strings.ToUpper(word))
 		isIntroduced := s.parent != nil && workHeading.MatchString(o.shortHeading(s.parent))
 		isWork := anyNumber || isOneOf(word, taskWords) || isOneOf(word, groupWords) || inGroup && isID ||
-			!inGroup && (isID || word == "") && (isIntroduced || o.statusOf(s) != "")
+			!inGroup && (isID || word == "") && (isIntroduced || tracked[s.parent])
 		if id == "" || !isWork || o.headsAll(s) || o.isCriteria(s) || o.isUnder(s, notesHeading) {
 			continue
 		}
@@ -136,7 +143,6 @@ func (r *reader) headingSteps(o *outline) []*stepSource {
 			"if it does, take one series out", clip(o.headingOf(rival)))
 	}
 	r.guessOfDescription(o, tasks)
-	r.guessOfStatuses(o, tasks)
 	r.sharesOtherSections = true
 	qualifyRepeatedIDs(o, tasks)
 	return r.sectionSteps(o, tasks, func(t task, s *section) bool {
@@ -174,21 +180,26 @@ func (r *reader) sectionSteps(o *outline, tasks []task, ends func(task, *section
 			sections = sections[:1+end]
 		}
 		own := sections[:min(len(sections), len(o.subtree(t.section)))]
-		isTicked := slices.ContainsFunc(flatten(itemsOf(own)), func(it *item) bool { return it.done })
+		hasTicks := slices.ContainsFunc(flatten(itemsOf(own)), isTicked)
 		sources = append(sources, &stepSource{
 			span:    span{t.heading.from + t.prefix, sections[len(sections)-1].to},
 			section: t.section,
 			id:      t.id,
-			done:    o.isMarkedDone(t.section) || isTicked && !slices.ContainsFunc(flatten(itemsOf(sections)), isOpen),
+			done:    o.isMarkedDone(t.section) || hasTicks && !slices.ContainsFunc(flatten(itemsOf(sections)), isOpen),
 			group:   t.parent.from,
 		})
 	}
 	r.reopenLastTask(o, sources)
 	r.guessOfFencedTasks(o, tasks)
+	r.guessOfStatuses(o, tasks)
+	r.guessOfOpenWork(o, tasks)
+	r.guessOfProgress(o, sources)
 	return sources
 }
 
 func isOpen(it *item) bool { return it.checkbox && !it.done }
+
+func isTicked(it *item) bool { return it.done }
 
 // isMarkedDone reports whether a section's heading or status line says that it is done, or that of its group.
 func (o *outline) isMarkedDone(s *section) bool {

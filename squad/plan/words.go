@@ -55,12 +55,12 @@ var (
 var (
 	// criteriaHeadings start the heading of a list that says when the work is finished.
 	criteriaHeadings = wordList("acceptance criteria, completion criteria, definition of done, dod, done criteria, " +
-		"done when, exit criteria, self review, self-review, success criteria, success metrics")
+		"done when, exit criteria, pass criteria, self review, self-review, success criteria, success metrics")
 	// closingHeadings start the heading of a list that may say so too, or may be work.
 	closingHeadings = wordList("acceptance, checklist, checks, gates, post completion, post-completion, review, " +
 		"sign off, sign-off, signoff, validation, verification")
 	// closingAdjectives may come before either.
-	closingAdjectives = wordList("automated, final, manual, quality")
+	closingAdjectives = wordList("automated, deployment, final, manual, quality, release")
 	// testHeadings start the heading of a list that says how to test the work beside it.
 	testHeadings = wordList("checkpoint, deliverable, deliverables, test, testing, tests, verify")
 	// notesHeadings are the headings of sections that are not work.
