@@ -305,7 +305,7 @@ var projects = map[string]project{
 		named: "Cargo.toml",
 	},
 	"CMake, with tests behind an option": {
-		files: []string{"CMakeLists.txt", "include(CTest)\noption(GPU \"\" OFF)\nif (GPU)\nadd_test(a a)\nendif()"},
+		files: []string{"CMakeLists.txt", "include(CTest)\noption(GPU \"\" OFF)\nif (GPU)\nif(A)\nendif()\nadd_test(a a)\nendif()"},
 		gate:  "cmake -S . -B build; cmake --build build; ctest --test-dir build --output-on-failure",
 		cache: "build",
 		named: "CMakeLists.txt",

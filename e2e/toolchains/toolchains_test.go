@@ -24,6 +24,8 @@ type toolchain struct {
 	tool string
 	// probe is a script that fails if the tool cannot be used here.
 	probe string
+	// needs holds programs of the machine that an installed tool calls.
+	needs []string
 	// fixture is a folder of testdata. It holds the project, and a script for each step.
 	fixture string
 	env     []string
@@ -35,6 +37,10 @@ type toolchain struct {
 	changed string
 	// bad names the steps after which a fresh clone would fail.
 	bad []string
+	// tries has `doctor --try` run too, which must see that tests ran.
+	tries bool
+	// isSlow spares a failed check its retries.
+	isSlow bool
 }
 
 var nodeSteps = []string{"undeclared", "removed", "copied"}
@@ -127,6 +133,89 @@ var toolchains = []toolchain{
 		changed: "greeting.c",
 		bad:     []string{"backdated", "removed"},
 	},
+	{
+		name:    "dotnet",
+		tool:    "dotnet",
+		probe:   "dotnet --version",
+		fixture: "dotnet",
+		isSlow:  true,
+		env: []string{
+			"DOTNET_CLI_TELEMETRY_OPTOUT=1", "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1",
+			"DOTNET_GENERATE_ASPNET_CERTIFICATE=false", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1",
+		},
+		changed: "src/Column.cs",
+		bad:     []string{"broken"},
+	},
+	{
+		name: "maven",
+		// Debian's packages fill the only repository that the project uses.
+		probe: "command -v mvn javac; cd /usr/share/maven-repo; ls junit/junit/4.x; cd org/apache/maven/plugins; " +
+			"ls maven-compiler-plugin maven-jar-plugin maven-resources-plugin maven-surefire-plugin",
+		fixture: "maven",
+		isSlow:  true,
+		changed: "src/main/java/Column.java",
+		bad:     []string{"broken"},
+	},
+	{
+		name:    "elixir",
+		tool:    "elixir",
+		probe:   "command -v mix",
+		fixture: "elixir",
+		isSlow:  true,
+		env:     []string{"ELIXIR_ERL_OPTIONS=+fnu +sbwt none +sbwtdcpu none +sbwtdio none", "HEX_OFFLINE=1"},
+		changed: "lib/column.ex",
+		bad:     []string{"broken"},
+	},
+	{
+		name:    "ruby",
+		tool:    "ruby",
+		probe:   "bundle --version",
+		fixture: "ruby",
+		changed: "lib/greeter.rb",
+		bad:     []string{"broken"},
+	},
+	{
+		name:    "php",
+		probe:   "command -v composer; phpunit --version",
+		fixture: "php",
+		env:     []string{"COMPOSER_DISABLE_NETWORK=1"},
+		changed: "src/greet.php",
+		bad:     []string{"broken"},
+		tries:   true,
+	},
+	{
+		name:    "cmake",
+		tool:    "cmake",
+		probe:   "cmake --version",
+		needs:   []string{"make", "cc"},
+		fixture: "cmake",
+		changed: "greet.c",
+		bad:     []string{"broken"},
+		tries:   true,
+	},
+	{
+		name:    "deno",
+		tool:    "deno",
+		probe:   "deno --version",
+		fixture: "deno",
+		env:     []string{"DENO_NO_UPDATE_CHECK=1"},
+		changed: "greet.ts",
+		bad:     []string{"broken"},
+		tries:   true,
+	},
+	{
+		name:    "two projects",
+		probe:   "go version; npm --version",
+		fixture: "two",
+		env: []string{
+			"GOCACHE=" + os.Getenv("GOCACHE"), "GOFLAGS=-vet=off", "GOTOOLCHAIN=local", "npm_config_offline=true",
+		},
+		// A go.mod in testdata would keep the fixture out of this module.
+		prepare: `printf 'module backend\n\ngo 1.21\n' >backend/go.mod`,
+		changed: "backend/greet.go frontend/greet.js",
+		bad:     []string{"backend", "frontend"},
+		tries:   true,
+	},
 }
 
 func pnpm(name string) toolchain {
@@ -162,11 +251,20 @@ func TestOnlyTheGoodStepLands(t *testing.T) {
 			r.Agent("agent", agent)
 			r.Config(`provider = "agent"`)
 			doctor := r.Ralph("doctor").Want(0)
+			if tc.tries {
+				if tried := r.Ralph("doctor", "--try").Want(0, "` ran tests"); strings.Contains(tried.Stdout, "ran no test") {
+					t.Errorf("doctor misses some tests:\n%s", tried.Stdout)
+				}
+			}
 			base := r.Git("rev-parse", "HEAD")
 
 			plan, steps := tc.writePlan(r)
 			// The checks alone must stop the bad steps, so none is held for a doubt.
-			result := r.Ralph("run", plan, "--json", "--attempts=1", "--on-doubt=warn")
+			args := []string{"run", plan, "--json", "--attempts=1", "--on-doubt=warn"}
+			if tc.isSlow {
+				args = append(args, "--check-retries=0")
+			}
+			result := r.Ralph(args...)
 
 			for _, step := range steps {
 				if !r.Exists(r.Note(step + ".done")) {
@@ -191,9 +289,15 @@ func (tc toolchain) useTool(r *testkit.Repo) {
 	// Gradle, and Yarn 1 as root, do not follow HOME, and would use the machine's own caches.
 	home := r.Sh(`echo "$HOME"`)
 	r.Env = append(r.Env, "GRADLE_USER_HOME="+home+"/.gradle", "XDG_CACHE_HOME="+home+"/.cache")
+	for _, program := range tc.needs {
+		if _, err := exec.LookPath(program); err != nil {
+			r.T.Skipf("%s is not installed", program)
+		}
+	}
 	if tc.tool != "" {
-		bin := filepath.Join(os.Getenv("RALPH_TOOLCHAINS_BIN"), tc.tool)
-		if !r.Exists(bin) {
+		// Elixir's scripts do not find their files through a link.
+		bin, err := filepath.EvalSymlinks(filepath.Join(os.Getenv("RALPH_TOOLCHAINS_BIN"), tc.tool))
+		if err != nil {
 			r.T.Skipf("%s is not installed", tc.tool)
 		}
 		r.Env = append(r.Env, "PATH="+bin+":"+os.Getenv("PATH"))

@@ -14,7 +14,7 @@ import (
 	"github.com/ralph-squad/ralph/internal/base/text"
 )
 
-// This file has what the table cannot say of Go, Rust, CMake and make.
+// This file has what the table cannot say of Go, Rust and make.
 
 func refineGo(f folder, r *recipe) {
 	// A module that only pins the versions of tools has no package, and `go test` fails there.
@@ -79,59 +79,6 @@ func cargoWorkspace(f folder) *struct{ Exclude []string } {
 func isCargoMember(outer, inner folder) bool {
 	workspace := cargoWorkspace(outer)
 	return workspace != nil && cargoWorkspace(inner) == nil && !glob.Match(workspace.Exclude, outer.pathTo(inner))
-}
-
-const cmakeFiles = "**/{CMakeLists.txt,*.cmake}"
-
-// cmakeTestOption matches a switch that builds the tests, such as FOO_BUILD_TESTS.
-var cmakeTestOption = regexp.MustCompile(
-	`(?i:option)\s*\(\s*((?:[A-Za-z0-9]+_)?(?:(?:BUILD|ENABLE|WITH)_)?(?:UNIT_?)?TEST(?:S|ING)?)\s`)
-
-func refineCMake(f folder, r *recipe) {
-	if !f.isTop() && !f.holds("CMakeLists.txt", `(?i)\bproject\s*\(`) {
-		return
-	}
-	build := "build"
-	if f.has("{build,build/**}") {
-		build = "cmake-build"
-	}
-	configure := "cmake -S . -B " + build
-	for _, option := range cmakeTestOption.FindAllStringSubmatch(f.read("CMakeLists.txt"), -1) {
-		configure += " -D" + option[1] + "=ON"
-	}
-	r.cache = []string{build}
-	r.gate = []string{configure, "cmake --build " + build}
-	if f.holds(cmakeFiles, `(?i)\benable_testing\s*\(|\binclude\s*\(\s*CTest\b`) {
-		r.gate = append(r.gate, "ctest --test-dir "+build+" --output-on-failure")
-		if off := cmakeOptionsThatHideTests(f, configure); len(off) > 0 {
-			r.gap = "some tests are built only with " + text.List(off, 5)
-		}
-	} else {
-		r.isLastResort = true // as when it builds an extension of Python or Node
-	}
-}
-
-var cmakeOptionOff = regexp.MustCompile(`(?i)\boption\s*\(\s*(\w+)\s+"[^"]*"(\s+OFF)?\s*\)`)
-
-// cmakeOptionsThatHideTests returns the options that configure leaves off, and that an add_test depends on.
-// They may need hardware or libraries, so none is turned on.
-func cmakeOptionsThatHideTests(f folder, configure string) []string {
-	all := f.read(cmakeFiles)
-	var off []string
-	for _, option := range cmakeOptionOff.FindAllStringSubmatch(f.read("CMakeLists.txt"), -1) {
-		name := option[1]
-		block := regexp.MustCompile(`(?is)\bif\s*\(\s*` + name + `\s*\)(.*?)\bendif\s*\(`)
-		addsTest := func(match []string) bool { return strings.Contains(strings.ToLower(match[1]), "add_test") }
-		isOn := strings.Contains(configure, "-D"+name+"=")
-		if !isOn && slices.ContainsFunc(block.FindAllStringSubmatch(all, -1), addsTest) {
-			off = append(off, name)
-		}
-	}
-	return off
-}
-
-func isCMakeMember(outer, inner folder) bool {
-	return !inner.holds("CMakeLists.txt", `(?i)\bproject\s*\(`) || outer.lists("CMakeLists.txt", inner)
 }
 
 var makeRule = regexp.MustCompile(`(?m)^([a-z][a-z -]*)::?([^=:\n][^\n]*)?$`)

@@ -1,0 +1,1 @@
+echo 'const char *farewell(void) { return "bye"; }' >>greet.c

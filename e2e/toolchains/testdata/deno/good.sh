@@ -1,0 +1,1 @@
+echo 'export const farewell = () => "bye";' >>greet.ts

@@ -1,0 +1,2 @@
+# Still builds, but fails the test.
+sed -i s/hello/bye/ src/Greeter.cs

@@ -1,0 +1,1 @@
+echo 'class Column {}' >src/Column.cs

@@ -1,0 +1,4 @@
+static class Greeter
+{
+    public static string Greet() => "hello";
+}

@@ -1,0 +1,1 @@
+return Greeter.Greet() == "hello" ? 0 : 1;

@@ -1,0 +1,2 @@
+# Still builds, but fails the test.
+sed -i s/hello/bye/ lib/greeter.ex

@@ -1,0 +1,1 @@
+echo 'defmodule Column, do: nil' >lib/column.ex

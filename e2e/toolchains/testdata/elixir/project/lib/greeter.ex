@@ -1,0 +1,3 @@
+defmodule Greeter do
+  def greet, do: "hello"
+end

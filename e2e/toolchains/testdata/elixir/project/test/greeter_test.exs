@@ -1,0 +1,5 @@
+defmodule GreeterTest do
+  use ExUnit.Case
+
+  test "greets", do: assert(Greeter.greet() == "hello")
+end

@@ -1,0 +1,1 @@
+echo 'function farewell() { return "bye"; }' >>src/greet.php

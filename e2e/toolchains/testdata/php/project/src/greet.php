@@ -1,0 +1,3 @@
+<?php
+
+function greet() { return "hello"; }

@@ -1,0 +1,6 @@
+<?php
+
+class GreetTest extends PHPUnit\Framework\TestCase
+{
+    public function testGreet() { $this->assertSame("hello", greet()); }
+}

@@ -1,0 +1,1 @@
+echo 'def farewell = "bye"' >>lib/greeter.rb

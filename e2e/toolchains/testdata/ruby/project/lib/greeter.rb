@@ -1,0 +1,3 @@
+require "shout"
+
+def greet = shout("hello")

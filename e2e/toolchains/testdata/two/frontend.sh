@@ -1,0 +1,1 @@
+sed -i s/hello/bye/ frontend/greet.js

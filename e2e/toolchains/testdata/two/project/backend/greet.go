@@ -1,0 +1,3 @@
+package backend
+
+func Greet() string { return "hello" }

@@ -1,0 +1,9 @@
+package backend
+
+import "testing"
+
+func TestGreet(t *testing.T) {
+	if Greet() != "hello" {
+		t.Error(Greet())
+	}
+}

@@ -1,0 +1,1 @@
+require("node:test")("greet", () => require("assert").equal(require("./greet").greet(), "hello"));
