@@ -170,6 +170,15 @@ var projects = map[string]project{
 		files: []string{"settings.gradle.kts", "", "gradlew", "#!/bin/sh"},
 		gate:  "./gradlew build --continue --no-build-cache --console=plain",
 	},
+	"Gradle builds within each other": {
+		files: []string{
+			"settings.gradle", `includeBuild("logic")`, "logic/settings.gradle", "", "app/build.gradle", "",
+			"tool/settings.gradle", "", "native/Makefile", "test:",
+		},
+		gate: "gradle build --continue --no-build-cache --console=plain; " +
+			"cd tool && gradle build --continue --no-build-cache --console=plain",
+		named: "native/Makefile",
+	},
 	"Maven": {
 		files: []string{"pom.xml", "", "Makefile", "test:"},
 		gate:  "mvn --batch-mode --fail-at-end verify",

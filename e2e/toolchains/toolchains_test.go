@@ -198,6 +198,7 @@ var toolchains = []toolchain{
 		tool:    "deno",
 		probe:   "deno --version",
 		fixture: "deno",
+		isSlow:  true,
 		env:     []string{"DENO_NO_UPDATE_CHECK=1"},
 		changed: "greet.ts",
 		bad:     []string{"broken"},

@@ -173,7 +173,7 @@ var ecosystems = []ecosystem{
 			{file: "gradlew", run: "./gradlew" + gradleBuild},
 			{run: "gradle" + gradleBuild},
 		}},
-		hasMember: func(_, inner folder) bool { return !inner.has("gradlew") },
+		hasMember: isGradleMember,
 	},
 	{
 		name:     "Maven",

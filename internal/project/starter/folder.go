@@ -57,6 +57,12 @@ func (f folder) pathTo(inner folder) string { return strings.TrimPrefix(inner.di
 func (f folder) find(pattern string) []string {
 	all := f.files.Paths()
 	prefix := f.prefix()
+	if !strings.ContainsAny(pattern, "*{[?") {
+		if _, exists := slices.BinarySearch(all, prefix+pattern); exists {
+			return []string{pattern}
+		}
+		return nil
+	}
 	first, _ := slices.BinarySearch(all, prefix)
 	reachesDown := strings.Contains(pattern, "/")
 	var found []string

@@ -14,7 +14,7 @@ import (
 	"github.com/ralph-squad/ralph/internal/base/text"
 )
 
-// This file has what the table cannot say of Go, Rust and make.
+// This file has what the table cannot say of Go, Rust, Gradle and make.
 
 func refineGo(f folder, r *recipe) {
 	// A module that only pins the versions of tools has no package, and `go test` fails there.
@@ -79,6 +79,13 @@ func cargoWorkspace(f folder) *struct{ Exclude []string } {
 func isCargoMember(outer, inner folder) bool {
 	workspace := cargoWorkspace(outer)
 	return workspace != nil && cargoWorkspace(inner) == nil && !glob.Match(workspace.Exclude, outer.pathTo(inner))
+}
+
+// isGradleMember is false of a build of its own, unless the outer one includes that.
+func isGradleMember(outer, inner folder) bool {
+	const settings = "settings.gradle{,.kts}"
+	isIncluded := path.Base(inner.dir) == "buildSrc" || outer.lists(settings, inner)
+	return isIncluded || !inner.has("gradlew") && !inner.has(settings)
 }
 
 var makeRule = regexp.MustCompile(`(?m)^([a-z][a-z -]*)::?([^=:\n][^\n]*)?$`)

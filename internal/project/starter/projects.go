@@ -20,6 +20,8 @@ type project struct {
 	whole *project
 	// isAside says that its folder's name keeps it out of the gate.
 	isAside bool
+	// gaveWay says that the gate of the project around it is used instead.
+	gaveWay bool
 }
 
 // A guess by name only keeps a project out of the gate, and the user is told of each.
@@ -105,7 +107,8 @@ func (f folder) lists(pattern string, inner folder) bool {
 func (p *project) giveWay(all []*project) {
 	for _, other := range all {
 		if other != p && len(other.recipe.gate) > 0 && strings.HasPrefix(p.prefix(), other.prefix()) {
-			p.recipe = recipe{isLastResort: true}
+			p.recipe = recipe{}
+			p.gaveWay = true
 			if other.dir == p.dir {
 				p.whole = other
 			}
@@ -129,6 +132,8 @@ func (p *project) whyUncovered() string {
 		return ""
 	case p.isAside:
 		return "in a folder of examples, fixtures or the like"
+	case p.gaveWay:
+		return "only the project around it is run"
 	case p.kind.gate == nil && p.kind.refine == nil:
 		return "init has no commands for " + p.kind.name
 	default:
