@@ -173,11 +173,11 @@ var projects = map[string]project{
 	"Gradle builds within each other": {
 		files: []string{
 			"settings.gradle", `includeBuild("logic")`, "logic/settings.gradle", "", "app/build.gradle", "",
-			"tool/settings.gradle", "", "native/Makefile", "test:",
+			"tool/settings.gradle", "", "tool/src/A.java", "", "support/settings.gradle", "", "native/Makefile", "test:",
 		},
 		gate: "gradle build --continue --no-build-cache --console=plain; " +
 			"cd tool && gradle build --continue --no-build-cache --console=plain",
-		named: "native/Makefile",
+		named: "support/settings.gradle, native/Makefile",
 	},
 	"Maven": {
 		files: []string{"pom.xml", "", "Makefile", "test:"},
@@ -270,7 +270,7 @@ var projects = map[string]project{
 		cache: "**/node_modules; .bundle; vendor/bundle",
 	},
 	"RSpec": {
-		files: []string{"Gemfile", "gemspec", "a.gemspec", `s.add_development_dependency "rspec"`},
+		files: []string{"Gemfile", "gemspec", "a.gemspec", `s.add_development_dependency "rspec"`, "Rakefile", "task test: :spec\n"},
 		gate:  "bundle exec rspec",
 		setup: bundle,
 		cache: ".bundle; vendor/bundle",

@@ -134,8 +134,10 @@ var ecosystems = []ecosystem{
 			{{file: gemLists, text: `['"]rspec(-rails|-core)?['"]`, run: "bundle exec rspec"}},
 			{
 				{file: "test/test_helper.rb", text: `rails/test_help`, run: "bundle exec rails test:all"},
-				{file: "Rakefile", text: `TestTask\.(new|create)(\(?\s*:test\b|\s+do|\s*\{|\s*\n)|task\W+test\b`,
+				{file: "Rakefile", text: `TestTask\.(new|create)(\(?\s*:test\b|\s+do|\s*\{|\s*\n)`,
 					run: "bundle exec rake test"},
+				{file: "Rakefile", text: `\btask\W+test\W+spec\W*\n`}, // another name for RSpec's run
+				{file: "Rakefile", text: `task\W+test\b`, run: "bundle exec rake test"},
 				{file: "Rakefile", text: `TestTask`, run: "bundle exec rake"},
 				{file: rubyTests,
 					run: `bundle exec ruby -Ilib -Itest -e 'Dir["./` + rubyTests + `"].each { |f| require f }'`},
@@ -174,6 +176,7 @@ var ecosystems = []ecosystem{
 			{run: "gradle" + gradleBuild},
 		}},
 		hasMember: isGradleMember,
+		refine:    refineGradle,
 	},
 	{
 		name:     "Maven",

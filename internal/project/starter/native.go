@@ -81,6 +81,13 @@ func isCargoMember(outer, inner folder) bool {
 	return workspace != nil && cargoWorkspace(inner) == nil && !glob.Match(workspace.Exclude, outer.pathTo(inner))
 }
 
+// refineGradle leaves out a lone script that packages another folder's code.
+func refineGradle(f folder, r *recipe) {
+	if !f.isTop() && !f.has("{gradlew,**/src/**}") {
+		r.gate = nil
+	}
+}
+
 // isGradleMember is false of a build of its own, unless the outer one includes that.
 func isGradleMember(outer, inner folder) bool {
 	const settings = "settings.gradle{,.kts}"
