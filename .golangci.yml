@@ -52,18 +52,18 @@ linters:
             - {pkg: github.com/ralph-squad/ralph/worktree, desc: views read through squad}
             - {pkg: github.com/ralph-squad/ralph/internal/engine, desc: views read through squad}
         engine:
-          files: ["**/internal/engine/**", "**/orch/**", "**/internal/check/**", "!$test"]
+          files: ["**/internal/engine/**", "**/orch/**", "!$test"]
           deny:
             - {pkg: github.com/ralph-squad/ralph/squad$, desc: "squad calls the engine, and never the reverse"}
             - {pkg: github.com/ralph-squad/ralph/internal/ui, desc: the engine knows no view}
         pure:
-          files: ["**/internal/engine/sched/**", "**/internal/engine/work/**", "!$test"]
+          files: ["**/internal/engine/sched/**", "**/internal/engine/queue/**", "**/internal/engine/work/**", "!$test"]
           deny:
-            - {pkg: github.com/ralph-squad/ralph/store, desc: sched and work do no I/O}
-            - {pkg: github.com/ralph-squad/ralph/internal/database, desc: sched and work do no I/O}
-            - {pkg: github.com/ralph-squad/ralph/worktree, desc: sched and work do no I/O}
-            - {pkg: github.com/ralph-squad/ralph/internal/sandbox, desc: sched and work do no I/O}
-            - {pkg: os/exec, desc: sched and work do no I/O}
+            - {pkg: github.com/ralph-squad/ralph/store, desc: these packages do no I/O}
+            - {pkg: github.com/ralph-squad/ralph/internal/database, desc: these packages do no I/O}
+            - {pkg: github.com/ralph-squad/ralph/worktree, desc: these packages do no I/O}
+            - {pkg: github.com/ralph-squad/ralph/internal/sandbox, desc: these packages do no I/O}
+            - {pkg: os/exec, desc: these packages do no I/O}
         executor:
           files: ["**/internal/engine/local/**", "**/internal/engine/fleet/**", "!$test"]
           deny:
@@ -75,7 +75,6 @@ linters:
           deny:
             - {pkg: github.com/ralph-squad/ralph/worktree, desc: the store knows nothing of git}
             - {pkg: github.com/ralph-squad/ralph/internal/engine, desc: the store lies below the engine}
-            - {pkg: github.com/ralph-squad/ralph/internal/check, desc: the store lies below the engine}
             - {pkg: github.com/ralph-squad/ralph/orch, desc: the store lies below the engine}
             - {pkg: github.com/ralph-squad/ralph/squad, desc: the store lies below the engine}
         worktree:
@@ -84,7 +83,6 @@ linters:
             - {pkg: github.com/ralph-squad/ralph/store, desc: worktree knows nothing of the database}
             - {pkg: github.com/ralph-squad/ralph/internal/database, desc: worktree knows nothing of the database}
             - {pkg: github.com/ralph-squad/ralph/internal/engine, desc: worktree lies below the engine}
-            - {pkg: github.com/ralph-squad/ralph/internal/check, desc: worktree lies below the engine}
             - {pkg: github.com/ralph-squad/ralph/orch, desc: worktree lies below the engine}
             - {pkg: github.com/ralph-squad/ralph/squad, desc: worktree lies below the engine}
         base:

@@ -54,7 +54,7 @@ func TestOnlyVerifyAndCompleteCompletes(t *testing.T) {
 		t.Errorf("tasks are completed in %q, want only %q", completers, want)
 	}
 	slices.Sort(writers)
-	if want := []string{"store.MarkCompleted", "store.MarkLanded", "store.addTask", "store.updateTask"}; !slices.Equal(writers, want) {
+	if want := []string{"store.MarkCompleted", "store.MarkLanded", "store.SaveBroken", "store.addTask", "store.updateTask"}; !slices.Equal(writers, want) {
 		t.Errorf("the tasks table is written in %q, want only %q", writers, want)
 	}
 }

@@ -9,12 +9,11 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/base/glob"
 	"github.com/ralph-squad/ralph/internal/base/text"
-	"github.com/ralph-squad/ralph/internal/check"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 )
 
 // inspectFiles refuses a snapshot for what git alone can tell about it.
-func inspectFiles(ctx context.Context, snapshot check.Snapshot) (*work.Failure, error) {
+func inspectFiles(ctx context.Context, snapshot Snapshot) (*work.Failure, error) {
 	failure, err := unmarkedConflicts(snapshot)
 	if failure != nil || err != nil {
 		return failure, err
@@ -31,7 +30,7 @@ func inspectFiles(ctx context.Context, snapshot check.Snapshot) (*work.Failure, 
 
 // unmarkedConflicts refuses a conflict that git could not mark and the worker
 // has not resolved.
-func unmarkedConflicts(snapshot check.Snapshot) (*work.Failure, error) {
+func unmarkedConflicts(snapshot Snapshot) (*work.Failure, error) {
 	attempt := snapshot.Step.Attempt
 	unresolved, err := snapshot.Repo.Unresolved(attempt.Snapshot, attempt.Files)
 	if err != nil || len(unresolved) == 0 {
@@ -44,7 +43,7 @@ func unmarkedConflicts(snapshot check.Snapshot) (*work.Failure, error) {
 	}, nil
 }
 
-func linksThatLeave(snapshot check.Snapshot) (*work.Failure, error) {
+func linksThatLeave(snapshot Snapshot) (*work.Failure, error) {
 	links, err := snapshot.Repo.DroppedLinks(snapshot.Step.Attempt.Snapshot)
 	if err != nil || len(links) == 0 {
 		return nil, err
@@ -56,7 +55,7 @@ func linksThatLeave(snapshot check.Snapshot) (*work.Failure, error) {
 	}, nil
 }
 
-func outOfScope(snapshot check.Snapshot) *work.Failure {
+func outOfScope(snapshot Snapshot) *work.Failure {
 	step := snapshot.Step
 	var protected, outside []string
 	for _, file := range step.Attempt.Files {
@@ -85,7 +84,7 @@ func outOfScope(snapshot check.Snapshot) *work.Failure {
 // leftMarkers finds conflict markers among the added lines. The middle ones, of
 // "=" and "|", count only in a file that had a conflict, and never in prose,
 // which underlines its headings the same way.
-func leftMarkers(ctx context.Context, snapshot check.Snapshot) (*work.Failure, error) {
+func leftMarkers(ctx context.Context, snapshot Snapshot) (*work.Failure, error) {
 	step := snapshot.Step
 	sizes := map[string]int{}
 	var places []string

@@ -12,6 +12,9 @@ var (
 	ErrRunning = control.ErrRunning
 	// ErrNotRunning means that no process is driving the run.
 	ErrNotRunning = control.ErrNotRunning
+	// ErrRedBase means that set-up or the gate fails on the run's base. If work had
+	// started by then, the run waits, and can be resumed once the target is mended.
+	ErrRedBase = control.ErrRedBase
 	// ErrRefused means that a command does not fit the state of its run or step.
 	ErrRefused = control.ErrRefused
 )

@@ -1,6 +1,7 @@
 package squad
 
 import (
+	"cmp"
 	"io"
 	"slices"
 
@@ -27,7 +28,7 @@ func (s *Squad) WriteRunDiff(w io.Writer, run string, opts DiffOptions) error {
 			held = append(held, task)
 		}
 	}
-	slices.SortStableFunc(completed, func(a, b store.Task) int { return a.Ended.Compare(b.Ended) })
+	slices.SortFunc(completed, func(a, b store.Task) int { return cmp.Compare(a.Place, b.Place) })
 	ranges, err := s.joinedRanges(row.ID, completed)
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package squad
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/engine/control"
@@ -305,12 +306,12 @@ func stepStatusOf(task store.Task, usages []store.Usage) StepStatus {
 		State:        State(task.State),
 		Outcome:      Outcome(task.Outcome),
 		Phase:        phase,
-		Verified:     task.Verified,
+		Verified:     task.Verified && task.Broken == "",
 		Attempts:     task.Attempts,
 		Branch:       task.Branch,
 		Commit:       task.Commit,
 		FilesChanged: append([]string{}, task.Files...), // in JSON, [] and never null
-		Reason:       task.Reason,
+		Reason:       cmp.Or(task.Broken, task.Reason),
 		Question:     task.Question,
 		Spending:     spending(usages),
 		Started:      task.Started,

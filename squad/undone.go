@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ralph-squad/ralph/internal/engine/control"
+	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
 )
 
@@ -21,12 +22,15 @@ func (s *Squad) markUndone(run string, shown []StepStatus) error {
 	}
 	undoes := map[string][]string{}
 	undoneBy := map[string]string{}
+	onTarget := map[string]bool{}
 	isBranch := map[string]bool{}
 	for _, step := range steps {
 		isBranch[step.ID] = step.Branch != ""
+		onTarget[step.ID] = step.Stage == sched.Landed
 		undoes[step.ID] = step.Undoes
 		for _, id := range step.Undoes {
-			if step.Stage.Complete() {
+			// Work that is on the target stays until its undo is there too.
+			if step.Stage.Complete() && (step.Stage != sched.Merged || !onTarget[id]) {
 				undoneBy[id] = step.ID
 			}
 		}

@@ -9,6 +9,7 @@
 //   - A [Task] is the state of one step in a run. It alone says where the step stands.
 //   - An [Attempt] is one try at a task by a worker.
 //   - A [Check] is the result of one acceptance or gate command.
+//   - An [Entry] is a task in its target's queue.
 //   - A [Message] is an entry in a run's history. It reports a change, and never decides one.
 //   - A [Usage] holds the tokens and cost of one model call.
 //   - A [Command] is a person's request to a run, such as an answer or a retry.

@@ -79,8 +79,3 @@ func (h History) HasPass(commit string) (bool, error) {
 	const query = "SELECT 1 FROM gate_passes WHERE repo = ? AND checked = ? AND settings = ?"
 	return database.Exists(h.DB.db(), query, h.Repo, commit, h.Settings)
 }
-
-// DropPasses forgets that the gate has passed on a commit, under any settings.
-func (h History) DropPasses(commit string) error {
-	return h.exec("DELETE FROM gate_passes WHERE repo = ? AND checked = ?", h.Repo, commit)
-}

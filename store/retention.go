@@ -7,7 +7,7 @@ import (
 )
 
 // historyTables hold what happened in a run. No later run reads them.
-var historyTables = []string{"a2a_messages", "attempts", "checks", "feeds", "orders", "slots"}
+var historyTables = []string{"a2a_messages", "attempts", "checks", "entries", "feeds", "orders", "slots"}
 
 // PruneRuns removes the history of runs, and marks them as pruned. Their plans, steps and costs stay.
 func (t *Tx) PruneRuns(runs []string) error {

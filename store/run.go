@@ -47,9 +47,12 @@ type Run struct {
 	Landing string
 	// Red holds the gate commands that failed on Base and have not passed since.
 	Red []string
-	// WhyNotLanded says what keeps Tip off the target, if anything does.
+	// WhyNotLanded says what keeps work off the target, if anything does, and Block is the kind of that.
 	WhyNotLanded string
-	State        RunState
+	Block        string
+	// LastChecked is the latest Tip on which every step's acceptance has run.
+	LastChecked string
+	State       RunState
 	// Config is the run's settings as JSON.
 	Config  string
 	Created time.Time
@@ -63,12 +66,12 @@ const selectRuns = "SELECT " + runColumns + " FROM runs"
 const hasBegun = "(state != 'starting')"
 
 const runColumns = "id, repo, source, title, target, branch, base, created, " +
-	"tip, landed, landing, red, hold, state, config, ended, pruned"
+	"tip, landed, landing, red, hold, state, config, ended, pruned, block, last_checked"
 
 func (r *Run) fields() []any {
 	return []any{&r.ID, &r.Repo, &r.Source, &r.Title, &r.Target, &r.Branch, &r.Base, database.Time(&r.Created),
 		&r.Tip, &r.Landed, &r.Landing, database.Strings(&r.Red), &r.WhyNotLanded,
-		&r.State, &r.Config, database.Time(&r.Ended), &r.Pruned}
+		&r.State, &r.Config, database.Time(&r.Ended), &r.Pruned, &r.Block, &r.LastChecked}
 }
 
 // CreateRun stores a new run with its plan, as JSON, and its tasks.
@@ -98,12 +101,12 @@ func (t *Tx) ExtendRun(run, plan string, first int, tasks []Task) error {
 }
 
 // SaveRun stores the fields of a run that change: Tip, Landed, Landing, Red,
-// WhyNotLanded, State, Config and Ended.
+// WhyNotLanded, Block, LastChecked, State, Config and Ended.
 func (t *Tx) SaveRun(run Run) error {
 	const query = `UPDATE runs SET tip = ?, landed = ?, landing = ?, red = ?, hold = ?, state = ?,
-		config = ?, ended = ? WHERE id = ?`
+		config = ?, ended = ?, block = ?, last_checked = ? WHERE id = ?`
 	return t.tx().Exec(query, run.Tip, run.Landed, run.Landing, database.Strings(&run.Red), run.WhyNotLanded, run.State,
-		run.Config, database.Time(&run.Ended), run.ID)
+		run.Config, database.Time(&run.Ended), run.Block, run.LastChecked, run.ID)
 }
 
 // Run returns the run with exactly this id, if it has begun.

@@ -60,6 +60,8 @@ type Task struct {
 	// It is stored in Notes, as "alias".
 	Alias string
 
+	// Stage is where the task stands. State, Outcome and Phase are what users see of that.
+	Stage   string
 	State   State
 	Outcome Outcome
 	Phase   Phase
@@ -73,8 +75,11 @@ type Task struct {
 	Base     string
 	Snapshot string
 	Branch   string
-	// Commit is the task's commit on the run's branch.
+	// Commit is the task's commit on the run's branch, and Place orders the complete tasks there.
 	Commit string
+	Place  int
+	// Broken says how a complete task's acceptance fails on the run's last tree, if it does.
+	Broken string
 	// Files holds the paths that the work changes.
 	Files []string
 	// Reason says why the task failed, waits or was sent back.
@@ -97,12 +102,12 @@ func (k Task) Change() (from, to string) {
 }
 
 const taskColumns = "id, title, heading, state, outcome, phase, verified, attempt, attempts, " +
-	"base, snapshot, branch, merged, files, reason, question, started, ended"
+	"base, snapshot, branch, merged, files, reason, question, started, ended, stage, place, broken"
 
 func (k *Task) fields() []any {
 	return []any{&k.ID, &k.Title, &k.Group, &k.State, &k.Outcome, &k.Phase, &k.Verified, &k.Attempt, &k.Attempts,
 		&k.Base, &k.Snapshot, &k.Branch, &k.Commit, database.Strings(&k.Files), &k.Reason, &k.Question,
-		database.Time(&k.Started), database.Time(&k.Ended)}
+		database.Time(&k.Started), database.Time(&k.Ended), &k.Stage, &k.Place, &k.Broken}
 }
 
 func (t *Tx) addTask(run string, position int, task Task) error {
@@ -131,23 +136,24 @@ func (t *Tx) updateTask(k Task, storedAttempt int) error {
 	if k.State == Completed {
 		return fmt.Errorf("task %s: only verification completes a task", k.ID)
 	}
-	const query = `UPDATE tasks SET state = ?, outcome = ?, phase = ?, attempt = ?, attempts = ?, base = ?,
+	const query = `UPDATE tasks SET stage = ?, state = ?, outcome = ?, phase = ?, attempt = ?, attempts = ?, base = ?,
 		snapshot = ?, branch = ?, files = ?, reason = ?, question = ?, notes = ?, started = ?, ended = ?
 		WHERE run = ? AND id = ? AND attempt = ? AND state != ?`
 	return t.updateUnlessStale(k, query,
-		k.State, k.Outcome, k.Phase, k.Attempt, k.Attempts, k.Base,
+		k.Stage, k.State, k.Outcome, k.Phase, k.Attempt, k.Attempts, k.Base,
 		k.Snapshot, k.Branch, database.Strings(&k.Files), k.Reason, k.Question, k.Notes,
 		database.Time(&k.Started), database.Time(&k.Ended),
 		k.Run, k.ID, storedAttempt, Completed)
 }
 
-// MarkCompleted completes a task, and stores its Outcome, Verified, Commit, Reason and Ended.
+// MarkCompleted completes a task, and stores its Stage, Outcome, Verified, Commit, Place, Reason and Ended.
 // It runs no check, so only orch.VerifyAndComplete may call it.
 func (t *Tx) MarkCompleted(k Task) error {
-	const query = `UPDATE tasks SET state = ?, phase = '', outcome = ?, verified = ?, merged = ?, reason = ?, ended = ?
+	const query = `UPDATE tasks SET state = ?, phase = '', stage = ?, outcome = ?, verified = ?, merged = ?,
+		place = ?, reason = ?, ended = ?
 		WHERE run = ? AND id = ? AND attempt = ? AND state NOT IN (?, ?)`
 	return t.updateUnlessStale(k, query,
-		Completed, k.Outcome, k.Verified, k.Commit, k.Reason, database.Time(&k.Ended),
+		Completed, k.Stage, k.Outcome, k.Verified, k.Commit, k.Place, k.Reason, database.Time(&k.Ended),
 		k.Run, k.ID, k.Attempt, Failed, Canceled)
 }
 
@@ -162,7 +168,13 @@ func (t *Tx) updateUnlessStale(task Task, query string, args ...any) error {
 
 // MarkLanded changes the outcome of all the run's ready tasks to landed.
 func (t *Tx) MarkLanded(run string) error {
-	return t.tx().Exec("UPDATE tasks SET outcome = ? WHERE run = ? AND outcome = ?", OutcomeLanded, run, OutcomeReady)
+	const query = "UPDATE tasks SET stage = ?1, outcome = ?1 WHERE run = ?2 AND outcome = ?3"
+	return t.tx().Exec(query, OutcomeLanded, run, OutcomeReady)
+}
+
+// SaveBroken stores a task's Broken.
+func (t *Tx) SaveBroken(k Task) error {
+	return t.tx().Exec("UPDATE tasks SET broken = ? WHERE run = ? AND id = ?", k.Broken, k.Run, k.ID)
 }
 
 // Tasks returns a run's tasks in plan order, without their Notes.

@@ -19,6 +19,14 @@ type Fields struct {
 	Checks, Files                     []string
 }
 
+// Checking says how a commit is checked.
+type Checking struct {
+	// InBatch is set if a later commit may be checked in its place.
+	InBatch bool
+	// Warm is set if the clean room keeps its caches.
+	Warm bool
+}
+
 // Check says what is wrong with a template, if anything is.
 func Check(source string) error {
 	word := strings.Repeat("x", 200)
@@ -43,10 +51,13 @@ func render(source string, f Fields) (string, error) {
 // New returns the commit message with its trailers. If the template fails for this
 // step, say by indexing an empty list of checks, the default message is used:
 // verified work is not held up by its wording.
-func New(source string, f Fields) string {
+func New(source string, f Fields, how Checking) string {
 	message, err := render(source, f)
 	if err != nil || strings.TrimSpace(message) == "" {
-		message = defaultMessage(f)
+		message = defaultMessage(f, how)
+	}
+	if how.Warm && len(f.Checks) > 0 {
+		message = strings.TrimSpace(message) + "\n\nThe checks trusted a cache: the clean room was warm."
 	}
 	lines := strings.Split(strings.TrimSpace(text.Safe(message)), "\n")
 	for i, line := range lines {
@@ -60,7 +71,7 @@ func New(source string, f Fields) string {
 	return strings.Join(lines, "\n") + "\n\n" + trailers.Format(f.Run, f.ID)
 }
 
-func defaultMessage(f Fields) string {
+func defaultMessage(f Fields, how Checking) string {
 	title := text.Line(f.Title, 2000)
 	subject := title
 	if first, _, cut := strings.Cut(title, ". "); cut && len(first) >= 15 && len(title) > MaxSubject {
@@ -76,6 +87,9 @@ func defaultMessage(f Fields) string {
 	}
 	if len(f.Checks) > 0 {
 		checks := "Checked with:"
+		if how.InBatch {
+			checks = "Checked in a batch, whose last commit passed:"
+		}
 		for _, command := range f.Checks {
 			checks += "\n  " + text.Line(command, 300)
 		}

@@ -3,6 +3,7 @@ package control
 import (
 	"errors"
 
+	"github.com/ralph-squad/ralph/internal/engine/driver"
 	"github.com/ralph-squad/ralph/internal/engine/rerun"
 )
 
@@ -16,6 +17,8 @@ var (
 	ErrRunning = rerun.ErrRunning
 	// ErrNotRunning means that no process is driving the run.
 	ErrNotRunning = errors.New("not running")
+	// ErrRedBase means that set-up or the gate fails on the run's base.
+	ErrRedBase = driver.ErrRedBase
 	// ErrRefused means that a command does not fit the state of its run or step.
 	ErrRefused = errors.New("the command is refused")
 )

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/engine/driver"
-	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/store"
 )
 
@@ -45,9 +44,6 @@ func (c *Control) checkBase(ctx context.Context, e *driver.Engine, next *newRun)
 	if err == nil || errors.Is(context.Cause(ctx), errCanceledAtStart) {
 		return nil // the driver applies a cancel before anything else
 	}
-	if failure, ok := errors.AsType[*work.Failure](err); ok {
-		err = c.explainBaseFailure(next, failure, err)
-	}
 	if ctx.Err() != nil {
 		return errors.Join(err, c.storeRefusal(row, InterruptedAtStart))
 	}
@@ -71,26 +67,6 @@ func (c *Control) stopOnCancel(ctx context.Context, run string, stop context.Can
 			stop(errCanceledAtStart)
 		}
 	}
-}
-
-// explainBaseFailure adds to a refusal where its log is, and what to do about a timeout.
-func (c *Control) explainBaseFailure(next *newRun, failure *work.Failure, refusal error) error {
-	if failure.TimedOut {
-		key := "setup"
-		if failure.Suite.IsGate {
-			key = "gate"
-		}
-		limit := next.job.Config.CheckTimeout
-		refusal = fmt.Errorf("cannot check %s: %w\n"+
-			"If it needs more time, pass --check-timeout %s, or set check_timeout in the config.\n"+
-			"If it would never end, `%s` is at fault: a test runner may be watching for changes, or waiting for input",
-			next.baseName(), failure, 3*limit, key)
-	}
-	if len(failure.Tests) > 0 && !failure.TimedOut {
-		refusal = fmt.Errorf("%w\nTo land work that makes nothing worse, pass --allow-known-failures", refusal)
-	}
-	return fmt.Errorf("%w\nThe whole log is in %s: see `ralph squad logs --merge --run %s`",
-		refusal, c.DB.MergeLogPath(next.row.ID), next.row.ID)
 }
 
 // storeRefusal ends a starting run, and refuses the commands that wait for it.

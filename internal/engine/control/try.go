@@ -9,8 +9,9 @@ import (
 	"strings"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
-	"github.com/ralph-squad/ralph/internal/check"
 	"github.com/ralph-squad/ralph/internal/engine/driver"
+	"github.com/ralph-squad/ralph/internal/engine/evidence"
+	"github.com/ralph-squad/ralph/internal/engine/examine"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/squad/config"
@@ -86,7 +87,7 @@ func tryGate(ctx context.Context, e *driver.Engine, trial *Trial) error {
 }
 
 // tryOnTarget returns how a suite ends on the target. It is an error if set-up fails.
-func tryOnTarget(ctx context.Context, e *driver.Engine, trial *Trial, suite work.Suite) (check.Outcome, error) {
+func tryOnTarget(ctx context.Context, e *driver.Engine, trial *Trial, suite work.Suite) (evidence.Verdict, error) {
 	outcome, err := e.Examiner.Baselines.Wait(ctx, suite)
 	if outcome.SetupFailed() {
 		err = fmt.Errorf("cannot prepare a worktree of %s (%s): %w\nMend `setup` in the config",
@@ -103,9 +104,7 @@ func trySteps(ctx context.Context, e *driver.Engine, trial *Trial, steps []plan.
 		}
 		purpose := work.Purpose{Step: step.ID, Attempt: 1, Base: trial.Commit}
 		suite := work.Suite{Purpose: purpose, Commands: step.Accept, Files: step.AcceptFiles}
-		if err := e.Examiner.Baselines.Start(suite); err != nil {
-			return err
-		}
+		e.Examiner.Baselines.Start(suite)
 		suites = append(suites, suite)
 	}
 	for _, suite := range suites {
@@ -115,7 +114,7 @@ func trySteps(ctx context.Context, e *driver.Engine, trial *Trial, steps []plan.
 		}
 		tried := StepTrial{ID: suite.Step}
 		if !suite.Empty() {
-			tried.Proof = check.ProofOf(outcome)
+			tried.Proof = examine.ProofOf(outcome)
 		}
 		if outcome.Failure != nil {
 			tried.Failure = outcome.Failure.Brief()

@@ -69,7 +69,7 @@ func (u *undoing) choose(ids []string) error {
 	}
 	for _, s := range slices.Backward(u.all) {
 		named := slices.Contains(ids, s.ID)
-		hasCommit := s.Stage.Complete() && s.Commit != "" && len(s.Undoes) == 0
+		hasCommit := s.Stage.Complete() && s.Commit != "" && s.Kind() != sched.UndoStep
 		switch {
 		case named && !hasCommit:
 			return fmt.Errorf("in run %s, step %s has landed nothing that could be undone", u.run.ID, s.ID)
@@ -82,8 +82,7 @@ func (u *undoing) choose(ids []string) error {
 	if len(u.chosen) == 0 {
 		return fmt.Errorf("run %s has landed nothing that could be undone", u.run.ID)
 	}
-	// Steps that landed together are stacked in plan order, which is reversed already.
-	slices.SortStableFunc(u.chosen, func(a, b sched.Step) int { return b.Ended.Compare(a.Ended) })
+	slices.SortFunc(u.chosen, func(a, b sched.Step) int { return cmp.Compare(b.Place, a.Place) })
 	return nil
 }
 
@@ -145,15 +144,12 @@ func (u *undoing) inverse(e *driver.Engine, s sched.Step) (worktree.Change, erro
 // to be undone.
 func (u *undoing) inTheWay(s sched.Step, conflicts []string) error {
 	var later []string
-	afterIt := false
 	inConflict := func(file string) bool { return slices.Contains(conflicts, file) }
 	for _, other := range u.all {
-		isLater := other.Ended.After(s.Ended) || afterIt && other.Ended.Equal(s.Ended)
 		touches := slices.ContainsFunc(other.Attempt.Files, inConflict)
-		if other.Commit != "" && isLater && touches && !slices.Contains(sched.IDs(u.chosen), other.ID) {
+		if other.Commit != "" && other.Place > s.Place && touches && !slices.Contains(sched.IDs(u.chosen), other.ID) {
 			later = append(later, other.ID)
 		}
-		afterIt = afterIt || other.ID == s.ID
 	}
 	files := text.List(conflicts, 5)
 	if len(later) == 0 {

@@ -24,10 +24,14 @@ func (d *Driver) act(effect sched.Effect) {
 		d.startJob(e.Job, func(ctx context.Context) (sched.Event, error) { return d.runReview(ctx, e) })
 	case sched.StartTargetCheck:
 		d.startJob(e.Job, func(ctx context.Context) (sched.Event, error) { return d.runTargetCheck(ctx, e) })
+	case sched.StartBaseCheck:
+		d.startJob(e.Job, func(ctx context.Context) (sched.Event, error) { return d.runBaseCheck(ctx, e) })
+	case sched.StartLastCheck:
+		d.startJob(e.Job, func(ctx context.Context) (sched.Event, error) { return d.runLastCheck(ctx, e) })
 	case sched.StartMerge:
 		row := d.row
 		e.FreeChecks = min(e.FreeChecks, d.Config.MaxCleanRoomChecks())
-		d.startJob(e.Job, func(ctx context.Context) (sched.Event, error) { return d.queue.Merge(ctx, row, e, d.send) })
+		d.startJob(e.Job, func(ctx context.Context) (sched.Event, error) { return d.merger.Merge(ctx, row, e, d.send) })
 	case sched.StopJob:
 		d.stopJob[e.Job]()
 	case sched.StopAllJobs:

@@ -3,45 +3,61 @@ package driver
 import (
 	"crypto/sha256"
 	"fmt"
-	"slices"
 
-	"github.com/ralph-squad/ralph/internal/check"
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/evidence"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
-	"github.com/ralph-squad/ralph/internal/engine/work"
+	"github.com/ralph-squad/ralph/orch"
 	"github.com/ralph-squad/ralph/store"
 )
 
-// newChecker returns the run's checker, which knows the repository's flaky commands.
-func (e *Engine) newChecker(executor work.Executor) (*check.Checker, error) {
+// newChecks returns the run's checks, which know the repository's flaky commands.
+func (e *Engine) newChecks() (*evidence.Checks, error) {
 	cfg := e.Config
-	history := store.History{DB: e.DB, Repo: e.Repo.Common, Run: e.ID, Settings: e.gateSettings()}
-	checker := &check.Checker{
-		Run:        e.ID,
+	settings := sha256.Sum256(fmt.Appendf(nil, "%q %q", cfg.WholeGate(), cfg.Setup))
+	history := store.History{DB: e.DB, Repo: e.Repo.Common, Run: e.ID, Settings: fmt.Sprintf("%x", settings)}
+	checks := &evidence.Checks{
+		RunID:      e.ID,
 		Repo:       e.Repo,
-		Executor:   executor,
-		History:    unexcusedPasses{History: history, engine: e},
+		Executor:   e.executor,
+		Judge:      orch.Judge,
+		History:    history,
+		Warn:       func(warning string) error { return stored.Log(e.DB, e.ID, store.KindWarning, warning) },
+		WholeGate:  cfg.WholeGate(),
+		Checkout:   e.Repo.Top,
 		HasSetup:   len(cfg.Setup) > 0,
 		HasCaches:  len(cfg.Cache) > 0,
 		OnFleet:    cfg.Fleet.Enabled,
 		Retries:    cfg.Retries(),
 		OutageWait: cfg.WaitForOutage(),
-		Warn:       func(warning string) error { return stored.Log(e.DB, e.ID, store.KindWarning, warning) },
+	}
+	if cfg.AllowKnownFailures {
+		checks.Excuses = &evidence.Excuses{DB: e.DB, Repo: e.Repo.Common, Run: e.ID}
 	}
 	flaky, err := history.FlakyCommands()
 	for _, command := range flaky {
-		checker.MarkFlaky(command.Command)
+		checks.MarkFlaky(command.Command)
 	}
-	return checker, err
+	return checks, err
 }
 
-// gateSettings returns a digest of the settings and tools that a pass of the gate depends on.
-func (e *Engine) gateSettings() string {
-	cfg := e.Config
-	settings := fmt.Appendf(nil, "%q %q %q %t %t %q", cfg.WholeGate(), cfg.JUnit,
-		e.Machine.Workers().Fingerprint(), cfg.TrustsCaches(), cfg.Contain, cfg.Writable)
-	settings = fmt.Appendf(settings, " %q", check.ToolStamps(slices.Concat(cfg.Setup, cfg.WholeGate())))
-	if cfg.Fleet.Enabled && cfg.Fleet.RemoteCleanRoom {
-		settings = append(settings, " on a worker"...) // a run that trusts no worker must not take such a pass
+// ExcusedOn returns the names of the tests that were excused on a commit.
+func (e *Engine) ExcusedOn(commit string) ([]string, error) {
+	if !e.Config.AllowKnownFailures {
+		return nil, nil
 	}
-	return fmt.Sprintf("%x", sha256.Sum256(settings))
+	results, err := e.DB.KnownFailures(e.ID, commit)
+	var tests []string
+	for _, result := range results {
+		tests = append(tests, text.Distinct(result.Tests)...)
+	}
+	return tests, err
+}
+
+// storeChecks stores what an inquiry has run.
+func (e *Engine) storeChecks(checks []store.Check) error {
+	if len(checks) == 0 {
+		return nil
+	}
+	return e.DB.Write(func(tx *store.Tx) error { return tx.AddChecks(checks) })
 }

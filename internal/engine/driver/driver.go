@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ralph-squad/ralph/internal/base/lock"
-	"github.com/ralph-squad/ralph/internal/check"
+	"github.com/ralph-squad/ralph/internal/engine/evidence"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/squad/config"
@@ -82,7 +82,8 @@ func (h *Host) NewDriver(e *Engine, run store.Run, held *lock.Lock, steps []sche
 		FanoutSize:      cfg.FanoutSize,
 		DecideQuestions: cfg.OnQuestion == config.Decide,
 		Gate:            cfg.Gate,
-		GateNamesStep:   check.NamesStep(cfg.Gate, e.Repo.Top),
+		BaseCheck:       e.whenToCheckBase(run, how),
+		GateNamesStep:   evidence.NamesStep(cfg.Gate, e.Repo.Top),
 		Hold:            cfg.Hold,
 		HoldDoubts:      cfg.OnDoubt == config.OnDoubtAsk,
 		HasMergeGate:    len(cfg.MergeGate) > 0,
@@ -90,6 +91,10 @@ func (h *Host) NewDriver(e *Engine, run store.Run, held *lock.Lock, steps []sche
 		Resumed:         how.Resumed,
 		OnlyCommand:     how.OnlyCommand,
 		WasCanceled:     run.State == store.RunCanceled,
+	}
+	if !ExcusesBase(cfg) {
+		e.Checks.UnprovenBase = run.Base
+		e.Checks.DescribeRedBase = e.DescribeRedBase
 	}
 	d := &Driver{
 		Engine:  e,
@@ -133,6 +138,9 @@ func (d *Driver) Drive(ctx context.Context, greeting string, warnings []string) 
 	d.lock.Release()
 	stopRelay()
 
+	if block, isRed := d.state.RedBase(); isRed && d.row.State != store.RunInterrupted {
+		return errors.Join(redBaseError(block.Reason), closeErr)
+	}
 	return errors.Join(d.fault, closeErr)
 }
 
@@ -152,7 +160,7 @@ func (d *Driver) open(greeting string, warnings []string) error {
 	}
 	at, err := d.Repo.Branch(d.row.Branch)
 	if err == nil && at != d.row.Tip {
-		err = d.queue.MoveRunBranch(d.row, "")
+		err = d.merger.MoveRunBranch(d.row, "")
 	}
 	if err != nil {
 		return err

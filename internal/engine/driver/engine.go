@@ -6,10 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ralph-squad/ralph/internal/check"
+	"github.com/ralph-squad/ralph/internal/engine/evidence"
+	"github.com/ralph-squad/ralph/internal/engine/examine"
 	"github.com/ralph-squad/ralph/internal/engine/fleet"
 	"github.com/ralph-squad/ralph/internal/engine/local"
-	"github.com/ralph-squad/ralph/internal/engine/mergequeue"
+	"github.com/ralph-squad/ralph/internal/engine/merging"
 	"github.com/ralph-squad/ralph/internal/engine/progress"
 	"github.com/ralph-squad/ralph/internal/engine/regenerate"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
@@ -38,9 +39,9 @@ type Engine struct {
 	fleet *fleet.Executor
 	// executor runs workers and checks.
 	executor work.Executor
-	Checker  *check.Checker
-	Examiner *check.Examiner
-	queue    *mergequeue.Queue
+	Checks   *evidence.Checks
+	Examiner *examine.Examiner
+	merger   *merging.Merger
 	settler  *regenerate.Settler
 	// updateCalls holds the model calls that write worker updates.
 	updateCalls progress.Calls
@@ -74,32 +75,26 @@ func (h *Host) NewEngine(id string, cfg config.Config, agents Agents) (*Engine, 
 	if err := h.joinFleet(e); err != nil {
 		return nil, nil, errors.Join(err, machine.Close())
 	}
-	e.executor = e.excusing(e.executor)
-	baselines := check.NewBaselines(repo, e.executor, cfg.MaxCleanRoomChecks())
-	e.Examiner = &check.Examiner{
+	e.Checks, err = e.newChecks()
+	e.Examiner = &examine.Examiner{
 		Repo:       repo,
-		Executor:   e.executor,
-		Baselines:  baselines,
+		Baselines:  examine.NewBaselines(e.Checks, cfg.MaxCleanRoomChecks()),
 		Tests:      cfg.Tests,
 		HasReports: len(cfg.JUnit) > 0,
 	}
-	e.Checker, err = e.newChecker(baselines.Watching())
 	if err != nil {
 		return nil, nil, e.CloseAfter(err)
 	}
 	e.settler = e.newSettler()
-	e.queue = &mergequeue.Queue{
-		Repo:           repo,
-		DB:             h.DB,
-		Checker:        e.Checker,
-		Machine:        machine,
-		Settler:        e.settler,
-		TargetOf:       e.TargetOf,
-		Gate:           cfg.Gate,
-		MergeGate:      cfg.MergeGate,
-		CommitTemplate: cfg.CommitTemplate,
-		Attempts:       cfg.Attempts,
-		AllowRedBase:   cfg.AllowRedBase,
+	e.merger = &merging.Merger{
+		Config:   cfg,
+		Repo:     repo,
+		DB:       h.DB,
+		Checks:   e.Checks,
+		Examiner: e.Examiner,
+		Machine:  machine,
+		Settler:  e.settler,
+		TargetOf: e.TargetOf,
 	}
 	return e, warnings, nil
 }
@@ -159,7 +154,7 @@ func agentEnv(c config.Config) []string {
 // onlyReportsOn reports whether a step is a person's branch that no agent mends
 // and nothing lands.
 func onlyReportsOn(c config.Config, step sched.Step) bool {
-	return step.Branch != "" && c.NoLand && c.Attempts == 1
+	return step.Kind() == sched.BranchStep && c.NoLand && c.Attempts == 1
 }
 
 // OnlyReportsOnAll reports whether that holds of all the steps.

@@ -2,47 +2,74 @@ package driver
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
-	"github.com/ralph-squad/ralph/internal/check"
-	"github.com/ralph-squad/ralph/internal/engine/mergequeue"
+	"github.com/ralph-squad/ralph/internal/engine/evidence"
+	"github.com/ralph-squad/ralph/internal/engine/examine"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
-	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/store"
 )
 
-// examine finds the proof and the doubts of an agent's work that has just passed in a session.
-func (d *Driver) examine(
-	ctx context.Context, request sched.StartVerify, gate []string, session *check.Session,
-) (sched.Findings, *work.Failure, error) {
-	s := request.Step
-	passed := check.Passed{
+// examine finds the proof and the doubts of work that has just passed by itself.
+func (v *verification) examine(ctx context.Context, verdict evidence.Verdict) (sched.Findings, error) {
+	s := v.snapshot.Step
+	var found sched.Findings
+	if s.IsAgentsWork() {
+		if v.examined == nil {
+			examined, err := v.examineAgentsWork(ctx)
+			if err != nil {
+				return found, err
+			}
+			v.examined = &examined
+		}
+		found = sched.Findings{Proof: v.examined.Proof, Doubts: slices.Clone(v.examined.Doubts)}
+		fewer, lost, err := v.Examiner.CompareTests(ctx, s, v.request.Gate, verdict)
+		if err != nil {
+			return found, err
+		}
+		if lost {
+			found.Doubts = append(found.Doubts, fewer)
+		}
+	}
+	for _, flake := range v.inquiry.Flakes() {
+		if flake.Commit == s.Attempt.Snapshot {
+			found.Doubts = slices.AppendSeq(found.Doubts, maps.Values(v.Examiner.Flaky(flake, []sched.Step{s})))
+		}
+	}
+	return found, nil
+}
+
+func (v *verification) examineAgentsWork(ctx context.Context) (sched.Findings, error) {
+	s := v.request.Step
+	passed := examine.Passed{
 		Step:     s,
-		Gate:     gate,
-		Session:  session,
+		Inquiry:  v.inquiry,
 		Before:   s.Attempt.Base,
-		Earlier:  releasedBy(s, request.Complete),
-		Branches: attemptBranches(d.ID, s),
-		Note:     func(line string) error { return d.Machine.AppendLog(stored.AttemptLog(s), line) },
+		Branches: attemptBranches(v.ID, s),
+		Note:     func(line string) error { return v.Machine.AppendLog(stored.AttemptLog(s), line) },
+	}
+	if !v.gateIsRedBelow {
+		passed.Gate = v.request.Gate
 	}
 	// What a branch's authors did to their tests is not the agent's doing.
-	if s.Source != "" {
-		merged, err := d.Machine.Workers().Merge(ctx, s.Attempt.Base, s.Source)
+	if s.Kind() == sched.BranchStep {
+		merged, err := v.Machine.Workers().Merge(ctx, s.Attempt.Base, s.Source)
 		if err != nil {
-			return sched.Findings{}, nil, err
+			return sched.Findings{}, err
 		}
 		passed.Conflicts = merged.Conflicts
-		passed.Before, err = d.Repo.Draft(merged.Tree, "Merge "+s.Source, snapshotParents(s)...)
+		passed.Before, err = v.Repo.Draft(merged.Tree, "Merge "+s.Source, snapshotParents(s)...)
 		if err != nil {
-			return sched.Findings{}, nil, err
+			return sched.Findings{}, err
 		}
-		if err := d.storeProposedFix(s, passed.Before); err != nil {
-			return sched.Findings{}, nil, err
+		if err := v.storeProposedFix(s, passed.Before); err != nil {
+			return sched.Findings{}, err
 		}
 	}
-	return d.Examiner.Examine(ctx, passed)
+	return v.Examiner.Examine(ctx, passed)
 }
 
 // storeProposedFix stores what an agent has changed in the merge of a step's branch,
@@ -60,26 +87,6 @@ func (d *Driver) storeProposedFix(s sched.Step, merge string) error {
 	fix := store.Fix{Commit: s.Attempt.Snapshot, Files: files, Diff: d.Machine.Mask(patch.Text)}
 	news := "the agent has changed " + text.List(files, 5)
 	return d.DB.Write(func(tx *store.Tx) error { return tx.AddFix(stored.Task(d.ID, s), fix, news) })
-}
-
-// releasedBy returns the complete steps whose acceptance stops binding when s lands.
-// Those that s depends on directly count even if one of its siblings lands first.
-func releasedBy(s sched.Step, complete []sched.Step) []sched.Step {
-	released := map[string]bool{}
-	for _, other := range mergequeue.Binding(complete) {
-		released[other.ID] = true
-	}
-	s.Commit = s.Attempt.Snapshot
-	for _, other := range mergequeue.Binding(append(slices.Clone(complete), s)) {
-		delete(released, other.ID)
-	}
-	for _, id := range s.After {
-		released[id] = true
-	}
-	return slices.DeleteFunc(slices.Clone(complete), func(other sched.Step) bool {
-		neverBound := other.Done || other.Earlier != nil && other.Earlier.Waived
-		return neverBound || !released[other.ID]
-	})
 }
 
 // attemptBranches returns the branch of each of a step's attempts so far.

@@ -3,6 +3,7 @@ package driver
 import (
 	"context"
 
+	"github.com/ralph-squad/ralph/internal/engine/evidence"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/store"
 )
@@ -12,14 +13,14 @@ import (
 func (d *Driver) runTargetCheck(ctx context.Context, request sched.StartTargetCheck) (sched.Event, error) {
 	ended := sched.TargetChecked{Job: request.Job}
 	acceptance := request.Step.Acceptance()
-	cleanRoom := d.Checker.InCleanRoom(store.StageMerge)
-	now, err := cleanRoom.TryOnce(ctx, request.Tip, acceptance)
-	if now == nil && err == nil {
-		before, errBefore := cleanRoom.Try(ctx, request.Step.Attempt.Base, acceptance)
-		if before != nil && !before.Suite.Empty() && !before.TimedOut {
+	inquiry := d.Checks.NewInquiry(store.StageMerge, store.MergeLogName, 0)
+	now, err := inquiry.Run(ctx, inquiry.InCleanRoom(request.Tip, evidence.Once, acceptance))
+	if now.Failure == nil && err == nil {
+		var before evidence.Verdict
+		before, err = d.Examiner.Baselines.Wait(ctx, acceptance)
+		if before.Failure != nil && !before.SetupFailed() && !before.Failure.TimedOut {
 			ended.DoneIn = request.Tip
 		}
-		err = errBefore
 	}
 	if ctx.Err() != nil {
 		return sched.TargetChecked{Job: request.Job}, nil

@@ -2,11 +2,15 @@ package driver
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 
-	"github.com/ralph-squad/ralph/internal/check"
+	"github.com/ralph-squad/ralph/internal/engine/evidence"
+	"github.com/ralph-squad/ralph/internal/engine/queue"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
+	"github.com/ralph-squad/ralph/orch"
 	"github.com/ralph-squad/ralph/store"
 	"github.com/ralph-squad/ralph/worktree"
 )
@@ -19,31 +23,108 @@ func (d *Driver) runVerify(ctx context.Context, request sched.StartVerify) (sche
 	if err != nil {
 		return nil, fmt.Errorf("step %s: %w", s.ID, err)
 	}
-	session := d.Checker.InOwnWorktree(s.Attempt.Slot, stored.AttemptLog(s))
-	ended, err := d.verify(ctx, session, request, check.Snapshot{
-		Step:            s,
-		Markers:         markers,
-		Gate:            request.Gate,
-		Protect:         d.Config.Protect,
-		MayChangeConfig: onlyReportsOn(d.Config, s),
-		Repo:            d.Repo,
-		Pool:            d.Machine.Workers(),
-	})
+	v := verification{
+		Driver:  d,
+		request: request,
+		inquiry: d.Checks.NewInquiry(store.StageStep, stored.AttemptLog(s), s.Attempt.Slot),
+		ended:   sched.VerifyEnded{Job: request.Job, Accepted: s.Accepted},
+		snapshot: orch.Snapshot{
+			Step:            s,
+			Markers:         markers,
+			Gate:            request.Gate,
+			Protect:         d.Config.Protect,
+			MayChangeConfig: onlyReportsOn(d.Config, s),
+			Repo:            d.Repo,
+			Pool:            d.Machine.Workers(),
+		},
+	}
+	err = v.run(ctx)
 	if err != nil && ctx.Err() != nil {
 		return sched.VerifyEnded{Job: request.Job, Interrupted: true}, nil
 	}
-	if err == nil && ended.Failure != nil {
-		err = d.logFailure(s, ended.Failure.Summary)
-	}
-	if err == nil && len(session.Results) > 0 {
-		err = d.DB.Write(func(tx *store.Tx) error { return tx.AddChecks(session.Results) })
+	if err == nil {
+		err = v.finish()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("step %s: %w", s.ID, err)
 	}
-	ended.Job = request.Job
-	ended.Checks = session.CountChecksOf(s.ID)
-	return ended, nil
+	return v.ended, nil
+}
+
+// verification is one StartVerify while its job runs.
+type verification struct {
+	*Driver
+	request  sched.StartVerify
+	snapshot orch.Snapshot
+	inquiry  *evidence.Inquiry
+	ended    sched.VerifyEnded
+	// examined holds what an agent's work was found to prove, once it has passed.
+	examined *sched.Findings
+	// gateIsRedBelow is set if the gate fails where the step began, and passes on the tip.
+	gateIsRedBelow bool
+}
+
+// run has the orchestrator verify the snapshot, until it passes or the evidence shows why it does not.
+func (v *verification) run(ctx context.Context) error {
+	attempt := &v.snapshot.Step.Attempt
+	for round := 0; v.ended.Failure == nil && !v.ended.Block.IsSet(); round++ {
+		verdict, err := orch.Verify(ctx, v.inquiry, v.snapshot)
+		switch failure := verdict.Failure; {
+		case err != nil:
+		case failure == nil:
+			v.ended.Findings, err = v.examine(ctx, verdict)
+			if len(v.ended.Findings.Doubts) == 0 || !attempt.GateLeftOut || v.gateIsRedBelow {
+				return err
+			}
+			attempt.GateLeftOut = false // somebody will read it
+		case failure.Commit == "" || failure.Command == "" && !verdict.SetupFailed():
+			v.ended.Failure = failure // no command ran, so there is nothing to run again
+		case round > queue.MaxRounds:
+			v.ended.Block = evidence.Unsteady(failure)
+		default:
+			err = v.weigh(ctx, failure)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish stores the checks, and notes where the step's acceptance is known to pass.
+func (v *verification) finish() error {
+	s := v.snapshot.Step
+	v.ended.GateLeftOut = s.Attempt.GateLeftOut
+	own, known, err := v.Checks.Recall(v.inquiry.InOwnWorktree(s.Attempt.Snapshot, evidence.Once, s.Acceptance()))
+	switch {
+	case err != nil:
+		return err
+	case v.ended.Findings.Proof == sched.Kept:
+		v.ended.Accepted = acceptedOnBase(s.Attempt)
+	case known && own.Failure == nil && len(s.Accept) > 0 && !v.ended.Accepted.InCleanRoom:
+		v.ended.Accepted = sched.Accepted{Commit: s.Attempt.Snapshot, Attempt: s.Attempt.Number, Base: s.Attempt.Base}
+	}
+
+	checks := v.inquiry.TakeResults()
+	commands := map[string]bool{}
+	for _, check := range checks {
+		if check.Task == s.ID {
+			commands[check.Command] = true
+		}
+	}
+	v.ended.Checks = len(commands)
+	failure := v.ended.Failure
+	if failure == nil {
+		return v.storeChecks(checks)
+	}
+	told := failure.Summary
+	if failure.Settled {
+		told = "this tree has been judged before: " + strings.TrimSpace(told+"\n"+failure.Excerpt())
+	}
+	if failure.Settled || failure.Commit != "" && failure.Suite.Empty() {
+		checks = append(checks, evidence.FailureRow(v.ID, s.Purpose(), store.StageStep, failure))
+	}
+	return errors.Join(v.logFailure(s, told), v.storeChecks(checks))
 }
 
 // markersOf returns the lines of a snapshot that look like conflict markers. They

@@ -117,9 +117,7 @@ func (d *Driver) runWorker(ctx context.Context, request sched.StartWork, attempt
 	for _, a := range attempts {
 		if request.Agent != "" {
 			// The step's proof is found while the agent works.
-			if err := d.Examiner.Baselines.Start(a.step.Acceptance()); err != nil {
-				return fmt.Errorf("step %s: %w", a.step.ID, err)
-			}
+			d.Examiner.Baselines.Start(a.step.Acceptance())
 		}
 		steps = append(steps, a.step)
 		edit.Tasks = append(edit.Tasks, d.task(a, request))
@@ -155,12 +153,12 @@ func (d *Driver) task(a *attempt, request sched.StartWork) work.Task {
 		Start:         a.start.Commit,
 		PreferSlot:    s.Attempt.Slot,
 		Log:           stored.AttemptLog(s),
-		WillBeChecked: len(s.Accept)+len(request.Gate) > 0,
+		WillBeChecked: len(s.Accept) > 0 || s.Next.FailedGate,
 		Branch:        a.result.Branch,
 		Message:       d.snapshotMessage(s),
 		Parents:       snapshotParents(s),
 	}
-	if s.Run == "" {
+	if s.Kind() != sched.CommandStep {
 		task.Prompt = prompt.Worker(prompt.Task{
 			Step:           s,
 			MergeGate:      d.Config.MergeGate,
@@ -201,6 +199,10 @@ func (d *Driver) inspectResult(s sched.Step, result *sched.AttemptResult) (err e
 	}
 	result.Files, err = d.Repo.ChangedPaths(s.Attempt.Base, result.Snapshot)
 	if err != nil || result.Exit == nil {
+		return err
+	}
+	result.Tree, err = d.Repo.Tree(result.Snapshot)
+	if err != nil {
 		return err
 	}
 	var patch worktree.Patch

@@ -26,7 +26,7 @@ func (e *Engine) RecoverRun(ctx context.Context, run store.Run) (store.Run, []sc
 	if err := e.Machine.Workers().Rescue(ctx, e.ID); err != nil {
 		return run, nil, err
 	}
-	run, err := e.queue.RecoverLanding(run)
+	run, err := e.merger.Recover(ctx, run)
 	if err != nil {
 		return run, nil, err
 	}

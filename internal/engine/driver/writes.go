@@ -56,7 +56,10 @@ func (d *Driver) write(tx *store.Tx, effect sched.Effect) error {
 		return d.logEvidence(tx, e)
 	case sched.Log:
 		return tx.AddMessage(d.message(e.Step, store.Kind(e.Kind), e.Text))
+	case sched.SaveBroken:
+		return tx.SaveBroken(stored.Task(d.ID, e.Step))
 	case sched.CloseCommand:
+		d.Checks.ForgetFailures()
 		return tx.FinishCommand(e.Seq, e.Refusal)
 	case sched.AddSteps:
 		return d.storeAddedSteps(tx, e)

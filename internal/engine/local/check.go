@@ -115,6 +115,7 @@ func (e *Executor) commandFailure(kind, command string, result runner.Result) *w
 		Output:   result.Output,
 		Hint:     e.runner.Hint(result.Output),
 		Command:  command,
+		ExitCode: result.ExitCode,
 		TimedOut: result.TimedOut,
 		Log:      result.Log,
 	}

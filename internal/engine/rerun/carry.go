@@ -171,7 +171,8 @@ func hasUnjudgedWork(s *sched.Step) bool {
 
 // inheritLanding marks a step as done by an earlier run.
 func (c *carrying) inheritLanding(now, then *sched.Step, run store.Run, fate worktree.Fate) {
-	landing := sched.EarlierLanding{Run: run.ID, Step: then.ID, Commit: then.Commit, Verified: then.Verified}
+	landing := sched.EarlierLanding{Run: run.ID, Step: then.ID, Commit: then.Commit}
+	landing.Verified = then.Verified && then.Broken == ""
 	if then.Earlier != nil {
 		landing = *then.Earlier
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/queue"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 )
 
@@ -57,6 +58,7 @@ func (r *Run) onAttemptEnded(s *node, result AttemptResult) {
 	s.Next.Conflicted = union(s.Next.Conflicted, result.Conflicts)
 	if result.Snapshot != "" {
 		s.Attempt.Snapshot = result.Snapshot
+		s.Attempt.Tree = result.Tree
 		s.Attempt.Branch = result.Branch
 		s.Attempt.Files = result.Files
 		s.Attempt.Slot = result.Slot
@@ -81,6 +83,8 @@ func (r *Run) onAttemptEnded(s *node, result AttemptResult) {
 		r.onSnapshot(s, result)
 	case s.Next.Existing != nil:
 		r.onExistingWorkUnusable(s, result)
+	case r.base.when != BaseIsSound:
+		r.suspectBase(s, "no worker can start: "+result.Failure.Summary)
 	case result.Failure.Command != "":
 		r.onSetupFailed(s, result.Failure)
 	default:
@@ -95,7 +99,7 @@ func (r *Run) keepPartialWork(s *node) {
 	agent := r.providers[s.Attempt.Provider]
 	switch {
 	case s.Next.Existing != nil:
-	case agent != nil && agent.Capabilities.Resume && s.Run == "":
+	case agent != nil && agent.Capabilities.Resume && s.Kind() != CommandStep:
 		s.goOnFromSnapshot()
 	case len(s.Attempt.Files) > 0:
 		s.Next.InterruptedBranch = s.Attempt.Branch
@@ -117,7 +121,7 @@ func (r *Run) onExistingWorkUnusable(s *node, result AttemptResult) {
 		s.Next.Work = Change{}
 		r.retryOrFail(s, &work.Failure{Summary: "the work of " + from + " is no longer there"}, usesNoAttempt)
 	case len(result.Conflicts) > 0:
-		r.onConflict(s, result.Conflicts)
+		r.onConflict(s, result.Conflicts, nil)
 	default:
 		r.retryOrFail(s, result.Failure, usesAttempt)
 	}
@@ -128,12 +132,13 @@ func (r *Run) onSnapshot(s *node, result AttemptResult) {
 	exit := *result.Exit
 	if result.MovedTarget != "" {
 		exit.Error = fmt.Sprintf("the worker moved %s itself", r.settings.Target)
-		r.mergeQueue.landBlocked = fmt.Sprintf("the worker of step %s moved %s from %s to %s, "+
+		reason := fmt.Sprintf("the worker of step %s moved %s from %s to %s, "+
 			"which nothing has verified: look at that commit, and keep it or put the branch back",
 			s.ID, r.settings.Target, text.ShortCommit(r.progress.TargetBase), text.ShortCommit(result.MovedTarget))
-		r.warn(r.mergeQueue.landBlocked)
+		r.mergeQueue.standing = queue.Block{Kind: queue.TargetUnverified, Reason: reason}
+		r.warn(reason)
 	}
-	if s.Next.Existing == nil && s.Run == "" && s.Branch == "" {
+	if s.Next.Existing == nil && s.Kind() == AgentStep {
 		exit.EmptyHanded = len(s.Attempt.Files) == 0 && !work.DeclaresNoChange(exit.Output)
 	}
 	if !exit.Spoilt {

@@ -3,6 +3,8 @@ package sched
 import (
 	"fmt"
 	"slices"
+
+	"github.com/ralph-squad/ralph/internal/engine/queue"
 )
 
 // Verb is what a Command asks for.
@@ -103,7 +105,7 @@ func (r *Run) ValidateCommand(c Command) (refusal string) {
 		return ""
 	case c.Verb != Cancel:
 		return fmt.Sprintf("name a step to %s", c.Verb)
-	case !r.some(isOpen) && len(r.jobs) == 0 && r.progress.WhyNotLanded == "" && !r.canceled:
+	case !r.some(isOpen) && len(r.jobs) == 0 && !r.progress.Block.IsSet() && !r.canceled:
 		return fmt.Sprintf("run %s has ended already", r.settings.Run)
 	}
 	return ""
@@ -160,7 +162,7 @@ func awaitsApproval(s *node) bool {
 }
 
 func problemWithTaking(s *node) string {
-	if s.Stage.Complete() || s.DoneBefore() || len(s.Undoes) > 0 {
+	if s.Stage.Complete() || s.Kind() == DoneStep || s.Kind() == UndoStep {
 		return "has no work left to do"
 	}
 	for _, need := range s.needs {
@@ -203,6 +205,7 @@ func (r *Run) applyToStep(c Command, s *node) {
 	switch c.Verb {
 	case AnswerQuestion:
 		s.addAnswer(s.Question, c.Text)
+		s.forgetRefusedWork()
 		r.reopen(s, "was answered: "+c.Shown)
 	case Approve:
 		r.approve(s)
@@ -268,8 +271,7 @@ func (r *Run) allowLanding() (applied bool) {
 		return false
 	}
 	r.settings.NoLand = false
-	r.mergeQueue.landBlocked = ""
-	r.mergeQueue.rejectedTarget = RejectedTarget{}
+	r.mergeQueue.standing = queue.Block{}
 	r.mergeQueue.requested = true
 	r.emit(AllowLanding{})
 	return true

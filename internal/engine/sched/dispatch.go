@@ -20,7 +20,7 @@ func (r *Run) enqueue(s *node) {
 	if !r.started {
 		return // Start enqueues every step
 	}
-	if r.settings.OnlyCommand == Undo && len(s.Undoes) == 0 {
+	if r.settings.OnlyCommand == Undo && s.Kind() != UndoStep {
 		return
 	}
 	switch s.Stage {
@@ -73,8 +73,14 @@ func (r *Run) dispatch() {
 	if r.settings.OnlyCommand != "" && r.settings.OnlyCommand != Undo || r.mergeQueue.tipAboutToChange() {
 		return
 	}
-	for r.countJobs(verifyJob) < r.settings.MaxChecks {
-		at := slices.IndexFunc(r.checkQueue, func(s *node) bool { return s.parked == "" })
+	if r.base.awaited && !r.base.block.IsSet() {
+		r.startBaseCheck()
+	}
+	if r.base.awaited || r.base.block.IsSet() {
+		return
+	}
+	for !r.base.holdsChecksBack() && r.countJobs(verifyJob) < r.settings.MaxChecks {
+		at := slices.IndexFunc(r.checkQueue, func(s *node) bool { return !s.block.IsSet() })
 		if at < 0 {
 			break
 		}
@@ -121,6 +127,8 @@ func (r *Run) tryToStart(s *node) (started bool) {
 		r.startReview(s, agent)
 	case s.Next.CheckTargetFirst && s.Attempt.Base != r.progress.Tip:
 		r.startTargetCheck(s)
+	case agent != nil && !r.takeAgentCall():
+		return false
 	default:
 		r.startWork(r.fanoutGroup(s, agent), agent)
 	}
@@ -131,8 +139,8 @@ func (r *Run) tryToStart(s *node) (started bool) {
 // or the obstacle that only a person can remove.
 func (r *Run) agentFor(s *node) (agent *providerState, obstacle string) {
 	switch {
-	case s.parked != "":
-		return nil, s.parked
+	case s.block.IsSet():
+		return nil, s.block.Reason
 	case s.Stage == Reviewing:
 		// Past the budget too, since verified work is to land.
 		return r.providers.pick([]string{r.settings.Reviewer}, 0)
@@ -141,12 +149,12 @@ func (r *Run) agentFor(s *node) (agent *providerState, obstacle string) {
 	case r.settings.Budget > 0 && r.spent >= r.settings.Budget:
 		return nil, fmt.Sprintf("the budget of $%.2f is spent ($%.2f): raise it with `ralph squad resume --budget USD`",
 			r.settings.Budget, r.spent)
-	case s.Run != "":
+	case s.Kind() == CommandStep:
 		return nil, ""
 	case !s.MayNeedAgent(r.settings.MaxFailures):
 		return nil, "no agent may mend the branch"
 	}
-	return r.providers.pick(s.Providers(r.settings.Providers), s.Next.ProviderIndex)
+	return r.providers.pick(r.providersLeft(s), s.Next.ProviderIndex)
 }
 
 // fanoutGroup returns the steps that go to one worker with s: the waiting steps
@@ -198,6 +206,7 @@ func (r *Run) beginAttempt(s *node, agent string, groupSize int) {
 	s.Attempts++
 	s.Attempt.Number++
 	s.Attempt.Snapshot = ""
+	s.Attempt.Tree = ""
 	s.Attempt.Findings = Findings{}
 	if s.Next.Existing == nil {
 		s.Attempt.Exit = nil

@@ -1,5 +1,7 @@
 package sched
 
+import "github.com/ralph-squad/ralph/internal/engine/queue"
+
 // Effect is something that the driver must do: a Write or an action. It stores
 // all the writes of one event in one transaction, and only then takes the actions.
 type Effect interface{ isEffect() }
@@ -127,8 +129,6 @@ type StartVerify struct {
 	Job  string
 	Step Step
 	Gate []string
-	// Complete holds the complete steps, if Step is an agent's and depends on any.
-	Complete []Step
 	// Tip is the run's tip.
 	Tip string
 }
@@ -162,9 +162,9 @@ type StartMerge struct {
 	// CatchUp is set for the first merge of a resumed run, which a person has asked for.
 	CatchUp bool
 	NoLand  bool
-	// LandBlocked says why nothing may land.
-	LandBlocked    string
-	RejectedTarget RejectedTarget
+	// Standing and Record are as in queue.State.
+	Standing queue.Block
+	Record   queue.Record
 }
 
 // StopJob asks a job to end early. Its ending event must still follow.

@@ -3,6 +3,7 @@ package sched
 import (
 	"time"
 
+	"github.com/ralph-squad/ralph/internal/engine/queue"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/squad/provider"
 )
@@ -53,8 +54,9 @@ type WorkEnded struct {
 type AttemptResult struct {
 	Step string
 	work.Edited
-	// Branch holds the snapshot.
+	// Branch holds the snapshot, whose tree is Tree.
 	Branch string
+	Tree   string
 	Files  []string
 	// Patch is the beginning of the diff, for the step's evidence.
 	Patch string
@@ -77,11 +79,9 @@ type VerifyEnded struct {
 	Failure *work.Failure
 	// Accepted is the step's Accepted from now on.
 	Accepted Accepted
-	// Blocked says why the work could not be judged: its checks fail without it too.
-	// TooSlow is set with it if they time out.
-	Blocked string
-	TooSlow bool
-	// GateLeftOut is set if the gate fails where the step began, and passes on the tip.
+	// Block is set if the work could not be judged: its checks fail without it too.
+	Block queue.Block
+	// GateLeftOut is set if the work has yet to meet the gate.
 	GateLeftOut bool
 	Interrupted bool
 }
@@ -111,6 +111,7 @@ type Completion struct {
 	Step     string
 	Stage    Stage
 	Commit   string
+	Place    int
 	Verified bool
 	Reason   string
 	Ended    time.Time
@@ -131,22 +132,25 @@ type MergeEnded struct {
 	Refused map[string]MergeRefusal
 	// MergedBranches holds the ids of the steps whose branches came in as part of others.
 	MergedBranches []string
-	// MergeBlocked says why no step could be judged.
-	MergeBlocked   string
-	RejectedTarget RejectedTarget
-	Interrupted    bool
+	// Standing and Record are as in queue.State.
+	Standing    queue.Block
+	Record      queue.Record
+	Interrupted bool
 }
 
-// MergeRefusal is why a step was left out of a merge: conflicts, a failure or an outage.
+// MergeRefusal is why a step was left out of a merge: conflicts, a failure, an outage or
+// doubts. It is stored as JSON while it goes from one run to another.
 type MergeRefusal struct {
-	Conflicts []string
-	Failure   *work.Failure
+	Conflicts []string `json:",omitempty"`
+	// Rivals names the steps of other runs that it conflicts with.
+	Rivals  []string      `json:",omitempty"`
+	Failure *work.Failure `json:",omitempty"`
 	// LostRace is set with Failure if the step passes without the work that came first.
-	LostRace bool
-	// Blocked says why the step could not be judged: its own acceptance fails where
-	// it has passed before. TooSlow is set with it if it times out.
-	Blocked string
-	TooSlow bool
+	LostRace bool `json:",omitempty"`
+	// Block is set with Failure if the step's own acceptance fails where it has passed before.
+	Block queue.Block `json:",omitzero"`
+	// Findings holds doubts that only the merged tree could show.
+	Findings Findings `json:",omitzero"`
 }
 
 // JobFailed ends a job that met a fault of the machine, and stops the run. Its

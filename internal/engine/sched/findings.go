@@ -6,11 +6,13 @@ import (
 	"strings"
 )
 
-// Findings says what the pass of an agent's step proves. It is stored as JSON,
+// Findings says what the pass of a step proves. It is stored as JSON,
 // so its names are a format.
 type Findings struct {
 	Proof  Proof   `json:"proof,omitempty"`
 	Doubts []Doubt `json:"doubts,omitempty"`
+	// Breaks holds the ids of the steps that its doubts of the kind Undid are about.
+	Breaks []string `json:"breaks,omitempty"`
 }
 
 // Proof compares a step's acceptance before and after its work.
@@ -40,6 +42,7 @@ const (
 	FewerTests   DoubtKind = "fewer-tests"
 	Undid        DoubtKind = "undid"
 	LeftOut      DoubtKind = "left-out"
+	Flaky        DoubtKind = "flaky"
 )
 
 // Warning words the doubt as one of the run's warnings.
@@ -65,25 +68,35 @@ func (f Findings) kinds() string {
 // its work that has landed still stand.
 func (r *Run) takeFindings(s *node, found Findings) {
 	s.Attempt.Findings = Findings{Proof: found.Proof, Doubts: slices.Clone(s.LandedDoubts)}
+	r.addDoubts(s, found)
+}
+
+func (r *Run) addDoubts(s *node, found Findings) {
+	findings := &s.Attempt.Findings
+	findings.Breaks = slices.Concat(findings.Breaks, found.Breaks)
 	for _, doubt := range found.Doubts {
 		if s.isNewDoubt(doubt) {
-			s.Attempt.Findings.Doubts = append(s.Attempt.Findings.Doubts, doubt)
+			findings.Doubts = append(slices.Clone(findings.Doubts), doubt)
 			r.emit(Log{Step: new(s.Step), Kind: LogWarning, Text: doubt.Warning(s.ID)})
 		}
 	}
+}
+
+// onDoubtsInMerge takes in doubts that only a merged tree could show. An earlier approval
+// did not know of them.
+func (r *Run) onDoubtsInMerge(s *node, found Findings) {
+	r.addDoubts(s, found)
+	if r.holdsForDoubts(s) && !s.IsPersonsWork() {
+		s.ApprovedSnapshot = ""
+		r.holdForDoubts(s)
+		return
+	}
+	r.save(s)
+	r.enqueue(s)
 }
 
 func (s *Step) isNewDoubt(doubt Doubt) bool { return !slices.Contains(s.LandedDoubts, doubt) }
 
 func (r *Run) holdsForDoubts(s *node) bool {
 	return r.settings.HoldDoubts && slices.ContainsFunc(s.Attempt.Findings.Doubts, s.isNewDoubt)
-}
-
-// IsAgentsWork reports whether the step's work comes from an agent, wholly or as
-// the fix of a branch. Only such work has Findings.
-func (s *Step) IsAgentsWork() bool {
-	if s.Folder != "" || len(s.Undoes) > 0 {
-		return false // a person has written it, or has asked for it
-	}
-	return s.Run == "" && (s.Branch == "" || s.Attempt.Provider != "")
 }

@@ -1,16 +1,24 @@
 package sched
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/queue"
 )
 
 // onFinish works out how the run has ended.
 func (r *Run) onFinish(e Finish) {
 	landed := r.progress.Tip == r.progress.TargetBase && len(r.progress.Red) == 0
-	if r.mergeQueue.mergeBlocked == "" && (landed || r.settings.NoLand) {
-		r.progress.WhyNotLanded = ""
+	switch {
+	case r.canceled && r.progress.Block.StopsMerging():
+		r.progress.Block = queue.Block{}
+	case r.base.block.IsSet() && !r.canceled:
+		r.progress.Block = r.base.block
+	case !r.progress.Block.StopsMerging() && (landed || r.settings.NoLand):
+		r.progress.Block = queue.Block{}
 	}
 	state := r.endState()
 	if !r.stopping {
@@ -29,7 +37,7 @@ func (r *Run) endState() RunState {
 		return RunInterrupted
 	case r.some(failsRun):
 		return RunFailed
-	case r.some(isOpen) || r.progress.WhyNotLanded != "":
+	case r.some(isOpen) || r.progress.Block.IsSet():
 		return RunWaiting
 	}
 	return RunFinished
@@ -37,12 +45,12 @@ func (r *Run) endState() RunState {
 
 // failsRun leaves out an undo that has been given up: it has changed nothing, and
 // cannot be retried.
-func failsRun(s *node) bool { return s.Stage.GivenUp() && len(s.Undoes) == 0 }
+func failsRun(s *node) bool { return s.Stage.GivenUp() && s.Kind() != UndoStep || s.Broken != "" }
 
 // explainStalledSteps says of each step that is still in a queue what is in its way.
 func (r *Run) explainStalledSteps() {
 	stall := func(s *node, obstacle string) {
-		if obstacle != "" {
+		if obstacle = cmp.Or(firstLine(r.base.block.Reason), obstacle); obstacle != "" {
 			s.Stalled = true
 			s.Reason = obstacle
 			r.save(s)
@@ -52,20 +60,19 @@ func (r *Run) explainStalledSteps() {
 		_, obstacle := r.agentFor(s)
 		stall(s, obstacle)
 	}
-	for _, s := range r.checkQueue {
-		stall(s, s.parked)
+	for _, s := range slices.Concat(r.checkQueue, r.mergeQueue.parked) {
+		stall(s, s.block.Reason)
 	}
-	for _, s := range r.mergeQueue.parked {
-		stall(s, s.parked)
-	}
-	for _, s := range r.mergeQueue.steps {
-		stall(s, r.mergeQueue.mergeBlocked)
+	if r.progress.Block.StopsMerging() {
+		for _, s := range r.mergeQueue.steps {
+			stall(s, r.progress.Block.Reason)
+		}
 	}
 }
 
 // warnOfMovedTarget reports a move of the target that no merge has looked at.
 func (r *Run) warnOfMovedTarget(target string) {
-	if r.settings.NoLand || r.settings.OnlyCommand != "" || r.progress.WhyNotLanded != "" {
+	if r.settings.NoLand || r.settings.OnlyCommand != "" || r.progress.Block.IsSet() {
 		return
 	}
 	if target != "" && target != r.progress.TargetBase {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/ralph-squad/ralph/internal/engine/queue"
 )
 
 // node is a step with its place in the graph. None of that is stored.
@@ -14,10 +16,8 @@ type node struct {
 
 	// job is the job that has the step now, if any.
 	job *job
-	// parked says why the step cannot go on until the run is resumed.
-	parked string
-	// parkedByOutage is set if it may go on before that, once checks pass again.
-	parkedByOutage bool
+	// block keeps the step from going on, until the run is resumed or the block lifts.
+	block queue.Block
 	// notBefore is when the step may start again, after set-up has failed.
 	notBefore time.Time
 	racer

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ralph-squad/ralph/internal/engine/queue"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/squad/plan"
 )
@@ -20,6 +21,8 @@ type harness struct {
 	// effects holds those of the latest event.
 	effects []Effect
 	commits int
+	// tree is what workers hand back, if a test cares.
+	tree string
 }
 
 func defaultSettings() Settings {
@@ -87,6 +90,8 @@ func stepsIn(job StartJob) []Step {
 		return []Step{j.Step}
 	case StartReview:
 		return []Step{j.Step}
+	case StartBaseCheck, StartLastCheck:
+		return nil
 	}
 	return job.(StartMerge).Batch
 }
@@ -114,7 +119,7 @@ func (h *harness) exit(id string, exit work.Exit) {
 	for _, s := range job.Steps {
 		exited.Steps = append(exited.Steps, work.Exited{Step: s.ID, Exit: exit})
 		edited := work.Edited{Snapshot: fmt.Sprint(s.ID, s.Attempt.Number), Exit: &exit}
-		ended.Results = append(ended.Results, AttemptResult{Step: s.ID, Edited: edited, Files: []string{s.ID}})
+		ended.Results = append(ended.Results, AttemptResult{Step: s.ID, Edited: edited, Tree: h.tree, Files: []string{s.ID}})
 	}
 	h.apply(exited)
 	h.apply(ended)
@@ -151,7 +156,8 @@ func (h *harness) merge(refused map[string]MergeRefusal) {
 	completed := StepsCompleted{Job: job.Job, Progress: progress}
 	for _, s := range job.Batch {
 		if _, out := refused[s.ID]; !out {
-			completed.Steps = append(completed.Steps, Completion{Step: s.ID, Stage: completedStage(s), Ended: h.now})
+			completion := Completion{Step: s.ID, Stage: completedStage(s), Commit: s.Attempt.Snapshot, Ended: h.now}
+			completed.Steps = append(completed.Steps, completion)
 		}
 	}
 	h.apply(completed)
@@ -188,6 +194,19 @@ func effectOf[T Effect](h *harness) (T, bool) {
 	}
 	var none T
 	return none, false
+}
+
+func blocked(kind queue.BlockKind, reason string) queue.Block {
+	return queue.Block{Kind: kind, Reason: reason}
+}
+
+// blockMerge ends the merge under way with nothing judged, and returns its request.
+func (h *harness) blockMerge(block queue.Block) StartMerge {
+	job := take[StartMerge](h, "")
+	progress := job.Progress
+	progress.Block = block
+	h.apply(MergeEnded{Job: job.Job, Progress: progress})
+	return job
 }
 
 func (h *harness) finish() RunState {

@@ -6,10 +6,8 @@ package sched
 // is for one snapshot: work that is changed after it is held again.
 func (r *Run) mustHold(s *node) bool {
 	switch {
-	case s.ApprovedSnapshot == s.Attempt.Snapshot:
+	case s.ApprovedSnapshot == s.Attempt.Snapshot || s.IsPersonsWork():
 		return false
-	case s.Folder != "" || len(s.Undoes) > 0:
-		return false // a person has written it, or has asked for it
 	case r.holdsForDoubts(s):
 		return true
 	}
@@ -29,10 +27,14 @@ func (r *Run) queueOrHold(s *node, news string) {
 	}
 	r.announce(s, LogVerified, news)
 	if r.holdsForDoubts(s) {
-		r.hold(s, "its work is in doubt ("+s.Attempt.Findings.kinds()+"), so you decide whether it lands")
+		r.holdForDoubts(s)
 		return
 	}
 	r.hold(s, "its work waits until you have read it")
+}
+
+func (r *Run) holdForDoubts(s *node) {
+	r.hold(s, "its work is in doubt ("+s.Attempt.Findings.kinds()+"), so you decide whether it lands")
 }
 
 func (r *Run) hold(s *node, reason string) {
@@ -70,5 +72,6 @@ func (r *Run) reject(s *node, c Command) {
 	s.addHint(c.Text)
 	s.Next.Feedback = "Your work passed its checks, but a person who read it has sent it back: " + c.Text
 	s.Next.SkipFanout = true
+	s.forgetRefusedWork()
 	r.reopen(s, news)
 }

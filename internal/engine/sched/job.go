@@ -12,6 +12,8 @@ const (
 	verifyJob
 	reviewJob
 	mergeJob
+	// tipJob checks the tip, and has no step.
+	tipJob
 )
 
 // job is a Start effect whose ending event has yet to come.

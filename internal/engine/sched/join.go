@@ -17,7 +17,7 @@ func (r *Run) joinAttempts(commands []Command) {
 			continue
 		}
 		agent := s.Attempt.Provider
-		if s.Run != "" {
+		if s.Kind() == CommandStep {
 			agent = ""
 		}
 		j := r.beginJob(workJob, s)

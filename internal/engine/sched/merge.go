@@ -3,10 +3,12 @@ package sched
 import (
 	"slices"
 	"time"
+
+	"github.com/ralph-squad/ralph/internal/engine/queue"
 )
 
 // This file decides when to merge, and takes in what a merge has done. Package
-// mergequeue does the merging.
+// queue decides the rest.
 
 // Each merge checks all that has landed. So that the number of checks grows only
 // with the number of steps, batches must grow with the run.
@@ -18,12 +20,6 @@ const (
 	// fewSteps is how many complete steps cost too little to hold a batch back.
 	fewSteps = 4
 )
-
-// RejectedTarget is a commit of the target that the run's work cannot go on top of.
-type RejectedTarget struct {
-	Commit string
-	Reason string
-}
 
 // mergeQueue holds the steps that have passed by themselves. One merge runs at a time.
 type mergeQueue struct {
@@ -38,6 +34,8 @@ type mergeQueue struct {
 	// took is how long the last finished one took.
 	took time.Duration
 
+	// isAwaited is set if a person waits for one of the steps.
+	isAwaited bool
 	// catchUp is set until a resumed run has looked at its target.
 	catchUp bool
 	// requested asks for a merge even with no steps, to follow the target and land.
@@ -45,11 +43,9 @@ type mergeQueue struct {
 	// triedWhenIdle is set if the latest merge began with nothing else under way.
 	triedWhenIdle bool
 
-	rejectedTarget RejectedTarget
-	// landBlocked says why nothing may land, and mergeBlocked why nothing may be
-	// merged. Both last until the run is resumed.
-	landBlocked  string
-	mergeBlocked string
+	// standing and record go from one merge to the next, until the run is resumed.
+	standing queue.Block
+	record   queue.Record
 }
 
 func (q *mergeQueue) add(s *node, now time.Time) {
@@ -57,22 +53,25 @@ func (q *mergeQueue) add(s *node, now time.Time) {
 		q.since = now
 	}
 	q.steps = append(q.steps, s)
+	q.isAwaited = q.isAwaited || personWaitsFor(s)
 }
 
 // tipAboutToChange reports whether new work would start from an outdated commit.
-func (q *mergeQueue) tipAboutToChange() bool { return q.catchUp && q.mergeBlocked == "" }
+func (q *mergeQueue) tipAboutToChange() bool { return q.catchUp }
 
 func (r *Run) merging() bool { return r.countJobs(mergeJob) > 0 }
 
 func (r *Run) maybeStartMerge() {
 	q := &r.mergeQueue
-	if r.merging() || q.mergeBlocked != "" || r.settings.OnlyCommand.mergesNothing() || !r.mergeIsDue() {
+	isBlocked := r.progress.Block.StopsMerging() || r.base.holdsChecksBack()
+	if r.merging() || isBlocked || r.settings.OnlyCommand.mergesNothing() || !r.mergeIsDue() {
 		return
 	}
 	batch := q.steps
 	sortForMerge(batch)
 	q.steps = nil
 	q.requested = false
+	q.isAwaited = false
 	q.triedWhenIdle = len(r.jobs) == 0
 	q.began = r.now
 	complete := r.where(isComplete)
@@ -88,8 +87,8 @@ func (r *Run) maybeStartMerge() {
 		StepsRemain:    r.some(isOpen),
 		CatchUp:        q.catchUp,
 		NoLand:         r.settings.NoLand,
-		LandBlocked:    q.landBlocked,
-		RejectedTarget: q.rejectedTarget,
+		Standing:       q.standing,
+		Record:         q.record,
 	})
 }
 
@@ -103,19 +102,19 @@ func (r *Run) mergeIsDue() bool {
 	case idle:
 		// What was in the way of landing may be gone by now.
 		return len(q.steps) > 0 || unlanded && !q.triedWhenIdle
-	case !slices.ContainsFunc(q.steps, func(s *node) bool { return s.Branch == "" }):
+	case !slices.ContainsFunc(q.steps, func(s *node) bool { return s.Kind() != BranchStep }):
 		// Branches go together, so that their order decides which is blamed.
 		return false
 	case r.settings.HasMergeGate:
 		return r.slowMergeIsDue()
 	}
-	return r.queueHoldsWorkBack() || slices.ContainsFunc(q.steps, personWaitsFor) || r.batchHasWaitedEnough()
+	return q.isAwaited || r.queueHoldsWorkBack() || r.batchHasWaitedEnough() && !r.isAboutToGrow()
 }
 
 // personWaitsFor reports whether a person has just approved, submitted or asked for a step's work.
 func personWaitsFor(s *node) bool {
 	approved := s.ApprovedSnapshot != "" && s.ApprovedSnapshot == s.Attempt.Snapshot
-	return approved || s.Folder != "" || len(s.Undoes) > 0
+	return approved || s.IsPersonsWork()
 }
 
 // slowMergeIsDue waits for the steps that are about to join the batch, and gives
@@ -125,8 +124,14 @@ func (r *Run) slowMergeIsDue() bool {
 	if r.now.Sub(q.since) >= max(maxBatchWait, q.took) && r.batchHasWaitedEnough() {
 		return true
 	}
-	aboutToJoin := func(s *node) bool { return s.isOnItsWay() && s.Stage != Working }
-	return !r.some(aboutToJoin) && r.queueHoldsWorkBack()
+	return !r.some(isAboutToJoin) && r.queueHoldsWorkBack()
+}
+
+func isAboutToJoin(s *node) bool { return s.isOnItsWay() && s.Stage != Working }
+
+// isAboutToGrow reports whether a short wait would spare a run of the gate.
+func (r *Run) isAboutToGrow() bool {
+	return len(r.settings.Gate) > 0 && r.now.Sub(r.mergeQueue.since) < maxBatchWait && r.some(isAboutToJoin)
 }
 
 // queueHoldsWorkBack reports whether some step could start once the queue is merged.
@@ -175,6 +180,9 @@ func (r *Run) onStepsCompleted(e StepsCompleted) {
 	if r.jobs[e.Job] == nil {
 		return
 	}
+	if e.Progress.Tip != r.progress.Tip {
+		r.base = base{checking: r.base.checking} // the gate has passed on the new tip
+	}
 	r.progress = e.Progress
 	r.tipMoves++
 	var freed []*node
@@ -219,30 +227,20 @@ func (r *Run) onMergeEnded(e MergeEnded) {
 	}
 	q := &r.mergeQueue
 	r.progress = e.Progress
-	q.rejectedTarget = e.RejectedTarget
-	q.mergeBlocked = e.MergeBlocked
+	if q.standing.Kind != queue.TargetUnverified {
+		q.standing = e.Standing
+	}
+	q.record = e.Record
 	q.catchUp = false
 	q.took = r.now.Sub(q.began)
+	if e.Progress.Block.Kind == queue.RedBase {
+		r.blockBase(e.Progress.Block)
+	}
 	for _, s := range j.steps {
-		refusal, refused := e.Refused[s.ID]
-		switch {
-		case s.Stage.Complete():
-		case !refused || e.Interrupted || e.MergeBlocked != "":
+		if refusal, refused := e.Refused[s.ID]; refused {
+			r.onRefusedInMerge(s, refusal)
+		} else if !s.Stage.Complete() {
 			q.add(s, r.now)
-		case refusal.Blocked != "":
-			r.waitForChecks(s, refusal.Blocked, refusal.TooSlow)
-			q.parked = append(q.parked, s)
-		case len(refusal.Conflicts) > 0:
-			r.onConflict(s, refusal.Conflicts)
-		case refusal.LostRace:
-			s.Next.LostRace = true
-			r.onLostRace(s, refusal.Failure)
-		default:
-			// The clean room has shown that the pass in the step's own worktree was worth nothing.
-			if refusal.Failure.Suite.Step == s.ID && !s.Accepted.InCleanRoom {
-				s.Accepted = Accepted{}
-			}
-			r.retryOrFail(s, refusal.Failure, usesAttempt)
 		}
 	}
 	// Such a branch now changes nothing, and is completed like any other that does not.
@@ -252,5 +250,26 @@ func (r *Run) onMergeEnded(e MergeEnded) {
 			s.Pin(s.Source)
 			r.revive(s, Command{})
 		}
+	}
+}
+
+func (r *Run) onRefusedInMerge(s *node, refusal MergeRefusal) {
+	switch {
+	case len(refusal.Findings.Doubts) > 0:
+		r.onDoubtsInMerge(s, refusal.Findings)
+	case refusal.Block.IsSet():
+		r.waitForChecks(s, refusal.Block)
+		r.mergeQueue.parked = append(r.mergeQueue.parked, s)
+	case len(refusal.Conflicts) > 0:
+		r.onConflict(s, refusal.Conflicts, refusal.Rivals)
+	case refusal.LostRace:
+		s.Next.LostRace = true
+		r.onLostRace(s, refusal.Failure)
+	default:
+		// The clean room has shown that the pass in the step's own worktree was worth nothing.
+		if refusal.Failure.Suite.Step == s.ID && !s.Accepted.InCleanRoom {
+			s.Accepted = Accepted{}
+		}
+		r.refuseWork(s, refusal.Failure)
 	}
 }

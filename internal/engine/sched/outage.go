@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/queue"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 )
 
@@ -12,11 +13,15 @@ import (
 
 // waitForChecks parks a step, at no attempt, until the run is resumed or endOutage
 // is called.
-func (r *Run) waitForChecks(s *node, why string, tooSlow bool) {
-	s.parked = why
-	s.parkedByOutage = !tooSlow
-	s.Reason = why
-	r.announce(s, LogWaiting, "waits: "+text.Line(why, 400))
+func (r *Run) waitForChecks(s *node, block queue.Block) {
+	if block.Kind == queue.RedBase {
+		r.blockBase(block)
+		return
+	}
+	s.block = block
+	r.anyBlocked = true
+	s.Reason = block.Reason
+	r.announce(s, LogWaiting, "waits: "+text.Line(block.Reason, 400))
 }
 
 // onSetupFailed puts back a step whose worktree could not be set up. That worktree
@@ -33,20 +38,25 @@ func (r *Run) onSetupFailed(s *node, failure *work.Failure) {
 		s.notBefore = r.now.Add(max(time.Second, lasted/2))
 		return
 	}
-	s.parked = why + "\nMend the cause, and go on with `ralph squad resume`."
-	s.parkedByOutage = true
+	s.block = queue.Block{Kind: queue.Outage, Reason: why + "\nMend the cause, and go on with `ralph squad resume`."}
+	r.anyBlocked = true
 }
 
 // endOutage tries again all that waits for an outage. It is called when a step has
 // passed its checks, which happens only so often.
 func (r *Run) endOutage() {
-	r.mergeQueue.mergeBlocked = ""
+	if r.progress.Block.MayLift() {
+		r.progress.Block = queue.Block{}
+	}
+	if !r.anyBlocked {
+		return
+	}
+	r.anyBlocked = false
 	for _, s := range slices.Concat(r.checkQueue, r.workerQueue, r.mergeQueue.parked) {
-		if !s.parkedByOutage {
+		if !s.block.MayLift() {
 			continue
 		}
-		s.parked = ""
-		s.parkedByOutage = false
+		s.block = queue.Block{}
 		if s.Stage == Queued {
 			r.mergeQueue.parked = without(r.mergeQueue.parked, s)
 			r.mergeQueue.add(s, r.now)

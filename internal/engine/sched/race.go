@@ -34,7 +34,7 @@ const outsideRaces = 5
 // but the target may gain commits for ever, so the agent calls have a limit.
 func (r *Run) onLostRace(s *node, failure *work.Failure) {
 	s.racesLost++
-	keepsLosing := s.Run == "" && s.racesLost >= len(r.steps)+outsideRaces
+	keepsLosing := s.Kind() != CommandStep && s.racesLost >= len(r.steps)+outsideRaces
 	cost := usesNoAttempt
 	if keepsLosing || !s.HasWorker(r.settings.MaxFailures) {
 		cost = usesAttempt
@@ -71,7 +71,7 @@ func (r *Run) placeInLine(s *node) (when turn, below *node) {
 		return afterRival, nil
 	}
 	queued := r.where(func(other *node) bool {
-		if other.Stage != Queued || other.parked != "" {
+		if other.Stage != Queued || other.block.IsSet() {
 			return false
 		}
 		// A step in a merge may land before the line, whether it has lost a race or not.
@@ -91,7 +91,7 @@ func (r *Run) placeInLine(s *node) (when turn, below *node) {
 // isOnItsWay reports whether a step will reach the merge queue, or go back, by itself.
 func (s *node) isOnItsWay() bool {
 	// A step that waits for a reviewer may wait for good.
-	waits := s.parked != "" || s.Stage == Reviewing && s.job == nil
+	waits := s.block.IsSet() || s.Stage == Reviewing && s.job == nil
 	return s.Stage.Active() && s.Stage != Queued && !waits
 }
 

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -10,13 +11,50 @@ import (
 
 // This file holds the ways in which an attempt ends without completing its step.
 
-// failureCost says whether a failure uses up one of Settings.MaxFailures.
-type failureCost bool
+// failureCost says how many of Settings.MaxFailures a failure uses up.
+type failureCost int
 
 const (
-	usesAttempt   failureCost = true
-	usesNoAttempt failureCost = false
+	usesNoAttempt failureCost = iota
+	usesAttempt
+	usesAllAttempts
 )
+
+// refuseWork sends back work that has been judged. A worker that has handed back the tree
+// that was refused last time is not called again.
+func (r *Run) refuseWork(s *node, failure *work.Failure) {
+	told := *failure
+	if exit := s.Attempt.Exit; exit != nil && len(exit.LeftOut) > 0 && !failure.Suite.Empty() {
+		told.Summary += "; ignored files are not part of the work: " + text.List(exit.LeftOut, 3)
+		told.Advice = "Checks run on what git commits, so they do not see files that git ignores."
+	}
+	if s.Attempt.Tree == "" || !s.IsAgentsWork() && (s.Kind() != CommandStep || s.IsPersonsWork()) {
+		r.retryOrFail(s, &told, usesAttempt)
+		return
+	}
+	cost := usesAttempt
+	if s.Attempt.Tree == s.Next.RefusedTree {
+		told.Summary += "; its worker has handed back the same work again"
+		s.Next.SpentProviders = append(slices.Clone(s.Next.SpentProviders), s.Attempt.Provider)
+		if s.Kind() == CommandStep || len(r.providersLeft(s)) == 0 {
+			cost = usesAllAttempts
+		}
+	}
+	s.Next.RefusedTree = s.Attempt.Tree
+	r.retryOrFail(s, &told, cost)
+}
+
+// providersLeft returns the agents that may still be called for a step.
+func (r *Run) providersLeft(s *node) []string {
+	isSpent := func(name string) bool { return slices.Contains(s.Next.SpentProviders, name) }
+	return slices.DeleteFunc(slices.Clone(s.Providers(r.settings.Providers)), isSpent)
+}
+
+// forgetRefusedWork lets every worker try again, since a person has had a say.
+func (s *node) forgetRefusedWork() {
+	s.Next.RefusedTree = ""
+	s.Next.SpentProviders = nil
+}
 
 // retryOrFail returns a step to a worker with the reason, or gives it up when it
 // has no attempt left.
@@ -25,7 +63,7 @@ func (r *Run) retryOrFail(s *node, failure *work.Failure, cost failureCost) {
 	case s.Folder != "":
 		r.returnToPerson(s, failure)
 		return
-	case len(s.Undoes) > 0:
+	case s.Kind() == UndoStep:
 		r.failUndo(s, failure)
 		return
 	}
@@ -35,12 +73,13 @@ func (r *Run) retryOrFail(s *node, failure *work.Failure, cost failureCost) {
 	}
 	s.Next.Feedback = failure.Full()
 	s.Next.SkipFanout = true
-	if cost == usesAttempt {
+	s.Next.FailedGate = s.Next.FailedGate || failure.Suite.IsGate
+	if cost != usesNoAttempt {
 		s.Failures++
-		s.Next.ProviderIndex = slices.Index(s.Providers(r.settings.Providers), s.Attempt.Provider) + 1
+		s.Next.ProviderIndex = slices.Index(r.providersLeft(s), s.Attempt.Provider) + 1
 	}
 	r.emit(ExplainAttempt{Step: s.Step})
-	if s.Failures < r.settings.MaxFailures {
+	if s.Failures < r.settings.MaxFailures && cost != usesAllAttempts {
 		r.move(s, Pending)
 		r.announce(s, LogRetry, "goes back: "+failure.Summary)
 		r.enqueue(s)
@@ -60,14 +99,13 @@ func (r *Run) putBack(s *node, why string) {
 	r.enqueue(s)
 }
 
-// onConflict sends back a step whose work does not merge.
-func (r *Run) onConflict(s *node, files []string) {
+// onConflict sends back a step whose work does not merge. It may be given rivals from other runs.
+func (r *Run) onConflict(s *node, files, ids []string) {
 	rivals := r.where(func(other *node) bool {
 		sibling := other.Stage.Complete() && !other.DoneBefore() && !slices.Contains(s.needs, other)
 		return sibling && overlap(files, other.Attempt.Files)
 	})
-	slices.SortStableFunc(rivals, func(a, b *node) int { return b.Ended.Compare(a.Ended) })
-	var ids []string
+	slices.SortStableFunc(rivals, func(a, b *node) int { return cmp.Compare(b.Place, a.Place) })
 	for _, rival := range rivals {
 		ids = append(ids, rival.ID)
 	}
@@ -83,7 +121,10 @@ func (r *Run) onQuestion(s *node, question string) {
 	s.Next.SkipFanout = true
 	if r.settings.DecideQuestions {
 		// A first question is forgiven; a worker that keeps asking runs out of attempts.
-		cost := failureCost(len(s.Next.Answers) > 0)
+		cost := usesNoAttempt
+		if len(s.Next.Answers) > 0 {
+			cost = usesAttempt
+		}
 		s.addAnswer(question, "Decide it yourself: take the most reasonable option and record it.")
 		failure := &work.Failure{Summary: `it asked a question, and on_question is "decide"`, Output: question}
 		r.retryOrFail(s, failure, cost)

@@ -24,7 +24,7 @@ func (r *Run) problemWithRetry(s *node, named []*node, options RetryOptions) str
 	switch {
 	case !s.Stage.GivenUp() && s.Stage != Taken && !s.Stalled:
 		return "has not failed"
-	case len(s.Undoes) > 0:
+	case s.Kind() == UndoStep:
 		return "is an undo, so use `ralph squad undo` again"
 	case r.undoneNeed(s.After) != "":
 		return "depends on " + r.undoneNeed(s.After) + ", which has been undone, so run the plan again"
@@ -57,7 +57,7 @@ func (r *Run) retry(steps []*node, c Command) {
 		s.applyOptions(c.Retry)
 		// The person may have mended the target instead of the step.
 		mayBeDone := c.Retry == (RetryOptions{}) && s.Next.Existing == nil && s.Attempt.Number > 0
-		s.Next.CheckTargetFirst = mayBeDone && s.Run == "" && s.Branch == "" && !s.Acceptance().Empty()
+		s.Next.CheckTargetFirst = mayBeDone && s.Kind() == AgentStep && !s.Acceptance().Empty()
 	}
 	for _, s := range steps {
 		r.revive(s, c)
@@ -90,8 +90,8 @@ func (r *Run) revive(s *node, c Command) {
 	}
 	s.Failures = 0
 	s.racesLost = 0
+	s.forgetRefusedWork()
 	s.Accepted = Accepted{}
-	s.parked = ""
 	s.Folder = "" // if a person had the step, its worker has it again
 	// A branch's author may have mended it.
 	commit := c.BranchCommits[s.ID]

@@ -7,7 +7,10 @@ package sched
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/ralph-squad/ralph/internal/engine/queue"
 )
 
 // Settings holds what the state machine needs to know of a run.
@@ -37,6 +40,8 @@ type Settings struct {
 	DecideQuestions bool
 
 	Gate []string
+	// BaseCheck says when the gate runs on the base.
+	BaseCheck BaseCheck
 	// GateNamesStep is set if the gate may do something else for each step.
 	GateNamesStep bool
 	// HoldDoubts has work that is in doubt wait for a person.
@@ -67,8 +72,10 @@ type Progress struct {
 	Landing string
 	// Red holds the gate commands that failed on the base and have not passed since.
 	Red []string
-	// WhyNotLanded says why the target is not at Tip.
-	WhyNotLanded string
+	// Block says why the target is not at Tip, or why nothing can be merged.
+	Block queue.Block
+	// LastChecked is the latest Tip on which every step's acceptance has run.
+	LastChecked string
 }
 
 // Run is the state of one run. It is not safe for concurrent use.
@@ -84,12 +91,17 @@ type Run struct {
 	workerQueue []*node
 	checkQueue  []*node
 	mergeQueue  mergeQueue
+	base        base
+	// lastTip is the tip of the latest StartLastCheck.
+	lastTip string
 	// tipMoves counts the run's tips, from 1.
 	tipMoves int
 	// justExited holds when each worker exited, for as long as reserveTime.
 	justExited map[*node]time.Time
 	// rateLimited is set while a step in workerQueue waits for a rate limit, or a pause, to end.
 	rateLimited bool
+	// anyBlocked is set if some step may have a block that can lift.
+	anyBlocked bool
 	// setupFailingSince is when set-up began to fail for workers, or zero.
 	setupFailingSince time.Time
 
@@ -120,6 +132,10 @@ func New(settings Settings, progress Progress, steps []Step, providers []Provide
 		jobs:       map[string]*job{},
 		canceled:   settings.WasCanceled && settings.OnlyCommand != "" && settings.OnlyCommand != Take,
 	}
+	if progress.Block.StopsMerging() && !settings.OnlyCommand.mergesNothing() {
+		r.progress.Block = queue.Block{} // a person has asked to try again
+	}
+	r.base.when = settings.BaseCheck
 	r.mergeQueue.catchUp = settings.Resumed && !settings.OnlyCommand.mergesNothing()
 	return r
 }
@@ -135,6 +151,7 @@ func (r *Run) Apply(now time.Time, e Event) ([]Effect, error) {
 	if r.started && !r.stopping {
 		r.dispatch()
 		r.maybeStartMerge()
+		r.maybeStartLastCheck()
 	}
 	return r.effects, r.err
 }
@@ -169,6 +186,10 @@ func (r *Run) handle(event Event) {
 		r.onMergeEnded(e)
 	case TargetChecked:
 		r.onTargetChecked(e)
+	case BaseChecked:
+		r.onBaseChecked(e)
+	case LastChecked:
+		r.onLastChecked(e)
 	case JobFailed:
 		r.onJobFailed(e)
 	}
@@ -200,8 +221,7 @@ func (r *Run) move(s *node, to Stage) {
 	}
 	s.Stage = to
 	s.Stalled = false
-	s.parked = ""
-	s.parkedByOutage = false
+	s.block = queue.Block{}
 	s.Question = ""
 	s.SkippedFor = ""
 	s.Ended = time.Time{}
@@ -221,6 +241,11 @@ func (r *Run) announce(s *node, kind LogKind, text string) {
 }
 
 func (r *Run) warn(text string) { r.emit(Log{Kind: LogWarning, Text: text}) }
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}
 
 // gate returns the commands that a step must pass by itself. Those that are
 // still red on the run's tip are excused.

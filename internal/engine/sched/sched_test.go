@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ralph-squad/ralph/internal/engine/queue"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/squad/provider"
 )
@@ -135,17 +136,106 @@ func TestAttempts(t *testing.T) {
 	})
 }
 
+func TestTheSameTreeTwice(t *testing.T) {
+	fiveAttempts := func(s *setup) { s.MaxFailures = 5 }
+	playAll(t, map[string]scenario{
+		"no agent is called a third time": {"a", fiveAttempts, func(h *harness) {
+			h.tree = "same"
+			var called []string
+			for h.stages() == "working" {
+				called = append(called, h.step("a").Attempt.Provider)
+				h.failChecks("a")
+			}
+			h.equal([]any{called, h.stages()}, "[[first second first] failed]")
+			h.command(Retry, "a")
+			h.wantStages("working")
+		}},
+		"nor is a command": {"a", func(s *setup) { s.MaxFailures, s.steps[0].Run = 5, "run" }, func(h *harness) {
+			h.tree = "same"
+			h.failChecks("a")
+			h.failChecks("a")
+			h.wantStages("failed")
+		}},
+		"a worker that crashes has handed nothing back": {"a", fiveAttempts, func(h *harness) {
+			h.tree = "same"
+			for range 4 {
+				h.exit("a", work.Exit{Error: "crashed"})
+			}
+			h.wantStages("working")
+		}},
+	})
+}
+
+func TestTheBaseCheck(t *testing.T) {
+	when := func(check BaseCheck) func(*setup) { return func(s *setup) { s.BaseCheck, s.MaxWorkers = check, 2 } }
+	playAll(t, map[string]scenario{
+		"a red base costs one round of agents": {"a b c", when(BaseBesideAgents), func(h *harness) {
+			h.exit("a", work.Exit{})
+			h.apply(BaseChecked{Job: take[StartBaseCheck](h, "").Job, Block: blocked(queue.RedBase, "it is red\nMend it")})
+			h.exit("b", work.Exit{})
+			h.equal([]any{h.stages(), h.finish(), h.step("c").Reason}, "[checking checking pending waiting it is red]")
+		}},
+		"a green one lets the rest go on": {"a b c", when(BaseBesideAgents), func(h *harness) {
+			h.exit("a", work.Exit{})
+			h.apply(BaseChecked{Job: take[StartBaseCheck](h, "").Job})
+			take[StartVerify](h, "a")
+			h.wantStages("checking working working")
+		}},
+		"after it was red, no agent starts before it": {"a", when(BaseBeforeAgents), func(h *harness) {
+			h.wantStages("pending")
+			h.apply(BaseChecked{Job: take[StartBaseCheck](h, "").Job})
+			h.wantStages("working")
+		}},
+		"a command needs none, unless it cannot start": {"a", func(s *setup) {
+			s.BaseCheck, s.steps[0].Run = BaseBesideAgents, "run"
+		}, func(h *harness) {
+			h.equal(len(h.jobs), 1)
+			h.cutShort("a", work.Edited{Failure: &work.Failure{Command: "install"}})
+			h.apply(BaseChecked{Job: take[StartBaseCheck](h, "").Job, Block: blocked(queue.RedBase, "no set-up")})
+			h.equal([]any{h.finish(), h.step("a").Attempts}, "[waiting 0]")
+		}},
+	})
+}
+
 func TestMerging(t *testing.T) {
 	gate := func(s *setup) { s.Gate = []string{"make"} }
 	conflict := MergeRefusal{Conflicts: []string{"a"}}
 	playAll(t, map[string]scenario{
-		"a step that merges alone leaves the gate to the clean room": {"a b:a", gate, func(h *harness) {
+		"the gate is left to the merge": {"a b", gate, func(h *harness) {
 			h.exit("a", work.Exit{})
 			h.equal(take[StartVerify](h, "a").Step.Attempt.GateLeftOut, true)
 		}},
-		"one with company does not": {"a b", gate, func(h *harness) {
+		"work that will be read meets it first": {"a", func(s *setup) { s.Hold = true }, func(h *harness) {
 			h.exit("a", work.Exit{})
 			h.equal(take[StartVerify](h, "a").Step.Attempt.GateLeftOut, false)
+		}},
+		"so does work that has failed it": {"a", gate, func(h *harness) {
+			h.pass("a")
+			h.merge(map[string]MergeRefusal{"a": {Failure: &work.Failure{Suite: work.Suite{IsGate: true}}}})
+			h.exit("a", work.Exit{})
+			h.equal(take[StartVerify](h, "a").Step.Attempt.GateLeftOut, false)
+		}},
+		"a batch waits for a step that is about to join it": {"a b c", gate, func(h *harness) {
+			h.pass("a")
+			h.exit("b", work.Exit{})
+			h.wait(minBatchWait)
+			h.apply(VerifyEnded{Job: take[StartVerify](h, "b").Job})
+			h.equal(IDs(take[StartMerge](h, "").Batch), "[a b]")
+		}},
+		"a doubt in the merge outweighs an approval": {"a", func(s *setup) { s.Hold, s.HoldDoubts = true, true }, func(h *harness) {
+			h.pass("a")
+			h.command(Approve, "a")
+			h.merge(map[string]MergeRefusal{"a": {Findings: Findings{Doubts: []Doubt{{Kind: Flaky}}}}})
+			h.equal([]any{h.stages(), h.step("a").Failures, h.step("a").Attempt.Findings.kinds()}, "[held 0 flaky]")
+		}},
+		"an acceptance that fails on the last tree fails the run": {"a b:a", func(s *setup) { s.steps[0].Accept = []string{"a"} }, func(h *harness) {
+			h.pass("a")
+			h.merge(nil)
+			h.pass("b")
+			h.merge(nil)
+			job := take[StartLastCheck](h, "")
+			h.apply(LastChecked{Job: job.Job, Broken: map[string]string{"a": "it fails"}})
+			h.equal([]any{IDs(job.Steps), h.finish(), h.step("a").Broken}, "[[a] failed it fails]")
 		}},
 		"a batch gathers while others work": {"a b c", nil, func(h *harness) {
 			h.pass("a", "b")
@@ -184,10 +274,10 @@ func TestMerging(t *testing.T) {
 		}},
 		"a step whose own check is down waits, and no other": {"a b c:b", nil, func(h *harness) {
 			h.pass("a", "b")
-			h.merge(map[string]MergeRefusal{"a": {Blocked: "it is down"}})
+			h.merge(map[string]MergeRefusal{"a": {Block: blocked(queue.Outage, "it is down")}})
 			h.wantStages("queued landed working")
 			h.pass("c")
-			h.merge(map[string]MergeRefusal{"a": {Blocked: "it is still down"}})
+			h.merge(map[string]MergeRefusal{"a": {Block: blocked(queue.Outage, "it is still down")}})
 			h.equal([]any{h.finish(), h.step("a").Failures, h.step("a").Reason}, "[waiting 0 it is still down]")
 		}},
 		"each loser of a race starts from the one before, with no merge between": {"a b c", nil, func(h *harness) {
@@ -202,7 +292,7 @@ func TestMerging(t *testing.T) {
 		}},
 		"a step waits out an outage, and goes on once another passes": {"a b", nil, func(h *harness) {
 			h.exit("a", work.Exit{})
-			h.apply(VerifyEnded{Job: take[StartVerify](h, "a").Job, Blocked: "it is down"})
+			h.apply(VerifyEnded{Job: take[StartVerify](h, "a").Job, Block: blocked(queue.Outage, "it is down")})
 			h.equal(len(h.jobs), 1)
 			h.pass("b")
 			h.equal(take[StartVerify](h, "a").Step.Failures, 0)
@@ -224,8 +314,7 @@ func TestMerging(t *testing.T) {
 		}},
 		"a blocked merge blames nobody": {"a", nil, func(h *harness) {
 			h.pass("a")
-			job := take[StartMerge](h, "")
-			h.apply(MergeEnded{Job: job.Job, Progress: job.Progress, MergeBlocked: "the tip is red"})
+			h.blockMerge(blocked(queue.Outage, "the tip is red"))
 			h.equal([]any{h.finish(), h.step("a").Failures, h.step("a").Reason}, "[waiting 0 the tip is red]")
 		}},
 		"a resumed run catches up with its target first": {"a", func(s *setup) { s.Resumed = true }, func(h *harness) {
@@ -305,8 +394,7 @@ func TestCommands(t *testing.T) {
 		}},
 		"a fresh retry drops the work of a stalled step": {"a", nil, func(h *harness) {
 			h.pass("a")
-			job := take[StartMerge](h, "")
-			h.apply(MergeEnded{Job: job.Job, Progress: job.Progress, MergeBlocked: "the tip is red"})
+			job := h.blockMerge(blocked(queue.Outage, "the tip is red"))
 			h.finish()
 			h.run = New(defaultSettings(), job.Progress, h.run.Steps(), []Provider{{Name: "first"}, {Name: "second"}})
 			fresh := Details{Retry: RetryOptions{Fresh: true}}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ralph-squad/ralph/internal/engine/queue"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/squad/plan"
 	"github.com/ralph-squad/ralph/squad/provider"
@@ -81,6 +82,8 @@ func newSimulation(seed uint64, seen map[[2]Stage]bool) *simulation {
 	m.settings.MaxChecks = 1 + rng.IntN(2)
 	m.settings.MaxFailures = 1 + rng.IntN(3)
 	m.settings.DecideQuestions = m.oneIn(5)
+	m.settings.HoldDoubts = m.oneIn(2)
+	m.settings.BaseCheck = BaseCheck(rng.IntN(4))
 	m.settings.RateLimitWait = time.Hour
 	if m.oneIn(4) {
 		m.settings.Reviewer = "second"
@@ -192,7 +195,7 @@ func (m *simulation) stop() (over bool) {
 		case Taken:
 			m.addCommand(Submit, s.ID)
 		case Merged:
-			require(interrupted, "step %s was left unlanded", s.ID)
+			require(interrupted || m.run.base.block.IsSet(), "step %s was left unlanded", s.ID)
 		}
 	}
 	if !interrupted && !slices.ContainsFunc(m.steps, func(s Step) bool { return !s.Stage.Ended() }) {
@@ -339,7 +342,7 @@ func (m *simulation) onStartJob(start StartJob) {
 	case StartVerify:
 		ended := VerifyEnded{Job: e.Job, Failure: m.maybeFailure()}
 		if ended.Failure == nil && m.trouble(8) {
-			ended.Blocked = "a service is down"
+			ended.Block = blocked(queue.Outage, "a service is down")
 		}
 		job.events = []Event{ended}
 	case StartReview:
@@ -350,6 +353,14 @@ func (m *simulation) onStartJob(start StartJob) {
 		job.events = []Event{ended}
 	case StartTargetCheck:
 		job.events = []Event{TargetChecked{Job: e.Job, DoneIn: []string{"", e.Tip}[m.rng.IntN(2)]}}
+	case StartBaseCheck:
+		checked := BaseChecked{Job: e.Job}
+		if m.trouble(4) {
+			checked.Block = blocked(queue.RedBase, "it is red")
+		}
+		job.events = []Event{checked}
+	case StartLastCheck:
+		job.events = []Event{LastChecked{Job: e.Job}}
 	case StartMerge:
 		job.events = m.mergeEvents(e)
 	}
@@ -391,6 +402,7 @@ func (m *simulation) workEvents(job StartWork) []Event {
 		}
 		if result.Exit != nil {
 			result.Snapshot = fmt.Sprint(s.ID, "-", s.Attempt.Number)
+			result.Tree = fmt.Sprint(m.rng.IntN(3))
 		}
 		if result.Exit != nil && s.Next.Existing == nil {
 			exited.Steps = append(exited.Steps, work.Exited{Step: s.ID, Exit: exit})
@@ -416,13 +428,16 @@ func (m *simulation) mergeEvents(job StartMerge) []Event {
 			refused[s.ID] = MergeRefusal{Conflicts: []string{"file"}}
 			continue
 		case m.trouble(12):
-			refused[s.ID] = MergeRefusal{Blocked: "its service is down", TooSlow: m.oneIn(3)}
+			refused[s.ID] = MergeRefusal{Block: blocked([]queue.BlockKind{queue.Outage, queue.TooSlow}[m.rng.IntN(2)], "down")}
+			continue
+		case m.trouble(12):
+			refused[s.ID] = MergeRefusal{Findings: Findings{Doubts: []Doubt{{Kind: Undid}}}}
 			continue
 		case m.oneIn(10):
 			refused[s.ID] = MergeRefusal{Failure: &work.Failure{Summary: "red"}, LostRace: m.trouble(2)}
 			continue
 		}
-		completed.Steps = append(completed.Steps, Completion{Step: s.ID, Stage: stage})
+		completed.Steps = append(completed.Steps, Completion{Step: s.ID, Stage: stage, Commit: s.Attempt.Snapshot})
 	}
 	// After a crash, the target may have gained an unlanded step's change meanwhile.
 	for _, s := range job.Complete {

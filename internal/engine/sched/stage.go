@@ -60,7 +60,7 @@ var transitions = map[Stage][]Stage{
 	Saving:    {Checking, Pending, Taken, Canceled, Skipped},
 	Checking:  {Reviewing, Queued, Held, NeedsAnswer, Pending, Failed, Taken, Canceled, Skipped},
 	Reviewing: {Queued, Held, Pending, Failed, Taken, Canceled, Skipped},
-	Queued:    {Merged, Unchanged, Pending, Failed, Taken, Canceled, Skipped},
+	Queued:    {Merged, Unchanged, Held, Pending, Failed, Taken, Canceled, Skipped},
 	Carried:   {Landed, Unchanged, Canceled, Skipped},
 	// On top of new commits of the target, a step may have nothing left to change.
 	Merged:   {Landed, Unchanged},

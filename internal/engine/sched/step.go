@@ -41,8 +41,11 @@ type Step struct {
 	// Accepted is a pass of the step's acceptance that can serve as a control.
 	Accepted Accepted
 
-	// Commit is a complete step's commit on the run's branch.
+	// Commit is a complete step's commit on the run's branch, and Place orders the complete steps there.
 	Commit string
+	Place  int
+	// Broken says how a complete step's acceptance fails on the run's last tree, if it does.
+	Broken string
 	// Verified is set when checks, not judgment, completed the step.
 	Verified bool
 
@@ -79,6 +82,8 @@ type Attempt struct {
 	Base     string
 	Snapshot string
 	Branch   string
+	// Tree is the tree of Snapshot.
+	Tree string
 	// Files holds the paths in which Snapshot differs from Base.
 	Files []string
 
@@ -88,9 +93,9 @@ type Attempt struct {
 	Slot int
 	// Exit is how the worker ended, once it has.
 	Exit *work.Exit
-	// GateLeftOut is set when the gate was left to the clean room.
+	// GateLeftOut is set when the gate is left to the merge.
 	GateLeftOut bool
-	// Findings is set once an agent's work has passed its checks.
+	// Findings is set once the work has passed its checks.
 	Findings Findings
 }
 
@@ -117,6 +122,12 @@ type NextAttempt struct {
 	Hints []string
 	// CheckTargetFirst is set if the target may have come to do what the step asks.
 	CheckTargetFirst bool
+	// FailedGate is set once the step has failed the gate. It then meets the gate before it joins a batch.
+	FailedGate bool
+	// RefusedTree is the tree of a worker's latest work that was refused. SpentProviders
+	// holds the agents that have handed such a tree back.
+	RefusedTree    string
+	SpentProviders []string
 }
 
 // The types below are stored as JSON, so their names are a format.
@@ -177,9 +188,6 @@ func NewSteps(p *plan.Plan) []Step {
 	return steps
 }
 
-// DoneBefore reports whether the step was done before the run began.
-func (s *Step) DoneBefore() bool { return s.Done || s.Earlier != nil }
-
 // FirstCommit returns the commit that this run or an earlier one made of the
 // step's work. It is empty if there is none.
 func (s *Step) FirstCommit() string {
@@ -201,16 +209,6 @@ func (s *Step) Pin(commit string) {
 		Existing: &ExistingWork{From: "branch " + s.Branch},
 	}
 }
-
-// MayNeedAgent reports whether the step may come to be given to an agent, in a
-// run that allows each step so many attempts.
-func (s *Step) MayNeedAgent(attempts int) bool {
-	return !s.DoneBefore() && s.Run == "" && (s.Branch == "" || attempts > 1)
-}
-
-// HasWorker reports whether a command or an agent would do the step again, in a run
-// that allows each step so many attempts. None would for a branch that is only gated.
-func (s *Step) HasWorker(attempts int) bool { return s.Run != "" || s.MayNeedAgent(attempts) }
 
 // Providers returns the agents that may work on the step, given those of the run.
 func (s *Step) Providers(ofRun []string) []string {
@@ -243,6 +241,7 @@ func (s *Step) With(c Completion) Step {
 	completed.Stage = c.Stage
 	completed.Stalled = false
 	completed.Commit = c.Commit
+	completed.Place = c.Place
 	completed.Verified = c.Verified
 	completed.Reason = c.Reason
 	completed.Ended = c.Ended

@@ -1,6 +1,9 @@
 package sched
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // The most steps of each kind in Surroundings. They keep a prompt short in any plan.
 const (
@@ -25,7 +28,7 @@ type Surroundings struct {
 func (r *Run) surroundings(group []*node) map[string]Surroundings {
 	byID := map[string]Surroundings{}
 	for _, s := range group {
-		if s.Run != "" {
+		if s.Kind() == CommandStep || s.Kind() == UndoStep {
 			continue
 		}
 		var needs []*node
@@ -40,7 +43,7 @@ func (r *Run) surroundings(group []*node) map[string]Surroundings {
 				isRival := other.Stage.Complete() && !slices.Contains(needs, other)
 				return isRival && overlap(s.Next.Conflicted, other.Attempt.Files)
 			})
-			slices.SortStableFunc(rivals, func(a, b *node) int { return b.Ended.Compare(a.Ended) })
+			slices.SortStableFunc(rivals, func(a, b *node) int { return cmp.Compare(b.Place, a.Place) })
 			around.Rivals = copies(rivals[:min(len(rivals), maxRivals)])
 		}
 		byID[s.ID] = around

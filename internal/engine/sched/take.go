@@ -34,7 +34,6 @@ func (r *Run) take(s *node, folder string) (applied bool) {
 func (r *Run) submit(s *node, submitted PersonsWork) {
 	s.useWorkOfPerson(submitted, "a person")
 	s.Failures = 0
-	s.parked = ""
 	s.Approved = true
 	s.Unsure = ""
 	r.reopen(s, "was submitted by a person")

@@ -4,31 +4,26 @@ import (
 	"fmt"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/queue"
 )
 
 // This file takes a step from the check queue to the merge queue.
 
 func (r *Run) startVerify(s *node) {
-	s.Attempt.GateLeftOut = r.willMergeAlone(s)
+	s.Attempt.GateLeftOut = !r.meetsGateFirst(s)
 	j := r.beginJob(verifyJob, s)
-	request := StartVerify{Job: j.id, Step: s.Step, Gate: r.gate(), Tip: r.progress.Tip}
-	if s.IsAgentsWork() && len(s.After) > 0 {
-		request.Complete = copies(r.where(isComplete))
-	}
-	r.emit(request)
+	r.emit(StartVerify{Job: j.id, Step: s.Step, Gate: r.gate(), Tip: r.progress.Tip})
 }
 
-// willMergeAlone reports whether a step will be merged by itself onto the commit
-// that it started from. The gate would then run twice on one tree, so it is left
-// to the clean room. Work that a reviewer or a person is to read passes the gate first.
-func (r *Run) willMergeAlone(s *node) bool {
-	if len(r.settings.Gate) == 0 || r.settings.GateNamesStep || r.settings.Reviewer != "" || r.asksForHold(s) {
+// meetsGateFirst reports whether a step runs the gate by itself, before it joins a batch.
+// Work does if somebody will read it or its verdict, and if it has failed the gate before.
+func (r *Run) meetsGateFirst(s *node) bool {
+	if s.Kind() == BranchStep && len(s.Attempt.Files) == 0 {
 		return false
 	}
-	if len(r.workerQueue) > 0 || s.Attempt.Base != r.progress.Tip {
-		return false
-	}
-	return !r.some(func(other *node) bool { return other != s && other.Stage.Active() })
+	isRead := r.settings.Reviewer != "" || r.asksForHold(s) && !s.IsPersonsWork()
+	isReportedOn := s.Kind() == BranchStep && r.settings.NoLand
+	return isRead || isReportedOn || s.Next.FailedGate || r.settings.GateNamesStep
 }
 
 func (r *Run) onVerifyEnded(e VerifyEnded) {
@@ -41,26 +36,26 @@ func (r *Run) onVerifyEnded(e VerifyEnded) {
 		return
 	}
 	s.Accepted = e.Accepted
-	if e.Blocked != "" {
-		r.waitForChecks(s, e.Blocked, e.TooSlow)
+	if e.Block.IsSet() {
+		r.waitForChecks(s, e.Block)
 		r.enqueue(s)
 		return
 	}
 	if e.Failure != nil {
-		r.retryOrFail(s, e.Failure, usesAttempt)
+		r.refuseWork(s, e.Failure)
 		return
 	}
 	r.takeFindings(s, e.Findings)
 	r.endOutage()
-	s.Attempt.GateLeftOut = s.Attempt.GateLeftOut || e.GateLeftOut
+	s.Attempt.GateLeftOut = e.GateLeftOut
 	s.Reason = ""
 	news := "has no check to pass"
-	if e.Checks > 0 && !e.GateLeftOut {
+	if e.Checks > 0 {
 		news = "passed " + text.Count(e.Checks, "check") + " by itself"
-	} else if s.Attempt.GateLeftOut {
+	} else if len(r.settings.Gate) > 0 || r.settings.HasMergeGate {
 		news = "goes to the gate"
 	}
-	if r.settings.Reviewer == "" || len(s.Undoes) > 0 {
+	if r.settings.Reviewer == "" || s.Kind() == UndoStep {
 		r.queueOrHold(s, news)
 		return
 	}
@@ -91,10 +86,11 @@ func (r *Run) onReviewEnded(e ReviewEnded) {
 		r.enqueue(s)
 	case e.Failure != nil:
 		reviewer.onServed(r.now)
-		r.retryOrFail(s, e.Failure, usesAttempt)
+		r.refuseWork(s, e.Failure)
 	case e.Undecided != "":
-		s.parked = fmt.Sprintf("the reviewer %s gave no verdict: %s", reviewer.Name, e.Undecided)
-		r.announce(s, LogWaiting, s.parked)
+		reason := fmt.Sprintf("the reviewer %s gave no verdict: %s", reviewer.Name, e.Undecided)
+		s.block = queue.Block{Kind: queue.NoVerdict, Reason: reason}
+		r.announce(s, LogWaiting, reason)
 		r.enqueue(s)
 	default:
 		reviewer.onServed(r.now)

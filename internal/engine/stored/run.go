@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/ralph-squad/ralph/internal/engine/queue"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/store"
 	"github.com/ralph-squad/ralph/worktree"
@@ -13,11 +14,12 @@ import (
 // Progress returns the part of a run's row that merges change.
 func Progress(run store.Run) sched.Progress {
 	return sched.Progress{
-		Tip:          run.Tip,
-		TargetBase:   run.Landed,
-		Landing:      run.Landing,
-		Red:          run.Red,
-		WhyNotLanded: run.WhyNotLanded,
+		Tip:         run.Tip,
+		TargetBase:  run.Landed,
+		Landing:     run.Landing,
+		Red:         run.Red,
+		Block:       queue.Block{Kind: queue.BlockKind(run.Block), Reason: run.WhyNotLanded},
+		LastChecked: run.LastChecked,
 	}
 }
 
@@ -27,7 +29,14 @@ func WithProgress(run store.Run, p sched.Progress) store.Run {
 	run.Landed = p.TargetBase
 	run.Landing = p.Landing
 	run.Red = p.Red
-	run.WhyNotLanded = p.WhyNotLanded
+	run.LastChecked = p.LastChecked
+	return WithBlock(run, p.Block)
+}
+
+// WithBlock returns a run's row with another block.
+func WithBlock(run store.Run, block queue.Block) store.Run {
+	run.Block = string(block.Kind)
+	run.WhyNotLanded = block.Reason
 	return run
 }
 

@@ -28,6 +28,7 @@ type notes struct {
 
 	Accepted sched.Accepted `json:"accepted,omitzero"`
 
+	Tree        string           `json:"tree,omitempty"`
 	Provider    string           `json:"provider,omitempty"`
 	Session     provider.Session `json:"session,omitzero"`
 	Slot        int              `json:"slot,omitempty"`
@@ -46,6 +47,9 @@ type notes struct {
 	SkipFanout        bool                `json:"solo,omitempty"`
 	Hints             []string            `json:"hints,omitempty"`
 	CheckTargetFirst  bool                `json:"check_target,omitempty"`
+	FailedGate        bool                `json:"failed_gate,omitempty"`
+	RefusedTree       string              `json:"refused_tree,omitempty"`
+	SpentProviders    []string            `json:"spent,omitempty"`
 
 	ApprovedSnapshot string   `json:"approved_snapshot,omitempty"`
 	ChosenProvider   string   `json:"chosen_provider,omitempty"`
@@ -67,6 +71,7 @@ func Task(run string, s sched.Step) store.Task {
 		Unsure:            s.Unsure,
 		Earlier:           s.Earlier,
 		LandedDoubts:      s.LandedDoubts,
+		Tree:              s.Attempt.Tree,
 		Provider:          s.Attempt.Provider,
 		Session:           s.Attempt.Session,
 		Slot:              s.Attempt.Slot,
@@ -84,6 +89,9 @@ func Task(run string, s sched.Step) store.Task {
 		SkipFanout:        s.Next.SkipFanout,
 		Hints:             s.Next.Hints,
 		CheckTargetFirst:  s.Next.CheckTargetFirst,
+		FailedGate:        s.Next.FailedGate,
+		RefusedTree:       s.Next.RefusedTree,
+		SpentProviders:    s.Next.SpentProviders,
 		ApprovedSnapshot:  s.ApprovedSnapshot,
 		ChosenProvider:    s.ChosenProvider,
 		WasHeld:           s.WasHeld,
@@ -101,6 +109,7 @@ func Task(run string, s sched.Step) store.Task {
 		Alias:    s.Alias,
 		Title:    s.Title,
 		Group:    s.Group,
+		Stage:    string(s.Stage),
 		State:    store.State(state),
 		Outcome:  store.Outcome(outcome),
 		Phase:    store.Phase(phase),
@@ -112,6 +121,8 @@ func Task(run string, s sched.Step) store.Task {
 		Branch:   s.Attempt.Branch,
 		Files:    s.Attempt.Files,
 		Commit:   s.Commit,
+		Place:    s.Place,
+		Broken:   s.Broken,
 		Reason:   s.Reason,
 		Question: s.Question,
 		Notes:    string(encoded),
@@ -152,7 +163,7 @@ func stepOf(planned plan.Step, task store.Task) (sched.Step, error) {
 	if err := json.Unmarshal([]byte(task.Notes), &n); err != nil {
 		return sched.Step{}, err
 	}
-	stage := stageOf(task)
+	stage := sched.Stage(task.Stage)
 	if stage.HasSnapshot() && n.Exit == nil {
 		n.Exit = &work.Exit{}
 	}
@@ -171,6 +182,8 @@ func stepOf(planned plan.Step, task store.Task) (sched.Step, error) {
 		Failures:   n.Failures,
 		Accepted:   n.Accepted,
 		Commit:     task.Commit,
+		Place:      task.Place,
+		Broken:     task.Broken,
 		Verified:   task.Verified,
 		Source:     n.Source,
 		Earlier:    n.Earlier,
@@ -179,6 +192,7 @@ func stepOf(planned plan.Step, task store.Task) (sched.Step, error) {
 			Number:      task.Attempt,
 			Base:        task.Base,
 			Snapshot:    task.Snapshot,
+			Tree:        n.Tree,
 			Branch:      task.Branch,
 			Files:       task.Files,
 			Provider:    n.Provider,
@@ -200,6 +214,9 @@ func stepOf(planned plan.Step, task store.Task) (sched.Step, error) {
 			SkipFanout:        n.SkipFanout,
 			Hints:             n.Hints,
 			CheckTargetFirst:  n.CheckTargetFirst,
+			FailedGate:        n.FailedGate,
+			RefusedTree:       n.RefusedTree,
+			SpentProviders:    n.SpentProviders,
 		},
 		ApprovedSnapshot: n.ApprovedSnapshot,
 		ChosenProvider:   n.ChosenProvider,
@@ -209,30 +226,4 @@ func stepOf(planned plan.Step, task store.Task) (sched.Step, error) {
 		Undoes:           n.Undoes,
 		LandedDoubts:     n.LandedDoubts,
 	}, nil
-}
-
-// stageOf undoes Stage.Public. A Carried step comes back as Pending, and moves
-// on when the run starts.
-func stageOf(task store.Task) sched.Stage {
-	switch {
-	case task.Phase != "":
-		return sched.Stage(task.Phase)
-	case task.State == store.InputRequired && task.Question != "":
-		return sched.NeedsAnswer
-	case task.State == store.InputRequired:
-		return sched.NeedsApproval
-	case task.State == store.Failed:
-		return sched.Failed
-	case task.Outcome == store.OutcomeSkipped:
-		return sched.Skipped
-	case task.State == store.Canceled:
-		return sched.Canceled
-	case task.Outcome == store.OutcomeReady:
-		return sched.Merged
-	case task.Outcome == store.OutcomeLanded:
-		return sched.Landed
-	case task.Outcome == store.OutcomeUnchanged:
-		return sched.Unchanged
-	}
-	return sched.Pending
 }

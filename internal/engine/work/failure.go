@@ -31,6 +31,11 @@ type Failure struct {
 	Command string
 	// TimedOut is set if Command was stopped at its time limit.
 	TimedOut bool
+	// Commit is what was checked, and ExitCode how Command ended on it.
+	Commit   string `json:",omitempty"`
+	ExitCode int    `json:",omitempty"`
+	// Settled is set if no command ran, since the same tree has had this verdict before.
+	Settled bool `json:",omitempty"`
 }
 
 func (f *Failure) Error() string { return f.Brief() }
@@ -46,6 +51,14 @@ func (f *Failure) Brief() string {
 	}
 	brief := strings.TrimSpace(f.Summary + "\n" + shown)
 	return strings.TrimSpace(brief + "\n" + strings.TrimSpace(f.Hint))
+}
+
+// Excerpt returns what is kept of the output: its first errors, and its end.
+func (f *Failure) Excerpt() string {
+	if f.FirstErrors == "" {
+		return text.Tail(f.Output, MaxOutput)
+	}
+	return f.FirstErrors + "\n" + gap + "\n" + text.Tail(f.Output, MaxOutput)
 }
 
 // Full is the failure for the worker that must mend it.

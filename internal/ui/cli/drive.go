@@ -66,6 +66,11 @@ func (a *app) conclude(sq *squad.Squad, status *squad.Status, err error) error {
 	if status == nil {
 		return err
 	}
+	if errors.Is(err, squad.ErrRedBase) {
+		// Its summary would only say the same of each step.
+		const advice = "The run's work is kept: once %s is mended, `ralph squad resume` goes on with it"
+		return fmt.Errorf("%w\n"+advice, err, status.Target)
+	}
 	showErr := a.show(sq, status)
 	if err == nil {
 		err = showErr

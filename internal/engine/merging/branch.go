@@ -1,0 +1,80 @@
+package merging
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/sched"
+	"github.com/ralph-squad/ralph/internal/engine/stored"
+	"github.com/ralph-squad/ralph/store"
+)
+
+// commitBranch makes the merge commit of a step's Branch, and returns the commit
+// that has the given tree. If somebody has mended the branch, the merge commit
+// takes only their resolution of conflicts. Their other edits follow as a commit of
+// their own, since git's usual views hide what a merge commit changes.
+func (m *merge) commitBranch(ctx context.Context, key layerKey, e *entry, tree string) (string, error) {
+	below, s := key.below, e.step
+	mergeTree := tree
+	mendedByPerson := s.Folder != "" || s.Author != ""
+	if s.Attempt.Provider != "" || mendedByPerson {
+		merged, err := m.Machine.Workers().Merge(ctx, below, s.Source)
+		if err != nil {
+			return "", err
+		}
+		mergeTree, err = m.Repo.ResolveFrom(merged, tree)
+		if err != nil {
+			return "", err
+		}
+	}
+	mergeCommit, err := m.Repo.Commit(mergeTree, m.commitMessage(key, s.Title, s.Attempt.Files), below, s.Source)
+	if err != nil || mergeTree == tree {
+		return mergeCommit, err
+	}
+	return m.commitFix(key, mergeCommit, s, tree)
+}
+
+// findMergedBranches finds the branches that have failed or been refused, and that
+// this merge has brought in all the same, as the history of another branch.
+func (m *merge) findMergedBranches() error {
+	if m.run.Tip == m.request.Progress.Tip {
+		return nil
+	}
+	for _, s := range slices.Concat(m.request.FailedBranches, m.request.Batch) {
+		if s.Source == "" || s.Stage.Complete() {
+			continue
+		}
+		merged, err := m.Repo.IsAncestor(s.Source, m.run.Tip)
+		if err != nil {
+			return err
+		}
+		mergedBefore, err := m.Repo.IsAncestor(s.Source, m.request.Progress.Tip)
+		if err != nil {
+			return err
+		}
+		if merged && !mergedBefore {
+			m.ended.MergedBranches = append(m.ended.MergedBranches, s.ID)
+		}
+	}
+	return nil
+}
+
+func (m *merge) commitFix(key layerKey, mergeCommit string, s *sched.Step, tree string) (string, error) {
+	files, err := m.Repo.ChangedPaths(mergeCommit, tree)
+	if err != nil {
+		return "", err
+	}
+	commit, err := m.Repo.CommitBy(s.Author, tree, m.commitMessage(key, "Fix "+s.Branch, files), mergeCommit)
+	if err != nil {
+		return "", err
+	}
+	patch, err := m.Repo.Patch(mergeCommit, commit)
+	if err != nil {
+		return "", err
+	}
+	fix := store.Fix{Commit: commit, Files: files, Diff: m.Machine.Mask(patch.Text)}
+	news := fmt.Sprintf("the fix is commit %s, and changes %s", text.ShortCommit(commit), text.List(files, 5))
+	return commit, m.DB.Write(func(tx *store.Tx) error { return tx.AddFix(stored.Task(m.run.ID, *s), fix, news) })
+}

@@ -1,0 +1,240 @@
+package merging
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/ralph-squad/ralph/internal/engine/commitmsg"
+	"github.com/ralph-squad/ralph/internal/engine/queue"
+	"github.com/ralph-squad/ralph/internal/engine/regenerate"
+	"github.com/ralph-squad/ralph/internal/engine/sched"
+	"github.com/ralph-squad/ralph/internal/engine/work"
+	"github.com/ralph-squad/ralph/worktree"
+)
+
+// stack is steps on top of one another, one commit each.
+type stack struct {
+	base   string
+	layers []layer
+	// sharedTop is set for a stack that another run has built, of which layers holds our part.
+	sharedTop string
+}
+
+// layer is one step of a stack.
+type layer struct {
+	*entry
+	// commit holds this layer and all below it.
+	commit string
+	// changed is set if commit is not just that of the layer below.
+	changed bool
+	// misfit is set if the step does not merge here.
+	misfit *sched.MergeRefusal
+}
+
+type layerKey struct {
+	below string
+	entry queue.ID
+	// inBatch says how the commit's message is worded.
+	inBatch bool
+}
+
+// top returns the commit that holds the whole stack.
+func (s stack) top() string { return cmp.Or(s.sharedTop, s.commitAt(len(s.layers)-1)) }
+
+// commitAt returns the commit of a layer. The base is at -1.
+func (s stack) commitAt(index int) string {
+	if index < 0 {
+		return s.base
+	}
+	return s.layers[index].commit
+}
+
+// upTo returns the stack without the layers above one.
+func (s stack) upTo(index int) stack { return stack{base: s.base, layers: s.layers[:index+1]} }
+
+// indexOf returns the index of the layer of one of the run's own steps, or -1.
+func (s stack) indexOf(step string) int {
+	return slices.IndexFunc(s.layers, func(l layer) bool { return l.step.ID == step && !l.Guest })
+}
+
+// isNew reports whether the layer holds work that has yet to be judged.
+func (l layer) isNew() bool { return !l.step.DoneBefore() && !l.step.Stage.Complete() }
+
+// newLayers returns the layers that hold work which has yet to be judged.
+func (s stack) newLayers() []layer {
+	return slices.DeleteFunc(slices.Clone(s.layers), func(l layer) bool { return !l.isNew() })
+}
+
+// buildStack puts entries on a commit, without a checkout.
+func (m *merge) buildStack(ctx context.Context, asked queue.Stack) (queue.Event, error) {
+	entries := make([]*entry, len(asked.Entries))
+	for i, e := range asked.Entries {
+		entries[i] = m.entries[e.ID]
+	}
+	if !m.preparedOn[asked.On] {
+		m.preparedOn[asked.On] = true
+		if err := m.prepareGate(ctx, asked.On, entries); err != nil {
+			return nil, err
+		}
+	}
+	var stacked queue.Stacked
+	var err error
+	m.stack, stacked.Conflicts, err = m.stackUp(ctx, asked.On, mendersFirst(entries))
+	stacked.Top = m.stack.top()
+	for _, l := range m.stack.layers {
+		stacked.Order = append(stacked.Order, l.ID)
+	}
+	return stacked, err
+}
+
+// prepareGate finds out what the gate is excused on a commit that nothing has been stacked on yet.
+func (m *merge) prepareGate(ctx context.Context, base string, entries []*entry) error {
+	if base != m.run.Tip {
+		// Others may have mended a known failure.
+		if err := m.inquiry.RelearnKnownFailures(ctx, m.gate(stack{base: base})); err != nil {
+			return err
+		}
+	}
+	if len(m.run.Red) == 0 {
+		return nil
+	}
+	built, _, err := m.stackUp(ctx, base, entries)
+	if err != nil {
+		return err
+	}
+	return m.findMenders(ctx, built)
+}
+
+// stackUp returns a stack, and the entries that do not merge.
+func (m *merge) stackUp(ctx context.Context, base string, entries []*entry) (stack, map[queue.ID][]string, error) {
+	withWork := 0
+	for _, e := range entries {
+		if hasWork(e.step) {
+			withWork++
+		}
+	}
+	built := stack{base: base}
+	conflicts := map[queue.ID][]string{}
+	for _, e := range entries {
+		l, err := m.layerOn(ctx, built.top(), e, withWork > 1)
+		if err != nil {
+			return stack{}, nil, err
+		}
+		if l.misfit == nil {
+			built.layers = append(built.layers, l)
+			continue
+		}
+		e.refusal = *l.misfit
+		e.refusal.Rivals = built.rivalsOf(e, l.misfit.Conflicts)
+		conflicts[e.ID] = l.misfit.Conflicts
+	}
+	return built, conflicts, nil
+}
+
+// rivalsOf names the steps of other runs than an entry's own that change some files.
+func (s stack) rivalsOf(e *entry, files []string) []string {
+	var rivals []string
+	for _, l := range s.layers {
+		changesIt := func(file string) bool { return slices.Contains(l.step.Attempt.Files, file) }
+		if l.Run != e.Run && slices.ContainsFunc(files, changesIt) {
+			rivals = append(rivals, l.step.ID)
+		}
+	}
+	return rivals
+}
+
+func hasWork(s *sched.Step) bool {
+	return !s.DoneBefore() && (len(s.Attempt.Files) > 0 || s.Kind() == sched.BranchStep)
+}
+
+// layerOn returns an entry's layer on a commit. One that was made for a batch also serves alone.
+func (m *merge) layerOn(ctx context.Context, below string, e *entry, inBatch bool) (layer, error) {
+	key := layerKey{below: below, entry: e.ID, inBatch: true}
+	l, known := m.layers[key]
+	if !known {
+		key.inBatch = inBatch
+		l, known = m.layers[key]
+	}
+	if known {
+		return l, nil
+	}
+	l, err := m.buildLayer(ctx, key, e)
+	if err == nil {
+		m.layers[key] = l
+	}
+	return l, err
+}
+
+func (m *merge) buildLayer(ctx context.Context, key layerKey, e *entry) (layer, error) {
+	l := layer{entry: e, commit: key.below}
+	if !hasWork(e.step) {
+		return l, nil
+	}
+	merged, err := m.mergeWork(ctx, key.below, e.step)
+	switch {
+	case errors.Is(err, worktree.ErrUnmergeable):
+		l.misfit = &sched.MergeRefusal{Failure: &work.Failure{Summary: err.Error()}}
+		return l, nil
+	case err != nil:
+		return l, err
+	case len(merged.Conflicts) > 0:
+		l.misfit = &sched.MergeRefusal{Conflicts: merged.Conflicts}
+		return l, nil
+	}
+	l.commit, err = m.commitWork(ctx, key, e, merged.Tree)
+	l.changed = l.commit != key.below
+	return l, err
+}
+
+// mergeWork returns the tree of a commit with a step's work on top.
+func (m *merge) mergeWork(ctx context.Context, below string, s *sched.Step) (worktree.Merged, error) {
+	attempt := s.Attempt
+	if below == attempt.Base {
+		tree, err := m.Repo.Tree(attempt.Snapshot)
+		return worktree.Merged{Tree: tree}, err
+	}
+	change := worktree.Change{Base: attempt.Base, Commit: attempt.Snapshot, WithHistory: s.Source != ""}
+	merged, err := m.Machine.Workers().Apply(ctx, below, change)
+	if err != nil {
+		return merged, err
+	}
+	return m.Settler.Settle(ctx, regenerate.Conflict{Step: *s, Work: change, Onto: below, Merged: merged})
+}
+
+// commitWork returns the commit that has a step's tree on top of below. That is
+// below itself if the step adds nothing.
+func (m *merge) commitWork(ctx context.Context, key layerKey, e *entry, tree string) (string, error) {
+	below, s := key.below, e.step
+	if s.Source != "" {
+		included, err := m.Repo.IsAncestor(s.Source, below)
+		if err != nil {
+			return "", err
+		}
+		if !included {
+			return m.commitBranch(ctx, key, e, tree)
+		}
+	}
+	treeBelow, err := m.Repo.Tree(below)
+	if err != nil || tree == treeBelow {
+		return below, err
+	}
+	return m.Repo.CommitBy(s.Author, tree, m.commitMessage(key, s.Title, s.Attempt.Files), below)
+}
+
+func (m *merge) commitMessage(key layerKey, title string, files []string) string {
+	e := m.entries[key.entry]
+	s := e.step
+	how := commitmsg.Checking{InBatch: key.inBatch, Warm: m.Config.TrustsCaches()}
+	return m.Machine.Mask(commitmsg.New(m.Config.CommitTemplate, commitmsg.Fields{
+		ID:     s.ID,
+		Title:  title,
+		Body:   s.Body,
+		Group:  s.Group,
+		Plan:   e.plan,
+		Run:    e.Run,
+		Checks: slices.Concat(s.Accept, m.Config.Gate),
+		Files:  files,
+	}, how))
+}

@@ -1,0 +1,56 @@
+package sched
+
+// Kind says where a step's work comes from.
+type Kind int
+
+// The kinds of step. A person may take over any that has work to do.
+const (
+	// AgentStep is done by an agent.
+	AgentStep Kind = iota
+	// CommandStep is done by a shell command.
+	CommandStep
+	// BranchStep merges a branch, which an agent may mend.
+	BranchStep
+	// UndoStep reverts other steps.
+	UndoStep
+	// DoneStep is ticked in the plan, or was landed by an earlier run.
+	DoneStep
+)
+
+// Kind returns the kind of the step.
+func (s *Step) Kind() Kind {
+	switch {
+	case s.Done || s.Earlier != nil:
+		return DoneStep
+	case len(s.Undoes) > 0:
+		return UndoStep
+	case s.Run != "":
+		return CommandStep
+	case s.Branch != "":
+		return BranchStep
+	}
+	return AgentStep
+}
+
+// DoneBefore reports whether the step was done before the run began.
+func (s *Step) DoneBefore() bool { return s.Kind() == DoneStep }
+
+// MayNeedAgent reports whether the step may come to be given to an agent, in a
+// run that allows each step so many attempts.
+func (s *Step) MayNeedAgent(attempts int) bool {
+	return s.Kind() == AgentStep || s.Kind() == BranchStep && attempts > 1
+}
+
+// HasWorker reports whether a command or an agent would do the step again, in a run
+// that allows each step so many attempts. None would for a branch that is only gated.
+func (s *Step) HasWorker(attempts int) bool {
+	return s.Kind() == CommandStep || s.MayNeedAgent(attempts)
+}
+
+// IsPersonsWork reports whether a person has written the step's work, or has asked for it by `undo`.
+func (s *Step) IsPersonsWork() bool { return s.Folder != "" || s.Kind() == UndoStep }
+
+// IsAgentsWork reports whether the step's work comes from an agent, wholly or as the fix of a branch.
+func (s *Step) IsAgentsWork() bool {
+	return !s.IsPersonsWork() && (s.Kind() == AgentStep || s.Kind() == BranchStep && s.Attempt.Provider != "")
+}
