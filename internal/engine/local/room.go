@@ -57,4 +57,5 @@ func (r slotRoom) begin(ctx context.Context, _ work.Suite, _ bool) error {
 	return r.Reset(ctx, r.commit)
 }
 
-func (r slotRoom) end(ctx context.Context, _ work.Suite, _ bool) []string { return r.Edited(ctx) }
+// end spares a scan: the same suite runs in a clone before anything lands.
+func (slotRoom) end(context.Context, work.Suite, bool) []string { return nil }

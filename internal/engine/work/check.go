@@ -71,7 +71,7 @@ type Checked struct {
 // SuiteResult is how the commands of one suite ended.
 type SuiteResult struct {
 	Commands []CommandResult
-	// Edited holds the tracked files that the suite changed, if it passed.
+	// Edited holds the tracked files that the suite changed, if it passed in the clean room.
 	Edited []string
 }
 

@@ -220,7 +220,7 @@ func (c *Clone) Release() {
 	c.returnToSetupMark()
 	if !c.reusable {
 		c.dropMark()
-	} else if c.isSetUp {
+	} else if c.isSetUp && c.pool.settings.RunSetup != nil {
 		c.pool.worthKeeping.Store(c)
 	}
 	endTurn := c.endTurn

@@ -52,7 +52,7 @@ type Pool struct {
 	swept sync.Once
 	// turns holds, by commit, a channel that is full while a check reuses a clone of it.
 	turns sync.Map
-	// reuseIsWanted is set by the first check with reuse. From then on, each clone records what set-up made.
+	// reuseIsWanted is set by the first check that would reuse a set-up. Each later clone records its own.
 	reuseIsWanted atomic.Bool
 	// worthKeeping is the latest clone whose set-up may serve again.
 	worthKeeping atomic.Pointer[Clone]
@@ -86,8 +86,7 @@ func (p *Pool) Acquire(ctx context.Context, commit string, reuse bool) (*Clone, 
 		_, _ = p.remove(false) // what stays is in nobody's way, and `clean` reports it
 	})
 	endTurn := func() {}
-	reuse = reuse && p.settings.RunSetup != nil // without set-up there is nothing to share
-	if reuse {
+	if reuse && p.settings.RunSetup != nil {
 		p.reuseIsWanted.Store(true)
 		endTurn = p.awaitTurn(ctx, commit)
 	}
@@ -109,7 +108,7 @@ func (p *Pool) Acquire(ctx context.Context, commit string, reuse bool) (*Clone, 
 	defer filled()
 	c.isSetUp = isReusable(c)
 	c.commit = commit
-	c.reusable = p.reuseIsWanted.Load()
+	c.reusable = reuse || p.reuseIsWanted.Load()
 	c.endTurn = endTurn
 	if err := c.open(ctx); err != nil {
 		c.Release()

@@ -1,7 +1,6 @@
 package pool
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -64,13 +63,6 @@ func (s *Slot) Assigned() bool { return s.work.Unsaved() }
 func (s *Slot) Snapshot() (snapshot.Snapshot, error) {
 	s.lease.EndCommand()
 	return s.work.Snapshot()
-}
-
-// Edited returns the tracked files whose content commands have changed since Reset.
-func (s *Slot) Edited(ctx context.Context) []string {
-	s.lease.EndCommand()
-	s.tree.RestoreAccess()
-	return s.tree.EditedFiles(ctx, s.tree.Touched())
 }
 
 // open takes a slot over from whoever had it last.
