@@ -63,7 +63,8 @@
 // This package is only a front. Each package under internal has one job, and imports
 // only those above it here:
 //
-//	disk, gitcmd, objects, manifest    files, running git, reading objects, scanning
+//	disk, gitcmd, objects              files, running git, reading objects
+//	manifest, watch                    finding what has changed
 //	repo                               refs, commits and trees
 //	exchange, history, patch, land     a repository as a whole
 //	lease                              numbers, locks and ports

@@ -148,3 +148,24 @@ func TestProvisioning(t *testing.T) {
 	f.reopen(Provisioning{})
 	f.wantExactly(f.acquire(f.base), f.base, "")
 }
+
+// With so many folders, the pool asks the kernel whether a slot needs a scan.
+func TestNoChangeToAWatchedSlotIsMissed(t *testing.T) {
+	f := newFixture(t, seed+"mkdir $(seq 200); for n in $(seq 200); do : >$n/f; done; git add -A; git commit -qm many")
+	defer f.catch()
+	for _, script := range []string{"true", "echo x >>dir/deep/d", "true", "mkdir 7/new; echo y >7/new/f", "rm -r 7; echo z >8/f"} {
+		s := f.acquire(f.base)
+		f.in(s, script)
+		s.Release()
+		s = f.acquire(f.base)
+		f.wantExactly(s, f.base, "")
+		s.Release()
+
+		f.awaitTick()
+		f.sh(s.Dir(), script)
+		s = f.acquire(f.base)
+		f.equal("whether a person's "+script+" was saved", len(f.pool.TakeNotices()) == 1, script != "true")
+		f.wantExactly(s, f.base, "")
+		s.Release()
+	}
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/ralph-squad/ralph/worktree/internal/lease"
 	"github.com/ralph-squad/ralph/worktree/internal/manifest"
 	"github.com/ralph-squad/ralph/worktree/internal/rewind"
+	"github.com/ralph-squad/ralph/worktree/internal/watch"
 )
 
 // Clone is a clone of the repository, with one user from Pool.Acquire to Release.
@@ -40,7 +41,7 @@ type Clone struct {
 	mark *rewind.Mark
 	// setupMark is the state after set-up, while a reusable clone has gone on from there with Keep.
 	setupMark *rewind.Mark
-	watch     rewind.Watch
+	watch     watch.Watch
 	// watching is set once the watch has been started on the mark as it is.
 	watching bool
 }
@@ -53,7 +54,7 @@ func (c *Clone) cacheDir() string { return c.Dir() + ".cache" }
 // Use returns the clone as a place to run a command in.
 func (c *Clone) Use() lease.Place {
 	if c.mark != nil && !c.used && !c.watching {
-		c.watch.Start(c.mark)
+		c.watch.Start(c.mark.Entries())
 		c.watching = true
 		c.files.Files.Newest = max(c.files.Files.Newest, c.mark.Newest)
 	}

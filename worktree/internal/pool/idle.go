@@ -17,6 +17,7 @@ import (
 	"github.com/ralph-squad/ralph/worktree/internal/disk"
 	"github.com/ralph-squad/ralph/worktree/internal/manifest"
 	"github.com/ralph-squad/ralph/worktree/internal/snapshot"
+	"github.com/ralph-squad/ralph/worktree/internal/watch"
 )
 
 // A person may go into an idle slot, to look at a failure, and write there.
@@ -41,6 +42,24 @@ func (s *Slot) markIdle() {
 	}
 	// Without the mark, the state file says when the slot fell idle.
 	_ = os.WriteFile(s.tree.SideFile("idle"), []byte(s.tree.Commit+"\n"), 0o600)
+}
+
+// watchIfClean spares the next user of the slot a scan, if nothing is written until then.
+func (s *Slot) watchIfClean() {
+	if s.tree.Dirty || s.tree.Commit == "" || s.Assigned() || s.watch.Quiet() {
+		return
+	}
+	folders := []watch.Entry{{Path: s.Dir()}}
+	s.tree.Files.Root.Walk(s.Dir()+"/", func(path string, n *manifest.Node) bool {
+		if n.Folder {
+			folders = append(folders, watch.Entry{Path: path})
+		}
+		if n.Head != "" {
+			folders = append(folders, watch.Entry{Path: path + "/.git"})
+		}
+		return n.Folder
+	})
+	s.watch.Start(folders)
 }
 
 // readIdle must be called before Load, which removes the state file.
@@ -109,6 +128,8 @@ func (s *Slot) commitIdleChanges(idle idleState) error {
 func (s *Slot) writtenSince(since int64) (written []manifest.Entry, unchanged bool) {
 	if s.tree.Commit == "" {
 		s.tree.Files.Root = &manifest.Node{Folder: true} // the slot will start over
+	} else if s.watch.Quiet() {
+		return nil, true
 	}
 	// The process that removes a slot is not told of its caches.
 	if len(s.tree.Files.Cache) == 0 && len(s.tree.Files.Cached) > 0 {

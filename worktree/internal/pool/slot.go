@@ -12,6 +12,7 @@ import (
 	"github.com/ralph-squad/ralph/worktree/internal/lease"
 	"github.com/ralph-squad/ralph/worktree/internal/linked"
 	"github.com/ralph-squad/ralph/worktree/internal/snapshot"
+	"github.com/ralph-squad/ralph/worktree/internal/watch"
 )
 
 // ErrUnsaved says that a slot holds work which cannot be put on a branch.
@@ -25,6 +26,8 @@ type Slot struct {
 	tree  *linked.Worktree
 	// work is nil until the first Assign.
 	work *snapshot.Work
+	// watch is quiet for as long as the files are as the manifest has them.
+	watch watch.Watch
 }
 
 // Number identifies the slot within its pool, counted from 1.
@@ -36,6 +39,7 @@ func (s *Slot) Dir() string { return s.tree.Dir }
 // Use returns the slot as a place to run a command in. From here on the slot
 // counts as changed.
 func (s *Slot) Use() lease.Place {
+	s.watchIfClean()
 	env := s.tree.HideStash()
 	s.tree.Dirty = true
 	place := s.lease.BeginCommand(&s.tree.Files)
@@ -103,6 +107,7 @@ func (s *Slot) load() bool {
 }
 
 func (s *Slot) save(fillTime time.Duration) error {
+	s.watch.Stop()
 	if s.Assigned() {
 		return nil
 	}
@@ -113,6 +118,7 @@ func (s *Slot) save(fillTime time.Duration) error {
 // out of use, and the next process saves that work.
 func (s *Slot) Release() {
 	s.lease.EndCommand()
+	s.watchIfClean()
 	s.markIdle()
 	if !s.Assigned() && !disk.Exists(s.tree.SideFile("assignment")) {
 		s.pool.slots.Release(s)

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ralph-squad/ralph/worktree/internal/disk"
+	"github.com/ralph-squad/ralph/worktree/internal/watch"
 )
 
 // Options says what a Mark covers.
@@ -74,6 +75,21 @@ func (m *Mark) Close() {
 	if m != nil {
 		m.backup.Close()
 	}
+}
+
+// Entries returns all that the Mark covers, files too.
+func (m *Mark) Entries() []watch.Entry {
+	return appendEntries(make([]watch.Entry, 0, m.count), "", m.roots)
+}
+
+func appendEntries(list []watch.Entry, prefix string, entries map[string]*entry) []watch.Entry {
+	for name, e := range entries {
+		list = append(list, watch.Entry{Path: prefix + name, Stamp: e.stamp})
+		if len(e.children) > 0 {
+			list = appendEntries(list, prefix+name+"/", e.children)
+		}
+	}
+	return list
 }
 
 func (m *Mark) record(path string) (e *entry, err error) {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/ralph-squad/ralph/worktree/internal/disk"
+	"github.com/ralph-squad/ralph/worktree/internal/watch"
 )
 
 func TestAWatchIsQuietOnlyIfNothingWasTouched(t *testing.T) {
@@ -29,23 +30,23 @@ func TestAWatchIsQuietOnlyIfNothingWasTouched(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer mark.Close()
-	var watch Watch
-	defer watch.Stop()
+	var w watch.Watch
+	defer w.Stop()
 	for _, script := range []string{
 		"echo x >>d/e/f", "touch d/e/new; rm d/e/new", "chmod 700 d", "mv d/e d/g", "rm -r d", "echo x >>d/e/f",
 		`ln d/e/f "$0/link"; echo x >>"$0/link"`, ": 1<>d/e/f",
 	} {
-		watch.Start(mark)
+		w.Start(mark.Entries())
 		for disk.Lstat(outside).Ctime <= mark.Newest {
 			sh(`touch "$0"`)
 		}
-		if !watch.Quiet() {
+		if !w.Quiet() {
 			t.Skip("this user has no inotify watches to spare")
 		}
-		if sh(`test "$(cat d/e/f; ls d)" = "$(printf 'f\ne')"`); !watch.Quiet() {
+		if sh(`test "$(cat d/e/f; ls d)" = "$(printf 'f\ne')"`); !w.Quiet() {
 			t.Error("reading counts as touching")
 		}
-		if sh(script); watch.Quiet() {
+		if sh(script); w.Quiet() {
 			t.Errorf("%s went unseen", script)
 		}
 		if lost, err := mark.Rewind(); err != nil || lost != nil {

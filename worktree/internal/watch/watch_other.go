@@ -1,12 +1,12 @@
 //go:build !linux
 
-package rewind
+package watch
 
-// Watch learns that nothing in a Mark has been touched. Only Linux can tell.
+// Watch learns that some entries have not been touched. Only Linux can tell.
 type Watch struct{}
 
 // Start does nothing.
-func (*Watch) Start(*Mark) {}
+func (*Watch) Start([]Entry) {}
 
 // Quiet is false.
 func (*Watch) Quiet() bool { return false }
