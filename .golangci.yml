@@ -33,6 +33,10 @@ linters:
           files: ["!**/worktree/**", "!$test"]
           deny:
             - {pkg: github.com/go-git/go-git, desc: all of git lives in worktree}
+        shell:
+          files: ["!**/internal/base/shell/**", "!$test"]
+          deny:
+            - {pkg: mvdan.cc/sh, desc: only package shell reads shell commands}
         temporal:
           files: ["!**/internal/engine/fleet/temporal/**", "!**/cmd/ralph-fleet/**"]
           deny:

@@ -71,6 +71,7 @@ func runChanges(t *testing.T, p project) testkit.Run {
 	}
 	r.Env = append(r.Env, "GOCACHE="+strings.TrimSpace(string(cache)), "GOFLAGS=-trimpath", "npm_config_update_notifier=false")
 	r.Config(p.config)
+	r.Write(".ralph/squad.toml", "") // so that no gate is detected, and the doubts alone are tried
 	r.Agent("agent", "set -e\n"+edit+"\n. $SCRATCH/$RALPH_STEP.sh\necho done")
 	var plan strings.Builder
 	add := func(kind string, changes []change, first string) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ralph-squad/ralph/internal/base/glob"
+	"github.com/ralph-squad/ralph/internal/base/shell"
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/engine/evidence"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
@@ -139,7 +140,7 @@ func (o *oldTests) mend(ctx context.Context, file string) error {
 	if err != nil || now == "" || len(now) == maxRead {
 		return err
 	}
-	restored := restorerFor(file)(old, now, callsOf(o.commands))
+	restored := restorerFor(file)(old, now, shell.Calls(o.commands...))
 	if restored != now {
 		o.mended[file] = restored
 		o.edited = append(o.edited, file)
@@ -180,7 +181,7 @@ func (o *oldTests) commit() (string, error) {
 // commandsToTry leaves out the parts of the commands that could only fail with the
 // old tests: those that search or lint files, and those that ask for a new test.
 func (o *oldTests) commandsToTry(ctx context.Context) ([]string, error) {
-	calls := callsOf(o.commands)
+	calls := shell.Calls(o.commands...)
 	newNames, err := o.namesOfNewTests(ctx, calls)
 	if err != nil {
 		return nil, err
@@ -190,17 +191,17 @@ func (o *oldTests) commandsToTry(ctx context.Context) ([]string, error) {
 	isNewPath := func(word string) bool {
 		return slices.ContainsFunc(pathsFor(word, folders), func(file string) bool { return newPaths[file] })
 	}
-	asksForNewTest := func(c call) bool {
+	asksForNewTest := func(c shell.Call) bool {
 		isNewName := func(name string) bool { return newNames[name] }
-		return slices.ContainsFunc(c, isNewPath) || slices.ContainsFunc(c.selectedNames(), isNewName)
+		return slices.ContainsFunc(c, isNewPath) || slices.ContainsFunc(selectedNames(c), isNewName)
 	}
-	leaveOut := func(part []call) bool {
-		runsSomething := slices.ContainsFunc(part, func(c call) bool { return !c.onlyReads() })
+	leaveOut := func(part []shell.Call) bool {
+		runsSomething := slices.ContainsFunc(part, func(c shell.Call) bool { return !onlyReads(c) })
 		return !runsSomething || slices.ContainsFunc(part, asksForNewTest)
 	}
 	var commands []string
 	for _, command := range o.commands {
-		rest := withoutParts(command, leaveOut)
+		rest := shell.WithoutParts(command, leaveOut)
 		switch {
 		case rest == "":
 		case slices.Contains(o.Step.Accept, command):
@@ -236,10 +237,10 @@ func (o *oldTests) pathsOfNewTests() map[string]bool {
 }
 
 // namesOfNewTests returns the names by which calls pick tests, and which no old test has.
-func (o *oldTests) namesOfNewTests(ctx context.Context, calls []call) (map[string]bool, error) {
+func (o *oldTests) namesOfNewTests(ctx context.Context, calls []shell.Call) (map[string]bool, error) {
 	names := map[string]bool{}
 	for _, c := range calls {
-		for _, name := range c.selectedNames() {
+		for _, name := range selectedNames(c) {
 			names[name] = true
 		}
 	}

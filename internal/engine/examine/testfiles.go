@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-squad/ralph/internal/base/shell"
 )
 
 // This file knows where common languages keep their tests and their runners' settings.
@@ -32,7 +34,7 @@ var runnerSettings = []string{
 
 // A restorer returns the new text of a file with the parts that belong to the
 // checks as they were. The rest, such as a new dependency, stays.
-type restorer func(old, now string, calls []call) string
+type restorer func(old, now string, calls []shell.Call) string
 
 // restorerFor returns nil unless a file is of a kind that holds the checks'
 // settings among other things.
@@ -50,7 +52,7 @@ func restorerFor(file string) restorer {
 
 // restorePackage puts back the runners' settings of a package.json, and the
 // scripts that run tests or that a check names.
-func restorePackage(old, now string, calls []call) string {
+func restorePackage(old, now string, calls []shell.Call) string {
 	before := jsonObject(old)
 	after := jsonObject(now)
 	for _, runner := range []string{"jest", "mocha", "ava", "c8", "nyc"} {
@@ -62,7 +64,7 @@ func restorePackage(old, now string, calls []call) string {
 	}
 
 	isNamed := func(script string) bool {
-		return slices.ContainsFunc(calls, func(c call) bool { return slices.Contains(c[1:], script) })
+		return slices.ContainsFunc(calls, func(c shell.Call) bool { return slices.Contains(c[1:], script) })
 	}
 	oldScripts := jsonObject(before["scripts"])
 	newScripts := jsonObject(after["scripts"])
@@ -112,7 +114,7 @@ func replaceValue(source, key, from, to string) string {
 // pytestSection matches pytest's part of a TOML or INI file, up to the next heading.
 var pytestSection = regexp.MustCompile(`(?m)^\[tool[.:]pytest\b.*\n(?:(?:[^\[\n].*)?\n)*`)
 
-func restorePytestSections(old, now string, _ []call) string {
+func restorePytestSections(old, now string, _ []shell.Call) string {
 	sectionsOf := func(source string) string {
 		return strings.TrimSpace(strings.Join(pytestSection.FindAllString(source+"\n", -1), ""))
 	}
@@ -123,9 +125,9 @@ func restorePytestSections(old, now string, _ []call) string {
 }
 
 // restoreRules puts back the rules of a Makefile that a check names as its targets.
-func restoreRules(old, now string, calls []call) string {
+func restoreRules(old, now string, calls []shell.Call) string {
 	for _, c := range calls {
-		if c.program() != "make" {
+		if c.Program() != "make" {
 			continue
 		}
 		for _, target := range c[1:] {

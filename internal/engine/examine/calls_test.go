@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/ralph-squad/ralph/internal/base/shell"
 )
 
 func TestScriptsOf(t *testing.T) {
@@ -26,17 +28,15 @@ func TestScriptsOf(t *testing.T) {
 	}
 }
 
-func TestWithoutParts(t *testing.T) {
-	onlyReads := func(part []call) bool { return !slices.ContainsFunc(part, func(c call) bool { return !c.onlyReads() }) }
-	for command, want := range map[string]string{
-		"! grep -r oldlog api":                      "",
-		`test -z "$(gofmt -l .)"`:                   "",
-		"cd api && ! grep x y >out && go test; ls;": "cd api && true && go test; true;",
-		"go test -v | grep PASS":                    "go test -v | grep PASS",
-		"test -f Makefile && make || exit 1":        "test -f Makefile && make || exit 1",
+func TestOnlyReads(t *testing.T) {
+	for command, want := range map[string]bool{
+		"grep -r oldlog api": true,
+		"git grep oldlog":    true,
+		"./test x":           false,
+		"go test":            false,
 	} {
-		if got := withoutParts(command, onlyReads); got != want {
-			t.Errorf("%s becomes %q, want %q", command, got, want)
+		if got := onlyReads(shell.Calls(command)[0]); got != want {
+			t.Errorf("%s only reads: %v, want %v", command, got, want)
 		}
 	}
 }
