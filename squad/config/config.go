@@ -58,6 +58,8 @@ type Config struct {
 	Setup []string `json:"setup,omitempty"`
 	// SetupInputs, when set, limits Setup to trees in which these globs differ.
 	SetupInputs []string `json:"setup_inputs,omitempty"`
+	// Services holds commands that serve on a port. Each worker and each suite has its own.
+	Services []string `json:"services,omitempty"`
 	// Cache holds untracked paths that a worktree keeps between steps.
 	Cache []string `json:"cache,omitempty"`
 	// CleanRoom says whether checks that count may find caches. Empty means cold.
@@ -187,6 +189,9 @@ const (
 	DefaultCheckRetries = 2
 	DefaultOutageWait   = 30 * time.Second
 )
+
+// maxServices is one less than a worktree has ports. The last is for a build tool's daemon.
+const maxServices = 9
 
 // maxCheckRetries is the most that Config.CheckRetries may be.
 const maxCheckRetries = 100

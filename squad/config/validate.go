@@ -44,6 +44,8 @@ func (c Config) Validate() error {
 		return errors.New("on_doubt must be warn or ask")
 	case c.OnQuestion != Ask && c.OnQuestion != Decide:
 		return errors.New("on_question must be ask or decide")
+	case len(c.Services) > maxServices:
+		return fmt.Errorf("services may have at most %d commands, since each takes a port", maxServices)
 	case slices.ContainsFunc(c.WholeGate(), isBlank):
 		return errors.New("a gate command is empty, and would pass anything: give a command, or leave it out")
 	}

@@ -50,8 +50,8 @@ func NewServer(t *testing.T) *Server {
 	if err := buildFleet(); err != nil {
 		t.Fatal(err)
 	}
-	// The system hands out only higher ports, so this one stays free while its server is down.
-	const firstPort, ports, maxTries = 20000, 10000, 100
+	// The system hands out only higher ports, as Ralph does, so this one stays free while its server is down.
+	const firstPort, ports, maxTries = 10000, 10000, 100
 	for range maxTries {
 		port := firstPort + rand.IntN(ports)
 		if _, isGiven := givenPorts.LoadOrStore(port, true); isGiven {

@@ -132,6 +132,7 @@ func workSettings(c config.Config, run string, repo *worktree.Repo) work.Setting
 		Setup:         c.Setup,
 		SetupInputs:   c.SetupInputs,
 		Cache:         c.Cache,
+		Services:      c.Services,
 		JUnit:         c.JUnit,
 		WarmCleanRoom: c.TrustsCaches(),
 		Timeout:       c.Timeout,

@@ -43,14 +43,24 @@ func (e *Executor) check(ctx context.Context, job work.Check) (work.Checked, err
 // runSuites runs the suites in order, until one fails.
 func (c checking) runSuites(ctx context.Context, suites []work.Suite) (results []work.SuiteResult, _ error) {
 	if len(suites) == 0 {
-		return nil, c.room.begin(ctx, work.Suite{}, false)
+		if err := c.room.begin(ctx, work.Suite{}, false); err != nil {
+			return nil, err
+		}
+		services, err := c.startServices(ctx, work.Purpose{Base: c.commit}, c.room, c.log)
+		services.stop()
+		return nil, err
 	}
 	for i, suite := range suites {
 		moreFollow := i < len(suites)-1
 		if err := c.room.begin(ctx, suite, moreFollow); err != nil {
 			return results, err
 		}
-		result, ranToEnd, err := c.runCommands(ctx, suite)
+		services, err := c.startServices(ctx, suite.Purpose, c.room, c.log)
+		if err != nil {
+			return results, err
+		}
+		result, ranToEnd, err := c.runCommands(ctx, suite, services)
+		services.stop()
 		if !ranToEnd || err != nil {
 			return append(results, result), err
 		}
@@ -60,13 +70,18 @@ func (c checking) runSuites(ctx context.Context, suites []work.Suite) (results [
 	return results, nil
 }
 
-func (c checking) runCommands(ctx context.Context, suite work.Suite) (_ work.SuiteResult, ranToEnd bool, _ error) {
+func (c checking) runCommands(
+	ctx context.Context, suite work.Suite, services *services,
+) (_ work.SuiteResult, ranToEnd bool, _ error) {
 	var results work.SuiteResult
 	if err := c.removeOldReports(); err != nil {
 		return results, false, err
 	}
 	for _, command := range suite.Commands {
 		result, err := c.runCommand(ctx, suite, command)
+		if result.Failure != nil {
+			result.Failure.Hint += services.hint()
+		}
 		results.Commands = append(results.Commands, result)
 		if err != nil || suite.EndsAt(result) {
 			return results, false, err

@@ -12,7 +12,7 @@ import (
 // checkInTurn runs a check in one of the machine's check slots.
 func (e *Executor) checkInTurn(ctx context.Context, job work.Check) (work.Checked, error) {
 	hasCommands := func(suite work.Suite) bool { return len(suite.Commands) > 0 }
-	if len(e.opts.Setup) == 0 && !slices.ContainsFunc(job.Suites, hasCommands) {
+	if len(e.opts.Setup)+len(e.opts.Services) == 0 && !slices.ContainsFunc(job.Suites, hasCommands) {
 		return e.check(ctx, job) // it starts nothing, so it is in nobody's way
 	}
 	limit := cmp.Or(e.opts.CheckJobs, checkslot.NoLimit)

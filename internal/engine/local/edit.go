@@ -22,6 +22,8 @@ type editing struct {
 	slot   *worktree.Slot
 	log    *joblog.Log
 	result work.Edited
+
+	services *services
 }
 
 // edit prepares a worktree for each task, runs their one worker, and commits what
@@ -75,15 +77,24 @@ func (e *Executor) prepare(ctx context.Context, t *editing) (err error) {
 	}
 	t.result.Slot = t.slot.Number()
 	err = t.slot.Reset(ctx, t.Start)
-	// If it is the step's earlier work that breaks set-up, the worker is to mend that.
-	_, setupFailed := errors.AsType[*work.Failure](err)
-	if err != nil && (!setupFailed || t.Start == t.Base) {
+	if err != nil && !t.isToMend(err) {
 		return err
 	}
 	if err := t.slot.SetHead(t.Base); err != nil {
 		return err
 	}
+	t.services, err = e.startServices(ctx, t.Purpose, t.slot, t.log)
+	if err != nil && !t.isToMend(err) {
+		return err
+	}
 	return t.slot.Assign(worktree.Assignment{Run: e.opts.Run, Branch: t.Branch, Message: t.Message, Parents: t.Parents})
+}
+
+// isToMend reports whether it may be the step's earlier work that breaks set-up or a
+// service. Then the worker is to mend that.
+func (t *editing) isToMend(err error) bool {
+	_, isCommands := errors.AsType[*work.Failure](err)
+	return isCommands && t.Start != t.Base
 }
 
 // runWorker runs the worker on the tasks that have a worktree, and reports its exit.
@@ -105,6 +116,7 @@ func (e *Executor) runWorker(ctx context.Context, job work.Edit, all []*editing,
 	var exited []work.Exited
 	for _, t := range tasks {
 		if t.result.Exit != nil {
+			t.result.Exit.Hint += t.services.hint()
 			exited = append(exited, work.Exited{Step: t.Step, Exit: *t.result.Exit, Session: t.result.Session})
 		}
 	}
@@ -126,6 +138,7 @@ func (e *Executor) runWorker(ctx context.Context, job work.Edit, all []*editing,
 func (e *Executor) save(t *editing) error {
 	var err error
 	if t.slot != nil {
+		t.services.stop()
 		err = t.snapshot()
 		exit := t.result.Exit
 		if err == nil && t.WillBeChecked && exit != nil && exit.Error == "" && exit.Question == "" {

@@ -85,6 +85,7 @@ type fanoutEntry struct {
 	ID     string `json:"id"`
 	Dir    string `json:"dir"`
 	Prompt string `json:"prompt"`
+	Port   int    `json:"port"`
 }
 
 // workerCall returns the call that gives the tasks to an agent.
@@ -104,9 +105,14 @@ func (e *Executor) workerCall(job work.Edit, tasks []*editing) (agentCall, error
 	var prompt strings.Builder
 	fmt.Fprintf(&prompt, "# %d steps to do in parallel\n\n%s", len(tasks), job.FanoutPrompt)
 	for i, t := range tasks {
-		entries = append(entries, fanoutEntry{ID: t.Step, Dir: t.slot.Dir(), Prompt: t.Prompt})
+		entry := fanoutEntry{ID: t.Step, Dir: t.slot.Dir(), Prompt: t.Prompt, Port: t.slot.Use().Port}
+		if len(e.opts.Services) > 0 {
+			const format = "%s\n\nThis folder has services of its own. Run every command in it with RALPH_PORT=%d.\n"
+			entry.Prompt = fmt.Sprintf(format, strings.TrimSpace(t.Prompt), entry.Port)
+		}
+		entries = append(entries, entry)
 		fmt.Fprintf(&prompt, "<step id=%q folder=%q>\n%s\n</step>\n\n",
-			t.Step, t.slot.Dir(), strings.TrimSpace(t.Prompt))
+			t.Step, entry.Dir, strings.TrimSpace(entry.Prompt))
 		if i > 0 {
 			call.extraDirs = append(call.extraDirs, t.slot.Dir())
 		}

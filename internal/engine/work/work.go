@@ -48,6 +48,8 @@ type Settings struct {
 	Setup       []string
 	SetupInputs []string
 	Cache       []string
+	// Services holds the commands that run beside each worker and each suite.
+	Services []string `json:",omitempty"`
 	// JUnit holds patterns of the reports that checks write.
 	JUnit []string
 	// WarmCleanRoom has the clean room keep its path and the Cache folders.

@@ -36,6 +36,7 @@ func topKeys(c *squad.Config) keys {
 		"copy":            list(&c.Copy, glob.Check),
 		"setup":           list(&c.Setup, notBlank),
 		"setup_inputs":    list(&c.SetupInputs, glob.Check),
+		"services":        list(&c.Services, notBlank),
 		"cache":           list(&c.Cache, glob.Check),
 		"clean_room":      enum(&c.CleanRoom, squad.CleanRoomWarm, squad.CleanRoomCold),
 		"regenerate":      regenerate(&c.Regenerate),

@@ -186,6 +186,7 @@ func describePlan(p *plan.Plan, cfg squad.Config) string {
 	}
 	fmt.Fprintf(&out, "%s, in the format %s\n", text.Count(len(p.Steps), "step"), p.Format)
 	writeKey("", "setup", cfg.Setup...)
+	writeKey("", "service", cfg.Services...)
 	writeKey("", "gate", cfg.Gate...)
 	for i, step := range p.Steps {
 		if i == 0 || step.Group != p.Steps[i-1].Group {

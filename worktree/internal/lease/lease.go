@@ -19,13 +19,6 @@ import (
 	"github.com/ralph-squad/ralph/worktree/internal/repo"
 )
 
-// Ports are handed out from below the range that kernels pick free ones from.
-const (
-	firstPort     = 20000
-	portsPerLease = 10
-	maxPortLeases = 1200
-)
-
 // Kind says what a number is used for. It starts the name of the number's folder.
 type Kind string
 
@@ -96,9 +89,9 @@ type Lease struct {
 	// that sockets fit in it. It is empty until Open.
 	Temp string
 
-	home            Home
-	lock, portsLock *lock.Lock
-	port            int
+	home           Home
+	lock, tempLock *lock.Lock
+	ports          ports
 	// commandStart is when the running command began, and nil if none runs. Those
 	// who wait for a place read it.
 	commandStart atomic.Pointer[time.Time]
@@ -115,8 +108,13 @@ func (l *Lease) Open() error {
 		if err != nil {
 			return err
 		}
-		l.portsLock = held
-		l.port = firstPort + number*portsPerLease
+		reserved, isFree := reservePorts(number)
+		if !isFree {
+			held.Release()
+			continue
+		}
+		l.tempLock = held
+		l.ports = reserved
 		l.Temp = temp
 		return l.EmptyTemp()
 	}
@@ -133,7 +131,8 @@ func (l *Lease) EmptyTemp() error { return disk.EmptyFolder(l.Temp) }
 func (l *Lease) Close() {
 	if l.IsOpen() {
 		_ = disk.RemoveAll(l.Temp) // its next user empties it too
-		l.portsLock.Release()
+		l.ports.release()
+		l.tempLock.Release()
 	}
 	l.lock.Release()
 }

@@ -48,7 +48,7 @@ func (l *Lease) BeginCommand(files *manifest.Manifest) Place {
 		Dir:      files.Dir,
 		Temp:     l.Temp,
 		Number:   l.Number,
-		Port:     l.port,
+		Port:     l.ports.first,
 		Lock:     l.lock.File(),
 		Marker:   Marker(files.Dir),
 		Writable: []string{files.Dir, l.Temp},
