@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -91,6 +92,7 @@ func isReport(root *os.Root, name string) bool {
 func (f Folder) ReadSince(before Listing) Report {
 	var report Report
 	var size int64
+	var firstFailure, lastWrite time.Time
 	now := f.List()
 	for _, name := range slices.Sorted(maps.Keys(now)) {
 		if isUnchanged(before[name], now[name]) {
@@ -101,10 +103,24 @@ func (f Folder) ReadSince(before Listing) Report {
 			report.Incomplete = fmt.Sprintf("the reports are larger than %d MB", maxBytes>>20)
 			break
 		}
+		earlier := len(report.Tests)
 		if err := report.readFile(f.Dir, name); err != nil {
 			report.Incomplete = fmt.Sprintf("the report %s cannot be read: %v", name, err)
 		}
+		if len(report.Tests) == earlier {
+			continue
+		}
+		report.files = append(report.files, name)
+		written := now[name].ModTime()
+		if written.After(lastWrite) {
+			lastWrite = written
+		}
+		if report.hasFailed && (firstFailure.IsZero() || written.Before(firstFailure)) {
+			firstFailure = written
+		}
 	}
+	// Surefire and others write a report for each class, as that ends.
+	report.GoesOn = report.GoesOn || !firstFailure.IsZero() && lastWrite.After(firstFailure)
 	return report
 }
 

@@ -128,6 +128,12 @@ func TestFailuresThatReportsLeaveOut(t *testing.T) {
 	for output, want := range map[string]string{
 		"\x1b[2m     Errors \x1b[22m \x1b[1m\x1b[31m1 error\x1b[39m\x1b[22m\n":                 "Vitest",
 		`Jest: Coverage for lines (50%) does not meet "global" threshold (90%)`:                "Jest",
+		"!!!!!!!! stopping after 1 failures !!!!!!!!":                                          "pytest stopped",
+		"warning: 3/5 tests were not run due to test failure (run with --no-fail-fast)":        "nextest",
+		" ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL  a@1.0.0 test":                                     "pnpm",
+		"Test Suites: 1 failed, 1 of 3 total":                                                  "Jest",
+		"Test Suites: 1 failed, 2 passed, 3 total":                                             "",
+		"[INFO] b ........ SKIPPED":                                                            "Maven",
 		"FAIL Required test coverage of 90% not reached.":                                      "pytest",
 		"[ERROR] org.apache.maven.surefire.booter.SurefireBooterForkException: The forked VM":  "Surefire",
 		"[ERROR] Failed to execute goal x:compile on project b: Compilation failure":           "a module",

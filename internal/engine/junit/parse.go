@@ -22,6 +22,14 @@ type Report struct {
 	// Incomplete says why Tests may lack a test that failed. It is empty if
 	// there is no sign of that.
 	Incomplete string
+	// GoesOn is set if the runner has shown that a failure does not stop it: it has run another
+	// test afterwards, or it is one that always says when it stops.
+	GoesOn bool
+
+	// files holds the paths of the reports that have tests.
+	files []string
+	// hasFailed is set once the file that is being read has had a failure.
+	hasFailed bool
 }
 
 // group is a <testsuites> or a <testsuite>. Either may hold suites and cases.
@@ -73,6 +81,7 @@ func startsAsReport(document io.Reader) bool {
 // as the summary that Maven writes beside its reports.
 func (r *Report) parse(document io.Reader) error {
 	decoder := newDecoder(document)
+	r.hasFailed = false
 	for first := true; ; first = false {
 		element, err := nextElement(decoder)
 		switch {
@@ -94,6 +103,7 @@ func (r *Report) parse(document io.Reader) error {
 }
 
 func (r *Report) add(g group) {
+	r.GoesOn = r.GoesOn || slices.Contains(sayWhenTheyStop, g.Name)
 	for _, c := range g.Cases {
 		// pytest writes a case with no name for the test in which it was stopped.
 		if c.Title == nil && c.Classname == "" && passed(c) {
@@ -101,6 +111,10 @@ func (r *Report) add(g group) {
 			continue
 		}
 		test := work.Test{Name: nameOf(g, c), Status: statusOf(c)}
+		// Some runners report a test again when they try it again.
+		isNext := len(r.Tests) > 0 && r.Tests[len(r.Tests)-1].Name != test.Name
+		r.GoesOn = r.GoesOn || r.hasFailed && isNext && test.Status != work.TestSkipped
+		r.hasFailed = r.hasFailed || test.Status == work.TestFailed
 		r.Tests = append(r.Tests, test)
 		if ending := endingOf(c); ending != "" {
 			r.Incomplete = test.Name + " " + ending + ", and the tests after it did not run"

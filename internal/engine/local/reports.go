@@ -1,6 +1,8 @@
 package local
 
 import (
+	"cmp"
+
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/engine/junit"
 	"github.com/ralph-squad/ralph/internal/engine/work"
@@ -26,7 +28,8 @@ func (c checking) readReports(result *work.CommandResult, before junit.Listing) 
 		result.Tests = append(result.Tests, test)
 	}
 	if report.Incomplete == "" && result.ExitCode != 0 && len(report.Tests) > 0 {
-		report.Incomplete = junit.Unreported(result.Output)
+		report.Incomplete = cmp.Or(junit.Unreported(result.Output), c.reports().CutShort(result.Command, report))
+		result.EndsInFailure = !report.GoesOn
 	}
 	if report.Incomplete != "" {
 		result.Incomplete = text.Line(c.Mask(report.Incomplete), maxTestName)

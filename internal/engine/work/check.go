@@ -88,6 +88,8 @@ type CommandResult struct {
 	Tests []Test `json:",omitempty"`
 	// Incomplete says why Tests may lack a test that failed, if there is a sign of that.
 	Incomplete string `json:",omitempty"`
+	// EndsInFailure is set if the runner may have stopped at a test that failed: it ran no other afterwards.
+	EndsInFailure bool `json:",omitempty"`
 	// Excused is set, by the judge, if the command failed in known tests alone.
 	Excused bool `json:"-"`
 	// Failure describes an exit code other than 0, or a timeout.

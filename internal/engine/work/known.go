@@ -22,6 +22,8 @@ type KnownFailure struct {
 	ExitCode int
 	// Tests holds a name as often as tests of that name failed.
 	Tests []string
+	// Ran is how many tests ran in all.
+	Ran int `json:",omitempty"`
 }
 
 // Applies reports whether a failure of the command may be excused.
@@ -51,7 +53,7 @@ func (k Known) NewFailures(result CommandResult) []string {
 // Unexplained says why a command may have failed for more than the tests that it
 // names. It is empty if there is no sign of that.
 func (k Known) Unexplained(result CommandResult) string {
-	before := k.Commands[result.Command].ExitCode
+	before := k.Commands[result.Command]
 	switch {
 	case result.TimedOut || result.ExitCode < 0 || result.ExitCode > highestPlainExit:
 		return "it did not run to its end"
@@ -61,8 +63,12 @@ func (k Known) Unexplained(result CommandResult) string {
 		return "it wrote no report that matches `junit`"
 	case len(FailedTests(result.Tests)) == 0:
 		return "its report names no failed test"
-	case !k.All && result.ExitCode != before:
-		return fmt.Sprintf("with the known failures alone, it exits %d", before)
+	case !k.All && result.ExitCode != before.ExitCode:
+		return fmt.Sprintf("with the known failures alone, it exits %d", before.ExitCode)
+	// Failures become known only from a runner that went on. It may since have been told to stop.
+	case result.EndsInFailure && (k.All || CountRan(result.Tests) < before.Ran):
+		return "no test ran after the one that failed, so the runner may have stopped there: " +
+			"have it go on after a failure or, if that test is the last, skip or move it"
 	}
 	return ""
 }

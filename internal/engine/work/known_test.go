@@ -3,7 +3,7 @@ package work
 import "testing"
 
 func TestWhatIsExcused(t *testing.T) {
-	known := Known{Commands: map[string]KnownFailure{"test": {ExitCode: 1, Tests: []string{"a", "b"}}}}
+	known := Known{Commands: map[string]KnownFailure{"test": {ExitCode: 1, Tests: []string{"a", "b"}, Ran: 3}}}
 	failed := func(names ...string) []Test {
 		tests := []Test{{Name: "good", Status: TestPassed}, {Name: "later", Status: TestSkipped}}
 		for _, name := range names {
@@ -27,6 +27,8 @@ func TestWhatIsExcused(t *testing.T) {
 		"a signal":              {CommandResult{Command: "test", ExitCode: -1, Tests: failed("a")}, false, false},
 		"a timeout":             {CommandResult{Command: "test", ExitCode: 1, TimedOut: true, Tests: failed("a")}, false, false},
 		"an incomplete report":  {CommandResult{Command: "test", ExitCode: 1, Incomplete: "x", Tests: failed("a")}, false, false},
+		"all ran, one last":     {CommandResult{Command: "test", ExitCode: 1, EndsInFailure: true, Tests: failed("a", "b")}, true, false},
+		"fewer ran, one last":   {CommandResult{Command: "test", ExitCode: 1, EndsInFailure: true, Tests: failed("a")}, false, false},
 		"a command that passed": {CommandResult{Command: "test", Tests: failed("a")}, false, false},
 	}
 	for name, c := range cases {

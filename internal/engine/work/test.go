@@ -28,3 +28,13 @@ func FailedTests(tests []Test) []string {
 	}
 	return names
 }
+
+// CountRan returns how many tests were not skipped.
+func CountRan(tests []Test) (count int) {
+	for _, test := range tests {
+		if test.Status != TestSkipped {
+			count++
+		}
+	}
+	return count
+}
