@@ -52,6 +52,7 @@ func (b *bench) queue() error {
 	}{
 		{"slow", b.slowGate}, {"culprit", b.oneCulprit}, {"dependencies", b.dependencies},
 		{"outage", b.outage}, {"append", b.appends}, {"flaky", b.flakyGate},
+		{"crowd", b.eightRuns},
 	}
 	found := false
 	for _, c := range cases {
