@@ -3,6 +3,7 @@ package environment
 import (
 	"fmt"
 	"os/exec"
+	"strings"
 	"testing"
 
 	"github.com/ralph-squad/ralph/internal/dev/testkit"
@@ -60,4 +61,18 @@ func TestConfiguredHooksDoNotRun(t *testing.T) {
 	}
 	r.Ralph("run", r.Plan("- Work ´run: touch a´")).Want(0)
 	testkit.Equal(t, "the hooks that ran", r.Count("hooks")-before, 0)
+}
+
+func TestAChangeOfModesInTheCheckoutIsReported(t *testing.T) {
+	t.Parallel()
+	r := contained(t, "src/a", "", "tool", "")
+	r.Write(".env", "")
+	plan := r.Plan(fmt.Sprintf("- Stray ´run: touch b; cd %s; chmod 666 .env .git/config; chmod 700 src/a src´", r.Dir))
+	r.Ralph("run", plan).Want(0, "your checkout changed", ": .env, .git/config, src, src/a\n")
+
+	// What lands may have another mode.
+	result := r.Ralph("run", r.Plan("1. First ´id: a´ ´run: chmod +x tool´\n2. Next ´after: a´ ´run: touch c´")).Want(0)
+	if strings.Contains(result.Stderr, "your checkout changed") {
+		t.Errorf("a landing was taken for a worker:\n%s", result.Stderr)
+	}
 }

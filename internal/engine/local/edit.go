@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/internal/sandbox/joblog"
 	"github.com/ralph-squad/ralph/worktree"
@@ -108,6 +107,7 @@ func (e *Executor) runWorker(ctx context.Context, job work.Edit, all []*editing,
 	if len(tasks) == 0 {
 		return nil
 	}
+	e.modes.begin()
 	if job.Command != "" {
 		e.runCommand(ctx, job.Command, tasks[0])
 	} else if err := e.runAgent(ctx, job, tasks, emit); err != nil {
@@ -125,13 +125,10 @@ func (e *Executor) runWorker(ctx context.Context, job work.Edit, all []*editing,
 			return err
 		}
 	}
-	changed := e.watch.changes()
-	if len(changed) == 0 {
-		return nil
+	if warning := e.checkoutWarning(tasks[0].Step); warning != "" {
+		return emit(work.Event{Warning: warning})
 	}
-	return emit(work.Event{Warning: fmt.Sprintf(
-		"your checkout changed while step %s was at work, and workers are not contained here: %s",
-		tasks[0].Step, text.List(changed, 5))})
+	return nil
 }
 
 // save commits what the worker left, and gives up the task's worktree and log.

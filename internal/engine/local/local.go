@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"sync"
 
+	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/internal/sandbox/checkslot"
 	"github.com/ralph-squad/ralph/internal/sandbox/joblog"
@@ -52,6 +54,7 @@ type Executor struct {
 	checkLine *checkslot.Line
 	// watch is nil where workers are contained.
 	watch *checkoutWatch
+	modes *modeWatch
 
 	mu   sync.Mutex
 	jobs map[string]*runningJob
@@ -103,6 +106,7 @@ func New(opts Options) (e *Executor, warnings []string, err error) {
 	if err := e.workers.Tidy(); err != nil {
 		warnings = append(warnings, err.Error())
 	}
+	e.modes = &modeWatch{repo: opts.Repo, tracked: e.runner.Tracked()}
 	if !e.runner.Contained() {
 		e.watch = newCheckoutWatch(opts.Repo)
 	}
@@ -194,6 +198,13 @@ func (e *Executor) Workers() *worktree.Pool { return e.workers }
 
 // Mask hides the run's secrets in s.
 func (e *Executor) Mask(s string) string { return e.runner.Mask(s) }
+
+// Differences says how the clean room differs from the user's checkout, for a command that
+// has failed there and may pass for the user. Each line says what to do.
+func (e *Executor) Differences(failure *work.Failure) string {
+	lines := e.runner.Differences(failure.FirstErrors + failure.Output)
+	return text.Safe("If it passes in your checkout, this is what differs:\n- " + strings.Join(lines, "\n- "))
+}
 
 // AppendLog adds a line of ours to one of the run's logs.
 func (e *Executor) AppendLog(name, line string) error {

@@ -1,10 +1,12 @@
 package local
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
 
+	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/worktree"
 )
 
@@ -41,6 +43,29 @@ func (w *checkoutWatch) changes() []string {
 	both := maps.Clone(before)
 	maps.Copy(both, now)
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(both)), func(key string) bool { return now[key] == before[key] })
+}
+
+// checkoutWarning says what has changed in the user's checkout while a step's worker ran, or returns "".
+func (e *Executor) checkoutWarning(step string) string {
+	changed, modes := e.watch.changes(), e.modes.afterWorker()
+	if len(changed) == 0 {
+		return modeWarning("by the end of step "+step+"'s work", modes)
+	}
+	return fmt.Sprintf("your checkout changed while step %s was at work, and workers are not contained here: %s",
+		step, text.List(text.Distinct(append(changed, modes...)), 5))
+}
+
+// LastWarning says what has changed in the user's checkout and has not been reported, or returns "".
+func (e *Executor) LastWarning() string {
+	return modeWarning("while the steps were at work", e.modes.catchUp())
+}
+
+func modeWarning(when string, paths []string) string {
+	if len(paths) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("your checkout changed %s, and nothing keeps a worker from changing modes: %s",
+		when, text.List(paths, 5))
 }
 
 // Land moves a branch as Repo.Land does. A checkout that is half way through

@@ -148,6 +148,9 @@ func (e *Environment) ensureStandIns(w Worktree) error {
 	return nil
 }
 
+// Tracked returns the tracked files, sorted. The caller must not change them.
+func (e *Environment) Tracked() []string { return e.tracked }
+
 // Checkouts returns the folders of the repository's checkouts.
 func (e *Environment) Checkouts() []string { return slices.Clone(e.checkouts.dirs) }
 

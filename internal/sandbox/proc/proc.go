@@ -37,6 +37,8 @@ type Spec struct {
 	// Hold lists files that stay open until the tree is dead, even if ralph is killed.
 	// A lock on one therefore lasts as long as the tree. The command does not inherit them.
 	Hold []*os.File
+	// OnLeftovers, if set, is called if the command has exited while processes of its own still ran.
+	OnLeftovers func()
 }
 
 // NeverStarted is the exit code that Run returns for a command that did not start.

@@ -45,6 +45,9 @@ func Run(ctx context.Context, spec Spec) (exit int, err error) {
 	}
 	rep, err := dispatch(ctx, req, files)
 	streamErr := streams.finish()
+	if err == nil && rep.leftovers > 0 && spec.OnLeftovers != nil {
+		spec.OnLeftovers()
+	}
 
 	switch {
 	case err != nil && ctx.Err() != nil:

@@ -4,6 +4,7 @@ package proc
 
 import (
 	"errors"
+	"math"
 	"os"
 	"os/signal"
 	"runtime"
@@ -167,6 +168,7 @@ func (s *supervisor) run(req request, fds []int, adopts bool) reply {
 	if adopts && reap() {
 		return rep
 	}
+	rep.leftovers = byte(min(len(s.tree.members()), math.MaxUint8))
 	dead := s.tree.end(shortGrace)
 	for deadline := time.Now().Add(killWait); dead && !reap(); {
 		// A process that forks and exits can slip through one listing.

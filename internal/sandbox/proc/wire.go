@@ -125,14 +125,18 @@ type reply struct {
 	outcome outcome
 	exit    int
 	errno   syscall.Errno
+	// leftovers is how many processes outlived the command, up to 255.
+	leftovers byte
 }
 
-func (r reply) encode() []byte { return []byte{byte(r.outcome), byte(r.exit), byte(r.errno)} }
+func (r reply) encode() []byte {
+	return []byte{byte(r.outcome), byte(r.exit), byte(r.errno), r.leftovers}
+}
 
 func readReply(conn io.Reader) (reply, error) {
-	var b [3]byte
+	var b [4]byte
 	_, err := io.ReadFull(conn, b[:])
-	r := reply{outcome: outcome(b[0]), exit: int(b[1]), errno: syscall.Errno(b[2])}
+	r := reply{outcome: outcome(b[0]), exit: int(b[1]), errno: syscall.Errno(b[2]), leftovers: b[3]}
 	if err != nil || r.errno != 0 {
 		r.exit = NeverStarted
 	}

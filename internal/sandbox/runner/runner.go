@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/ralph-squad/ralph/internal/sandbox/contain"
 	"github.com/ralph-squad/ralph/internal/sandbox/environ"
@@ -40,6 +41,9 @@ type Runner struct {
 	contained bool
 	// writable holds the places that the config's key of that name grants.
 	writable []string
+	settings Settings
+	// leftBySetup is a set-up command whose processes we had to end, or nil.
+	leftBySetup atomic.Pointer[string]
 }
 
 // New returns a Runner whose commands may write anywhere.
@@ -71,6 +75,7 @@ func (r *Runner) Prepare(settings Settings) (warnings []string, err error) {
 	if err != nil {
 		return nil, err
 	}
+	r.settings = settings
 	r.writable, warnings = grants(settings)
 	r.limits = newLimits(settings, r.env, r.environment, r.writable)
 	r.contained = settings.Contain && contain.Available() == nil
@@ -79,6 +84,9 @@ func (r *Runner) Prepare(settings Settings) (warnings []string, err error) {
 
 // Contained reports whether writes are limited.
 func (r *Runner) Contained() bool { return r.contained }
+
+// Tracked returns the files of the commit that the user has checked out.
+func (r *Runner) Tracked() []string { return r.environment.Tracked() }
 
 // Mask hides the run's secrets in s.
 func (r *Runner) Mask(s string) string { return r.masker.Mask(s) }
@@ -224,6 +232,9 @@ func (s Site) exec(ctx context.Context, spec proc.Spec, command string) (int, er
 	}
 	spec.Dir = s.Dir
 	spec.Hold = s.locks
+	if slices.Contains(s.runner.settings.Setup, command) {
+		spec.OnLeftovers = func() { s.runner.leftBySetup.Store(&command) }
+	}
 	if limits := s.runner.limits; s.runner.contained {
 		env = slices.Concat(env, limits.variables(s.Temp, tools))
 		extra := contain.Subtract(spec.Writable, limits.protected)

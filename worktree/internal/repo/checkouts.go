@@ -98,6 +98,24 @@ func (r *Repo) Fingerprint() (map[string]string, error) {
 	return state, err
 }
 
+// Uncommitted returns what the user's checkout has and a clone lacks: changes to tracked files,
+// and untracked paths, ignored or not. A folder of those is one entry, which ends in a slash.
+func (r *Repo) Uncommitted() (edited, untracked []string, err error) {
+	if r.Top == "" {
+		return nil, nil, nil
+	}
+	out, err := r.GitIn(r.Top, "status", "--porcelain", "-z", "--no-renames",
+		"--untracked-files=normal", "--ignored=matching")
+	for _, entry := range gitcmd.SplitNUL(out) {
+		if entry[0] == '?' || entry[0] == '!' {
+			untracked = append(untracked, entry[3:])
+		} else {
+			edited = append(edited, entry[3:])
+		}
+	}
+	return edited, untracked, err
+}
+
 // UnfinishedOperation names what git is in the middle of in a worktree.
 func UnfinishedOperation(gitDir string) string {
 	for _, sign := range [][2]string{
