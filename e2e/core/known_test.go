@@ -43,7 +43,7 @@ func TestKnownFailuresAreExcusedUntilTheyAreMended(t *testing.T) {
 
 func TestOnlyACompleteAndFreshReportExcuses(t *testing.T) {
 	t.Parallel()
-	r := withTests(t, "cases/old", "fail\n", "gate.sh", "./test.sh\n")
+	r := withTests(t, "cases/old", "fail\n", "cases/right", "pass\n", "gate.sh", "./test.sh\n")
 	r.Config(`gate = ["sh gate.sh"]
 cache = ["out"]
 check_retries = 0
@@ -65,7 +65,7 @@ allow_known_failures = true`)
 
 func TestAKnownFailureDoesNotTurnALostRaceIntoAFault(t *testing.T) {
 	t.Parallel()
-	r := withTests(t, "cases/old", "fail\n")
+	r := withTests(t, "cases/old", "fail\n", "cases/right", "pass\n")
 	r.Config(`gate = ["./test.sh", "test ! -e a -o ! -e b"]
 check_retries = 0
 allow_known_failures = true`)
