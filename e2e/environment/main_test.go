@@ -8,10 +8,4 @@ import (
 	"github.com/ralph-squad/ralph/internal/dev/testkit"
 )
 
-func TestMain(m *testing.M) {
-	if len(os.Args) == 2 && (os.Args[1] == "serve" || os.Args[1] == "count") {
-		counter(os.Args[1])
-		return
-	}
-	os.Exit(testkit.Main(m))
-}
+func TestMain(m *testing.M) { os.Exit(testkit.Main(m)) }

@@ -2,10 +2,6 @@ package environment
 
 import (
 	"fmt"
-	"io"
-	"log"
-	"net"
-	"os"
 	"strings"
 	"syscall"
 	"testing"
@@ -13,41 +9,11 @@ import (
 	"github.com/ralph-squad/ralph/internal/dev/testkit"
 )
 
-// counter is a service that numbers those who ask it, and its client.
-func counter(role string) {
-	address := "127.0.0.1:" + os.Getenv("RALPH_PORT")
-	if role == "count" {
-		conn, err := net.Dial("tcp", address)
-		if err != nil {
-			log.Fatal(err)
-		}
-		fmt.Fprint(conn, "?")
-		_, _ = io.Copy(os.Stdout, conn)
-		return
-	}
-	listener, err := net.Listen("tcp", address)
-	for count := 0; err == nil; {
-		var conn net.Conn
-		if conn, err = listener.Accept(); err == nil {
-			if n, _ := conn.Read(make([]byte, 1)); n > 0 {
-				count++
-				fmt.Fprintln(conn, count)
-			}
-			conn.Close()
-		}
-	}
-	log.Fatal(err)
-}
-
 // withCounter returns a repository in which `$COUNTER serve` and `$COUNTER count` work.
 func withCounter(t *testing.T, files ...string) *testkit.Repo {
 	t.Parallel()
-	program, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
 	r := testkit.New(t, files...)
-	r.Env = append(r.Env, "COUNTER="+program)
+	r.Env = append(r.Env, "COUNTER="+testkit.Counter(""))
 	return r
 }
 

@@ -54,6 +54,13 @@ case $prompt in
 esac`
 
 var onBoth = map[string]func(t *testing.T, s *site){
+	"each worker and suite has its services": func(t *testing.T, s *site) {
+		count := testkit.Counter("count")
+		s.Config(fmt.Sprintf("services = [%q]", testkit.Counter("serve")))
+		step := "- Work ´run: " + count + " >$RALPH_STEP´ ´accept: test $(" + count + ") = 1´\n"
+		s.run("run", "--attempts=1", s.Plan(step+step)).Want(0).JSON().Outcomes("landed landed")
+		testkit.Equal(t, "the counts", s.Read("1.1")+s.Read("1.2"), "1\n1\n")
+	},
 	"steps land in order, with their cost and log": func(t *testing.T, s *site) {
 		s.Agent("agent", `echo 'RALPH_USAGE: {"cost_usd": 0.25}'; ls > "$RALPH_STEP"; echo "I am $RALPH_STEP"`)
 		plan := s.Plan("## A\n- One ´id: a´ ´accept: test -e a && echo checked-a´\n- Two ´id: b´ ´accept-file: b´\n" +

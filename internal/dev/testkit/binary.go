@@ -19,6 +19,10 @@ var binary string
 // Main builds the binary, with the race detector if the tests have it, and runs
 // the tests. Call it from TestMain.
 func Main(m *testing.M, tags ...string) int {
+	if len(os.Args) == 2 && (os.Args[1] == "serve" || os.Args[1] == "count") {
+		playCounter(os.Args[1])
+		return 0
+	}
 	dir, err := os.MkdirTemp("", "ralph-binary-")
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
