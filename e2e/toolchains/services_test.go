@@ -77,7 +77,7 @@ func TestExpressBelowADotFolderIsExplained(t *testing.T) {
 	const test = `const server = require('express')().get('/', (_, res) => res.sendFile(__dirname + '/README.md')).listen(0, '127.0.0.1',
 	  async () => process.exit((await fetch('http://127.0.0.1:' + server.address().port)).ok ? 0 : 1))`
 	r := withTool(t, "express", "test.js", test)
-	r.Env = append(r.Env, "NODE_PATH="+filepath.Join(os.Getenv("RALPH_TOOLCHAINS_BIN"), "..", "express", "node_modules"))
+	r.Env = append(r.Env, "NODE_PATH="+filepath.Join(os.Getenv("RALPH_TOOLCHAINS_BIN"), "express"))
 	if r.Sh(`case $PWD in */.*) echo below;; esac`) != "" {
 		t.Skip("the checkout is below a dot folder too")
 	}

@@ -14,7 +14,7 @@ import (
 // newChecks returns the run's checks, which know the repository's flaky commands.
 func (e *Engine) newChecks() (*evidence.Checks, error) {
 	cfg := e.Config
-	settings := sha256.Sum256(fmt.Appendf(nil, "%q %q", cfg.WholeGate(), cfg.Setup))
+	settings := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", cfg.WholeGate(), cfg.Setup, cfg.Services))
 	history := store.History{DB: e.DB, Repo: e.Repo.Common, Run: e.ID, Settings: fmt.Sprintf("%x", settings)}
 	checks := &evidence.Checks{
 		RunID:      e.ID,
@@ -25,7 +25,7 @@ func (e *Engine) newChecks() (*evidence.Checks, error) {
 		Warn:       func(warning string) error { return stored.Log(e.DB, e.ID, store.KindWarning, warning) },
 		WholeGate:  cfg.WholeGate(),
 		Checkout:   e.Repo.Top,
-		HasSetup:   len(cfg.Setup) > 0,
+		HasSetup:   len(cfg.Setup)+len(cfg.Services) > 0,
 		HasCaches:  len(cfg.Cache) > 0,
 		OnFleet:    cfg.Fleet.Enabled,
 		Retries:    cfg.Retries(),

@@ -132,6 +132,9 @@ func (d *Driver) Drive(ctx context.Context, greeting string, warnings []string) 
 	d.loop()
 	_ = d.jobs.Wait() // each job's error has come through the inbox
 	d.stopOn(d.logPoolNotices())
+	if warning := d.Machine.LastWarning(); warning != "" {
+		d.stopOn(d.Checks.Warn(warning))
+	}
 	closeErr := d.Close()
 	d.finish()
 	d.awaitNotifications()

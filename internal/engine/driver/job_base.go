@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
@@ -33,7 +34,7 @@ func ExcusesBase(cfg config.Config) bool { return cfg.AllowRedBase || cfg.AllowK
 func (e *Engine) whenToCheckBase(run store.Run, how Opening) sched.BaseCheck {
 	wasBlocked := stored.Progress(run).Block.StopsMerging()
 	switch {
-	case len(e.Config.WholeGate())+len(e.Config.Setup) == 0:
+	case len(e.Config.WholeGate()) == 0 && !e.Checks.HasSetup:
 		return sched.BaseAsControl
 	case wasBlocked && len(run.Red) == 0:
 		return sched.BaseBeforeAgents
@@ -90,6 +91,8 @@ func (e *Engine) DescribeRedBase(failure *work.Failure) string {
 	key := "setup"
 	if failure.Suite.IsGate {
 		key = "gate"
+	} else if slices.Contains(e.Config.Services, failure.Command) {
+		key = "services"
 	}
 	var lines []string
 	switch {
@@ -101,6 +104,7 @@ func (e *Engine) DescribeRedBase(failure *work.Failure) string {
 				"a test runner may be watching for changes, or waiting for input")
 	case failure.Suite.IsGate:
 		lines = append(lines, fmt.Sprintf("the gate is already red on %s: %s", base, failure.Brief()),
+			e.Machine.Differences(failure),
 			"Mend it first, or pass --allow-red-base if the plan is there to mend it")
 		if len(failure.Tests) > 0 {
 			lines = append(lines, "To land work that makes nothing worse, pass --allow-known-failures")
@@ -108,7 +112,7 @@ func (e *Engine) DescribeRedBase(failure *work.Failure) string {
 	default:
 		lines = append(lines, fmt.Sprintf("cannot prepare a worktree of %s: %s", base, failure.Brief()))
 		if failure.Command != "" {
-			lines = append(lines, "Mend `setup` in the config")
+			lines = append(lines, e.Machine.Differences(failure), "Mend `"+key+"` in the config")
 		}
 	}
 	lines = append(lines, fmt.Sprintf("The whole log is in %s: see `ralph squad logs --merge --run %s`",

@@ -51,7 +51,7 @@ type Checks struct {
 	WholeGate []string
 	// Checkout is the folder in which the scripts that commands name are read.
 	Checkout string
-	// HasSetup is set if the run has set-up commands, which a commit must pass too.
+	// HasSetup is set if the run has set-up commands or services, which a commit must pass too.
 	HasSetup bool
 	// HasCaches is set if workers' worktrees keep files from one step to the next, and
 	// OnFleet if they are on other machines.

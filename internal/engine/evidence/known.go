@@ -55,7 +55,11 @@ func (e *Excuses) knownOn(commit string) (work.Known, error) {
 			return work.Known{}, err
 		}
 		for _, result := range results {
-			known.Commands[result.Command] = work.KnownFailure{ExitCode: result.ExitCode, Tests: result.Tests}
+			known.Commands[result.Command] = work.KnownFailure{
+				ExitCode: result.ExitCode,
+				Tests:    result.Tests,
+				Ran:      result.Ran,
+			}
 		}
 	}
 	return known, nil
@@ -75,6 +79,7 @@ func (e *Excuses) store(commit string, commands []work.CommandResult) error {
 			result := store.KnownFailures{Command: ran.Command, ExitCode: ran.ExitCode}
 			if ran.Excused {
 				result.Tests = work.FailedTests(ran.Tests)
+				result.Ran = work.CountRan(ran.Tests)
 			}
 			errs = append(errs, tx.AddKnownFailures(e.Run, commit, result))
 		}
