@@ -78,7 +78,7 @@ func tryGate(ctx context.Context, e *driver.Engine, trial *Trial) error {
 	gate := work.Suite{Purpose: work.Purpose{Base: trial.Commit}, IsGate: true, Commands: e.Config.Gate}
 	outcome, err := tryOnTarget(ctx, e, trial, gate)
 	if outcome.Failure != nil {
-		trial.GateFailure = outcome.Failure.Brief()
+		trial.GateFailure = outcome.Failure.Brief() + "\n" + e.Machine.Differences(outcome.Failure)
 	}
 	for _, ran := range outcome.Commands {
 		trial.Gate = append(trial.Gate, CommandTrial{Command: ran.Command, Output: ran.Output, Tests: len(ran.Tests)})

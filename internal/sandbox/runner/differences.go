@@ -12,6 +12,7 @@ import (
 
 var (
 	refusedConnection = regexp.MustCompile(`(?i)connection refused|\bECONNREFUSED\b|(could not|failed to) connect`)
+	fileName          = regexp.MustCompile(`[\pL\pN_.@+-]+`)
 	dotFolder         = regexp.MustCompile(`^.*?/\.[^/]+`)
 )
 
@@ -65,10 +66,14 @@ func isFolder(entry string) bool { return strings.HasSuffix(entry, "/") }
 // namedFirst sorts paths so that those whose name is in the output come first, and then other files.
 // It reports whether the output names any.
 func namedFirst(paths []string, output string) (_ []string, isNamed bool) {
+	words := map[string]bool{}
+	for _, word := range fileName.FindAllString(output, -1) {
+		words[strings.TrimRight(word, ".")] = true
+	}
 	var named, files, folders []string
 	for _, entry := range paths {
 		switch {
-		case strings.Contains(output, path.Base(entry)):
+		case words[path.Base(entry)]:
 			named = append(named, entry)
 		case isFolder(entry):
 			folders = append(folders, entry)
