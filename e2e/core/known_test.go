@@ -20,7 +20,8 @@ func TestKnownFailuresAreExcusedUntilTheyAreMended(t *testing.T) {
 - Break another ´run: echo fail >cases/good´
 - Promise a mend ´run: touch promise´ ´accept: ./test.sh´
 `)
-	r.Ralph("run", plan).Want(2, "2 failed tests: c::old, c::older", "--allow-known-failures")
+	r.Write(r.Note("refused.md"), "- Refused `run: touch refused`")
+	r.Ralph("run", r.Note("refused.md")).Want(2, "2 failed tests: c::old, c::older", "--allow-known-failures")
 	r.Ralph("run", "--allow-known-failures", "--attempts=1", plan).
 		Want(1, "Excused, and still failing: c::older\n", "no longer failing: c::old\n")
 	testkit.Contains(t, "prompt", r.Read(r.Note("1.1.1")), "c::older")
