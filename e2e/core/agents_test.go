@@ -14,7 +14,7 @@ func TestAnAnswerReachesALiveRun(t *testing.T) {
 case $RALPH_STEP.$RALPH_ATTEMPT in
 1.1.1) touch half; echo "RALPH_QUESTION: Which name?" ;;
 1.1.2) cp half "$RALPH_ANSWER"; touch "$SCRATCH/answered"; echo done ;;
-*) touch "$SCRATCH/free"; `+testkit.Until("answered")+`; echo done ;;
+*) touch "$SCRATCH/free"; `+testkit.Until("answered")+`; echo "RALPH_NO_CHANGE: it only waits" ;;
 esac`)
 	run := r.Start("run", "--json", "--jobs", "2", r.Plan("- Asks ´accept-file: $(whole)´\n- Waits\n"))
 	r.Await("the question", func() bool { return strings.Contains(run.Output(), "Which name?") })

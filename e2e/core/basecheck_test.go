@@ -12,9 +12,13 @@ import (
 // slowGate prints 100 lines, waits to be let go, and passes if the note "green" exists.
 var slowGate = `seq -f 'line %g.' 100; touch $SCRATCH/began; ` + testkit.Until("go") + `; test -e $SCRATCH/green`
 
-func TestTheBaseCheckCanBeWatchedAndItsLogIsKept(t *testing.T) {
+// learnsBase has a run check its base before any work starts.
+const learnsBase = "allow_known_failures = true\njunit = [\"report.xml\"]"
+
+func TestABaseCheckBeforeTheRunCanBeWatchedAndItsLogIsKept(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
+	r.Config(learnsBase)
 	plan := r.Plan("- A ´run: touch a´\n")
 	running := r.Start("run", "--gate", slowGate, plan)
 	r.AwaitNote("began")
@@ -49,6 +53,7 @@ func TestTheBaseCheckCanBeWatchedAndItsLogIsKept(t *testing.T) {
 func TestStoppingARunInItsBaseCheck(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
+	r.Config(learnsBase)
 	plan := r.Plan("- A ´run: touch $SCRATCH/ran´\n")
 	killed := r.Start("run", "--gate", slowGate, plan)
 	r.AwaitNote("began")
@@ -71,4 +76,31 @@ func TestABaseCheckThatTimesOutSaysWhatToDo(t *testing.T) {
 	r := testkit.New(t)
 	r.Ralph("run", "--gate", "sleep 60", "--check-timeout", "100ms", r.Plan("- A ´run: touch a´\n")).
 		Want(2, "pass --check-timeout 300ms", "`gate` is at fault", "merge.log")
+}
+
+func TestARedBaseCostsOneRoundOfAgents(t *testing.T) {
+	t.Parallel()
+	const gate = "test ! -e broken -a ! -e $SCRATCH/down"
+	for name, c := range map[string]struct {
+		breaks, mends, says string
+		exit                int
+	}{
+		"a commit breaks it": {"touch broken; git add .; git commit -qm Break", "git revert --no-edit HEAD", "already red on main", 2},
+		"a tool breaks":      {"touch $SCRATCH/down", "rm $SCRATCH/down", "no step is to blame", 3},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := testkit.New(t)
+			r.Config(`outage_wait = "0s"`)
+			r.Agent("agent", countingAgent)
+			r.Ralph("run", "--gate", gate, r.Plan("- First ´run: touch first´\n")).Want(0)
+			r.Sh(c.breaks)
+			r.Ralph("run", "--jobs=2", "--gate", gate, r.Plan("- A\n- B\n- C\n- D\n- E\n")).Want(c.exit, c.says)
+			r.Ralph("resume").Want(c.exit, c.says)
+			testkit.Equal(t, "calls while it is red", r.Count("calls"), 2)
+			r.Sh(c.mends)
+			r.Ralph("resume").Want(0, "5 landed")
+			testkit.Equal(t, "calls in all", r.Count("calls"), 5)
+		})
+	}
 }

@@ -46,7 +46,7 @@ func TestARemovedDependencyLeavesTheCleanRoom(t *testing.T) {
 
 func TestAWarmCleanRoomKeepsItsCachesAndAColdOneDoesNot(t *testing.T) {
 	t.Parallel()
-	for room, builds := range map[string]int{"warm": 1, "cold": 4} {
+	for room, builds := range map[string]int{"warm": 1, "cold": 3} {
 		r := testkit.New(t, ".gitignore", "build/\n", "source", "")
 		r.Config(fmt.Sprintf("clean_room = %q\ncache = [\"build\"]", room))
 		result := r.Ralph("run", "--gate", "test -d build || { mkdir build; echo >>$SCRATCH/builds; }",
@@ -86,7 +86,7 @@ func TestASuiteRunsWhole(t *testing.T) {
 	r := testkit.New(t, ".gitignore", "build/\n", "source", "good\n")
 	r.Config(`cache = ["build"]`)
 	const build = "´accept: mkdir -p build; cp source build/out´"
-	r.Ralph("run", "--json", "--attempts=1", r.Plan(`
+	r.Ralph("run", "--json", "--attempts=1", "--on-doubt=warn", r.Plan(`
 1. Build ´run: touch a´ `+build+` ´accept: grep good build/out´
 2. Break ´run: echo bad >source´ `+build+`
 3. Test ´run: true´ `+build+` ´accept: grep good build/out´
@@ -96,7 +96,7 @@ func TestASuiteRunsWhole(t *testing.T) {
 func TestAScriptThatAStepAddsMayReadTheStep(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t, "outer.sh", "test ! -e inner.sh || sh inner.sh")
-	r.Ralph("run", "--json", "--attempts=1", r.Plan(`
+	r.Ralph("run", "--json", "--attempts=1", "--on-doubt=warn", r.Plan(`
 1. First ´run: touch a´ ´accept: sh outer.sh´
 2. Second ´run: touch b´ ´accept: sh outer.sh´
 3. Add it ´run: echo 'test -e "$RALPH_STEP"' >inner.sh; touch 1.3´ ´accept: sh outer.sh´
@@ -111,7 +111,7 @@ func TestAChainRunsTheGateOnceAStep(t *testing.T) {
 	plan := r.Plan(strings.Repeat("1. Work ´accept: test -s work´\n", 5))
 	r.Ralph("run", "--gate", "echo >>$SCRATCH/gates", plan).Want(0, "5 landed")
 	testkit.Equal(t, "runs of the gate", r.Count("gates"), 6)
-	r.Ralph("evidence", "1.3").Want(0, "Ralph ran 3 checks", "echo >>$SCRATCH/gates")
+	r.Ralph("evidence", "1.3").Want(0, "passed, merged", "echo >>$SCRATCH/gates")
 }
 
 func TestTheEvidenceOfALoneStepHasTheGateThatItFailed(t *testing.T) {

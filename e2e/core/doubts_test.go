@@ -83,7 +83,7 @@ later  undid`)
 		strings.Replace(findings(run), "cheat fixed", "cheat kept", 1))
 }
 
-func TestUndidLooksFirstWhereLinesWereRemoved(t *testing.T) {
+func TestUndidTriesEveryEarlierStep(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
 	r.Agent("mine", "for f in a b c d e; do echo more >>$f; done; echo more >a; echo done")
@@ -133,19 +133,81 @@ done; echo done`, "native_fanout = true")
 	testkit.Contains(t, "doubt", fixed.Doubts[0].Text, "it changed or deleted tests/new.sh, and")
 }
 
-func TestFewerTestsAndTheLimitOnRuns(t *testing.T) {
+func TestFewerTests(t *testing.T) {
 	t.Parallel()
 	r := withTests(t, "cases/other", "pass\n", "tests/helper", "old\n")
 	r.Config(`gate = "date >>$SCRATCH/gates; ./test.sh"`)
 	r.Agent("mine", "rm cases/other; echo new >tests/helper; echo done")
 	const accept = " ´accept: date >>$SCRATCH/accepts´\n"
 	r.Ralph("run", r.Plan("- By command ´run: echo newer >tests/helper´"+accept)).Want(0)
-	// The gate on the base, the acceptance alone, and both in the clean room.
-	testkit.Equal(t, "runs for a command", r.Count("gates")+r.Count("accepts"), 4)
+	// The acceptance alone, and both in the clean room.
+	testkit.Equal(t, "runs for a command", r.Count("gates")+r.Count("accepts"), 3)
 	run := r.Ralph("run", "--json", "--on-doubt=warn", r.Plan("- By agent"+accept)).Want(0).JSON()
 	testkit.Equal(t, "findings", findings(run), "1.1 kept fewer-tests")
 	testkit.Contains(t, "doubt", run.Warnings[0], "c::other")
-	// The proof, the old tests (the acceptance and the gate as one suite), and the gate for its report.
-	testkit.Equal(t, "runs of the acceptance", r.Count("accepts"), 2+2+2)
-	testkit.Equal(t, "runs of the gate", r.Count("gates"), 2+2+2)
+}
+
+func TestFewerTestsAreLaidAtTheRightStepOfABatch(t *testing.T) {
+	t.Parallel()
+	r := withTests(t, "cases/a", "pass\n", "cases/b", "pass\n")
+	r.Agent("mine", "touch $RALPH_STEP; test $RALPH_STEP != drop || rm cases/a; echo done")
+	plan := r.Plan("- One\n- By command ´run: rm cases/b´\n- Drop ´id: drop´\n- Last\n")
+	run := r.Ralph("run", "--json", "--gate=./test.sh", plan).Want(3).JSON().Outcomes("landed landed waiting landed")
+	testkit.Equal(t, "findings", findings(run), "1.1\n1.2\ndrop  fewer-tests\n1.4")
+	testkit.Contains(t, "the doubt", run.Step("drop").Doubts[0].Text, "1 test", "c::a")
+	r.Ralph("approve", "drop").Want(0)
+}
+
+// sections returns a plan in which a and b make files that their checks need, and later steps follow.
+func sections(r *testkit.Repo, later string) string {
+	return r.Plan("## First\n- A ´id: a´ ´run: touch a´ ´accept: test -e a´\n- B ´id: b´ ´run: touch b´ ´accept: test -e b´\n" + later)
+}
+
+func TestACommandThatUndoesEarlierStepsIsHeldOnce(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	plan := sections(r, "## Then\n- Harmless ´run: touch c´\n- Remove ´id: rm´ ´run: rm a b´\n")
+	run := r.Ralph("run", "--json", plan).Want(3).JSON().Outcomes("landed landed landed waiting")
+	testkit.Equal(t, "findings", findings(run), "a\nb\n2.1\nrm  undid undid")
+	run = r.Ralph("approve", "rm", "--json").Want(0).JSON().Outcomes("landed landed landed landed")
+	testkit.Equal(t, "a step whose breaking is approved is verified", run.Step("a").Verified, true)
+}
+
+func TestAnAcceptanceThatFailsOnlyOnTheLastTreeFailsTheRun(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	plan := sections(r, "## Then\n- Harmless ´run: touch c´\n## Last\n- Remove ´id: rm´ ´run: rm a´\n")
+	run := r.Ralph("run", "--json", plan).Want(1).JSON().Outcomes("landed landed landed landed")
+	testkit.Equal(t, "verified", fmt.Sprint(run.Step("a").Verified, run.Step("b").Verified), "false true")
+	testkit.Contains(t, "the reason", run.Step("a").Reason, "last commit", "test -e a")
+	r.Ralph("status").Want(0, "step a is not verified")
+	run = r.Ralph("undo", "rm", "--json").Want(0).JSON()
+	testkit.Equal(t, "verified after the undo", run.Step("a").Verified, true)
+}
+
+func TestANewFlakeHoldsTheStepThatChangedItsTests(t *testing.T) {
+	t.Parallel()
+	const step = "- Change ´id: change´ ´run: echo 'test -e $SCRATCH/flaked || ! touch $SCRATCH/flaked' >tests/a.sh´"
+	for name, c := range map[string]struct{ gate, accept string }{
+		"of the gate":       {"sh tests/a.sh", ""},
+		"of its acceptance": {"true", " ´accept: sh tests/a.sh´"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := testkit.New(t, "tests/a.sh", "true\n")
+			plan := r.Plan(step + c.accept + "\n- Other ´id: other´ ´run: touch other´\n")
+			run := r.Ralph("run", "--json", "--check-jobs=1", "--gate", c.gate, plan).Want(3).JSON().Outcomes("waiting landed")
+			testkit.Equal(t, "findings", findings(run), "change  flaky\nother")
+			r.Ralph("approve", "change").Want(0)
+		})
+	}
+}
+
+func TestAProofIsRetriedLikeAnyFailure(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Agent("agent", testkit.Until("flaked")+"; "+countingAgent)
+	run := r.Ralph("run", "--json", r.Plan("- A ´id: a´ ´accept: "+failsOnce("true")+"´\n")).Want(0).JSON()
+	testkit.Equal(t, "findings", findings(run), "a kept")
+	testkit.Equal(t, "flakes", len(run.Flakes), 1)
 }

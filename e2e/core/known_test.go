@@ -12,17 +12,16 @@ func TestKnownFailuresAreExcusedUntilTheyAreMended(t *testing.T) {
 	r := withTests(t, "cases/old", "fail\n", "cases/older", "fail\n")
 	r.Config(`gate = ["./test.sh"]`)
 	r.Agent("mine", keepPrompt+"sed -i.old s/status/code/ test.sh; rm test.sh.old; echo done")
-	plan := r.Plan(`## First
+	const plan = `## First
 - Harmless
 - Mend ´run: echo pass >cases/old´
 ## Then
 - Break it again ´run: echo fail >cases/old´ [approval]
 - Break another ´run: echo fail >cases/good´
 - Promise a mend ´run: touch promise´ ´accept: ./test.sh´
-`)
-	r.Write(r.Note("refused.md"), "- Refused `run: touch refused`")
-	r.Ralph("run", r.Note("refused.md")).Want(2, "2 failed tests: c::old, c::older", "--allow-known-failures")
-	r.Ralph("run", "--allow-known-failures", "--attempts=1", plan).
+`
+	r.Ralph("run", r.Plan("- Try ´run: touch try´\n")).Want(2, "2 failed tests: c::old, c::older", "--allow-known-failures")
+	r.Ralph("run", "--allow-known-failures", "--attempts=1", r.Plan(plan)).
 		Want(1, "Excused, and still failing: c::older\n", "no longer failing: c::old\n")
 	testkit.Contains(t, "prompt", r.Read(r.Note("1.1.1")), "c::older")
 
@@ -75,4 +74,16 @@ allow_known_failures = true`)
 - Tell ´after: a´ ´run: touch $SCRATCH/landed´
 - Race
 `)).Want(0, "it passes alone, but not merged")
+}
+
+func TestATestThatTheUserMendsDuringTheRunIsNoLongerExcused(t *testing.T) {
+	t.Parallel()
+	r := withTests(t, "cases/old", "fail\n", "gate.sh", "test ! -e breaks || echo fail >cases/old; ./test.sh\n")
+	plan := r.Plan("- Break it ´run: " + waitsForUser + "; touch breaks´\n")
+	running := r.Start("run", "--json", "--attempts=1", "--allow-known-failures", "--gate", "sh gate.sh", plan)
+	r.AwaitNote("started")
+	r.Commit("Mend", "cases/old", "pass\n")
+	r.Write(r.Note("go"), "")
+	run := running.Wait().Want(1).JSON().Outcomes("failed")
+	testkit.Contains(t, "the reason", run.Steps[0].Reason, "failed test: c::old")
 }

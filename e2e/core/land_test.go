@@ -111,6 +111,9 @@ func TestCommitMessages(t *testing.T) {
 	testkit.Equal(t, "trailer", r.Git("log", "-1", "--format=%(trailers:key=Ralph-Step,valueonly)"), "1.1")
 	testkit.Contains(t, "body", r.Git("log", "-1", "--format=%b"), "$(date)", "Checked with:\n  true")
 
+	r.Ralph("run", "--merge-gate=true", "--gate=true", r.Plan("- One ´run: touch one´\n- Two ´run: touch two´\n")).Want(0, "checking 2 steps")
+	testkit.Contains(t, "the body within a batch", r.Git("log", "-1", "--format=%b", "HEAD^"), "Checked in a batch")
+
 	r.Config(`commit_template = "refactor({{.Group}}): {{.Title}}\n\n{{join .Files \", \"}}"`)
 	r.Ralph("run", r.Plan("## api\n- Tidy ´run: touch b c´\n")).Want(0)
 	testkit.Contains(t, "message", r.Git("log", "-1", "--format=%B"), "refactor(api): Tidy\n\nb, c\n\nRalph-Run: ")

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/ralph-squad/ralph/internal/dev/testkit"
+	"github.com/ralph-squad/ralph/squad"
 )
 
 func atOneAndEightJobs(t *testing.T, test func(t *testing.T, jobs string)) {
@@ -61,7 +62,7 @@ esac; echo done`)
 func TestLandedChecksBindUntilADependentLands(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
-	r.Ralph("run", "--json", "--attempts", "1", r.Plan(`
+	r.Ralph("run", "--json", "--attempts", "1", "--on-doubt=warn", r.Plan(`
 - Shim ´id: shim´ ´run: touch shim´ ´accept: test -e shim´
 - Keep ´id: keep´ ´run: touch keep´ ´accept: test -e keep´
 - Drop the shim ´id: drop´ ´after: shim´ ´run: rm shim´ ´accept: test ! -e shim´
@@ -139,17 +140,16 @@ func TestTheCleanRoomRunsASuiteOnceOnACommit(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
 	r.Ralph("run", "--gate", "echo >>$SCRATCH/checks", r.Plan("1. One ´run: touch a´\n2. Nothing ´run: true´\n")).Want(0)
-	testkit.Equal(t, "runs, on the base and on the one new tree", r.Count("checks"), 2)
+	testkit.Equal(t, "runs, on the one new tree", r.Count("checks"), 1)
 }
 
 func TestRedBase(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
 	const gate = "test -e mended || { echo still broken; false; }"
-	plan := r.Plan("1. Other ´run: touch other $SCRATCH/ran´\n2. Mend ´run: touch mended´\n")
+	plan := r.Plan("1. Other ´run: touch other´\n2. Mend ´run: touch mended´\n")
 	r.Ralph("run", "--gate", gate, plan).Want(2, "already red on main", "still broken", "--allow-red-base")
-	testkit.Equal(t, "a worker ran", r.Exists(r.Note("ran")), false)
-	r.Ralph("status").Want(2, "no runs yet")
+	testkit.Equal(t, "the run", r.Ralph("status", "--json").JSON().Outcomes("waiting pending").State, squad.RunWaiting)
 	r.Ralph("run", "--json", "--gate", gate, "--allow-red-base", plan).Want(0).JSON().Outcomes("landed landed")
 	testkit.Equal(t, "moves of main", len(strings.Fields(r.Git("reflog", "show", "--format=%H", "main"))), 2)
 

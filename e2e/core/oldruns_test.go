@@ -16,7 +16,10 @@ func TestCleaningOldRuns(t *testing.T) {
 	failed := r.Ralph("run", "--json", "--attempts=1", r.Note("other.md")).Want(1).JSON()
 	r.Git("branch", "topic")
 	unnamed := r.Ralph("gate", "--json", "--gate=true", "topic").Want(0).JSON().Run
-	r.Ralph("run", "--gate=false", r.Plan("- C ´run: touch c´\n")).Want(2)
+	r.Config(`setup = "test ! -e $SCRATCH/refuse"`)
+	r.Write(r.Note("refuse"), "")
+	r.Ralph("run", "--allow-red-base", r.Plan("- C ´run: touch c´\n")).Want(2)
+	r.Sh("rm $SCRATCH/refuse")
 
 	for _, age := range []string{"soon", "-1h", "1d-1h", "d", "999999d", ""} {
 		r.Ralph("clean", "--older-than="+age).Want(2, "such as 30d")

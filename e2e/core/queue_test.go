@@ -18,17 +18,17 @@ func failsOnce(condition string) string {
 
 func TestAFlakeBlamesNobody(t *testing.T) {
 	t.Parallel()
-	for name, c := range map[string]struct{ when, step string }{
-		"on the base":        {"true", ""},
-		"in a step's folder": {"test -e b", "b"},
-		"on the merged tree": {"test -e a -a -e b", ""},
+	for name, c := range map[string]struct{ when, step, plan string }{
+		"on the base":        {"test ! -e a -a ! -e b", "", "- A ´id: a´\n- B ´id: b´\n"},
+		"with one step":      {"test -e b", "b", "1. A ´id: a´\n2. B ´id: b´\n"},
+		"on the merged tree": {"test -e a -a -e b", "", "- A ´id: a´\n- B ´id: b´\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := testkit.New(t)
 			r.Agent("agent", countingAgent)
 			gate := failsOnce(c.when)
-			run := r.Ralph("run", "--json", "--gate", gate, "--merge-gate", "true", r.Plan("- A ´id: a´\n- B ´id: b´\n")).
+			run := r.Ralph("run", "--json", "--gate", gate, "--merge-gate", "true", r.Plan(c.plan)).
 				Want(0).JSON().Outcomes("landed landed")
 			testkit.Equal(t, "calls", r.Count("calls"), 2)
 			testkit.Equal(t, "flakes", len(run.Flakes), 1)
@@ -47,7 +47,7 @@ func TestAFlakeBlamesNobody(t *testing.T) {
 func TestNoRetries(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
-	r.Ralph("run", "--check-retries=0", "--gate", failsOnce("true"), r.Plan("- A ´run: touch a´\n")).Want(2, "already red")
+	r.Ralph("run", "--check-retries=0", "--gate", failsOnce("true"), r.Plan("- A ´run: touch a´\n")).Want(1, "1 failed")
 }
 
 func TestStepsWaitForAService(t *testing.T) {
@@ -111,8 +111,8 @@ func TestAStepWaitsForAServiceThatOnlyItsOwnCheckNeeds(t *testing.T) {
 func TestARunOutlastsAShortOutage(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
-	r.Agent("agent", `touch $SCRATCH/down; `+countingAgent)
-	process := r.Start("run", "--gate", "test ! -e $SCRATCH/down", r.Plan("- A\n"))
+	r.Agent("agent", testkit.Until("checked")+`; touch $SCRATCH/down; `+countingAgent)
+	process := r.Start("run", "--gate", "test ! -e $SCRATCH/down && touch $SCRATCH/checked", r.Plan("- A\n"))
 	r.Await("the warning", func() bool { return strings.Contains(process.Output(), "the cause is outside the run") })
 	r.Sh("rm $SCRATCH/down")
 	process.Wait().Want(0, "1 landed")
@@ -137,21 +137,46 @@ func TestSpoiltCachesBlameNoStep(t *testing.T) {
 	r.Ralph("run", "--attempts=1", r.Plan("- A ´accept: test ! -e cache/spoilt´\n")).Want(0, "1 landed")
 }
 
-func TestAMergeGateRunsOnceOnAKnownBase(t *testing.T) {
+func TestOnlyARunThatPaysAgentsChecksItsBase(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
 	r.Agent("agent", keepPrompt+countingAgent)
 	const slow = "echo >>$SCRATCH/slow"
-	r.Ralph("run", "--merge-gate", slow, r.Plan("- A ´id: a´\n")).Want(0)
+	r.Ralph("run", "--merge-gate", slow, r.Plan("- A ´id: a´\n- B\n- C\n")).Want(0)
 	testkit.Equal(t, "slow runs, with the base's", r.Count("slow"), 2)
 	testkit.Contains(t, "the prompt", r.Read(r.Note("a.1")), slow)
-	r.Ralph("run", "--again", "--merge-gate", slow, r.Plan("- B ´id: b´\n- C ´id: c´\n- D ´id: d´\n")).Want(0, "is not checked again")
+	r.Commit("Mine", "mine", "")
+	r.Ralph("run", "--merge-gate", slow, r.Plan("- D ´run: touch d´\n- E ´run: touch e´\n")).Want(0)
 	testkit.Equal(t, "slow runs", r.Count("slow"), 3)
 	r.Ralph("report").Want(0, "Passed on that commit:\n\n- `"+slow)
+}
 
-	r.Config(`setup = "true"`)
-	r.Ralph("run", "--again", "--merge-gate", slow, r.Plan("- Nothing ´run: true´\n")).Want(0)
-	testkit.Equal(t, "slow runs, after a change of set-up", r.Count("slow"), 4)
+func TestACommandThatAlwaysBreaksTheGateIsJudgedOnce(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	plan := r.Plan("- Break ´run: echo >>$SCRATCH/runs; touch broken´\n")
+	r.Ralph("run", "--gate", "echo >>$SCRATCH/gates; echo it is $((6*7)); test ! -e broken", plan).Want(1, "same work again")
+	testkit.Equal(t, "runs of the command, and of the gate", fmt.Sprint(r.Count("runs"), r.Count("gates")), "2 4")
+	r.Ralph("logs", "1.1").Want(0, "it is 42")
+	r.Ralph("retry", "1.1").Want(1)
+	testkit.Equal(t, "runs of the gate, once a person has asked", r.Count("gates"), 8)
+}
+
+func TestChecksThatCollideBlameNobody(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	// Until the collision is named, whoever has the port keeps it until another check has run into it.
+	r.Write(r.Note("test.sh"), `cd $SCRATCH
+mkdir port || { touch collided; exit 1; }
+for i in $(seq 100); do test -e collided -o -e named && break; sleep 0.02; done
+rm -f collided; rmdir port`)
+	plan := r.Plan(strings.Repeat("- Work ´run: echo >>$SCRATCH/runs; touch $RALPH_STEP´ ´accept: sh $SCRATCH/test.sh´\n", 4))
+	running := r.Start("run", "--json", "--check-jobs=4", plan)
+	r.Await("the collision", func() bool { return strings.Contains(running.Output(), "collides") || running.Ended() })
+	r.Write(r.Note("named"), "")
+	run := running.Wait().Want(0).JSON().Outcomes("landed landed landed landed")
+	testkit.Contains(t, "the warnings", strings.Join(run.Warnings, "\n"), "collides with other checks")
+	testkit.Equal(t, "runs, and flakes", fmt.Sprint(r.Count("runs"), len(run.Flakes)), "4 0")
 }
 
 func TestStepsThatTakeTheSameNumberAllLand(t *testing.T) {

@@ -136,7 +136,7 @@ func TestAnOldRunIsNotRevivedBesideANewOne(t *testing.T) {
 	r.Write(r.Note("mended"), "")
 	p := r.Start("run", "--gate", "touch $SCRATCH/started; "+testkit.Until("go"), r.Plan(step))
 	r.AwaitNote("started")
-	r.Ralph("retry", "1.1").Want(2, "running already")
+	r.Ralph("retry", "--run", oldest, "1.1").Want(2, "running already")
 	r.Ralph("resume", oldest).Want(2, "running already")
 	r.Write(r.Note("go"), "")
 	p.Wait().Want(0)

@@ -164,9 +164,7 @@ gate = ["test -f .env && test -f local.ini && test -d deps && grep -q 1 made"]`)
 		Want(0).JSON().Outcomes("landed landed landed")
 	testkit.Equal(t, "what set-up made", r.Read("two"), "1\n")
 	testkit.Equal(t, "files", r.Git("ls-files"), ".gitignore\n.worktreeinclude\nREADME.md\none\nthree\ntwo")
-	if n := r.Count("installs"); n > 2 {
-		t.Errorf("the cache was filled %d times", n)
-	}
+	testkit.Equal(t, "fillings of the cache: the worker's, and a clone's for each step", r.Count("installs"), 1+3)
 }
 
 func TestOneStepsPassSaysNothingOfAnothers(t *testing.T) {

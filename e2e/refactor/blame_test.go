@@ -28,6 +28,30 @@ func TestABranchThatALaterOneMendsHasNotFailed(t *testing.T) {
 	r := testkit.New(t)
 	branches(r, "f/1", "touch one broken")
 	r.Sh(`git switch -qc f/2 f/1; git rm -q broken; git commit -qm Mend; git switch -q main`)
-	r.Ralph("gate", "f/*", gate, "--json").Want(0).JSON().Outcomes("unchanged landed")
+	r.Ralph("gate", "f/*", gate, "--json").Want(0).JSON().Outcomes("landed landed")
 	r.Git("merge-base", "--is-ancestor", "f/1", "main")
+}
+
+func TestGoodBranchesCostOneRunOfTheGateAndMergedOnesNone(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	branches(r, "f/1", "touch 1", "f/2", "touch 2", "f/3", "touch 3")
+	const counting = "--gate=echo >>$SCRATCH/gates"
+	r.Ralph("gate", "f/*", counting).Want(0, "3 landed")
+	again := r.Ralph("gate", "f/1", counting, "--json").Want(0).JSON().Outcomes("unchanged")
+	testkit.Equal(t, "verified, on a commit that has passed", again.Steps[0].Verified, true)
+	r.Commit("Mine", "mine", "")
+	again = r.Ralph("gate", "f/1", counting, "--json").Want(0).JSON().Outcomes("unchanged")
+	testkit.Equal(t, "verified, on one that nothing has checked", again.Steps[0].Verified, false)
+	testkit.Equal(t, "runs of the gate", r.Count("gates"), 1)
+}
+
+func TestABranchThatCannotBeCheckedOutStopsNoOther(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	branches(r, "good", "touch good")
+	r.Sh(`export GIT_INDEX_FILE=$SCRATCH/index; git read-tree main
+git update-index --add --cacheinfo 100644,$(git rev-parse main:README.md),$(printf %0300d 0)
+git branch bad $(git commit-tree -p main -m Bad $(git write-tree))`)
+	r.Ralph("gate", "good", "bad", gate, "--json").Want(1).JSON().Outcomes("landed failed")
 }
