@@ -165,18 +165,17 @@ func TestACommandThatAlwaysBreaksTheGateIsJudgedOnce(t *testing.T) {
 func TestChecksThatCollideBlameNobody(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
-	// Until the collision is named, whoever has the port keeps it until another check has run into it.
+	// The first check keeps the port until another runs into it, and so does one of the two that run at once.
 	r.Write(r.Note("test.sh"), `cd $SCRATCH
-mkdir port || { touch collided; exit 1; }
-for i in $(seq 100); do test -e collided -o -e named && break; sleep 0.02; done
-rm -f collided; rmdir port`)
-	plan := r.Plan(strings.Repeat("- Work ´run: echo >>$SCRATCH/runs; touch $RALPH_STEP´ ´accept: sh $SCRATCH/test.sh´\n", 4))
-	running := r.Start("run", "--json", "--check-jobs=4", plan)
-	r.Await("the collision", func() bool { return strings.Contains(running.Output(), "collides") || running.Ended() })
-	r.Write(r.Note("named"), "")
-	run := running.Wait().Want(0).JSON().Outcomes("landed landed landed landed")
+mkdir port || { touch port/collided; exit 1; }
+if mkdir first || { grep -q 'twice at once' $RALPH_HOME/runs/*/*.log && mkdir pair; }; then
+	until test -e port/collided; do sleep 0.02; done
+fi
+rm -r port`)
+	step := "- Work ´run: echo >>$SCRATCH/runs; touch $RALPH_STEP´ ´accept: RALPH_HOME=" + r.Home + " sh $SCRATCH/test.sh´\n"
+	run := r.Ralph("run", "--json", "--gate=true", "--check-jobs=2", r.Plan(step+step)).Want(0).JSON().Outcomes("landed landed")
 	testkit.Contains(t, "the warnings", strings.Join(run.Warnings, "\n"), "collides with other checks")
-	testkit.Equal(t, "runs, and flakes", fmt.Sprint(r.Count("runs"), len(run.Flakes)), "4 0")
+	testkit.Equal(t, "runs, and flakes", fmt.Sprint(r.Count("runs"), len(run.Flakes)), "2 0")
 }
 
 func TestStepsThatTakeTheSameNumberAllLand(t *testing.T) {

@@ -23,6 +23,7 @@ func (e *Engine) newChecks() (*evidence.Checks, error) {
 		Judge:      orch.Judge,
 		History:    history,
 		Warn:       func(warning string) error { return stored.Log(e.DB, e.ID, store.KindWarning, warning) },
+		Note:       e.Machine.AppendLog,
 		WholeGate:  cfg.WholeGate(),
 		Checkout:   e.Repo.Top,
 		HasSetup:   len(cfg.Setup)+len(cfg.Services) > 0,

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/engine/work"
@@ -40,8 +41,9 @@ type Checks struct {
 	History History
 	// Excuses is nil unless the run allows known failures.
 	Excuses *Excuses
-	// Warn adds a warning to the run.
+	// Warn adds a warning to the run, and Note a line to one of its logs.
 	Warn func(string) error
+	Note func(log, line string) error
 
 	// UnprovenBase is the run's base, unless that has been checked before the run began.
 	// DescribeRedBase tells a person that it fails.
@@ -62,6 +64,8 @@ type Checks struct {
 	OutageWait time.Duration
 
 	ledger Ledger
+	// sawUnprepared is set once some commit could not be checked out or set up.
+	sawUnprepared atomic.Bool
 	// flaky holds the commands that are known to flake, and colliding those that run alone.
 	flaky     sync.Map
 	colliding sync.Map
@@ -211,7 +215,9 @@ func (c *Checks) try(ctx context.Context, r Request, room Room) (Verdict, error)
 		return verdict, err
 	}
 	verdict.Failure = failure
-	if failure == nil || len(checked.Suites) > 0 {
+	if verdict.SetupFailed() {
+		c.sawUnprepared.Store(true)
+	} else {
 		c.ledger.addPass(r.Commit, work.Suite{}, room, nil)
 	}
 	for i, ran := range checked.Suites {
@@ -230,7 +236,7 @@ func (c *Checks) try(ctx context.Context, r Request, room Room) (Verdict, error)
 
 // needsSetup reports whether a request with no suite to run still has something to show.
 func (c *Checks) needsSetup(r Request) bool {
-	if r.Room != CleanRoom || !c.HasSetup && !r.Anew {
+	if r.Room != CleanRoom || !c.HasSetup && !r.Anew && !c.sawUnprepared.Load() {
 		return false
 	}
 	_, passed := c.ledger.pass(r.Commit, work.Suite{}, CleanRoom)

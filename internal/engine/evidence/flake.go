@@ -62,6 +62,9 @@ func (q *Inquiry) hasFlaked(
 		return true, nil
 	}
 	// A worker may have spoilt the caches of its worktree. Then the command fails there every time.
+	if err := q.Note(q.log, "that passes in a fresh clone, and is tried again where it failed"); err != nil {
+		return false, err
+	}
 	for range q.Retries {
 		_, failure, err := q.execute(ctx, q.job(commit, nonEmpty(suite), OwnWorktree))
 		if failure == nil || err != nil {
@@ -77,19 +80,23 @@ func (q *Inquiry) failsBesideItself(ctx context.Context, commit string, suite wo
 	if suite.IsGate {
 		commit = suite.Base
 	}
-	var failed atomic.Bool
+	const why = "that failed beside other checks and now passes, so it runs twice at once, to see whether it collides"
+	if err := q.Note(q.log, why); err != nil {
+		return false, err
+	}
+	var failed, apart atomic.Bool
 	var pair errgroup.Group
 	for range 2 {
 		pair.Go(func() error {
-			_, failure, err := q.execute(ctx, q.job(commit, nonEmpty(suite), CleanRoom))
-			if failure != nil {
-				failed.Store(true)
-			}
+			checked, failure, err := q.execute(ctx, q.job(commit, nonEmpty(suite), CleanRoom))
+			failed.CompareAndSwap(false, failure != nil)
+			apart.CompareAndSwap(false, err == nil && !checked.Crowded)
 			return err
 		})
 	}
 	err := pair.Wait()
-	return failed.Load(), err
+	// If the two could not have the slots together, all that is known is that it passes alone.
+	return failed.Load() || apart.Load(), err
 }
 
 func nonEmpty(suite work.Suite) []work.Suite {

@@ -12,8 +12,9 @@ import (
 )
 
 // rig is the executor, the repository and the history of some Checks. Its jobs end as a script
-// says, a letter for each: they Pass, Fail, Time out, or fail in a Crowd. The last letter
-// repeats. With no script, a command fails if it is called "red".
+// says, a letter for each: they Pass, Fail, Time out, fail in a Crowd, or pass Beside
+// others. The last letter repeats.
+// With no script, a command fails if it is called "red".
 type rig struct {
 	*evidence.Checks
 	script string
@@ -31,6 +32,7 @@ func newRig(script string, adjust func(*evidence.Checks)) *rig {
 		r.warnings = append(r.warnings, warning)
 		return nil
 	}}
+	r.Note = func(string, string) error { return nil }
 	if adjust != nil {
 		adjust(r.Checks)
 	}
@@ -56,7 +58,7 @@ func (r *rig) Do(_ context.Context, job work.Job, _ func(work.Event) error) (wor
 	if r.script != "" {
 		ending = r.script[min(len(r.ran), len(r.script)-1)]
 	}
-	checked := &work.Checked{Crowded: ending == 'C' && !check.Alone}
+	checked := &work.Checked{Crowded: (ending == 'C' || ending == 'B') && !check.Alone}
 	if check.Commit == "broken" {
 		checked.Unprepared = &work.Failure{Summary: "set-up fails", Command: "setup"}
 	}
@@ -69,7 +71,7 @@ func (r *rig) Do(_ context.Context, job work.Job, _ func(work.Event) error) (wor
 		ended := false
 		for _, command := range suite.Commands {
 			result := work.CommandResult{Command: command, TimedOut: ending == 'T'}
-			if command == "red" || ending != 'P' {
+			if command == "red" || ending != 'P' && ending != 'B' {
 				result.ExitCode = 1
 			}
 			if command == "edit" {

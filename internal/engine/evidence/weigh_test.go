@@ -66,7 +66,7 @@ func TestEvidence(t *testing.T) {
 
 		"a collision":              {retries(2), clean, g, nowhere, "CCPPPC", "passed, 0 flakes, collides: S:g S:g B:g S!:g B:g B:g"},
 		"that, with no retry":      {nil, clean, g, nowhere, "CPPPC", "passed, 0 flakes, collides: S:g B:g S!:g B:g B:g"},
-		"a flake in a crowd":       {retries(2), clean, g, nowhere, "CP", "passed, 1 flakes: S:g S:g B:g B:g"},
+		"a flake in a crowd":       {retries(2), clean, g, nowhere, "CB", "passed, 1 flakes: S:g S:g B:g B:g"},
 		"a crowd is not an outage": {nil, clean, g, nowhere, "FCPPC", "blamed, 0 flakes, collides: S:g B:g B!:g B:g B:g"},
 
 		"a retry gets a clone":            {retries(2), own, a, nowhere, "FFPF", "blamed, 0 flakes: s:a S:a B:g S!:a"},
