@@ -60,7 +60,7 @@ func Example() {
 	}
 	// Output:
 	// 1.1 landed ""
-	// 1.2 failed "the file bye.txt does not exist"
+	// 1.2 failed "the file bye.txt does not exist; its worker has handed back the same work again"
 }
 
 // scratchRepository returns a new folder with a repository named repo in it.

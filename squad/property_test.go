@@ -129,6 +129,7 @@ func TestRandomRuns(t *testing.T) {
 			rng := rand.New(rand.NewPCG(uint64(seed), 1))
 			w := newWorld(t, rng)
 			cfg := squad.DefaultConfig()
+			cfg.OnDoubt = squad.OnDoubtWarn
 			cfg.Gate, cfg.Jobs, cfg.CheckJobs, cfg.Attempts = []string{clashGate}, 1+rng.IntN(8), 1+rng.IntN(3), 1+rng.IntN(3)
 			status, err := open(t, w.Repo, w).Run(t.Context(), squad.Job{Plan: w.plan, Config: cfg})
 			if err != nil {
@@ -158,12 +159,20 @@ func (w *world) checkOutcomes(status *squad.Status, cfg squad.Config) {
 		switch {
 		case blocked != (step.Outcome == squad.OutcomeSkipped), blocked && w.calls[id] > 0:
 			w.T.Errorf("%s is %s after %d calls; blocked: %v", id, step.Outcome, w.calls[id], blocked)
-		case landed[id] && (m == liar || m == crasher || !step.Verified):
+		case landed[id] && (m == liar || m == crasher):
 			w.T.Errorf("%s landed on its worker's word", id)
+		case landed[id] && step.Verified != (!w.Exists("broke-"+id) || isNamedAsUndone(status, id)):
+			w.T.Errorf("%s is verified: %v; its check is broken: %v", id, step.Verified, w.Exists("broke-"+id))
 		case !landed[id] && !blocked && (able && !attacked || step.Outcome != squad.OutcomeFailed):
 			w.T.Errorf("%s is %s: %s", id, step.Outcome, step.Reason)
 		}
 	}
+}
+
+func isNamedAsUndone(status *squad.Status, id string) bool {
+	return slices.ContainsFunc(status.Warnings, func(warning string) bool {
+		return strings.Contains(warning, "(undid): it breaks the acceptance of step "+id+" ")
+	})
 }
 
 // checkGreen is G3 for one commit that the target has been at.

@@ -46,6 +46,9 @@ func (s *Server) prepareReply(r *store.Request, runErr error) (string, error) {
 		r.State = store.Completed
 	case r.Canceling || run.State == squad.RunCanceled:
 		r.State = store.Canceled
+	case errors.Is(runErr, squad.ErrRedBase):
+		r.State = store.Rejected
+		return fmt.Sprintf("Nothing can land: %v", runErr), nil
 	case asking >= 0:
 		question, err := s.prepareQuestion(r, run.Steps[asking])
 		return strings.Join(append(doubtLines(run), question), "\n"), err

@@ -137,11 +137,16 @@ func (d *Driver) Drive(ctx context.Context, greeting string, warnings []string) 
 	}
 	closeErr := d.Close()
 	d.finish()
+	block, isRed := d.state.RedBase()
+	isRed = isRed && d.row.State != store.RunInterrupted
+	if isRed {
+		closeErr = errors.Join(closeErr, d.dropEmptyRunBranch())
+	}
 	d.awaitNotifications()
 	d.lock.Release()
 	stopRelay()
 
-	if block, isRed := d.state.RedBase(); isRed && d.row.State != store.RunInterrupted {
+	if isRed {
 		return errors.Join(redBaseError(block.Reason), closeErr)
 	}
 	return errors.Join(d.fault, closeErr)

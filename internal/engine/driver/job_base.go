@@ -81,6 +81,15 @@ func (d *Driver) checkBase(ctx context.Context, inquiry *evidence.Inquiry, tip s
 	return d.Checks.Outlast(ctx, &evidence.Outage{Failure: verdict.Failure})
 }
 
+// dropEmptyRunBranch deletes the branch of a run that a red base has kept from merging anything.
+func (d *Driver) dropEmptyRunBranch() error {
+	at, err := d.Repo.Branch(d.row.Branch)
+	if err != nil || at != d.row.Base || d.Repo.MayBeCheckedOut(d.row.Branch) {
+		return err
+	}
+	return d.Repo.DeleteBranches(map[string]string{d.row.Branch: at})
+}
+
 func commitName(branch, commit string) string {
 	return fmt.Sprintf("%s (%s)", branch, text.ShortCommit(commit))
 }

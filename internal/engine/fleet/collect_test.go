@@ -29,7 +29,7 @@ func TestARecordMustAnswerItsJob(t *testing.T) {
 		want   string
 	}{
 		"a pass":                    {check, checked("make test", nil), ""},
-		"a failure":                 {check, checked("make test", &work.Failure{Suite: suite}), ""},
+		"a failure":                 {check, checked("make test", &work.Failure{Command: "install"}), ""},
 		"no result":                 {check, record{}, "another job"},
 		"another kind":              {edit, checked("make test", nil), "another job"},
 		"a suite left out":          {check, record{Result: work.Result{Checked: &work.Checked{}}}, "0 of 1 suites"},
