@@ -26,23 +26,35 @@ const (
 //     YAML, PEM or a bare token. Binary files and those over 1 MB are not read.
 //
 // It leaves what would garble a log and hides nothing: common settings such as
-// "true" and "development", numbers (under a secret name, those below 12
-// digits), paths and loopback URLs. A value of several lines is masked line by
-// line, and each value also as it reads inside a JSON string.
+// "true" and "development", plain words under a name such as REGION or LOG_LEVEL,
+// numbers (under a secret name, those below 12 digits), paths and loopback URLs.
+// A value of several lines is masked line by line, and each value also as it reads
+// inside a JSON string.
 func New(env []string, files map[string][]byte) *Masker {
-	found := set{}
+	origins := map[string]string{}
+	note := func(origin string, found set) {
+		for value := range found {
+			origins[value] = origin
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		found := set{}
+		found.addFile(name, files[name])
+		note("a value of "+name, found)
+	}
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
+		found := set{}
 		found.addURLs(value)
 		if looksSecret(name) {
 			found.addValue(name, value)
 			found.addDocument(value)
 		}
+		note("the value of $"+name, found)
 	}
-	for name, content := range files {
-		found.addFile(name, content)
-	}
-	return index(slices.Collect(maps.Keys(found)))
+	m := index(slices.Collect(maps.Keys(origins)))
+	m.origins = origins
+	return m
 }
 
 var (
@@ -53,9 +65,13 @@ var (
 	aboutName = regexp.MustCompile(`(?i)[^a-z](file|path|dir|sock|socket|id|name|user|username|` +
 		`type|mode|method|helper|store|provider|host|domain)$|^git_config_key_`)
 	placeName = regexp.MustCompile(`(?i)(^|[^a-z])(file|path|dir|folder|home|root)$`)
-	userInfo  = regexp.MustCompile(`://([^\s/:@"']*)(?::([^\s/"']+))?@`)
-	number    = regexp.MustCompile(`^[-+]?[0-9][0-9.:_]*$`)
-	loopback  = regexp.MustCompile(`^([a-z+]+://)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(:[0-9]+)?(/[^?]*)?$`)
+	// A setting that is missing here is masked, and work that adds its value is held.
+	settingName = regexp.MustCompile(`(?i)(^|[^a-z])(region|locale|lang|language|timezone|tz|env|environment|` +
+		`level|format|mode|type|driver|adapter|backend|engine|version|model|theme|title|(app|project|site)_name)$`)
+	plainWords = regexp.MustCompile(`^[A-Za-z0-9]{1,12}([-_./ ][A-Za-z0-9]{1,12})*$`)
+	userInfo   = regexp.MustCompile(`://([^\s/:@"']*)(?::([^\s/"']+))?@`)
+	number     = regexp.MustCompile(`^[-+]?[0-9][0-9.:_]*$`)
+	loopback   = regexp.MustCompile(`^([a-z+]+://)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(:[0-9]+)?(/[^?]*)?$`)
 	// A base64 key can start with a slash, so an absolute path must go on in lower case.
 	path      = regexp.MustCompile(`^(~/|\.\.?/|/(Users|Volumes|Library|[a-z]{3,})/)`)
 	reference = regexp.MustCompile(`^\$(\{\w+\}|[A-Z_]+)$`)
@@ -80,10 +96,11 @@ type set map[string]bool
 
 // addValue adds a value, or its lines, if the rules of [New] say to mask it under this name.
 func (s set) addValue(name, value string) {
-	if placeName.MatchString(name) {
+	named := looksSecret(name)
+	isSetting := !named && settingName.MatchString(name) && plainWords.MatchString(value)
+	if isSetting || placeName.MatchString(name) {
 		return
 	}
-	named := looksSecret(name)
 	lines := strings.FieldsFunc(value, func(r rune) bool { return r == '\n' || r == '\r' })
 	least := minUnnamed
 	if named && len(lines) == 1 {

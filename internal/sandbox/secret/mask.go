@@ -22,6 +22,7 @@ type Masker struct {
 	byKey    map[uint32][]string
 	mayStart [1 << 16]bool // indexed by a key's hash; false saves a lookup in byKey
 	longest  int
+	origins  map[string]string // says of each value where it comes from
 }
 
 func index(values []string) *Masker {

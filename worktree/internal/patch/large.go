@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing/filemode"
-
 	"github.com/ralph-squad/ralph/worktree/internal/repo"
 )
 
@@ -24,11 +22,11 @@ type largeFile struct{ path, before, after string }
 
 // largeFiles returns the changed files that a Patch must not compare.
 func largeFiles(r *repo.Repo, from, to string) ([]largeFile, error) {
-	before, err := changedBlobs(r, to, from)
+	before, err := r.ChangedFiles(to, from)
 	if err != nil {
 		return nil, err
 	}
-	after, err := changedBlobs(r, from, to)
+	after, err := r.ChangedFiles(from, to)
 	if err != nil {
 		return nil, err
 	}
@@ -49,18 +47,6 @@ func largeFiles(r *repo.Repo, from, to string) ([]largeFile, error) {
 		large = append(large, largeFile{path: path, before: blobAt(before, path), after: blobAt(after, path)})
 	}
 	return large, nil
-}
-
-// changedBlobs returns the files of to that differ in from.
-func changedBlobs(r *repo.Repo, from, to string) ([]repo.File, error) {
-	changes, err := r.Changes(from, to)
-	var files []repo.File
-	for _, c := range changes {
-		if c.Mode != filemode.Empty && c.Mode != filemode.Submodule {
-			files = append(files, repo.File{Path: c.Path, Blob: c.Blob})
-		}
-	}
-	return files, err
 }
 
 func blobAt(files []repo.File, path string) string {
