@@ -4,6 +4,9 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // realPath returns the absolute path of an existing file, with no symbolic link in it.
@@ -12,7 +15,29 @@ func realPath(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return filepath.EvalSymlinks(path)
+	path, err = filepath.EvalSymlinks(path)
+	return asListed(path), err
+}
+
+// asListed spells each name in a path as its folder lists it. On a disk that
+// ignores case, or the form of accents, one file has many paths.
+func asListed(path string) string {
+	folder := filepath.Dir(path)
+	if folder == path {
+		return path
+	}
+	folder = asListed(folder)
+	name := filepath.Base(path)
+	entries, _ := os.ReadDir(folder) // a name in a folder that cannot be read stays as it is
+	for _, entry := range entries {
+		if entry.Name() == filepath.Base(path) {
+			return filepath.Join(folder, entry.Name())
+		}
+		if strings.EqualFold(norm.NFC.String(entry.Name()), norm.NFC.String(name)) {
+			name = entry.Name()
+		}
+	}
+	return filepath.Join(folder, name)
 }
 
 // relativePath returns an absolute path as the user would type it in the
