@@ -33,7 +33,7 @@ func TestARegenerationThatGoesWrongIsLeftToTheAgent(t *testing.T) {
 	for command, said := range map[string]string{
 		"ls parts >index; echo x >README.md": "may change only its `paths`, but changed README.md",
 		"exit 3":                             "exited 3",
-		"echo wrong >index":                  "the gate `ls parts | cmp - index` exited 1",
+		"echo wrong >index":                  "would undo some of what the step has changed",
 	} {
 		r := withIndex(t, command)
 		r.Ralph("run", r.Plan("- A\n- B\n")).Want(0, said)

@@ -111,7 +111,11 @@ func (s *Settler) isGenerated(path string) bool {
 
 // regenerate returns the merged tree after the commands of the rules have run on it.
 func (s *Settler) regenerate(ctx context.Context, c Conflict, rules []Rule) (string, error) {
-	if err := s.refuseIfWorkWouldBeLost(c); err != nil {
+	own, err := s.changeOf(c)
+	if err != nil {
+		return "", err
+	}
+	if err := s.refuseIfPlainlyLost(c, own); err != nil {
 		return "", err
 	}
 	manifests := slices.DeleteFunc(slices.Clone(c.Merged.Conflicts), s.isGenerated)
@@ -129,59 +133,38 @@ func (s *Settler) regenerate(ctx context.Context, c Conflict, rules []Rule) (str
 	if err != nil {
 		return "", err
 	}
-	for _, rule := range rules {
-		tree, err = s.runCommand(ctx, c, rule, tree)
-		if err != nil {
-			return "", err
-		}
-	}
-	return tree, nil
-}
-
-// refuseIfWorkWouldBeLost refuses a step whose change to a generated file cannot
-// follow from its other changes, such as an upgrade in a lock file alone.
-func (s *Settler) refuseIfWorkWouldBeLost(c Conflict) error {
-	base := c.Work.Base
-	if base == "" {
-		var err error
-		base, err = s.Repo.MergeBase(c.Onto, c.Work.Commit)
-		if err != nil {
-			return err
-		}
-	}
-	changed, err := s.Repo.ChangedPaths(base, c.Work.Commit)
-	if err != nil {
-		return err
-	}
-	if len(slices.DeleteFunc(changed, s.isGenerated)) == 0 {
-		return refusef("it has changed generated files only, and writing them anew would undo that")
-	}
-	for _, path := range c.Merged.Conflicts {
-		kept, err := s.Repo.HasPath(c.Work.Commit, path)
-		if err != nil {
-			return err
-		}
-		if !kept {
-			return refusef("it has deleted %s", path)
-		}
-	}
-	return nil
-}
-
-// runCommand runs a rule's command in a worker's worktree, and returns the tree that it leaves.
-func (s *Settler) runCommand(ctx context.Context, c Conflict, rule Rule, tree string) (string, error) {
-	message := "Regenerate files for step " + text.Line(c.Step.ID, 500)
-	start, err := s.Repo.Draft(tree, message, c.Onto)
+	result, err := s.runCommands(ctx, c, rules, tree)
 	if err != nil {
 		return "", err
 	}
+	if err := s.refuseIfUndone(ctx, c, rules, own, result); err != nil {
+		return "", err
+	}
+	return s.Repo.Tree(result)
+}
+
+// runCommands runs the command of each rule in turn, and returns a commit of what they leave.
+func (s *Settler) runCommands(ctx context.Context, c Conflict, rules []Rule, tree string) (string, error) {
+	commit, err := s.Repo.Draft(tree, messageOf(c), c.Onto)
+	for _, rule := range rules {
+		if err == nil {
+			commit, err = s.runCommand(ctx, c, rule, commit)
+		}
+	}
+	return commit, err
+}
+
+func messageOf(c Conflict) string { return "Regenerate files for step " + text.Line(c.Step.ID, 500) }
+
+// runCommand runs a rule's command in a worker's worktree, and returns a commit of what it leaves.
+func (s *Settler) runCommand(ctx context.Context, c Conflict, rule Rule, start string) (string, error) {
 	id := rand.Text()
 	task := work.Task{
 		Purpose: work.Purpose{Step: c.Step.ID, Attempt: c.Step.Attempt.Number, Base: c.Onto},
 		Start:   start,
 		Log:     store.MergeLogName,
 		Branch:  stored.BranchPrefix(s.Run) + branchFolder + id,
-		Message: message,
+		Message: messageOf(c),
 		Parents: []string{c.Onto},
 	}
 	job := work.Job{ID: id, Edit: &work.Edit{Command: rule.Run, Tasks: []work.Task{task}}}
@@ -211,7 +194,7 @@ func (s *Settler) runCommand(ctx context.Context, c Conflict, rule Rule, tree st
 		return "", refusef("`%s` may change only its `paths`, but changed %s",
 			text.Line(rule.Run, 100), text.List(forbidden, 3))
 	}
-	return s.Repo.Tree(edited.Snapshot)
+	return edited.Snapshot, nil
 }
 
 func (s *Settler) mayChange(rule Rule, path string) bool {
