@@ -41,6 +41,8 @@ const (
 	DoubtUndid = DoubtKind(sched.Undid)
 	// DoubtLeftOut means that an ignore rule keeps out source files that the agent made.
 	DoubtLeftOut = DoubtKind(sched.LeftOut)
+	// DoubtSecret means that the work adds a masked value. It lands only once it has been approved.
+	DoubtSecret = DoubtKind(sched.Secret)
 )
 
 // ProviderStatus is what one provider has done in a run.

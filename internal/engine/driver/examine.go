@@ -8,6 +8,7 @@ import (
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/engine/evidence"
 	"github.com/ralph-squad/ralph/internal/engine/examine"
+	"github.com/ralph-squad/ralph/internal/engine/leak"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/store"
@@ -34,12 +35,28 @@ func (v *verification) examine(ctx context.Context, verdict evidence.Verdict) (s
 			found.Doubts = append(found.Doubts, fewer)
 		}
 	}
+	if len(v.secrets.Leaks) > 0 {
+		found.Doubts = slices.Insert(found.Doubts, 0, v.secrets.Doubt())
+	}
 	for _, flake := range v.inquiry.Flakes() {
 		if flake.Commit == s.Attempt.Snapshot {
 			found.Doubts = slices.AppendSeq(found.Doubts, maps.Values(v.Examiner.Flaky(flake, []sched.Step{s})))
 		}
 	}
 	return found, nil
+}
+
+// findSecrets looks for secrets in the work, and gives an agent one chance to take them out.
+// A command would only write them again.
+func (v *verification) findSecrets(ctx context.Context) (err error) {
+	s := v.request.Step
+	added := leak.Work{Base: s.Attempt.Base, Snapshot: s.Attempt.Snapshot, History: s.Source}
+	v.secrets, err = leak.Find(ctx, v.Repo, v.Machine.Secrets(), added)
+	if len(v.secrets.Leaks) > 0 && !v.secrets.InHistory && s.IsAgentsWork() && !s.Next.ToldOfSecret {
+		v.ended.Failure = v.secrets.Failure()
+		v.ended.HasSecret = true
+	}
+	return err
 }
 
 func (v *verification) examineAgentsWork(ctx context.Context) (sched.Findings, error) {

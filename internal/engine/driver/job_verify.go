@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ralph-squad/ralph/internal/engine/evidence"
+	"github.com/ralph-squad/ralph/internal/engine/leak"
 	"github.com/ralph-squad/ralph/internal/engine/queue"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
@@ -60,6 +61,8 @@ type verification struct {
 	ended    sched.VerifyEnded
 	// examined holds what an agent's work was found to prove, once it has passed.
 	examined *sched.Findings
+	// secrets holds those that the work adds.
+	secrets leak.Found
 	// gateIsRedBelow is set if the gate fails where the step began, and passes on the tip.
 	gateIsRedBelow bool
 }
@@ -67,6 +70,9 @@ type verification struct {
 // run has the orchestrator verify the snapshot, until it passes or the evidence shows why it does not.
 func (v *verification) run(ctx context.Context) error {
 	attempt := &v.snapshot.Step.Attempt
+	if err := v.findSecrets(ctx); err != nil {
+		return err
+	}
 	for round := 0; v.ended.Failure == nil && !v.ended.Block.IsSet(); round++ {
 		verdict, err := orch.Verify(ctx, v.inquiry, v.snapshot)
 		switch failure := verdict.Failure; {

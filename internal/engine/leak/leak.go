@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/sched"
+	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/internal/sandbox/secret"
 	"github.com/ralph-squad/ralph/worktree"
 )
@@ -27,100 +29,139 @@ type Leak struct {
 	// Origin says where the value comes from, and Place where the work has it.
 	Origin string
 	Place  string
-	// InHistory is set if no edit of the files would take it out.
+	// Line is set for a leak in a file.
+	Line int
+}
+
+// Found is what Find has found in some work.
+type Found struct {
+	Leaks []Leak
+	// InHistory is set if no edit of the files would take all of them out.
 	InHistory bool
 }
 
-// Leaks holds all that Find has found in some work.
-type Leaks []Leak
-
-// InHistory reports whether no edit of the files would take all of them out.
-func (leaks Leaks) InHistory() bool {
-	return slices.ContainsFunc(leaks, func(l Leak) bool { return l.InHistory })
+// Doubt returns the doubt that the leaks raise. It has no line numbers, so that it reads the
+// same on a merged tree, and an approval of it can be recognised there.
+func (f Found) Doubt() sched.Doubt {
+	told := f.list(func(l Leak) string { return l.Place })
+	return sched.Doubt{Kind: sched.Secret, Text: "it adds " + told}
 }
 
-// String lists the leaks, as in "a value of .env in config.js:3".
-func (leaks Leaks) String() string {
-	var told []string
-	for _, l := range leaks {
-		told = append(told, l.Origin+" in "+l.Place)
+// Failure returns what a worker is told, so that it can take the secrets out.
+func (f Found) Failure() *work.Failure {
+	told := f.list(func(l Leak) string {
+		if l.Line == 0 {
+			return l.Place
+		}
+		return fmt.Sprintf("%s:%d", l.Place, l.Line)
+	})
+	return &work.Failure{
+		Summary: "it adds a secret: " + told,
+		Advice: "Take the value out. Read it from the environment, or write a placeholder. " +
+			"If it is no secret and has to stay, leave it and say why: a person will then decide.",
 	}
-	return text.List(text.Distinct(told), 5)
+}
+
+func (f Found) list(place func(Leak) string) string {
+	var told []string
+	for _, l := range f.Leaks {
+		told = append(told, l.Origin+" in "+place(l))
+	}
+	slices.Sort(told)
+	return text.List(slices.Compact(told), 5)
 }
 
 // Find returns where the work has a masked value that no file of its base has. It
 // reads the changed files and their names, and all of the history that lands.
-func Find(ctx context.Context, repo *worktree.Repo, secrets *secret.Masker, w Work) (Leaks, error) {
+func Find(ctx context.Context, repo *worktree.Repo, secrets *secret.Masker, w Work) (Found, error) {
 	if secrets.Longest() == 0 {
-		return nil, nil
+		return Found{}, nil
 	}
 	s := search{repo: repo, secrets: secrets, base: w.Base, inBase: map[string]bool{}}
 	files, err := repo.ChangedFiles(w.Base, w.Snapshot)
 	if err != nil {
-		return nil, err
+		return Found{}, err
 	}
-	if err := s.searchNames(files); err != nil {
-		return nil, err
+	if w.History == "" {
+		err = s.searchFiles(ctx, files, "")
+		return s.Found, err
 	}
-	inFile := func(file worktree.File, line int) Leak { return Leak{Place: fmt.Sprintf("%s:%d", file.Path, line)} }
-	if err := s.searchObjects(ctx, files, inFile); err != nil || w.History == "" {
-		return s.leaks, err
-	}
-	history, err := repo.ObjectsSince(w.Base, w.History)
+	history, err := repo.FilesSince(w.Base, w.History)
 	if err != nil {
-		return nil, err
+		return Found{}, err
 	}
-	err = s.searchObjects(ctx, history, inHistory)
-	return s.leaks, err
+	// A version that both have is named as the file it is.
+	inHistory := blobsOf(history)
+	inFiles := blobsOf(files)
+	var both, onlyFiles []worktree.File
+	for _, file := range files {
+		if inHistory[file.Blob] {
+			both = append(both, file)
+		} else {
+			onlyFiles = append(onlyFiles, file)
+		}
+	}
+	history = slices.DeleteFunc(history, func(file worktree.File) bool { return inFiles[file.Blob] })
+	err = errors.Join(
+		s.searchFiles(ctx, both, ""),
+		s.searchFiles(ctx, history, "an earlier commit's "),
+		s.searchMessages(w.History))
+	s.InHistory = len(s.Leaks) > 0
+	err = errors.Join(err, s.searchFiles(ctx, onlyFiles, ""))
+	return s.Found, err
 }
 
-func inHistory(object worktree.File, _ int) Leak {
-	if object.Path == "" {
-		return Leak{Place: "the branch's history (`git show " + text.ShortCommit(object.Blob) + "`)", InHistory: true}
+func blobsOf(files []worktree.File) map[string]bool {
+	blobs := map[string]bool{}
+	for _, file := range files {
+		blobs[file.Blob] = true
 	}
-	return Leak{Place: "the branch's history of " + object.Path, InHistory: true}
+	return blobs
 }
 
 // search is one call of Find.
 type search struct {
+	Found
 	repo    *worktree.Repo
 	secrets *secret.Masker
 	base    string
 	// inBase says of each value that has been looked up whether the base has it.
 	inBase map[string]bool
-	leaks  Leaks
 }
 
-func (s *search) searchNames(files []worktree.File) error {
-	for _, file := range files {
-		if s.secrets.Mask(file.Path) == file.Path {
-			continue
-		}
-		old, err := s.repo.HasPath(s.base, file.Path)
-		if err == nil && !old {
-			err = s.searchText(strings.NewReader(file.Path), func(int) Leak {
-				return Leak{Place: "the name of " + file.Path}
-			})
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *search) searchObjects(ctx context.Context, objects []worktree.File, at func(worktree.File, int) Leak) error {
-	var searchErr error
-	err := s.repo.ReadAsPushed(ctx, objects, func(object worktree.File, content io.Reader) {
-		if searchErr == nil {
-			searchErr = s.searchText(content, func(line int) Leak { return at(object, line) })
-		}
+func (s *search) searchFiles(ctx context.Context, files []worktree.File, whose string) error {
+	var errs []error
+	err := s.repo.ReadAsPushed(ctx, files, func(file worktree.File, content io.Reader) {
+		errs = append(errs,
+			s.searchLine(file.Path, "the name of "+whose+file.Path),
+			s.searchText(content, whose+file.Path))
 	})
-	return errors.Join(err, searchErr)
+	return errors.Join(append(errs, err)...)
+}
+
+func (s *search) searchMessages(commit string) error {
+	messages, err := s.repo.MessagesSince(s.base, commit)
+	for _, message := range messages {
+		err = errors.Join(err, s.searchLine(message.Text, "the message of commit "+text.ShortCommit(message.Commit)))
+	}
+	return err
+}
+
+// searchLine is searchText for a short text, whose lines nobody counts.
+func (s *search) searchLine(line, place string) error {
+	if s.secrets.Mask(line) == line {
+		return nil
+	}
+	first := len(s.Leaks)
+	err := s.searchText(strings.NewReader(line), place)
+	for i := first; i < len(s.Leaks); i++ {
+		s.Leaks[i].Line = 0
+	}
+	return err
 }
 
 // searchText notes a leak for each value in a text that the base does not have.
-func (s *search) searchText(content io.Reader, at func(line int) Leak) error {
+func (s *search) searchText(content io.Reader, place string) error {
 	found, err := s.secrets.Search(content)
 	if err != nil {
 		return err
@@ -128,18 +169,25 @@ func (s *search) searchText(content io.Reader, at func(line int) Leak) error {
 	for _, f := range found {
 		old, known := s.inBase[f.Value]
 		if !known {
-			old, err = s.repo.HoldsText(s.base, f.Value)
+			old, err = s.baseHolds(f.Value)
 			if err != nil {
 				return err
 			}
 			s.inBase[f.Value] = old
 		}
 		if !old {
-			l := at(f.Line)
-			l.Origin = f.Origin
-			l.Place = text.Line(s.secrets.Mask(l.Place), 300)
-			s.leaks = append(s.leaks, l)
+			place := text.Line(s.secrets.Mask(place), 300)
+			s.Leaks = append(s.Leaks, Leak{Origin: f.Origin, Place: place, Line: f.Line})
 		}
 	}
 	return nil
+}
+
+func (s *search) baseHolds(value string) (bool, error) {
+	held, err := s.repo.HoldsText(s.base, value)
+	if held || err != nil {
+		return held, err
+	}
+	files, err := s.repo.Files(s.base)
+	return slices.ContainsFunc(files, func(file worktree.File) bool { return strings.Contains(file.Path, value) }), err
 }

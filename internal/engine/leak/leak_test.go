@@ -1,10 +1,11 @@
-package leak
+package leak_test
 
 import (
 	"strings"
 	"testing"
 
 	"github.com/ralph-squad/ralph/internal/dev/testkit"
+	"github.com/ralph-squad/ralph/internal/engine/leak"
 	"github.com/ralph-squad/ralph/internal/sandbox/secret"
 	"github.com/ralph-squad/ralph/worktree"
 )
@@ -30,24 +31,26 @@ func TestFind(t *testing.T) {
 		{"a link", "ln -s sk-12345678 link", false, "in link:1"},
 		{"a file of LFS", lfs, false, "in large:"},
 		{"history that does not land", "echo sk-12345678 >new; git add .; git commit -qm Add; rm new", false, ""},
-		{"history", "echo sk-12345678 >new; git add .; git commit -qm Add; rm new", true, "history of new"},
-		{"a message", "git commit -q --allow-empty -m 'Use sk-12345678'", true, "the branch's history (`git show"},
+		{"history", "echo sk-12345678 >new; git add .; git commit -qm Add; rm new", true, "an earlier commit's new"},
+		{"a message", "git commit -q --allow-empty -m 'Use sk-12345678'", true, "the message of commit"},
+		{"a branch's file", "echo sk-12345678 >new", true, "in new:1"},
+		{"an author", "git commit -q --allow-empty --author='sk-12345678 <a@b.c>' -m Add", true, ""},
 		{"a clean branch", "echo public-demo-1 >new", true, ""},
 	} {
 		commit := r.Sh("git checkout -q --detach main\n" + c.script +
 			"\ngit add -A; git commit -q --allow-empty -m Work; git rev-parse HEAD")
-		work := Work{Base: r.Git("rev-parse", "main"), Snapshot: commit}
+		work := leak.Work{Base: r.Git("rev-parse", "main"), Snapshot: commit}
 		if c.isBranch {
 			work.History = commit
 		}
-		leaks, err := Find(t.Context(), repo, secrets, work)
+		leaks, err := leak.Find(t.Context(), repo, secrets, work)
 		if err != nil {
 			t.Fatalf("%s: %v", c.name, err)
 		}
-		found := len(leaks) > 0
-		if found != (c.want != "") || !strings.Contains(leaks.String(), c.want) {
-			t.Errorf("%s: got %q, want %q", c.name, leaks, c.want)
+		found := len(leaks.Leaks) > 0
+		if found != (c.want != "") || !strings.Contains(leaks.Failure().Summary, c.want) {
+			t.Errorf("%s: got %q, want %q", c.name, leaks.Failure().Summary, c.want)
 		}
-		testkit.Equal(t, c.name+" is in the history", leaks.InHistory(), found && c.isBranch)
+		testkit.Equal(t, c.name+" is in the history", leaks.InHistory, found && c.isBranch)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/ralph-squad/ralph/internal/sandbox/checkslot"
 	"github.com/ralph-squad/ralph/internal/sandbox/joblog"
 	"github.com/ralph-squad/ralph/internal/sandbox/runner"
+	"github.com/ralph-squad/ralph/internal/sandbox/secret"
 	"github.com/ralph-squad/ralph/squad/provider"
 	"github.com/ralph-squad/ralph/worktree"
 )
@@ -205,6 +206,9 @@ func (e *Executor) Differences(failure *work.Failure) string {
 	lines := e.runner.Differences(failure.FirstErrors + failure.Output)
 	return text.Safe("If it passes in your checkout, this is what differs:\n- " + strings.Join(lines, "\n- "))
 }
+
+// Secrets returns the values that Mask hides.
+func (e *Executor) Secrets() *secret.Masker { return e.runner.Secrets() }
 
 // AppendLog adds a line of ours to one of the run's logs.
 func (e *Executor) AppendLog(name, line string) error {

@@ -25,6 +25,9 @@ func (m *merge) check(ctx context.Context, asked queue.Check) (queue.Event, erro
 	if fresh := built.newLayers(); len(fresh) == 1 && !fresh[0].Guest {
 		m.inquiry.SetLoneStep(built.top(), fresh[0].step.ID)
 	}
+	if event, err := m.findSecrets(ctx, built); event != nil || err != nil {
+		return event, err
+	}
 	suites := m.suites(built, asked.EndsRun)
 	if len(suites) > 0 {
 		event, err := m.screen(ctx, built, suites)

@@ -18,6 +18,7 @@ import (
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/internal/engine/target"
+	"github.com/ralph-squad/ralph/internal/sandbox/secret"
 	"github.com/ralph-squad/ralph/squad/config"
 	"github.com/ralph-squad/ralph/store"
 	"github.com/ralph-squad/ralph/worktree"
@@ -29,6 +30,7 @@ type Machine interface {
 	Workers() *worktree.Pool
 	Land(worktree.Landing) error
 	Mask(string) string
+	Secrets() *secret.Masker
 	AppendLog(name, line string) error
 }
 

@@ -133,6 +133,7 @@ func (c *carrying) inherit(now, then *sched.Step, run store.Run, found Traced) {
 	case then.Earlier != nil && !then.Stage.Complete():
 	case then.Stage.Complete() && then.Commit != "", hasUnjudgedWork(then):
 		now.Author = then.Author
+		now.Next.ToldOfSecret = then.Next.ToldOfSecret
 		now.Folder = then.Folder
 		now.WasHeld = then.Stage == sched.Held || then.WasHeld && then.ApprovedSnapshot == ""
 		hadLanded := then.Stage == sched.Landed || then.Earlier != nil

@@ -77,6 +77,8 @@ type VerifyEnded struct {
 	Findings Findings
 	// Failure is nil if the work passed.
 	Failure *work.Failure
+	// HasSecret is set with a Failure that asks the agent to take a secret out.
+	HasSecret bool
 	// Accepted is the step's Accepted from now on.
 	Accepted Accepted
 	// Block is set if the work could not be judged: its checks fail without it too.

@@ -43,6 +43,7 @@ const (
 	Undid        DoubtKind = "undid"
 	LeftOut      DoubtKind = "left-out"
 	Flaky        DoubtKind = "flaky"
+	Secret       DoubtKind = "secret"
 )
 
 // Warning words the doubt as one of the run's warnings.
@@ -75,7 +76,7 @@ func (r *Run) addDoubts(s *node, found Findings) {
 	findings := &s.Attempt.Findings
 	findings.Breaks = slices.Concat(findings.Breaks, found.Breaks)
 	for _, doubt := range found.Doubts {
-		if s.isNewDoubt(doubt) {
+		if !slices.Contains(findings.Doubts, doubt) {
 			findings.Doubts = append(slices.Clone(findings.Doubts), doubt)
 			r.emit(Log{Step: new(s.Step), Kind: LogWarning, Text: doubt.Warning(s.ID)})
 		}
@@ -86,7 +87,7 @@ func (r *Run) addDoubts(s *node, found Findings) {
 // did not know of them.
 func (r *Run) onDoubtsInMerge(s *node, found Findings) {
 	r.addDoubts(s, found)
-	if r.holdsForDoubts(s) && !s.IsPersonsWork() {
+	if r.holdsFor(s, found) || found.Has(Secret) {
 		s.ApprovedSnapshot = ""
 		r.holdForDoubts(s)
 		return
@@ -97,6 +98,17 @@ func (r *Run) onDoubtsInMerge(s *node, found Findings) {
 
 func (s *Step) isNewDoubt(doubt Doubt) bool { return !slices.Contains(s.LandedDoubts, doubt) }
 
-func (r *Run) holdsForDoubts(s *node) bool {
-	return r.settings.HoldDoubts && slices.ContainsFunc(s.Attempt.Findings.Doubts, s.isNewDoubt)
+func (r *Run) holdsForDoubts(s *node) bool { return r.holdsFor(s, s.Attempt.Findings) }
+
+// holdsFor reports whether some doubts about a step are for a person to decide. A secret always is.
+func (r *Run) holdsFor(s *node, found Findings) bool {
+	holds := func(doubt Doubt) bool {
+		return s.isNewDoubt(doubt) && (doubt.Kind == Secret || r.settings.HoldDoubts && !s.IsPersonsWork())
+	}
+	return slices.ContainsFunc(found.Doubts, holds)
+}
+
+// HasApproved reports whether a person has approved the step's work with this doubt before them.
+func (s *Step) HasApproved(doubt Doubt) bool {
+	return s.ApprovedSnapshot == s.Attempt.Snapshot && slices.Contains(s.Attempt.Findings.Doubts, doubt)
 }

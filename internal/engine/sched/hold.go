@@ -6,12 +6,12 @@ package sched
 // is for one snapshot: work that is changed after it is held again.
 func (r *Run) mustHold(s *node) bool {
 	switch {
-	case s.ApprovedSnapshot == s.Attempt.Snapshot || s.IsPersonsWork():
+	case s.ApprovedSnapshot == s.Attempt.Snapshot:
 		return false
 	case r.holdsForDoubts(s):
 		return true
 	}
-	return r.asksForHold(s) && len(s.Attempt.Files) > 0
+	return r.asksForHold(s) && !s.IsPersonsWork() && len(s.Attempt.Files) > 0
 }
 
 func (r *Run) asksForHold(s *node) bool { return r.settings.Hold || s.Hold || s.WasHeld }

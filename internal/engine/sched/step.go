@@ -124,6 +124,8 @@ type NextAttempt struct {
 	CheckTargetFirst bool
 	// FailedGate is set once the step has failed the gate. It then meets the gate before it joins a batch.
 	FailedGate bool
+	// ToldOfSecret is set once the step's agent has had its chance to take a secret out.
+	ToldOfSecret bool
 	// RefusedTree is the tree of a worker's latest work that was refused. SpentProviders
 	// holds the agents that have handed such a tree back.
 	RefusedTree    string

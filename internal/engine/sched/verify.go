@@ -41,6 +41,11 @@ func (r *Run) onVerifyEnded(e VerifyEnded) {
 		r.enqueue(s)
 		return
 	}
+	if e.HasSecret {
+		s.Next.ToldOfSecret = true
+		r.retryOrFail(s, e.Failure, usesNoAttempt)
+		return
+	}
 	if e.Failure != nil {
 		r.refuseWork(s, e.Failure)
 		return

@@ -48,6 +48,7 @@ type notes struct {
 	Hints             []string            `json:"hints,omitempty"`
 	CheckTargetFirst  bool                `json:"check_target,omitempty"`
 	FailedGate        bool                `json:"failed_gate,omitempty"`
+	ToldOfSecret      bool                `json:"told_of_secret,omitempty"`
 	RefusedTree       string              `json:"refused_tree,omitempty"`
 	SpentProviders    []string            `json:"spent,omitempty"`
 
@@ -90,6 +91,7 @@ func Task(run string, s sched.Step) store.Task {
 		Hints:             s.Next.Hints,
 		CheckTargetFirst:  s.Next.CheckTargetFirst,
 		FailedGate:        s.Next.FailedGate,
+		ToldOfSecret:      s.Next.ToldOfSecret,
 		RefusedTree:       s.Next.RefusedTree,
 		SpentProviders:    s.Next.SpentProviders,
 		ApprovedSnapshot:  s.ApprovedSnapshot,
@@ -215,6 +217,7 @@ func stepOf(planned plan.Step, task store.Task) (sched.Step, error) {
 			Hints:             n.Hints,
 			CheckTargetFirst:  n.CheckTargetFirst,
 			FailedGate:        n.FailedGate,
+			ToldOfSecret:      n.ToldOfSecret,
 			RefusedTree:       n.RefusedTree,
 			SpentProviders:    n.SpentProviders,
 		},

@@ -91,6 +91,9 @@ func (r *Runner) Tracked() []string { return r.environment.Tracked() }
 // Mask hides the run's secrets in s.
 func (r *Runner) Mask(s string) string { return r.masker.Mask(s) }
 
+// Secrets returns the values that Mask hides.
+func (r *Runner) Secrets() *secret.Masker { return r.masker }
+
 // OpenLog opens a log that hides the run's secrets.
 func (r *Runner) OpenLog(path string) (*joblog.Log, error) { return joblog.Open(path, r.masker) }
 

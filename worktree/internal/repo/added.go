@@ -28,16 +28,17 @@ func (r *Repo) ChangedFiles(from, to string) ([]File, error) {
 	return files, err
 }
 
-// ObjectsSince returns the commits, folders and files in the history of a commit
-// that the history of base lacks. Commits and top folders have no Path.
-func (r *Repo) ObjectsSince(base, commit string) ([]File, error) {
-	out, err := r.Git("rev-list", "--objects", commit, "^"+base, "--")
-	var objects []File
+// FilesSince returns each version of a file that the history of a commit has, and that of base lacks.
+func (r *Repo) FilesSince(base, commit string) ([]File, error) {
+	out, err := r.Git("rev-list", "--objects", "--filter=object:type=blob", commit, "^"+base, "--")
+	var files []File
 	for line := range strings.Lines(out) {
 		id, path, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		objects = append(objects, File{Path: path, Blob: id})
+		if path != "" {
+			files = append(files, File{Path: path, Blob: id})
+		}
 	}
-	return objects, err
+	return files, err
 }
 
 var lfsPointer = regexp.MustCompile(`^version \S+\noid sha256:([0-9a-f]{64})\n`)
