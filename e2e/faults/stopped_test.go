@@ -9,6 +9,9 @@ import (
 )
 
 func TestStoppedTimeCountsAgainstNoLimit(t *testing.T) {
+	if setting(t, "RALPH_SOAK_STRIDE", 0) == 0 {
+		t.Skip("it has to outwait a limit: scripts/soak runs it")
+	}
 	t.Parallel()
 	// The limit is far more than a loaded machine needs, and costs no work while it passes.
 	const limit = 20 * time.Second
