@@ -35,8 +35,7 @@ type Settings struct {
 	Run string
 	// Source is the Source of the run's Job.
 	Source string
-	// Config is the run's own copy. Resume and Land may change it, but an edit
-	// of a config file does not.
+	// Config is the run's own copy. Resume and Land may change it, and so may Options.Reread.
 	Config Config
 	// Started is when the run took its copies of the plan and the config.
 	Started time.Time

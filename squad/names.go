@@ -14,6 +14,10 @@ type (
 	Config = config.Config
 	// Limits is config.Limits.
 	Limits = config.Limits
+	// Origin is config.Origin.
+	Origin = config.Origin
+	// Reread is config.Reread.
+	Reread = config.Reread
 	// Fleet is config.Fleet.
 	Fleet = config.Fleet
 	// Regenerate is config.Regenerate.

@@ -27,6 +27,9 @@ type Options struct {
 	// OnEvent receives the events of the runs that this Squad drives. Those of
 	// one run come in order, one at a time, and never hold up its work.
 	OnEvent func(Event)
+	// Reread, if set, is called for a run whose Config has an Origin: when it is resumed or
+	// given a command, and when its target moves. What lands next passes the new checks.
+	Reread Reread
 }
 
 // Squad runs plans in one repository. It is safe for concurrent use.
@@ -49,6 +52,7 @@ func Open(opts Options) (*Squad, error) {
 	}
 	s := &Squad{opts: opts, repo: repo, db: db}
 	host := &driver.Host{Repo: repo, DB: db, Providers: opts.Providers, Announce: s.announce, Relay: s.relay}
+	host.Reread = opts.Reread
 	s.control = &control.Control{Host: host}
 	return s, nil
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // Config holds the settings of a run. It is stored with the run, so that a
-// resumed run behaves as it began. Start from DefaultConfig.
+// resumed run behaves as it began, but see Origin. Start from DefaultConfig.
 type Config struct {
 	// Provider names the agents to use, in order of preference. Empty means
 	// the first one that is installed.
@@ -100,6 +100,9 @@ type Config struct {
 	// person and when the run ends.
 	Notify string `json:"notify,omitempty"`
 
+	// Origin is set for settings that were read from the config files. The run's checks then follow those.
+	Origin *Origin `json:"origin,omitempty"`
+
 	// Fleet holds the settings for running on several machines.
 	Fleet Fleet `json:"fleet,omitzero"`
 
@@ -114,6 +117,18 @@ type Config struct {
 	// ID, Title, Body, Group, Plan, Run, Checks and Files.
 	CommitTemplate string `json:"commit_template,omitempty"`
 }
+
+// Origin says how settings were read from the config files, so that they can be read again.
+type Origin struct {
+	// Branch is that of the checkout whose file was read. It is empty for a detached HEAD.
+	Branch string `json:"branch,omitempty"`
+	// Flags holds the keys that flags have set.
+	Flags []string `json:"flags,omitempty"`
+}
+
+// Reread returns a run's settings with the checks that its config files have now, and the keys
+// that have changed. The run began on the commit base of its target, which is now at head.
+type Reread func(cfg Config, base, head string) (_ Config, changed []string, _ error)
 
 // Fanout says how the ready steps of a group reach an agent.
 type Fanout string

@@ -57,6 +57,7 @@ func (c *Control) isSameJob(run store.Run, job config.Job) bool {
 		return false
 	}
 	now := job.Config
+	now.Origin = then.Origin
 	now.Budget = then.Budget
 	now.Jobs = then.Jobs
 	now.CheckJobs = then.CheckJobs

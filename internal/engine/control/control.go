@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/ralph-squad/ralph/internal/engine/driver"
+	"github.com/ralph-squad/ralph/squad/config"
 	"github.com/ralph-squad/ralph/store"
 )
 
@@ -26,9 +27,23 @@ type Result struct {
 	Warnings []string
 }
 
-// drive drives a run to its end.
-func drive(ctx context.Context, d *driver.Driver, greeting string, warnings []string) (*Result, error) {
-	return &Result{Run: d.ID}, d.Drive(ctx, greeting, warnings)
+// drive drives a run to its end, with a new driver each time that its checks change.
+func (c *Control) drive(ctx context.Context, d *driver.Driver, greeting string, warnings []string) (*Result, error) {
+	result := &Result{Run: d.ID}
+	err := d.Drive(ctx, greeting, warnings)
+	if !errors.Is(err, driver.ErrChecksChanged) {
+		return result, err
+	}
+	held := d.Lock()
+	defer held.Release()
+	run, err := c.DB.Run(d.ID)
+	if err == nil {
+		d, err = c.reopen(ctx, run, config.Limits{}, held, d.Reopening())
+	}
+	if err != nil {
+		return result, err
+	}
+	return c.drive(ctx, d, "run "+run.ID+" goes on", nil)
 }
 
 // Find returns a run as a user names it.

@@ -61,20 +61,26 @@ func (c *Control) resume(ctx context.Context, id string, limits config.Limits) (
 		return nil, fmt.Errorf("run %s was canceled: run the plan again, "+
 			"or revive steps with `ralph squad retry STEP`", id)
 	}
-	d, err := c.reopen(ctx, row, limits, held, "")
+	d, err := c.reopen(ctx, row, limits, held, driver.Opening{Resumed: true})
 	if err != nil {
 		return nil, err
 	}
-	return drive(ctx, d, "run "+id+" goes on", nil)
+	return c.drive(ctx, d, "run "+id+" goes on", nil)
 }
 
-// reopen returns a driver for a stopped run whose lock is held. With onlyCommand,
-// the driver applies that kind of command and starts no worker.
+// reopen returns a driver for a stopped run whose lock is held.
 func (c *Control) reopen(
-	ctx context.Context, run store.Run, limits config.Limits, held *lock.Lock, onlyCommand sched.Verb,
+	ctx context.Context, run store.Run, limits config.Limits, held *lock.Lock, how driver.Opening,
 ) (*driver.Driver, error) {
 	if run.State == store.RunReplaced {
 		return nil, fmt.Errorf("run %s cannot go on: %s", run.ID, run.WhyNotLanded)
+	}
+	var err error
+	if how.OnlyCommand != sched.Cancel {
+		run, how.News, err = c.WithNewChecks(run, how.Head)
+		if err != nil {
+			return nil, err
+		}
 	}
 	cfg, err := applyLimits(limits, &run)
 	if err != nil {
@@ -84,7 +90,7 @@ func (c *Control) reopen(
 	if err != nil {
 		return nil, err
 	}
-	mayCommit := onlyCommand != sched.Cancel
+	mayCommit := how.OnlyCommand != sched.Cancel
 	if mayCommit {
 		if err := rerun.RefuseIfTakenOver(c.DB, run, steps); err != nil {
 			return nil, err
@@ -104,7 +110,7 @@ func (c *Control) reopen(
 	if err != nil {
 		return nil, e.CloseAfter(err)
 	}
-	d := c.NewDriver(e, run, held, steps, driver.Opening{Resumed: true, OnlyCommand: onlyCommand})
+	d := c.NewDriver(e, run, held, steps, how)
 	if err := d.RecoverAttempts(); err != nil {
 		return nil, e.CloseAfter(err)
 	}

@@ -65,7 +65,7 @@ func (c *Control) Run(ctx context.Context, job config.Job) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return drive(ctx, d, c.greeting(next), next.warnings)
+	return c.drive(ctx, d, c.greeting(next), next.warnings)
 }
 
 // describeRun finds a job's target and the commit to start from.
@@ -78,6 +78,13 @@ func (c *Control) describeRun(job config.Job) (*newRun, error) {
 		return nil, err
 	}
 	job.Config.Into = target
+	// A server starts runs long after it has read the config.
+	if job.ID != "" && job.Config.Origin != nil && c.Reread != nil {
+		job.Config, _, err = c.Reread(job.Config, base, base)
+		if err != nil {
+			return nil, err
+		}
+	}
 	if path, inside := c.Repo.Relative(job.Source); inside && filepath.IsAbs(job.Source) {
 		job.Config.Protect = append(slices.Clone(job.Config.Protect), glob.Escape(path))
 	}

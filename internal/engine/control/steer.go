@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/base/lock"
+	"github.com/ralph-squad/ralph/internal/engine/driver"
 	"github.com/ralph-squad/ralph/internal/engine/rerun"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/squad/config"
@@ -119,7 +120,7 @@ func (c *Control) driveForCommand(ctx context.Context, row store.Command, held *
 		onlyCommand = verb
 		greeting = fmt.Sprintf("run %s is opened to %s", run.ID, verb)
 	}
-	d, err := c.reopen(ctx, run, config.Limits{}, held, onlyCommand)
+	d, err := c.reopen(ctx, run, config.Limits{}, held, driver.Opening{Resumed: true, OnlyCommand: onlyCommand})
 	if err != nil {
 		return nil, c.withdraw(row, err)
 	}
@@ -130,7 +131,7 @@ func (c *Control) driveForCommand(ctx context.Context, row store.Command, held *
 	if refusal != "" {
 		return nil, d.CloseAfter(c.withdraw(row, marked(ErrRefused, errors.New(refusal))))
 	}
-	return drive(ctx, d, greeting, nil)
+	return c.drive(ctx, d, greeting, nil)
 }
 
 // withdraw closes a command that will not be applied, and returns why.

@@ -25,9 +25,10 @@ const tickInterval = 200 * time.Millisecond
 // goroutine, and ends by sending the loop an event.
 type Driver struct {
 	*Engine
-	host  *Host
-	lock  *lock.Lock
-	title string
+	host    *Host
+	lock    *lock.Lock
+	title   string
+	opening Opening
 
 	// Only the loop touches these.
 	state *sched.Run
@@ -35,6 +36,10 @@ type Driver struct {
 	row store.Run
 	// stopJob holds the function that stops each job under way, by its id.
 	stopJob map[string]context.CancelFunc
+	// seenCommand is the latest command for which the config has been read again, and seenHead
+	// the commit of the target on which a merge has found other checks.
+	seenCommand int64
+	seenHead    string
 	// fault is the first error of the machine, git or the store.
 	fault error
 
@@ -101,6 +106,7 @@ func (h *Host) NewDriver(e *Engine, run store.Run, held *lock.Lock, steps []sche
 		host:    h,
 		lock:    held,
 		title:   run.Title,
+		opening: how,
 		state:   sched.New(settings, stored.Progress(run), steps, e.Agents.describe(cfg)),
 		row:     run,
 		stopJob: map[string]context.CancelFunc{},
@@ -115,6 +121,10 @@ type Opening struct {
 	Resumed bool
 	// OnlyCommand is set for a driver that applies one kind of command and starts no worker.
 	OnlyCommand sched.Verb
+	// Head, if set, is the commit of the target on which the driver before has found other checks.
+	Head string
+	// News, if set, is a warning to open with.
+	News string
 }
 
 // Drive runs the loop to its end, and gives up the run. The greeting and the
@@ -128,6 +138,9 @@ func (d *Driver) Drive(ctx context.Context, greeting string, warnings []string) 
 	d.ctx, d.stopRun = context.WithCancelCause(ctx)
 	defer d.stopRun(nil)
 
+	if d.opening.News != "" {
+		warnings = append(warnings, d.opening.News)
+	}
 	d.stopOn(d.open(greeting, warnings))
 	d.loop()
 	_ = d.jobs.Wait() // each job's error has come through the inbox
@@ -136,6 +149,11 @@ func (d *Driver) Drive(ctx context.Context, greeting string, warnings []string) 
 		d.stopOn(d.Checks.Warn(warning))
 	}
 	closeErr := d.Close()
+	if d.state.AwaitsNewChecks() && errors.Join(d.fault, closeErr) == nil {
+		d.awaitNotifications()
+		stopRelay()
+		return ErrChecksChanged
+	}
 	d.finish()
 	block, isRed := d.state.RedBase()
 	isRed = isRed && d.row.State != store.RunInterrupted
@@ -212,6 +230,7 @@ func (d *Driver) tick() {
 		var err error
 		tick.Commands, err = d.openCommands()
 		d.stopOn(err)
+		d.stopOn(d.noticeNewChecks(tick.Commands))
 	}
 	d.stopOn(d.apply(tick))
 }
@@ -220,6 +239,9 @@ func (d *Driver) receive(m message) {
 	if stop := d.stopJob[m.endsJob]; stop != nil {
 		stop()
 		delete(d.stopJob, m.endsJob)
+	}
+	if merge, ok := m.event.(sched.MergeEnded); ok && merge.NewChecksAt != "" {
+		d.seenHead = merge.NewChecksAt
 	}
 	d.stopOn(m.err)
 	err := d.apply(m.event)

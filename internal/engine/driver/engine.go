@@ -95,6 +95,8 @@ func (h *Host) NewEngine(id string, cfg config.Config, agents Agents) (*Engine, 
 		Machine:  machine,
 		Settler:  e.settler,
 		TargetOf: e.TargetOf,
+
+		ChecksHaveChanged: func(base, head string) bool { return h.checksHaveChanged(cfg, base, head) },
 	}
 	return e, warnings, nil
 }

@@ -3,6 +3,7 @@
 package driver
 
 import (
+	"github.com/ralph-squad/ralph/squad/config"
 	"github.com/ralph-squad/ralph/squad/provider"
 	"github.com/ralph-squad/ralph/store"
 	"github.com/ralph-squad/ralph/worktree"
@@ -14,6 +15,8 @@ type Host struct {
 	DB   *store.Store
 	// Providers holds the agents that are written in Go, by name.
 	Providers map[string]provider.Provider
+	// Reread may be nil.
+	Reread config.Reread
 	// Announce tells the caller of what happens before a run is stored.
 	Announce func(run, text string)
 	// Relay passes a run's new events to the caller until stop is called.

@@ -28,6 +28,9 @@ func (m *merge) check(ctx context.Context, asked queue.Check) (queue.Event, erro
 	if event, err := m.findSecrets(ctx, built); event != nil || err != nil {
 		return event, err
 	}
+	if blamed := m.findProtected(built); len(blamed.IDs) > 0 {
+		return blamed, nil
+	}
 	suites := m.suites(built, asked.EndsRun)
 	if len(suites) > 0 {
 		event, err := m.screen(ctx, built, suites)

@@ -40,6 +40,9 @@ func (m *merge) completeStack(ctx context.Context, target string, built stack, s
 
 	previousTip := m.run.Tip
 	m.run = run
+	if slices.ContainsFunc(suites, isGate) {
+		m.gatedTip = run.Tip
+	}
 	for i, l := range built.layers {
 		if !l.step.Stage.Complete() {
 			m.complete = append(m.complete, l.step)

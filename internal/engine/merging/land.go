@@ -18,6 +18,9 @@ func (m *merge) land(ctx context.Context, asked queue.Land) (queue.Event, error)
 	if asked.Shared {
 		return m.landShared(ctx, asked)
 	}
+	if block, err := m.checkTipAgain(ctx); block.IsSet() || err != nil {
+		return queue.Blocked{Block: block}, err
+	}
 	// The intent must outlast a power cut, or the steps could land twice.
 	m.run.Landing = asked.To
 	if err := m.DB.WriteDurably(func(tx *store.Tx) error { return tx.SaveRun(m.run) }); err != nil {

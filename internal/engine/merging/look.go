@@ -29,6 +29,10 @@ func (m *merge) look(ctx context.Context) (queue.Event, error) {
 		return nil, err
 	}
 	looked.MovedBack, err = m.Repo.IsAncestor(head, m.run.Landed)
+	if err == nil && looked.HoldsLanded && !looked.MovedBack && m.ChecksHaveChanged(m.run.Base, head) {
+		m.ended.NewChecksAt = head
+		return nil, errNewChecks
+	}
 	return looked, err
 }
 

@@ -45,6 +45,11 @@ type Merger struct {
 	Settler  *regenerate.Settler
 	// TargetOf returns where a run lands.
 	TargetOf func(store.Run) target.Target
+	// ChecksHaveChanged reports whether the config has other checks, now that the target is at head.
+	ChecksHaveChanged func(base, head string) bool
+
+	// gatedTip is the latest tip that has passed the gate of Config. One merge runs at a time.
+	gatedTip string
 }
 
 // merge is one call of Merge. It alone writes the run's row while it lasts.
@@ -146,7 +151,7 @@ func (g *Merger) Merge(
 ) (sched.MergeEnded, error) {
 	m := g.newMerge(run, request, emit)
 	err := m.takeTurn(ctx)
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || errors.Is(err, errNewChecks) {
 		err = nil
 	}
 	err = errors.Join(err, m.storeChecks(), m.leaveQueue(context.WithoutCancel(ctx)), m.findMergedBranches())

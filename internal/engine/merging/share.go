@@ -37,6 +37,7 @@ func (m *merge) sharedSettings() (string, error) {
 	cfg := m.Config
 	cfg.Jobs = 0
 	cfg.CheckJobs = 0
+	cfg.Origin = nil
 	settings, err := json.Marshal(cfg)
 	if len(cfg.Copy) > 0 {
 		settings = append(settings, m.Repo.Top...) // the files come from there

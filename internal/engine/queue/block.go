@@ -18,6 +18,8 @@ const (
 	Obstructed BlockKind = "obstructed"
 	// GateRed means that a gate which was red on the base still is.
 	GateRed BlockKind = "gate-red"
+	// TipUnfit means that work which is complete fails checks that have changed since.
+	TipUnfit BlockKind = "tip-unfit"
 	// TargetMissing means that there is no such branch.
 	TargetMissing BlockKind = "target-missing"
 	// TargetRewritten means that the target has lost commits during the run.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/ralph-squad/ralph/internal/base/lock"
+	"github.com/ralph-squad/ralph/internal/engine/queue"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/store"
@@ -84,7 +85,9 @@ func (h *History) Latest() (run store.Run, found bool) {
 // holds of its work just what the run believes.
 func (h *History) CanGoOn(run store.Run) (bool, error) {
 	unfinished := []store.RunState{store.RunRunning, store.RunInterrupted, store.RunWaiting}
-	if !slices.Contains(unfinished, run.State) {
+	// A complete step never goes back to its worker, so only a new run can mend it.
+	unfit := []queue.BlockKind{queue.TipUnfit, queue.TargetUnfit}
+	if !slices.Contains(unfinished, run.State) || slices.Contains(unfit, queue.BlockKind(run.Block)) {
 		return false, nil
 	}
 	steps, err := stored.Steps(h.db, run.ID)

@@ -135,8 +135,10 @@ type MergeEnded struct {
 	// MergedBranches holds the ids of the steps whose branches came in as part of others.
 	MergedBranches []string
 	// Standing and Record are as in queue.State.
-	Standing    queue.Block
-	Record      queue.Record
+	Standing queue.Block
+	Record   queue.Record
+	// NewChecksAt is set if the merge has ended since the config has other checks on this commit of the target.
+	NewChecksAt string
 	Interrupted bool
 }
 

@@ -15,6 +15,8 @@ func (r *Run) onFinish(e Finish) {
 	switch {
 	case r.canceled && r.progress.Block.StopsMerging():
 		r.progress.Block = queue.Block{}
+	case r.hasOldChecks && !r.stopping:
+		r.progress.Block = r.mergeQueue.standing
 	case r.base.block.IsSet() && !r.canceled:
 		r.progress.Block = r.base.block
 	case !r.progress.Block.StopsMerging() && (landed || r.settings.NoLand):

@@ -231,6 +231,9 @@ func (r *Run) onMergeEnded(e MergeEnded) {
 		q.standing = e.Standing
 	}
 	q.record = e.Record
+	if e.NewChecksAt != "" {
+		r.onChecksChanged()
+	}
 	q.catchUp = false
 	q.took = r.now.Sub(q.began)
 	if e.Progress.Block.Kind == queue.RedBase {

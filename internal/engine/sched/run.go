@@ -113,6 +113,8 @@ type Run struct {
 	started  bool
 	stopping bool
 	canceled bool
+	// hasOldChecks is set once the config has other checks than settings.
+	hasOldChecks bool
 
 	// The rest lasts for one call of Apply.
 	now     time.Time
@@ -148,7 +150,7 @@ func (r *Run) Apply(now time.Time, e Event) ([]Effect, error) {
 	r.effects = nil
 	r.err = nil
 	r.handle(e)
-	if r.started && !r.stopping {
+	if r.started && !r.stopping && !r.hasOldChecks {
 		r.dispatch()
 		r.maybeStartMerge()
 		r.maybeStartLastCheck()
@@ -190,6 +192,8 @@ func (r *Run) handle(event Event) {
 		r.onBaseChecked(e)
 	case LastChecked:
 		r.onLastChecked(e)
+	case ChecksChanged:
+		r.onChecksChanged()
 	case JobFailed:
 		r.onJobFailed(e)
 	}

@@ -16,5 +16,8 @@ func Open(dir string) (Checkout, error) {
 // Top returns the checkout's top folder. It is empty for a bare repository.
 func (c Checkout) Top() string { return c.repo.Top }
 
+// Branch returns the branch that is checked out, or "" if HEAD is detached.
+func (c Checkout) Branch() (string, error) { return c.repo.CurrentBranch() }
+
 // Branches returns the names of the local branches, sorted.
 func (c Checkout) Branches() ([]string, error) { return c.repo.MatchBranches("*", false) }

@@ -41,7 +41,7 @@ func (a *app) openToRead() (*squad.Squad, error) { return a.open(squad.Options{}
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	ctx, stop := interruptible()
 	defer stop()
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, open: squad.Open}
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, open: openSquad}
 	root := a.root()
 	root.SetArgs(args)
 	root.SetIn(stdin)

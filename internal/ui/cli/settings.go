@@ -85,11 +85,33 @@ func (s *settingsFlags) load() (squad.Config, error) {
 	override(given("strict"), &cfg.Strict, s.flags.Strict)
 	override(given("allow-red-base"), &cfg.AllowRedBase, s.flags.AllowRedBase)
 	override(given("allow-known-failures"), &cfg.AllowKnownFailures, s.flags.AllowKnownFailures)
+	cfg.Origin = s.origin()
 	if err != nil {
 		return cfg, err
 	}
 	err = completeGate(&cfg, s.cmd.ErrOrStderr())
 	return cfg, err
+}
+
+// origin says what a run needs in order to read its checks again.
+func (s *settingsFlags) origin() *squad.Origin {
+	var origin squad.Origin
+	for _, flag := range []string{"gate", "merge-gate"} {
+		if s.cmd.Flags().Changed(flag) {
+			origin.Flags = append(origin.Flags, strings.ReplaceAll(flag, "-", "_"))
+		}
+	}
+	// A command that needs a repository says later that there is none.
+	if here, err := checkout.Open(""); err == nil {
+		origin.Branch, _ = here.Branch()
+	}
+	return &origin
+}
+
+// openSquad opens a Squad whose runs follow the config files.
+func openSquad(opts squad.Options) (*squad.Squad, error) {
+	opts.Reread = config.Reread
+	return squad.Open(opts)
 }
 
 // completeGate gives settings that have no gate the project's own, and warns of what the gate does not see.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-squad/ralph/internal/project/config"
 	"github.com/ralph-squad/ralph/squad"
 )
 
@@ -182,8 +181,7 @@ the work is checked again on top of it. No worker is started.`,
 	return cmd
 }
 
-// warnOfEdits warns if the plan file or a config file has changed since the run
-// began. The run has its own copies, and will not see the change.
+// warnOfEdits warns if the plan file has changed since the run began, which has its own copy.
 func (a *app) warnOfEdits(sq *squad.Squad, run string) {
 	settings, err := sq.Settings(run)
 	if err != nil {
@@ -191,14 +189,12 @@ func (a *app) warnOfEdits(sq *squad.Squad, run string) {
 	}
 	// The run's start is stored in whole milliseconds.
 	started := settings.Started.Add(time.Millisecond)
-	for _, file := range []string{settings.Source, config.RepoFile(sq.Top()), config.UserFile()} {
-		if !filepath.IsAbs(file) {
-			continue // not a file: the plan came from stdin, for example
-		}
-		info, err := os.Stat(file)
-		if err == nil && info.ModTime().After(started) {
-			a.warn(fmt.Sprintf("%s has changed, but run %s keeps the plan and settings that it began with. "+
-				"To take the change, run the plan again: what has landed is kept", relativePath(file), settings.Run))
-		}
+	if !filepath.IsAbs(settings.Source) {
+		return // not a file: the plan came from stdin, for example
+	}
+	info, err := os.Stat(settings.Source)
+	if err == nil && info.ModTime().After(started) {
+		a.warn(fmt.Sprintf("%s has changed since run %s began. Unless you have given the run that edit, "+
+			"run the plan again: what has landed is kept", relativePath(settings.Source), settings.Run))
 	}
 }
