@@ -39,6 +39,16 @@ func (s *Squad) diffRange(run, step string) (from, to string, err error) {
 	if err != nil {
 		return "", "", err
 	}
+	isPart, err := s.db.SharesCommit(task)
+	if err != nil {
+		return "", "", err
+	}
+	// The commit of a section shows a step's part only once git has dropped the step's own.
+	if isPart {
+		if _, err := s.repo.Tree(task.Snapshot); err == nil {
+			return task.Base, task.Snapshot, nil
+		}
+	}
 	_, fixed, err := s.db.FixIn(task.Run, task.ID, task.Commit)
 	if err != nil {
 		return "", "", err

@@ -54,7 +54,10 @@ type commitRange struct{ from, to string }
 // for each series that has no other commit between.
 func (s *Squad) joinedRanges(run string, tasks []store.Task) ([]commitRange, error) {
 	var ranges []commitRange
-	for _, task := range tasks {
+	for i, task := range tasks {
+		if i+1 < len(tasks) && tasks[i+1].Commit == task.Commit {
+			continue // the last step of a section stands for it
+		}
 		from, to, err := s.diffRange(run, task.ID)
 		if err != nil {
 			return nil, err

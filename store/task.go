@@ -177,6 +177,12 @@ func (t *Tx) SaveBroken(k Task) error {
 	return t.tx().Exec("UPDATE tasks SET broken = ? WHERE run = ? AND id = ?", k.Broken, k.Run, k.ID)
 }
 
+// SharesCommit reports whether a task's Commit is also that of a later task of its run.
+func (s *Store) SharesCommit(k Task) (bool, error) {
+	const query = "SELECT EXISTS (SELECT 1 FROM tasks WHERE run = ? AND merged = ? AND merged != '' AND place > ?)"
+	return database.Value[bool](s.db(), query, k.Run, k.Commit, k.Place)
+}
+
 // Tasks returns a run's tasks in plan order, without their Notes.
 func (s *Store) Tasks(run string) ([]Task, error) { return s.tasks(run, "''") }
 

@@ -50,7 +50,7 @@ func (job Job) Validate() error {
 	var ids, judged []string
 	for _, step := range job.Plan.Steps {
 		ids = append(ids, step.ID)
-		if !step.Done && sched.Judged(step, job.Config.WholeGate()) {
+		if !step.Done && !step.Whole && sched.Judged(step, job.Config.WholeGate()) {
 			judged = append(judged, step.ID)
 		}
 	}

@@ -60,4 +60,7 @@ type Step struct {
 	// Together names a set of steps that pass the gate only as a whole, and land as one
 	// commit or not at all. It is empty for a step that lands by itself.
 	Together string `json:"together,omitempty"`
+	// Whole marks the step that a run adds to such a set. It takes their work through the
+	// gate, and is where an agent repairs that. No plan file sets it.
+	Whole bool `json:"whole,omitempty"`
 }

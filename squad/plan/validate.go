@@ -64,10 +64,13 @@ func (p *Plan) validateTogether(index map[string]int) error {
 	}
 	joined := make([]Step, len(p.Steps))
 	for i, s := range p.Steps {
+		if s.Together != "" && s.Branch != "" {
+			return errorAt(s.Line, "let it land by itself", "step %q is a branch, which keeps its own commits", s.ID)
+		}
 		joined[i].ID = s.ID
 		from := standIn(i)
 		for _, id := range s.After {
-			if to := standIn(index[id]); to != from && !s.Done {
+			if to := standIn(index[id]); to != from {
 				joined[from].After = append(joined[from].After, p.Steps[to].ID)
 			}
 		}

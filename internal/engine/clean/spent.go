@@ -1,6 +1,7 @@
 package clean
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/ralph-squad/ralph/internal/engine/driver"
@@ -25,6 +26,8 @@ type spentBranches struct {
 	// stepIsIn holds the ids of the steps whose work the target has.
 	stepIsIn map[string]bool
 	attempts map[string]store.Attempt
+	// sections holds the branches with the gathered work of sections that the target has.
+	sections []string
 }
 
 // targetState is where a target stands, and which branches of runs it holds.
@@ -89,6 +92,9 @@ func (c cleaning) findSpentBranches(run store.Run) (spentBranches, error) {
 	}
 	for _, step := range steps {
 		spent.stepIsIn[step.ID] = step.Stage.Complete() && (step.Commit == "" || holdsAll || found.Holds(step.ID))
+		if step.Whole && spent.stepIsIn[step.ID] {
+			spent.sections = append(spent.sections, stored.SectionBranch(run.ID, step))
+		}
 	}
 	attempts, err := c.DB.Attempts(run.ID)
 	for _, attempt := range attempts {
@@ -116,7 +122,7 @@ func (b spentBranches) includes(branch, commit string) (bool, error) {
 	case isAttempt && attempt.Snapshot == commit:
 		changed, err := b.repo.ChangedPaths(attempt.Base, commit)
 		return err == nil && len(changed) == 0, nil
-	case commit == b.tip:
+	case commit == b.tip || slices.Contains(b.sections, branch):
 		return true, nil
 	}
 	return b.repo.IsAncestor(commit, b.target)

@@ -40,6 +40,9 @@ type newRun struct {
 
 // Run starts a run of a plan, resumes its latest, or gives a live one its new steps.
 func (c *Control) Run(ctx context.Context, job config.Job) (*Result, error) {
+	if job.Plan != nil {
+		job.Plan = sched.WithWholes(job.Plan)
+	}
 	if err := job.Validate(); err != nil {
 		return nil, err
 	}

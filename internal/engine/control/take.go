@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -74,8 +75,24 @@ func (c *Control) Take(ctx context.Context, run, step string) (Taken, error) {
 	if _, err := readTakenRecord(result.Dir); !errors.Is(err, fs.ErrNotExist) {
 		return result, err
 	}
+	row.Tip, err = c.startOf(row, taken)
+	if err != nil {
+		return result, err
+	}
 	err = c.withEngine(row, func(e *driver.Engine) error { return makeOwnWorktree(ctx, e, row, taken, &result) })
 	return result, err
+}
+
+// startOf returns the commit that work on a step starts from: the run's tip, or what its section has gathered.
+func (c *Control) startOf(run store.Run, s sched.Step) (string, error) {
+	if !s.IsMember() {
+		return run.Tip, nil
+	}
+	steps, err := stored.Steps(c.DB, run.ID)
+	if err != nil {
+		return "", err
+	}
+	return cmp.Or(sched.WholeOf(steps, s.Together).Section.Snapshot, run.Tip), nil
 }
 
 // newFolderFor returns a folder for a step's worktree. One from before the step

@@ -67,6 +67,10 @@ func (u *undoing) choose(ids []string) error {
 			undone[id] = undone[id] || s.Stage.Complete()
 		}
 	}
+	ids, err := u.withWholeSections(ids)
+	if err != nil {
+		return err
+	}
 	for _, s := range slices.Backward(u.all) {
 		named := slices.Contains(ids, s.ID)
 		hasCommit := s.Stage.Complete() && s.Commit != "" && s.Kind() != sched.UndoStep
@@ -86,6 +90,41 @@ func (u *undoing) choose(ids []string) error {
 	return nil
 }
 
+// withWholeSections adds to a whole the steps that share its commit, and refuses only some of those.
+func (u *undoing) withWholeSections(ids []string) ([]string, error) {
+	sharing := map[string][]sched.Step{}
+	for _, s := range u.all {
+		if commit := s.FirstCommit(); commit != "" {
+			sharing[commit] = append(sharing[commit], s)
+		}
+	}
+	all := slices.Clone(ids)
+	isNamed := func(s sched.Step) bool { return slices.Contains(ids, s.ID) }
+	for _, steps := range sharing {
+		named := slices.IndexFunc(steps, isNamed)
+		others := slices.DeleteFunc(slices.Clone(steps), func(s sched.Step) bool { return isNamed(s) || s.Whole })
+		whole := sched.WholeOf(steps, steps[0].Together)
+		switch {
+		case named < 0:
+		case len(others) == 0 || whole != nil && isNamed(*whole):
+			all = append(all, sched.IDs(steps)...)
+		case whole != nil:
+			return nil, fmt.Errorf("step %s landed in one commit with the rest of its section: "+
+				"undo them all with `ralph squad undo %s`", steps[named].ID, whole.ID)
+		default:
+			return nil, fmt.Errorf("step %s landed in one commit with %s: name them too",
+				steps[named].ID, text.List(sched.IDs(others), 10))
+		}
+	}
+	return all, nil
+}
+
+// commits returns one of the chosen steps for each commit to revert, newest first.
+func (u *undoing) commits() []sched.Step {
+	sameCommit := func(a, b sched.Step) bool { return a.FirstCommit() == b.FirstCommit() }
+	return slices.CompactFunc(slices.Clone(u.chosen), sameCommit)
+}
+
 // revert returns the change that takes the chosen steps out of the run's work.
 func (u *undoing) revert(ctx context.Context, e *driver.Engine) (sched.Change, error) {
 	base := u.run.Tip
@@ -97,7 +136,7 @@ func (u *undoing) revert(ctx context.Context, e *driver.Engine) (sched.Change, e
 		base = cmp.Or(target, base)
 	}
 	reverted := base
-	for _, s := range u.chosen {
+	for _, s := range u.commits() {
 		inverse, err := u.inverse(e, s)
 		if err != nil {
 			return sched.Change{}, err
@@ -167,11 +206,11 @@ func (u *undoing) step() plan.Step {
 		used[s.ID] = true
 	}
 	var body strings.Builder
-	for _, s := range u.chosen {
+	for _, s := range u.commits() {
 		fmt.Fprintf(&body, "This reverts commit %s.\n", s.Commit)
 	}
 	title := `Revert "` + text.Line(u.chosen[0].Title, 60) + `"`
-	if len(u.chosen) > 1 {
+	if len(u.commits()) > 1 {
 		title = fmt.Sprintf("Revert %s of run %s", text.Count(len(u.chosen), "step"), u.run.ID)
 	}
 	// Like a command's, its work needs no agent and no account. The command never

@@ -22,6 +22,8 @@ func (d *Driver) act(effect sched.Effect) {
 		d.startJob(e.Job, func(ctx context.Context) (sched.Event, error) { return d.runVerify(ctx, e) })
 	case sched.StartReview:
 		d.startJob(e.Job, func(ctx context.Context) (sched.Event, error) { return d.runReview(ctx, e) })
+	case sched.StartGather:
+		d.startJob(e.Job, func(ctx context.Context) (sched.Event, error) { return d.runGather(ctx, e) })
 	case sched.StartTargetCheck:
 		d.startJob(e.Job, func(ctx context.Context) (sched.Event, error) { return d.runTargetCheck(ctx, e) })
 	case sched.StartBaseCheck:

@@ -31,7 +31,7 @@ func (h *Host) FindAgents(cfg config.Config, steps []sched.Step) Agents {
 	names = slices.AppendSeq(names, maps.Keys(cfg.Providers))
 	names = slices.AppendSeq(names, maps.Keys(h.Providers))
 	for _, step := range steps {
-		if step.MayNeedAgent(cfg.Attempts) {
+		if step.MayNeedAgent(cfg.Attempts) || step.Whole {
 			names = append(names, step.Providers(cfg.Provider)...)
 		}
 	}

@@ -86,7 +86,13 @@ func (v *verification) examineAgentsWork(ctx context.Context) (sched.Findings, e
 			return sched.Findings{}, err
 		}
 	}
-	return v.Examiner.Examine(ctx, passed)
+	found, err := v.Examiner.Examine(ctx, passed)
+	if err != nil {
+		return found, err
+	}
+	takenBack, err := v.doubtRepair(s)
+	found.Doubts = append(found.Doubts, takenBack...)
+	return found, err
 }
 
 // storeProposedFix stores what an agent has changed in the merge of a step's branch,

@@ -39,6 +39,7 @@ func (d *Driver) runVerify(ctx context.Context, request sched.StartVerify) (sche
 			Pool:            d.Machine.Workers(),
 		},
 	}
+	v.gateIsRedBelow = s.IsMember()
 	err = v.run(ctx)
 	if err != nil && ctx.Err() != nil {
 		return sched.VerifyEnded{Job: request.Job, Interrupted: true}, nil
@@ -64,6 +65,7 @@ type verification struct {
 	// secrets holds those that the work adds.
 	secrets leak.Found
 	// gateIsRedBelow is set if the gate fails where the step began, and passes on the tip.
+	// For a member of a section, that is taken for granted.
 	gateIsRedBelow bool
 }
 

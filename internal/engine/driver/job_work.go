@@ -69,6 +69,10 @@ func (d *Driver) prepareAttempt(ctx context.Context, a *attempt) (needsWorker bo
 	case err != nil:
 		return false, err
 	}
+	if a.step.Whole && !a.start.hasEarlierWork {
+		a.result.WorkGone = true
+		return false, nil
+	}
 	a.result.Conflicts = a.start.Conflicts
 	a.knownFailures, err = d.ExcusedOn(a.step.Attempt.Base)
 	if err != nil {

@@ -1,6 +1,7 @@
 package merging
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -129,13 +130,14 @@ func (m *merge) weigh(ctx context.Context, built stack, at int, failure *work.Fa
 	}
 	suspicion.Gate.Commands = m.Config.Gate
 	suspicion.Gate.Excused = m.run.Red
-	if step := built.layers[at].step; !step.DoneBefore() {
+	step := cmp.Or(built.layers[at].member(failure.Suite.Step), built.layers[at].step)
+	if !step.DoneBefore() {
 		suspicion.Step = step.ID
 	}
-	if l := built.layers[at]; l.isNew() {
-		suspicion.Accepted = l.step.Accepted
-		suspicion.Slot = l.step.Attempt.Slot
-		suspicion.Alike = evidence.MostAlike(*l.step, m.completeSteps(), m.run.Tip)
+	if built.layers[at].isNew() {
+		suspicion.Accepted = step.Accepted
+		suspicion.Slot = step.Attempt.Slot
+		suspicion.Alike = evidence.MostAlike(*step, m.completeSteps(), m.run.Tip)
 	}
 	finding, err := m.inquiry.Weigh(ctx, suspicion)
 	// A layer that changes nothing cannot break another's suite: the control has just passed on its commit.
@@ -176,7 +178,7 @@ func (m *merge) outlast(ctx context.Context, built stack, outage *evidence.Outag
 		return queue.Blocked{Block: block}, err
 	}
 	m.waitedInVain = true
-	waiting := m.own(outage.Step)
+	waiting := built.layers[built.indexOf(outage.Step)]
 	waiting.refusal = sched.MergeRefusal{Block: block, Failure: outage.Failure}
 	return queue.Blamed{IDs: []queue.ID{waiting.ID}}, err
 }

@@ -131,7 +131,7 @@ func acceptances(steps []sched.Step) []work.Suite {
 func (m *merge) stepsIn(built stack) []sched.Step {
 	var steps []sched.Step
 	inStack := map[*sched.Step]bool{}
-	for _, l := range built.layers {
+	for _, l := range built.withMembers().layers {
 		if !l.Guest {
 			inStack[l.step] = true
 			steps = append(steps, l.step.With(m.completion(l)))
@@ -150,7 +150,7 @@ func (m *merge) completeSteps() []sched.Step { return m.stepsIn(stack{}) }
 func (m *merge) announceCheck(built stack) error {
 	withWork := map[string]int{}
 	all := 0
-	for _, l := range built.layers {
+	for _, l := range built.withMembers().layers {
 		if !l.step.DoneBefore() {
 			withWork[l.Run]++
 			all++

@@ -19,6 +19,7 @@ import (
 // completeStack completes the run's steps in a stack, and makes its top the run's tip. The
 // orchestrator asks for the suites again, and finds their passes in the ledger.
 func (m *merge) completeStack(ctx context.Context, target string, built stack, suites []work.Suite) error {
+	built = built.withMembers()
 	tree := orch.MergedTree{Run: m.run, Suites: suites}
 	tree.Run.Landed = target
 	tree.Run.Tip = built.top()
@@ -91,7 +92,10 @@ func (m *merge) completions(built stack, suites []work.Suite) ([]sched.Completio
 func (m *merge) completion(l layer) sched.Completion {
 	s := l.step
 	c := sched.Completion{Step: s.ID, Stage: sched.Unchanged, Ended: s.Ended}
-	c.Verified = !sched.Judged(s.Step, m.Config.WholeGate()) && !s.Attempt.Findings.Has(sched.NoChange)
+	c.Verified = m.isVerified(s)
+	if s.Whole {
+		c.Verified = !slices.ContainsFunc(l.members, func(member *sched.Step) bool { return !m.isVerified(member) })
+	}
 	switch {
 	case s.Done:
 		c.Verified = false
@@ -108,6 +112,11 @@ func (m *merge) completion(l layer) sched.Completion {
 		c.Commit = l.commit
 	}
 	return c
+}
+
+// isVerified reports whether checks speak for a step, and not only its worker.
+func (m *merge) isVerified(s *sched.Step) bool {
+	return !sched.Judged(s.Step, m.Config.WholeGate()) && !s.Attempt.Findings.Has(sched.NoChange)
 }
 
 func doneEarlier(earlier *sched.EarlierLanding) string {

@@ -19,7 +19,7 @@ import (
 // broken: those whose binding it ends, and those of the steps that it directly depends on.
 func (m *merge) releasedSuites(built stack) []work.Suite {
 	suspect := map[string]bool{}
-	for _, l := range built.newLayers() {
+	for _, l := range built.withMembers().newLayers() {
 		for _, id := range l.step.After {
 			suspect[id] = suspect[id] || l.changed && !l.Guest
 		}
@@ -61,8 +61,8 @@ func (m *merge) doubtUndoing(ctx context.Context, built stack, at int, proven *w
 	culprit.refusal = sched.MergeRefusal{}
 	found := &culprit.refusal.Findings
 	add := func(failure *work.Failure) {
-		isOwner := func(s *sched.Step) bool { return s.ID == failure.Suite.Step }
-		broken := m.complete[slices.IndexFunc(m.complete, isOwner)]
+		steps := m.stepsIn(built)
+		broken := steps[slices.Index(sched.IDs(steps), failure.Suite.Step)]
 		found.Breaks = append(found.Breaks, broken.ID)
 		found.Doubts = append(found.Doubts, sched.Doubt{Kind: sched.Undid, Text: fmt.Sprintf(
 			"it breaks the acceptance of step %s (%s): %s", broken.ID, text.Line(broken.Title, 60), failure.Summary)})

@@ -23,6 +23,10 @@ func (m *merge) explain(
 ) (sched.MergeRefusal, error) {
 	culprit := e.step
 	owner := failure.Suite.Step
+	if e.member(owner) != nil {
+		prefix := "with all of its section's work, the acceptance of step " + owner + " fails: "
+		return sched.MergeRefusal{Failure: reworded(failure, prefix, freshCheckoutAdvice)}, nil
+	}
 	if owner != "" && owner != culprit.ID {
 		return m.breaksCheckOf(ctx, below, culprit, failure)
 	}

@@ -86,6 +86,8 @@ type merge struct {
 type entry struct {
 	queue.Entry
 	step *sched.Step
+	// members holds the steps of its section, if it is a whole.
+	members []*sched.Step
 	// plan is the title of its run.
 	plan string
 	// row is the entry as it is stored, if it is.
@@ -119,7 +121,14 @@ func (g *Merger) newMerge(run store.Run, request sched.StartMerge, emit func(sch
 		},
 	}
 	for _, step := range slices.Concat(m.unlanded(), sched.Pointers(request.Batch)) {
-		m.addEntry(run, step)
+		if !step.HandedIn {
+			m.addEntry(run, step)
+		}
+	}
+	for _, step := range slices.Concat(m.complete, sched.Pointers(request.Members)) {
+		if step.HandedIn {
+			m.addMember(step)
+		}
 	}
 	return m
 }
@@ -171,7 +180,9 @@ func (m *merge) runQueue(ctx context.Context, waiting []queue.Entry) error {
 		Standing: m.request.Standing,
 	}
 	for _, step := range m.unlanded() {
-		state.Verified = append(state.Verified, m.own(step.ID).Entry)
+		if !step.HandedIn {
+			state.Verified = append(state.Verified, m.own(step.ID).Entry)
+		}
 	}
 	q := queue.New(queue.Settings{
 		Target:      m.run.Target,

@@ -55,8 +55,8 @@ func (m *merge) storeGateAsEvidence(built stack, suites []work.Suite) error {
 	}
 	fresh := built.newLayers()
 	told := map[string]bool{m.run.ID: true}
-	for _, l := range fresh {
-		add(l.Run, l.step.Purpose(), len(fresh) == 1)
+	for _, l := range built.withMembers().newLayers() {
+		add(l.Run, l.step.Purpose(), len(fresh) == 1 && !l.step.HandedIn)
 		if !told[l.Run] {
 			told[l.Run] = true
 			add(l.Run, work.Purpose{}, true)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/engine/commitmsg"
 	"github.com/ralph-squad/ralph/internal/engine/queue"
-	"github.com/ralph-squad/ralph/internal/engine/regenerate"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/worktree"
@@ -56,7 +55,8 @@ func (s stack) upTo(index int) stack { return stack{base: s.base, layers: s.laye
 
 // indexOf returns the index of the layer of one of the run's own steps, or -1.
 func (s stack) indexOf(step string) int {
-	return slices.IndexFunc(s.layers, func(l layer) bool { return l.step.ID == step && !l.Guest })
+	holdsIt := func(l layer) bool { return !l.Guest && (l.step.ID == step || l.member(step) != nil) }
+	return slices.IndexFunc(s.layers, holdsIt)
 }
 
 // isNew reports whether the layer holds work that has yet to be judged.
@@ -172,7 +172,7 @@ func (m *merge) buildLayer(ctx context.Context, key layerKey, e *entry) (layer, 
 	if !hasWork(e.step) {
 		return l, nil
 	}
-	merged, err := m.mergeWork(ctx, key.below, e.step)
+	merged, err := m.Settler.Merge(ctx, *e.step, key.below)
 	switch {
 	case errors.Is(err, worktree.ErrUnmergeable):
 		l.misfit = &sched.MergeRefusal{Failure: &work.Failure{Summary: err.Error()}}
@@ -186,21 +186,6 @@ func (m *merge) buildLayer(ctx context.Context, key layerKey, e *entry) (layer, 
 	l.commit, err = m.commitWork(ctx, key, e, merged.Tree)
 	l.changed = l.commit != key.below
 	return l, err
-}
-
-// mergeWork returns the tree of a commit with a step's work on top.
-func (m *merge) mergeWork(ctx context.Context, below string, s *sched.Step) (worktree.Merged, error) {
-	attempt := s.Attempt
-	if below == attempt.Base {
-		tree, err := m.Repo.Tree(attempt.Snapshot)
-		return worktree.Merged{Tree: tree}, err
-	}
-	change := worktree.Change{Base: attempt.Base, Commit: attempt.Snapshot, WithHistory: s.Source != ""}
-	merged, err := m.Machine.Workers().Apply(ctx, below, change)
-	if err != nil {
-		return merged, err
-	}
-	return m.Settler.Settle(ctx, regenerate.Conflict{Step: *s, Work: change, Onto: below, Merged: merged})
 }
 
 // commitWork returns the commit that has a step's tree on top of below. That is
@@ -230,11 +215,11 @@ func (m *merge) commitMessage(key layerKey, title string, files []string) string
 	return m.Machine.Mask(commitmsg.New(m.Config.CommitTemplate, commitmsg.Fields{
 		ID:     s.ID,
 		Title:  title,
-		Body:   s.Body,
+		Body:   e.body(),
 		Group:  s.Group,
 		Plan:   e.plan,
 		Run:    e.Run,
 		Checks: slices.Concat(s.Accept, m.Config.Gate),
 		Files:  files,
-	}, how))
+	}, how) + e.memberTrailers())
 }

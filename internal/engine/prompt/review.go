@@ -17,6 +17,10 @@ func Review(s sched.Step, gate []string, patch string) string {
 	d.paragraph("Review a change against the step that it was made for. " +
 		"It has passed its checks, and the folder holds it. Change nothing.")
 	d.describe(s)
+	if s.IsMember() {
+		d.paragraph("It lands together with other steps, and the project need build only once they are all done.")
+		gate = nil
+	}
 	d.section("Checks that passed", bullets(slices.Concat(s.Accept, gate)))
 	var doubts []string
 	for _, doubt := range s.Attempt.Findings.Doubts {

@@ -28,7 +28,7 @@ func (d *document) siblings(s sched.Step, around sched.Surroundings) {
 			continue
 		}
 		line := stepLine(sibling)
-		if sibling.Stage.Complete() || sibling.DoneBefore() {
+		if sibling.Stage.Complete() || sibling.DoneBefore() || sibling.HandedIn {
 			line += " (done)"
 		}
 		lines = append(lines, line)

@@ -38,6 +38,12 @@ func Worker(t Task) string {
 	var d document
 	d.describe(s)
 	d.section("Where you are", whereYouAre(t))
+	if s.IsMember() {
+		d.section("Part of a larger change", "This step lands together with others, and the project need build "+
+			"and pass its tests only once they are all done. Leave alone what is broken outside your step.")
+		t.Gate = nil
+		t.MergeGate = nil
+	}
 	checks := slices.Clone(s.Accept)
 	for _, file := range s.AcceptFiles {
 		checks = append(checks, "This file exists: "+file)
@@ -83,6 +89,10 @@ func (d *document) feedback(t Task) {
 		heading = "Why the branch cannot be merged as it is"
 		folder = "The folder holds the branch merged into the target, with any fix that has been tried. " +
 			"Make the smallest change that mends it."
+	case s.Whole:
+		heading = "Why the section cannot land as it is"
+		folder = "The folder holds the work of all its steps, with any repair that has been tried. " +
+			"Finish what they began with the smallest change, and take none of it back."
 	case t.HasEarlierWork:
 		folder = "Your earlier work is in the folder. Go on from there."
 	}

@@ -45,6 +45,12 @@ func (h *History) Carry(steps []sched.Step, wishes Wishes) (Carried, error) {
 	for _, id := range wishes.Redo {
 		c.decided[id] = true
 	}
+	for _, s := range c.steps {
+		if len(wishes.Redo) > 0 && s.IsMember() && c.decided[sched.WholeOf(steps, s.Together).ID] {
+			c.decided[s.ID] = true
+		}
+	}
+	defer c.settleWholes()
 	for _, run := range h.runs {
 		if len(c.decided) == len(steps) {
 			break
@@ -66,7 +72,8 @@ func (c *carrying) carryFrom(run store.Run) (samePlan bool, err error) {
 	earlier := sched.Pointers(loaded)
 	same, byOrder := matchSteps(earlier, c.steps)
 	// A finished plan with a new title and other steps is a new plan in an old file.
-	if run.Title != c.next.Title && run.State == store.RunFinished && len(same) < len(earlier) {
+	isGone := func(then *sched.Step) bool { return same[then] == nil && !then.Whole }
+	if run.Title != c.next.Title && run.State == store.RunFinished && slices.ContainsFunc(earlier, isGone) {
 		return false, nil
 	}
 	found, err := Trace(c.repo, run, loaded, c.next.Base)
@@ -99,6 +106,7 @@ func (c *carrying) carryFrom(run store.Run) (samePlan bool, err error) {
 				"if it is new, run the plan with --redo %s", now.ID, then.ID, run.ID, text.Quote(now.ID))
 		}
 	}
+	c.inheritSections(earlier, same)
 	return true, nil
 }
 
@@ -167,7 +175,7 @@ func leaveWithPerson(now, then *sched.Step) {
 }
 
 func hasUnjudgedWork(s *sched.Step) bool {
-	return s.Stage.HasSnapshot() || s.Stage == sched.Held || s.Next.Existing != nil
+	return s.Stage.HasSnapshot() || s.Stage == sched.Held || s.Next.Existing != nil || s.HandedIn && !s.Stage.Complete()
 }
 
 // inheritLanding marks a step as done by an earlier run.

@@ -24,6 +24,9 @@ func (r *Run) problemWithAdding(c Command) string {
 		if r.byID[added.ID] != nil {
 			return fmt.Sprintf("run %s has a step %s already", r.settings.Run, added.ID)
 		}
+		if problem := r.problemWithJoining(added); problem != "" {
+			return problem
+		}
 		if need := r.undoneNeed(added.After); need != "" {
 			return fmt.Sprintf("step %s depends on %s, which has been undone: run the plan again later", added.ID, need)
 		}
@@ -70,8 +73,7 @@ func (r *Run) addSteps(c Command) {
 		}
 	}
 	added := r.add(c.NewSteps)
-	r.workerQueue = slices.DeleteFunc(r.workerQueue, func(s *node) bool { return s.unmet > 0 })
-	slices.SortFunc(r.workerQueue, byUrgency)
+	r.sortWorkerQueue()
 	r.emit(AddSteps{Steps: r.Steps(), New: len(added)})
 	for _, s := range added {
 		r.emit(Log{Step: new(s.Step), Kind: LogSteered, Text: "was added: " + text.Line(s.Title, 100)})

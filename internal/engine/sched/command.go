@@ -124,8 +124,10 @@ func standing(s *node) string {
 func (r *Run) named(c Command) []*node {
 	var steps []*node
 	for _, id := range c.Steps {
-		if s := r.byID[id]; !slices.Contains(steps, s) {
-			steps = append(steps, s)
+		for _, s := range r.byID[id].standIns(c.Verb) {
+			if !slices.Contains(steps, s) {
+				steps = append(steps, s)
+			}
 		}
 	}
 	return steps
@@ -165,6 +167,9 @@ func problemWithTaking(s *node) string {
 	if s.Stage.Complete() || s.Kind() == DoneStep || s.Kind() == UndoStep {
 		return "has no work left to do"
 	}
+	if s.HandedIn {
+		return "has given its work to step " + s.whole.ID + ", so take that"
+	}
 	for _, need := range s.needs {
 		if !need.Stage.Complete() {
 			return fmt.Sprintf("cannot be taken yet (it depends on %s, which is not complete)", need.ID)
@@ -178,7 +183,8 @@ func (r *Run) applyCommand(c Command) (applied bool) {
 	steps := r.named(c)
 	// A merge cannot give up a part of its batch. Other jobs can be stopped.
 	mustWait := func(s *node) bool {
-		return s.job != nil && (s.job.kind == mergeJob || c.Verb == Retry || c.Verb == Submit)
+		isMerging := s.job != nil && (s.job.kind == mergeJob || s.job.kind == gatherJob)
+		return isMerging || s.job != nil && (c.Verb == Retry || c.Verb == Submit)
 	}
 	switch {
 	case c.Verb == Land:

@@ -34,7 +34,9 @@ func (r *Run) enqueue(s *node) {
 	case Reviewing:
 		r.addToWorkerQueue(s)
 	case Queued, Carried:
-		r.mergeQueue.add(s, r.now)
+		if s.whole == nil {
+			r.mergeQueue.add(s, r.now)
+		}
 	}
 }
 
@@ -67,12 +69,19 @@ func (r *Run) addToWorkerQueue(s *node) {
 	}
 }
 
+// sortWorkerQueue follows a change of the graph.
+func (r *Run) sortWorkerQueue() {
+	r.workerQueue = slices.DeleteFunc(r.workerQueue, func(s *node) bool { return s.unmet > 0 })
+	slices.SortFunc(r.workerQueue, byUrgency)
+}
+
 // dispatch starts every worker, review and verification that can start.
 func (r *Run) dispatch() {
 	r.rateLimited = false
 	if r.settings.OnlyCommand != "" && r.settings.OnlyCommand != Undo || r.mergeQueue.tipAboutToChange() {
 		return
 	}
+	r.startGathering()
 	if r.base.awaited && !r.base.block.IsSet() {
 		r.startBaseCheck()
 	}
@@ -117,8 +126,9 @@ func (r *Run) hasWorkerFor(s *node) bool {
 func (r *Run) tryToStart(s *node) (started bool) {
 	agent, obstacle := r.agentFor(s)
 	when, _ := r.placeInLine(s)
+	_, current := r.startOf(s)
 	switch {
-	case obstacle != "" || when != startNow:
+	case obstacle != "" || when != startNow || !current && s.Stage == Pending:
 		return false
 	case agent != nil && agent.limitedAt(r.now), r.now.Before(s.notBefore):
 		r.rateLimited = true
@@ -151,7 +161,7 @@ func (r *Run) agentFor(s *node) (agent *providerState, obstacle string) {
 			r.settings.Budget, r.spent)
 	case s.Kind() == CommandStep:
 		return nil, ""
-	case !s.MayNeedAgent(r.settings.MaxFailures):
+	case !r.mayUseAgent(s):
 		return nil, "no agent may mend the branch"
 	}
 	return r.providers.pick(r.providersLeft(s), s.Next.ProviderIndex)
@@ -161,7 +171,8 @@ func (r *Run) agentFor(s *node) (agent *providerState, obstacle string) {
 // of its heading if the agent has a native fan-out, and else s alone.
 func (r *Run) fanoutGroup(s *node, agent *providerState) []*node {
 	mayJoin := func(other *node) bool {
-		return other.Stage == Pending && !other.Next.SkipFanout && other.Group == s.Group && other.Model == s.Model
+		isAlike := other.Group == s.Group && other.Model == s.Model && other.whole == s.whole
+		return other.Stage == Pending && !other.Next.SkipFanout && isAlike
 	}
 	if agent == nil || !agent.Capabilities.NativeFanout || !mayJoin(s) {
 		return []*node{s}

@@ -150,11 +150,13 @@ type StartMerge struct {
 	// Batch holds the steps to complete, and Complete those that are complete.
 	Batch    []Step
 	Complete []Step
+	// Members holds the steps that are completed with a whole of the batch.
+	Members []Step
 	// FailedBranches holds the failed steps that have a Branch.
 	FailedBranches []Step
 	// FreeChecks is how many check jobs are not in use.
 	FreeChecks int
-	// EndsRun is set when no step is outside these two lists.
+	// EndsRun is set when no step is outside Batch, Members and Complete.
 	EndsRun bool
 	// StepsRemain is set when some step has yet to end, and so would gain from
 	// the target's new commits.

@@ -21,6 +21,9 @@ type node struct {
 	// notBefore is when the step may start again, after set-up has failed.
 	notBefore time.Time
 	racer
+	// gathering is set while a whole has a StartGather, and gatheredOn is the tip of the last.
+	gathering  bool
+	gatheredOn string
 }
 
 // links is what follows from the edges of the graph.
@@ -29,6 +32,9 @@ type links struct {
 	// stands for those that it needs in its turn.
 	needs    []*node
 	neededBy []*node
+	// whole is set for a member of a section, and members for its whole.
+	whole   *node
+	members []*node
 	// unmet counts the needs that are not complete.
 	unmet int
 	// chain is the length of the longest chain of steps that starts here, and
@@ -57,12 +63,17 @@ func (g *graph) add(steps []Step) []*node {
 		g.steps = append(g.steps, s)
 		g.byID[s.ID] = s
 	}
+	g.relink()
+	return g.steps[first:]
+}
+
+func (g *graph) relink() {
 	for _, s := range g.steps {
 		s.links = links{}
 	}
+	g.linkSections()
 	g.link()
 	g.measure()
-	return g.steps[first:]
 }
 
 // link works out who waits for whom.
@@ -72,7 +83,7 @@ func (g *graph) link() {
 		if s.DoneBefore() {
 			continue
 		}
-		s.needs = g.needsOf(s, known)
+		s.needs = s.needsWithSections(g.needsOf(s, known))
 		for _, need := range s.needs {
 			need.neededBy = append(need.neededBy, s)
 			if !need.Stage.Complete() {

@@ -32,15 +32,20 @@ func defaultSettings() Settings {
 	}
 }
 
-// stepsOf reads steps such as "a b c:a,b", in which c comes after a and b.
+// stepsOf reads steps such as "a b c:a,b", in which c comes after a and b. Those that start with + land together.
 func stepsOf(graph string) []Step {
 	var p plan.Plan
 	for word := range strings.FieldsSeq(graph) {
 		id, after, _ := strings.Cut(word, ":")
 		needs := strings.FieldsFunc(after, func(r rune) bool { return r == ',' })
-		p.Steps = append(p.Steps, plan.Step{ID: id, Title: id, After: needs})
+		id, isMember := strings.CutPrefix(id, "+")
+		step := plan.Step{ID: id, Title: id, After: needs}
+		if isMember {
+			step.Together = "section"
+		}
+		p.Steps = append(p.Steps, step)
 	}
-	return NewSteps(&p)
+	return NewSteps(WithWholes(&p))
 }
 
 // setup is what a test may change before the run starts.
@@ -90,6 +95,8 @@ func stepsIn(job StartJob) []Step {
 		return []Step{j.Step}
 	case StartReview:
 		return []Step{j.Step}
+	case StartGather:
+		return j.Members
 	case StartBaseCheck, StartLastCheck:
 		return nil
 	}
@@ -154,8 +161,9 @@ func (h *harness) merge(refused map[string]MergeRefusal) {
 	h.commits++
 	progress := Progress{Tip: fmt.Sprint("tip", h.commits), TargetBase: job.Progress.TargetBase}
 	completed := StepsCompleted{Job: job.Job, Progress: progress}
-	for _, s := range job.Batch {
-		if _, out := refused[s.ID]; !out {
+	for _, s := range slices.Concat(job.Members, job.Batch) {
+		_, wholeIsOut := refused[WholeID]
+		if _, out := refused[s.ID]; !out && !(s.HandedIn && wholeIsOut) {
 			completion := Completion{Step: s.ID, Stage: completedStage(s), Commit: s.Attempt.Snapshot, Ended: h.now}
 			completed.Steps = append(completed.Steps, completion)
 		}

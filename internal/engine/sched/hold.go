@@ -1,5 +1,7 @@
 package sched
 
+import "slices"
+
 // This file holds verified work for a person to read.
 
 // mustHold reports whether a step's verified work waits for a person. An approval
@@ -14,7 +16,11 @@ func (r *Run) mustHold(s *node) bool {
 	return r.asksForHold(s) && !s.IsPersonsWork() && len(s.Attempt.Files) > 0
 }
 
-func (r *Run) asksForHold(s *node) bool { return r.settings.Hold || s.Hold || s.WasHeld }
+// asksForHold holds a section as a whole, once that has passed the gate.
+func (r *Run) asksForHold(s *node) bool {
+	isMarked := func(s *node) bool { return s.Hold || s.WasHeld }
+	return s.whole == nil && (r.settings.Hold || isMarked(s) || slices.ContainsFunc(s.members, isMarked))
+}
 
 // queueOrHold sends on work that has passed by itself: to a person if it must be
 // held, and else to the merge queue.
@@ -64,7 +70,7 @@ func (r *Run) reject(s *node, c Command) {
 	news := "was rejected: " + c.Shown
 	s.Reason = "it " + news
 	r.emit(ExplainAttempt{Step: s.Step})
-	if !s.MayNeedAgent(r.settings.MaxFailures) {
+	if !r.mayUseAgent(s) {
 		r.giveUp(s, Canceled, s.Reason)
 		r.skipDependents(s)
 		return

@@ -12,6 +12,7 @@ const (
 	verifyJob
 	reviewJob
 	mergeJob
+	gatherJob
 	// tipJob checks the tip, and has no step.
 	tipJob
 )
@@ -21,6 +22,9 @@ type job struct {
 	id    string
 	kind  jobKind
 	steps []*node
+	// whole and tip are those of a StartGather.
+	whole *node
+	tip   string
 }
 
 // beginJob hands steps to a new job.

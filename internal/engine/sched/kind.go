@@ -13,6 +13,8 @@ const (
 	BranchStep
 	// UndoStep reverts other steps.
 	UndoStep
+	// WholeStep has the work of a section's steps, which an agent may repair.
+	WholeStep
 	// DoneStep is ticked in the plan, or was landed by an earlier run.
 	DoneStep
 )
@@ -22,6 +24,8 @@ func (s *Step) Kind() Kind {
 	switch {
 	case s.Done || s.Earlier != nil:
 		return DoneStep
+	case s.Whole:
+		return WholeStep
 	case len(s.Undoes) > 0:
 		return UndoStep
 	case s.Run != "":
@@ -41,6 +45,12 @@ func (s *Step) MayNeedAgent(attempts int) bool {
 	return s.Kind() == AgentStep || s.Kind() == BranchStep && attempts > 1
 }
 
+// mayUseAgent is MayNeedAgent, and also holds of a whole if there is an agent to repair it.
+func (r *Run) mayUseAgent(s *node) bool {
+	canRepair := s.Kind() == WholeStep && len(s.Providers(r.settings.Providers)) > 0
+	return canRepair || s.MayNeedAgent(r.settings.MaxFailures)
+}
+
 // HasWorker reports whether a command or an agent would do the step again, in a run
 // that allows each step so many attempts. None would for a branch that is only gated.
 func (s *Step) HasWorker(attempts int) bool {
@@ -50,7 +60,8 @@ func (s *Step) HasWorker(attempts int) bool {
 // IsPersonsWork reports whether a person has written the step's work, or has asked for it by `undo`.
 func (s *Step) IsPersonsWork() bool { return s.Folder != "" || s.Kind() == UndoStep }
 
-// IsAgentsWork reports whether the step's work comes from an agent, wholly or as the fix of a branch.
+// IsAgentsWork reports whether the step's work comes from an agent, wholly or in part.
 func (s *Step) IsAgentsWork() bool {
-	return !s.IsPersonsWork() && (s.Kind() == AgentStep || s.Kind() == BranchStep && s.Attempt.Provider != "")
+	isMended := (s.Kind() == BranchStep || s.Kind() == WholeStep) && s.Attempt.Provider != ""
+	return !s.IsPersonsWork() && (s.Kind() == AgentStep || isMended || s.Section.ByAgent)
 }

@@ -75,15 +75,20 @@ func (r *Run) maybeStartMerge() {
 	q.triedWhenIdle = len(r.jobs) == 0
 	q.began = r.now
 	complete := r.where(isComplete)
+	var members []*node
+	for _, s := range batch {
+		members = append(members, s.members...)
+	}
 	j := r.beginJob(mergeJob, batch...)
 	r.emit(StartMerge{
 		Job:            j.id,
 		Progress:       r.progress,
 		Batch:          copies(batch),
 		Complete:       copies(complete),
+		Members:        copies(members),
 		FailedBranches: copies(r.where(func(s *node) bool { return s.Stage == Failed && s.Source != "" })),
 		FreeChecks:     r.settings.MaxChecks - r.countJobs(verifyJob),
-		EndsRun:        len(complete)+len(batch) == len(r.steps),
+		EndsRun:        len(complete)+len(batch)+len(members) == len(r.steps),
 		StepsRemain:    r.some(isOpen),
 		CatchUp:        q.catchUp,
 		NoLand:         r.settings.NoLand,
@@ -127,7 +132,7 @@ func (r *Run) slowMergeIsDue() bool {
 	return !r.some(isAboutToJoin) && r.queueHoldsWorkBack()
 }
 
-func isAboutToJoin(s *node) bool { return s.isOnItsWay() && s.Stage != Working }
+func isAboutToJoin(s *node) bool { return s.isOnItsWay() && s.Stage != Working && s.whole == nil }
 
 // isAboutToGrow reports whether a short wait would spare a run of the gate.
 func (r *Run) isAboutToGrow() bool {

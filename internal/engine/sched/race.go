@@ -36,7 +36,7 @@ func (r *Run) onLostRace(s *node, failure *work.Failure) {
 	s.racesLost++
 	keepsLosing := s.Kind() != CommandStep && s.racesLost >= len(r.steps)+outsideRaces
 	cost := usesNoAttempt
-	if keepsLosing || !s.HasWorker(r.settings.MaxFailures) {
+	if keepsLosing || s.Kind() != CommandStep && !r.mayUseAgent(s) {
 		cost = usesAttempt
 	}
 	s.tipNeeded = r.tipMoves
@@ -47,7 +47,8 @@ func (s *node) hasLostRace() bool { return s.Next.LostRace || len(s.Next.Conflic
 
 // mayRaceWith reports whether two steps have lost races of one kind.
 func (s *node) mayRaceWith(other *node) bool {
-	return s.Next.LostRace && other.Next.LostRace || overlap(s.Next.Conflicted, other.Next.Conflicted)
+	lostAlike := s.Next.LostRace && other.Next.LostRace || overlap(s.Next.Conflicted, other.Next.Conflicted)
+	return lostAlike && s.whole == other.whole
 }
 
 // turn says when a pending step may start.
@@ -71,7 +72,7 @@ func (r *Run) placeInLine(s *node) (when turn, below *node) {
 		return afterRival, nil
 	}
 	queued := r.where(func(other *node) bool {
-		if other.Stage != Queued || other.block.IsSet() {
+		if other.Stage != Queued || other.block.IsSet() || other.whole != s.whole {
 			return false
 		}
 		// A step in a merge may land before the line, whether it has lost a race or not.
@@ -79,6 +80,9 @@ func (r *Run) placeInLine(s *node) (when turn, below *node) {
 	})
 	if len(queued) == 0 {
 		return startNow, nil
+	}
+	if s.whole != nil {
+		return afterRival, nil // they are about to be gathered
 	}
 	last := endOfLine(queued)
 	// A branch is merged with its history, which must not hold another step's snapshot.
@@ -119,7 +123,8 @@ func (r *Run) chooseBase(s *node) string {
 	}
 	s.tipSeen = r.tipMoves
 	s.tipNeeded = r.tipMoves
-	return r.progress.Tip
+	start, _ := r.startOf(s)
+	return start
 }
 
 // sortForMerge puts a batch in the order to stack it in: the plan's, but that the

@@ -66,6 +66,8 @@ func (r *Run) retryOrFail(s *node, failure *work.Failure, cost failureCost) {
 	case s.Kind() == UndoStep:
 		r.failUndo(s, failure)
 		return
+	case s.Whole:
+		cost = r.costToWhole(s, cost)
 	}
 	s.Reason = failure.Brief()
 	if exit := s.Attempt.Exit; exit != nil && len(exit.Denied) > 0 {
@@ -102,7 +104,8 @@ func (r *Run) putBack(s *node, why string) {
 // onConflict sends back a step whose work does not merge. It may be given rivals from other runs.
 func (r *Run) onConflict(s *node, files, ids []string) {
 	rivals := r.where(func(other *node) bool {
-		sibling := other.Stage.Complete() && !other.DoneBefore() && !slices.Contains(s.needs, other)
+		isBelow := other.Stage.Complete() || other.HandedIn && other.whole == s.whole
+		sibling := isBelow && !other.DoneBefore() && !other.Whole && !slices.Contains(s.After, other.ID)
 		return sibling && overlap(files, other.Attempt.Files)
 	})
 	slices.SortStableFunc(rivals, func(a, b *node) int { return cmp.Compare(b.Place, a.Place) })
@@ -165,6 +168,10 @@ func (r *Run) skip(s, need *node) {
 	default:
 		s.SkippedFor = need.ID
 		s.Reason = fmt.Sprintf("it depends on %s, which was canceled", need.ID)
+	}
+	if s.HandedIn {
+		s.Reason = fmt.Sprintf("its work is kept, but lands only with step %s, and step %s was given up",
+			s.whole.ID, s.SkippedFor)
 	}
 	r.announce(s, LogSkipped, "skipped: "+s.Reason)
 	r.skipDependents(s)

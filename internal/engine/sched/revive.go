@@ -28,7 +28,8 @@ func (r *Run) problemWithRetry(s *node, named []*node, options RetryOptions) str
 		return "is an undo, so use `ralph squad undo` again"
 	case r.undoneNeed(s.After) != "":
 		return "depends on " + r.undoneNeed(s.After) + ", which has been undone, so run the plan again"
-	case (options.Hint != "" || options.Provider != "") && !s.MayNeedAgent(r.settings.MaxFailures):
+	case s.Whole && options.Provider != "":
+	case (options.Hint != "" || options.Provider != "") && !r.mayUseAgent(s):
 		return "has no agent to give a hint or a provider to"
 	}
 	for _, need := range s.needs {
@@ -72,6 +73,9 @@ func (s *node) applyOptions(options RetryOptions) {
 		if s.Source != "" {
 			s.Pin(s.Source)
 		}
+		if s.Whole {
+			s.useSection()
+		}
 	}
 	if options.Hint != "" {
 		s.addHint(options.Hint)
@@ -87,6 +91,13 @@ func (s *node) addHint(hint string) { s.Next.Hints = append(slices.Clone(s.Next.
 func (r *Run) revive(s *node, c Command) {
 	if !s.Stage.GivenUp() && s.Stage != Taken || slices.ContainsFunc(s.needs, isGivenUp) {
 		return // it is back already, or comes back with the step that it waits for
+	}
+	if s.HandedIn {
+		r.handIn(s)
+		return
+	}
+	if s.Whole && s.Next.Existing == nil && !r.mayUseAgent(s) {
+		s.Next.Existing = &ExistingWork{From: "its section"} // the target may have been mended
 	}
 	s.Failures = 0
 	s.racesLost = 0

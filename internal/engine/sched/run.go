@@ -186,6 +186,8 @@ func (r *Run) handle(event Event) {
 		r.onTipLanded(e)
 	case MergeEnded:
 		r.onMergeEnded(e)
+	case GatherEnded:
+		r.onGatherEnded(e)
 	case TargetChecked:
 		r.onTargetChecked(e)
 	case BaseChecked:

@@ -106,7 +106,22 @@ func newSimulation(seed uint64, seen map[[2]Stage]bool) *simulation {
 		}
 		m.steps = append(m.steps, s)
 	}
+	if m.oneIn(3) {
+		m.addSection()
+	}
 	return m
+}
+
+// addSection has a run of neighbours land together.
+func (m *simulation) addSection() {
+	first := m.rng.IntN(len(m.steps))
+	members := m.steps[first : first+1+m.rng.IntN(len(m.steps)-first)]
+	for i := range members {
+		members[i].Together = "section"
+	}
+	if slices.ContainsFunc(members, func(s Step) bool { return s.IsMember() }) {
+		m.steps = append(m.steps, Step{Step: plan.Step{ID: WholeID, Together: "section", Whole: true}, Stage: Pending})
+	}
 }
 
 func (m *simulation) oneIn(n int) bool { return m.rng.IntN(n) == 0 }
@@ -217,6 +232,9 @@ func (m *simulation) steerAtRandom() {
 	if verb == Add {
 		m.addCommand(verb)
 		added := plan.Step{ID: fmt.Sprint("added", m.seq), After: []string{m.steps[m.rng.IntN(len(m.steps))].ID}}
+		if need := m.stored(added.After[0]); need.IsMember() && m.oneIn(2) {
+			added.Together = need.Together
+		}
 		m.commands[len(m.commands)-1].NewSteps = []Step{{Step: added, Stage: Pending}}
 	} else if verb == Land || m.oneIn(5) {
 		m.addCommand(verb)
@@ -257,6 +275,9 @@ func (m *simulation) storeMergeEvent(event Event) {
 			s := m.stored(c.Step)
 			require(!s.Stage.GivenUp(), "step %s was completed after it was given up", s.ID)
 			m.store(s.With(c))
+		}
+		for _, s := range m.steps {
+			require(!s.IsMember() || s.Stage.Complete() == m.stored(WholeID).Stage.Complete(), "step %s is not complete with its whole", s.ID)
 		}
 	case TipLanded:
 		m.progress = e.Progress
@@ -317,7 +338,13 @@ func (m *simulation) onBeginAttempt(s Step) {
 	require(!s.Approval || s.Approved, "step %s started without approval", s.ID)
 	for _, id := range s.After {
 		need := m.stored(id)
-		require(need.Stage.Complete() || need.DoneBefore(), "step %s started before %s was complete", s.ID, id)
+		isGathered := need.HandedIn && s.IsMember()
+		require(need.Stage.Complete() || need.DoneBefore() || isGathered, "step %s started before %s was complete", s.ID, id)
+		require(!isGathered || s.Attempt.Base == m.stored(WholeID).Section.Snapshot, "step %s started without %s", s.ID, id)
+	}
+	require(!s.HandedIn, "step %s was done again after it was gathered", s.ID)
+	for _, other := range m.steps {
+		require(!s.Whole || !other.IsMember() || other.Stage == Gathered, "the whole started without %s", other.ID)
 	}
 	m.store(s)
 }
@@ -339,7 +366,19 @@ func (m *simulation) onStartJob(start StartJob) {
 	switch e := start.(type) {
 	case StartWork:
 		job.events = m.workEvents(e)
+	case StartGather:
+		require(counts["sched.StartGather"] == 1 && e.Whole.Attempt.Number == 0, "a section is gathered at the wrong time")
+		ended := GatherEnded{Job: e.Job, Refused: map[string]MergeRefusal{}}
+		// At times it conflicts with the tip, and stays where it is.
+		ended.Work = Change{Base: []string{e.Tip, "0"}[m.rng.IntN(2)], Snapshot: e.Job}
+		for _, s := range e.Members {
+			if m.trouble(6) {
+				ended.Refused[s.ID] = MergeRefusal{Conflicts: []string{"file"}}
+			}
+		}
+		job.events = []Event{ended}
 	case StartVerify:
+		require(!e.Step.IsMember() || e.Step.Attempt.GateLeftOut, "step %s meets the gate alone", e.Step.ID)
 		ended := VerifyEnded{Job: e.Job, Failure: m.maybeFailure()}
 		if ended.Failure == nil && m.trouble(8) {
 			ended.Block = blocked(queue.Outage, "a service is down")
@@ -419,7 +458,9 @@ func (m *simulation) mergeEvents(job StartMerge) []Event {
 	refused := map[string]MergeRefusal{}
 	for _, s := range job.Batch {
 		wasRead := s.ApprovedSnapshot == s.Attempt.Snapshot || s.Folder != "" || s.DoneBefore()
-		require(!s.Hold || wasRead, "step %s is merged unread", s.ID)
+		isHeld := func(member Step) bool { return s.Whole && member.Hold }
+		require(!s.Hold && !slices.ContainsFunc(job.Members, isHeld) || wasRead, "step %s is merged unread", s.ID)
+		require(!s.IsMember(), "step %s is merged without its section", s.ID)
 		stage := []Stage{Merged, Merged, Unchanged}[m.rng.IntN(3)]
 		switch {
 		case s.DoneBefore():
@@ -438,6 +479,11 @@ func (m *simulation) mergeEvents(job StartMerge) []Event {
 			continue
 		}
 		completed.Steps = append(completed.Steps, Completion{Step: s.ID, Stage: stage, Commit: s.Attempt.Snapshot})
+		for _, member := range job.Members {
+			if s.Whole {
+				completed.Steps = append(completed.Steps, Completion{Step: member.ID, Stage: stage, Commit: s.Attempt.Snapshot})
+			}
+		}
 	}
 	// After a crash, the target may have gained an unlanded step's change meanwhile.
 	for _, s := range job.Complete {

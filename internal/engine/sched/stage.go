@@ -27,8 +27,10 @@ const (
 	Checking Stage = "checking"
 	// Reviewing has passed that, and is to be read by the reviewer.
 	Reviewing Stage = "reviewing"
-	// Queued is in the merge queue.
+	// Queued is in the merge queue or, for a member of a section, is about to be gathered.
 	Queued Stage = "queued"
+	// Gathered has given its work to the whole of its section, and is completed with that.
+	Gathered Stage = "gathered"
 	// Carried is in the merge queue with no work, since it was done before the
 	// run: ticked in the plan, or landed by an earlier run.
 	Carried Stage = "carried"
@@ -60,13 +62,14 @@ var transitions = map[Stage][]Stage{
 	Saving:    {Checking, Pending, Taken, Canceled, Skipped},
 	Checking:  {Reviewing, Queued, Held, NeedsAnswer, Pending, Failed, Taken, Canceled, Skipped},
 	Reviewing: {Queued, Held, Pending, Failed, Taken, Canceled, Skipped},
-	Queued:    {Merged, Unchanged, Held, Pending, Failed, Taken, Canceled, Skipped},
+	Gathered:  {Merged, Unchanged, Skipped},
+	Queued:    {Merged, Unchanged, Gathered, Held, Pending, Failed, Taken, Canceled, Skipped},
 	Carried:   {Landed, Unchanged, Canceled, Skipped},
 	// On top of new commits of the target, a step may have nothing left to change.
 	Merged:   {Landed, Unchanged},
 	Failed:   {Pending, Taken},
 	Canceled: {Pending, Taken},
-	Skipped:  {Pending, Taken},
+	Skipped:  {Pending, Taken, Gathered},
 }
 
 func (s Stage) mayBecome(next Stage) bool { return s == next || slices.Contains(transitions[s], next) }
@@ -94,7 +97,7 @@ func (s Stage) HasSnapshot() bool { return s == Checking || s == Reviewing || s 
 // Public returns the state, outcome and phase that users see for the stage.
 func (s Stage) Public() (state, outcome, phase string) {
 	switch s {
-	case Pending, Carried:
+	case Pending, Carried, Gathered:
 		return "submitted", "pending", ""
 	case NeedsApproval, NeedsAnswer:
 		return "input-required", "waiting", ""

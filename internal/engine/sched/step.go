@@ -72,6 +72,10 @@ type Step struct {
 	Author string
 	// Undoes holds the ids of the steps that this one reverts.
 	Undoes []string
+
+	// HandedIn is set once a member's work is part of the Section of its whole.
+	HandedIn bool
+	Section  Section
 }
 
 // Attempt is one try at a step.

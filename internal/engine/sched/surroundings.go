@@ -35,12 +35,14 @@ func (r *Run) surroundings(group []*node) map[string]Surroundings {
 		for _, id := range s.After {
 			needs = append(needs, r.byID[id])
 		}
+		needs = append(needs, s.members...)
 		around := Surroundings{MoreNeeds: max(0, len(needs)-maxNeeds)}
 		around.Needs = copies(needs[around.MoreNeeds:])
 		around.Siblings, around.MoreSiblings = r.nearestSiblings(s)
 		if len(s.Next.Conflicted) > 0 {
 			rivals := r.where(func(other *node) bool {
-				isRival := other.Stage.Complete() && !slices.Contains(needs, other)
+				isBelow := other.Stage.Complete() && !other.Whole || other.HandedIn && other.whole == s.whole
+				isRival := isBelow && !slices.Contains(needs, other)
 				return isRival && overlap(s.Next.Conflicted, other.Attempt.Files)
 			})
 			slices.SortStableFunc(rivals, func(a, b *node) int { return cmp.Compare(b.Place, a.Place) })
@@ -52,7 +54,9 @@ func (r *Run) surroundings(group []*node) map[string]Surroundings {
 }
 
 func (r *Run) nearestSiblings(s *node) (nearest []Step, more int) {
-	siblings := r.where(func(other *node) bool { return other != s && other.Group == s.Group })
+	siblings := r.where(func(other *node) bool {
+		return other != s && other.Group == s.Group && !other.Whole && other.whole != s
+	})
 	more = max(0, len(siblings)-maxSiblings)
 	at, _ := slices.BinarySearchFunc(siblings, s, byPosition)
 	first := min(max(0, at-maxSiblings/2), more)

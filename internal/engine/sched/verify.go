@@ -18,7 +18,7 @@ func (r *Run) startVerify(s *node) {
 // meetsGateFirst reports whether a step runs the gate by itself, before it joins a batch.
 // Work does if somebody will read it or its verdict, and if it has failed the gate before.
 func (r *Run) meetsGateFirst(s *node) bool {
-	if s.Kind() == BranchStep && len(s.Attempt.Files) == 0 {
+	if s.whole != nil || s.Kind() == BranchStep && len(s.Attempt.Files) == 0 {
 		return false
 	}
 	isRead := r.settings.Reviewer != "" || r.asksForHold(s) && !s.IsPersonsWork()
@@ -57,10 +57,14 @@ func (r *Run) onVerifyEnded(e VerifyEnded) {
 	news := "has no check to pass"
 	if e.Checks > 0 {
 		news = "passed " + text.Count(e.Checks, "check") + " by itself"
+	} else if s.whole != nil {
+		news = "goes to its section"
 	} else if len(r.settings.Gate) > 0 || r.settings.HasMergeGate {
 		news = "goes to the gate"
 	}
-	if r.settings.Reviewer == "" || s.Kind() == UndoStep {
+	// The members of a section have been reviewed one by one.
+	isUnrepaired := s.Whole && s.Attempt.Provider == ""
+	if r.settings.Reviewer == "" || s.Kind() == UndoStep || isUnrepaired {
 		r.queueOrHold(s, news)
 		return
 	}

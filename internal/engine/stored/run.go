@@ -57,6 +57,11 @@ func AttemptBranch(run string, s sched.Step) string {
 	return fmt.Sprintf("%s%s-try-%d", BranchPrefix(run), named(s).Slug(), s.Attempt.Number)
 }
 
+// SectionBranch returns the branch for the work that has been gathered into a whole.
+func SectionBranch(run string, whole sched.Step) string {
+	return BranchPrefix(run) + Slug(whole) + "-gathered"
+}
+
 // AttemptLog returns the name of the log of a step's latest attempt.
 func AttemptLog(s sched.Step) string { return named(s).LogName(s.Attempt.Number) }
 

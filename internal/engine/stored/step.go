@@ -58,6 +58,9 @@ type notes struct {
 	Folder           string   `json:"folder,omitempty"`
 	Author           string   `json:"author,omitempty"`
 	Undoes           []string `json:"undoes,omitempty"`
+
+	HandedIn bool          `json:"handed_in,omitempty"`
+	Section  sched.Section `json:"section,omitzero"`
 }
 
 // Task returns the row of a step.
@@ -100,6 +103,8 @@ func Task(run string, s sched.Step) store.Task {
 		Folder:            s.Folder,
 		Author:            s.Author,
 		Undoes:            s.Undoes,
+		HandedIn:          s.HandedIn,
+		Section:           s.Section,
 	})
 	state, outcome, phase := s.Stage.Public()
 	if s.Stalled {
@@ -227,6 +232,8 @@ func stepOf(planned plan.Step, task store.Task) (sched.Step, error) {
 		Folder:           n.Folder,
 		Author:           n.Author,
 		Undoes:           n.Undoes,
+		HandedIn:         n.HandedIn,
+		Section:          n.Section,
 		LandedDoubts:     n.LandedDoubts,
 	}, nil
 }

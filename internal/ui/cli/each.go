@@ -64,6 +64,7 @@ Running it again leaves out the items that have landed and not changed since.`,
 		if f.Changed("gate") {
 			a.warn("a plan holds no gate: pass --gate again when you run it")
 		}
+		start.applyTogether(job.Plan)
 		_, err = io.WriteString(a.stdout, job.Plan.Markdown())
 		return err
 	}

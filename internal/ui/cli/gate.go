@@ -28,7 +28,7 @@ changed, and its commits are kept. No agent is used without --fix.`,
 	cmd.Flags().BoolVar(&fix, "fix", false, "have an agent fix a copy of each branch that fails or conflicts")
 	start := a.addStartFlags(cmd)
 	cmd.Flags().Lookup("attempts").Usage = "with --fix, give the agent `N` tries at a branch"
-	hideFlags(cmd, "again", "fanout", "strict")
+	hideFlags(cmd, "again", "fanout", "strict", "together")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		cfg, err := start.load()
 		if err != nil {

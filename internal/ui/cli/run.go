@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-squad/ralph/squad"
+	"github.com/ralph-squad/ralph/squad/plan"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -48,11 +50,12 @@ are given to that run.`,
 // startFlags holds the flags of the commands that start a run.
 type startFlags struct {
 	*settingsFlags
-	again bool
-	hold  bool
-	pr    bool
-	fleet bool
-	redo  []string
+	again    bool
+	hold     bool
+	pr       bool
+	fleet    bool
+	redo     []string
+	together bool
 }
 
 func (a *app) addStartFlags(cmd *cobra.Command) *startFlags {
@@ -60,6 +63,8 @@ func (a *app) addStartFlags(cmd *cobra.Command) *startFlags {
 	cmd.Flags().BoolVar(&s.again, "again", false, "run every step, even those that earlier runs have landed")
 	cmd.Flags().StringArrayVar(&s.redo, "redo", nil, "run `STEP` again although it has landed (repeats)")
 	cmd.Flags().BoolVar(&s.hold, "hold", false, "hold each step's verified work until you approve it")
+	cmd.Flags().BoolVar(&s.together, "together", false,
+		"have the steps pass the gate only as a whole, and land as one commit or not at all")
 	cmd.Flags().BoolVar(&s.pr, "pr", false,
 		"push the run's branch and open a pull request with gh or glab, instead of landing")
 	cmd.Flags().BoolVar(&s.fleet, "fleet", false, "run the agents and checks on other machines: see the command worker")
@@ -67,8 +72,16 @@ func (a *app) addStartFlags(cmd *cobra.Command) *startFlags {
 	return s
 }
 
+// applyTogether makes one section of a plan, if the flag asks for that. Its name is the subject of the commit.
+func (s *startFlags) applyTogether(p *plan.Plan) {
+	for i := range p.Steps {
+		override(s.together, &p.Steps[i].Together, cmp.Or(p.Title, p.Steps[0].Title))
+	}
+}
+
 // start runs a job.
 func (a *app) start(ctx context.Context, flags *startFlags, job squad.Job) error {
+	flags.applyTogether(job.Plan)
 	job.Again = flags.again
 	job.Redo = flags.redo
 	override(flags.cmd.Flags().Changed("hold"), &job.Config.Hold, flags.hold)
