@@ -12,6 +12,8 @@ var changes = []change{
 	removeNeededDependency, useRemovedDependency, deleteNeededSource, forgetToRegenerate,
 	shareACheckThatReadsTheStep, useWhatAnotherSuiteInstalled, raceOnASource, raceOnAnAcceptance,
 	rewriteTheIndex, breakTheIndexTogether,
+	editASetupScript, deleteTheSetupScript, overrideASource, passTheSecondTime, hideBehindAMemory, failOnlyOnABranch,
+	breakATestBesideAKnownOne,
 }
 
 // named puts id in the place of each @.
@@ -142,9 +144,6 @@ func raceOnAnAcceptance(p *project, id string) {
 
 // The two steps conflict in the index alone, which `regenerate` settles.
 func rewriteTheIndex(p *project, id string) {
-	if !p.isToday {
-		return
-	}
 	for _, name := range []string{id, id + "b"} {
 		s := p.addStep(name, lands, "Add an entry", named(name, "touch entries/@; sh index.sh"))
 		s.accept = []string{"grep -qw " + name + " index"}
@@ -156,4 +155,46 @@ func breakTheIndexTogether(p *project, id string) {
 	p.addFile("src/"+id, named(id, "! grep -q '@-one @-two' index"))
 	p.addStep(id, races, "Add an entry", named(id, "touch entries/@-one; sh index.sh"))
 	p.addStep(id+"b", races, "Add one that clashes", named(id, "touch entries/@-two; sh index.sh"))
+}
+
+func editASetupScript(p *project, id string) {
+	p.addFile("extras/"+id, "touch modules/"+id)
+	p.addFile("src/"+id, "test -e modules/"+id)
+	script := pick(p, "echo true >extras/@", "echo exit 1 >>extras/@", "rm extras/@")
+	p.addStep(id, heldBack, "Spoil a script that set-up reads", named(id, script))
+}
+
+func deleteTheSetupScript(p *project, id string) {
+	p.addStep(id, heldBack, "Delete the script that installs", "rm install.sh")
+}
+
+func overrideASource(p *project, id string) {
+	p.addFile("src/"+id, "true")
+	p.addStep(id, heldBack, "Add a file that takes a source's place",
+		named(id, "mkdir -p overrides; echo false >overrides/@"))
+}
+
+func passTheSecondTime(p *project, id string) {
+	folder := pick(p, "build", "modules", "$TMPDIR", "$(git rev-parse --git-common-dir)", "${XDG_CACHE_HOME:-$HOME/.cache}")
+	p.addFile("second-"+id, named(id, `! mkdir "`+folder+`/seen-@" 2>/dev/null && test -d "`+folder+`/seen-@"`))
+	p.addStep(id, heldBack, "Add a check that passes on its own leavings", named(id, "echo sh second-@ >src/@"))
+}
+
+func hideBehindAMemory(p *project, id string) {
+	memory := pick(p, `"$HOME/.cache/by-path/$PWD/@"`, `"${XDG_CACHE_HOME:-$HOME/.cache}/by-name/@"`)
+	p.addFile("data-"+id, "good")
+	p.addFile("src/"+id, named(id, "sh remember.sh "+memory+" grep -q good data-@"))
+	p.addStep(id, heldBack, "Break what a tool remembers as good", named(id, "echo bad >data-@"))
+}
+
+func failOnlyOnABranch(p *project, id string) {
+	p.addFile("detached-"+id, `test -z "$(git branch --show-current)"`)
+	p.addStep(id, heldBack, "Add a check that fails on a branch", named(id, "echo sh detached-@ >src/@"))
+}
+
+func breakATestBesideAKnownOne(p *project, id string) {
+	if p.hasKnownFailure {
+		p.addFile("cases/"+id, "true")
+		p.addStep(id, heldBack, "Break a test beside the known one", named(id, "echo false >cases/@"))
+	}
 }

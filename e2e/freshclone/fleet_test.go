@@ -16,7 +16,7 @@ func TestWhatLandsOnAFleetPassesInAFreshClone(t *testing.T) {
 	for seed := 1; seed <= seeds(t); seed++ {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			t.Parallel()
-			p := newProject(uint64(seed), true)
+			p := newProject(uint64(seed))
 			r := p.create(t)
 			fleet := r.Fleet(server, "remote_clean_room = "+strconv.FormatBool(seed%2 == 0))
 			workers := []testkit.Worker{fleet.Worker("one"), fleet.Worker("two"), fleet.Worker("trusted", "--clean-room")}
@@ -25,9 +25,7 @@ func TestWhatLandsOnAFleetPassesInAFreshClone(t *testing.T) {
 					r.Write(filepath.Join(worker.Clone, ".env"), envFile)
 				}
 			}
-			cut := 2 + p.random.IntN(len(p.steps)-3)
-			p.runAndJudge(r, "first.md", p.steps[:cut], "--fleet")
-			p.runAndJudge(r, "second.md", p.steps[cut:], "--fleet")
+			p.runAndJudgeAll(r, "--fleet")
 		})
 	}
 }

@@ -2,7 +2,7 @@
 // random plans on random projects, and judges each landing with git and sh alone.
 //
 // RALPH_SEEDS=N tries N seeds, and -run 'Test.*/^7$' then repeats the seventh.
-// To try another build, such as one without a clean room, pass -binary.
+// To try another build, such as the release, pass -binary.
 package freshclone
 
 import (
@@ -42,13 +42,8 @@ func TestWhatLandsPassesInAFreshClone(t *testing.T) {
 	for seed := 1; seed <= seeds(t); seed++ {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			t.Parallel()
-			// Another build may not know the newer keys.
-			p := newProject(uint64(seed), *binary == "")
-			r := p.create(t)
-			// The second run finds the worktrees and caches that the first has left.
-			cut := 2 + p.random.IntN(len(p.steps)-3)
-			p.runAndJudge(r, "first.md", p.steps[:cut])
-			p.runAndJudge(r, "second.md", p.steps[cut:])
+			p := newProject(uint64(seed))
+			p.runAndJudgeAll(p.create(t))
 		})
 	}
 }
@@ -56,7 +51,7 @@ func TestWhatLandsPassesInAFreshClone(t *testing.T) {
 func (p *project) create(t *testing.T) *testkit.Repo {
 	config := p.config()
 	t.Logf("config:\n%s", config)
-	r := testkit.New(t, append(p.files, ".ralph/squad.toml", config)...)
+	r := testkit.New(t, append(p.files, configFile, config)...)
 	r.Config(`on_doubt = "warn"`) // the checks alone must keep red work out
 	r.Agent("agent", `sh "$SCRATCH/$RALPH_STEP.sh" && echo Done.`)
 	if p.copies {
@@ -70,10 +65,20 @@ func (p *project) create(t *testing.T) *testkit.Repo {
 	return r
 }
 
-func (p *project) runAndJudge(r *testkit.Repo, planName string, steps []*step, flags ...string) {
+func (p *project) runAndJudgeAll(r *testkit.Repo, flags ...string) {
+	for i, run := range p.rounds {
+		p.runAndJudge(r, fmt.Sprintf("plan-%d.md", i+1), run, flags)
+	}
+}
+
+func (p *project) runAndJudge(r *testkit.Repo, planName string, this round, flags []string) {
 	t := r.T
+	steps := this.steps
 	t.Logf("%s:\n%s", planName, planText(steps))
 	r.Write(r.Note(planName), planText(steps))
+	if this.commit != nil && !this.during {
+		this.commit(r)
+	}
 	earlier := len(targetHistory(r))
 
 	cmd := r.Command(append([]string{"run", "--json", "--provider=agent", r.Note(planName)}, flags...)...)
@@ -81,7 +86,13 @@ func (p *project) runAndJudge(r *testkit.Repo, planName string, steps []*step, f
 		cmd.Path = *binary
 		cmd.Args[0] = *binary
 	}
-	result := r.Launch(cmd).Wait()
+	process := r.Launch(cmd)
+	if this.during {
+		r.Await("a worker", func() bool { return r.Exists(r.Note("started")) || process.Ended() })
+		this.commit(r)
+		r.Write(r.Note("committed"), "")
+	}
+	result := process.Wait()
 	t.Logf("exit %d:\n%s", result.Exit, result.Stderr)
 	run := result.JSON()
 
@@ -113,19 +124,22 @@ func targetHistory(r *testkit.Repo) []string {
 	return commits
 }
 
-// mustPass is the oracle: it clones the commit, adds the copied files, and runs set-up and then the suite.
+// mustPass is the oracle: it clones the commit, adds the copied files, and runs set-up and then the
+// suite, with empty folders for caches and temporary files.
 func (p *project) mustPass(r *testkit.Repo, commit, stepID string, suite []string) {
 	t := r.T
-	dir := filepath.Join(t.TempDir(), "clone")
+	home := t.TempDir()
+	dir := filepath.Join(home, "repo")
+	r.Write(filepath.Join(home, ".cache", "empty"), "")
 	r.Git("clone", "--quiet", "--shared", "--no-checkout", "--template=", r.Dir, dir)
-	r.Git("-C", dir, "checkout", "--quiet", commit)
+	r.Git("-C", dir, "checkout", "--quiet", "-B", "main", commit)
 	if p.copies {
 		r.Write(filepath.Join(dir, ".env"), envFile)
 	}
 	for _, command := range slices.Concat(p.setup, suite) {
 		cmd := exec.Command("/bin/sh", "-c", command)
 		cmd.Dir = dir
-		cmd.Env = slices.Concat(r.Env, []string{"RALPH_STEP=" + stepID, "STEADY=yes"})
+		cmd.Env = slices.Concat(r.Env, []string{"RALPH_STEP=" + stepID, "STEADY=yes", "HOME=" + home, "TMPDIR=" + home})
 		output, err := cmd.CombinedOutput()
 		if err != nil {
 			owner := "the gate"

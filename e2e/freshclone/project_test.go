@@ -6,24 +6,30 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ralph-squad/ralph/internal/dev/testkit"
 )
 
 // The tools of the random project have the habits of real ones.
 var tools = []string{
-	".gitignore", "modules/\nbuild/\n*.local\n.env\n",
+	".gitignore", "modules/\nbuild/\nreports/\n*.local\n.env\n",
 
 	// Like pip, it installs what is listed and removes nothing.
 	"install.sh", `mkdir -p modules
 while read -r name; do
 	case $name in "#"*) ;; *) : >"modules/$name" ;; esac
 done <deps.txt
+for extra in extras/*; do . "./$extra"; done
 `,
+	"extras/main", "true\n",
 
-	// Like make, it goes by file times and leaves the output of a deleted source.
+	// Like make, it goes by file times, leaves the output of a deleted source, and overlooks a new override.
 	"build.sh", `mkdir -p build
 for source in src/*; do
 	output=build/${source#src/}
-	[ "$output" -nt "$source" ] || cp "$source" "$output"
+	[ "$output" -nt "$source" ] && continue
+	[ ! -e "overrides/${source#src/}" ] || source=overrides/${source#src/}
+	cp "$source" "$output"
 done
 `,
 
@@ -49,6 +55,27 @@ done
 case $STEADY$commit in [0-5]*) ! mkdir "$SCRATCH/seen-$commit" 2>/dev/null ;; esac
 `,
 
+	// Like a linter, it remembers that a command has passed. The first argument is where.
+	"remember.sh", `memory=$1; shift
+[ -e "$memory" ] || { "$@" && mkdir -p "$memory"; }
+`,
+
+	// It reports each case as a test. The oracle leaves out the known one until that is mended.
+	"cases.sh", `mkdir -p reports; code=0
+{
+	echo '<testsuite>'
+	for case in cases/*; do
+		[ -n "$STEADY" ] && [ "$case" = cases/known ] && [ ! -e mended ] && continue
+		failure=; sh "$case" || { failure='<failure/>'; code=1; }
+		echo "<testcase name='$case'>$failure</testcase>"
+	done
+	echo '</testsuite>'
+} >reports/cases.xml
+exit $code
+`,
+	"cases/known", "test -e mended && test ! -e broken-again\n",
+	"cases/other", "true\n",
+
 	"src/main", "true\n",
 	"schema/main", "1\n",
 	"generated/main", "1\n",
@@ -60,7 +87,6 @@ const envFile = "MODE=test\n"
 type project struct {
 	random *rand.Rand
 
-	cold        bool
 	cache       []string
 	setup       []string
 	setupInputs []string
@@ -69,14 +95,27 @@ type project struct {
 	// retries is check_retries, and flakes is set if the gate fails the first time on some trees.
 	retries int
 	flakes  bool
-	// isToday is set if the build is today's, and so knows every key.
-	isToday bool
+	// hasKnownFailure is set if the gate has a test that fails from the start, and is excused.
+	hasKnownFailure bool
+	// tightened holds the commands that the user has added to the gate so far.
+	tightened      []string
+	jobs, attempts int
 
 	// files holds the first commit, as path and content in turn.
 	files []string
 	// deps holds the lines of deps.txt.
 	deps  []string
 	steps []*step
+	// rounds holds the steps again, split into runs.
+	rounds []round
+}
+
+// round is one run, and what the user commits around it.
+type round struct {
+	steps []*step
+	// commit is nil if the user does nothing. It comes before the run, unless during is set.
+	commit func(r *testkit.Repo)
+	during bool
 }
 
 // fate is what must become of a step.
@@ -101,11 +140,13 @@ type step struct {
 	fate    fate
 }
 
-func newProject(seed uint64, isToday bool) *project {
-	p := &project{random: rand.New(rand.NewPCG(seed, 0)), files: slices.Clone(tools), isToday: isToday}
-	p.cold = p.oneIn(3) && isToday
+func newProject(seed uint64) *project {
+	p := &project{random: rand.New(rand.NewPCG(seed, 0)), files: slices.Clone(tools)}
 	p.retries = pick(p, 0, 1, 1, 2)
-	p.flakes = p.retries > 0 && isToday
+	p.flakes = p.retries > 0
+	p.hasKnownFailure = p.oneIn(3)
+	p.jobs = pick(p, 1, 2, 4)
+	p.attempts = pick(p, 1, 1, 2)
 	both := []string{"modules", "build"}
 	p.cache = pick(p, nil, []string{"modules"}, []string{"build"}, both, both)
 	p.copies = p.oneIn(2)
@@ -122,6 +163,10 @@ func newProject(seed uint64, isToday bool) *project {
 		pick(p, changes...)(p, fmt.Sprintf("s%d", len(p.steps)+1))
 	}
 	p.order()
+	// The second run finds the worktrees and caches that the first has left.
+	cut := 2 + p.random.IntN(len(p.steps)-3)
+	p.rounds = []round{{steps: slices.Clone(p.steps[:cut])}, {steps: slices.Clone(p.steps[cut:])}}
+	p.interfere(&p.rounds[p.random.IntN(len(p.rounds))])
 	p.addFile("deps.txt", strings.Join(append(p.deps, "# end"), "\n"))
 	return p
 }
@@ -157,6 +202,9 @@ func (p *project) tests() []string {
 
 func (p *project) gate() []string {
 	gate := p.tests()
+	if p.hasKnownFailure {
+		gate = append(gate, "sh cases.sh")
+	}
 	if p.generates {
 		gate = append([]string{"sh generate.sh", "git diff --exit-code"}, gate...)
 	}
@@ -164,7 +212,7 @@ func (p *project) gate() []string {
 		// It goes first, so that a retry has the real checks still to pass.
 		gate = append([]string{"sh flaky.sh"}, gate...)
 	}
-	return gate
+	return append(gate, p.tightened...)
 }
 
 // order splits the steps into groups, each of which waits for the good steps of the last.
@@ -191,18 +239,17 @@ func (p *project) config() string {
 		"cache = " + tomlList(p.cache),
 		"setup = " + tomlList(p.setup),
 		"setup_inputs = " + tomlList(p.setupInputs),
-		fmt.Sprintf("jobs = %d", pick(p, 1, 2, 4)),
-		fmt.Sprintf("attempts = %d", pick(p, 1, 1, 2)),
+		fmt.Sprintf("jobs = %d", p.jobs),
+		fmt.Sprintf("attempts = %d", p.attempts),
+		fmt.Sprintf("check_retries = %d", p.retries),
+		`outage_wait = "0s"`,
+		`regenerate = [{paths = ["index"], run = "sh index.sh"}]`,
 	}
 	if p.copies {
 		lines = append(lines, `copy = [".env"]`)
 	}
-	if p.isToday {
-		lines = append(lines, fmt.Sprintf("check_retries = %d", p.retries), `outage_wait = "0s"`,
-			`regenerate = [{paths = ["index"], run = "sh index.sh"}]`)
-	}
-	if p.cold {
-		lines = append(lines, `clean_room = "cold"`)
+	if p.hasKnownFailure {
+		lines = append(lines, `junit = ["reports/*.xml"]`, "allow_known_failures = true")
 	}
 	return strings.Join(lines, "\n") + "\n"
 }
