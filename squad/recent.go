@@ -11,8 +11,8 @@ func (s *Squad) Recent(prefix string, limit int) ([]*Status, error) {
 	return s.describeRuns(prefix, limit, s.status)
 }
 
-// Outlines is a quicker Recent. It leaves out warnings, flakes, known failures and the
-// pull request, and each step's proof, doubts and worker.
+// Outlines is a quicker Recent. It leaves out warnings, flakes, known failures, causes,
+// actions and the pull request, and each step's proof, doubts and worker.
 func (s *Squad) Outlines(prefix string, limit int) ([]*Status, error) {
 	return s.describeRuns(prefix, limit, s.outline)
 }

@@ -53,16 +53,24 @@ type commitRange struct{ from, to string }
 // joinedRanges returns the commits of some steps, oldest first, with one range
 // for each series that has no other commit between.
 func (s *Squad) joinedRanges(run string, tasks []store.Task) ([]commitRange, error) {
+	var commits []string
+	for _, task := range tasks {
+		commits = append(commits, task.Commit)
+	}
+	parents, err := s.repo.FirstParents(commits)
+	if err != nil {
+		return nil, err
+	}
 	var ranges []commitRange
 	for i, task := range tasks {
 		if i+1 < len(tasks) && tasks[i+1].Commit == task.Commit {
 			continue // the last step of a section stands for it
 		}
-		from, to, err := s.diffRange(run, task.ID)
-		if err != nil {
-			return nil, err
+		from, to := parents[task.Commit], task.Commit
+		_, fixed, err := s.db.FixIn(run, task.ID, task.Commit)
+		if fixed && err == nil {
+			from, err = s.repo.Resolve(from + "^") // the merge of the branch lies below the fix
 		}
-		from, err = s.repo.Resolve(from)
 		if err != nil {
 			return nil, err
 		}

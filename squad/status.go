@@ -43,6 +43,10 @@ type Status struct {
 	Reverted []string `json:"reverted,omitempty"`
 	// Added is set by Run when it has given these steps to a run that was going.
 	Added []string `json:"added,omitempty"`
+	// Causes groups the failed steps by their first error.
+	Causes []Cause `json:"causes"`
+	// Actions holds what a person can do for the whole run, the most useful first.
+	Actions []Action `json:"actions"`
 	// Providers says what each provider has cost, and how many steps it has finished.
 	Providers []ProviderStatus `json:"providers,omitempty"`
 	Spending
@@ -61,8 +65,16 @@ type StepStatus struct {
 	// Phase is one of the Phase constants while State is StateWorking, and
 	// empty otherwise.
 	Phase string `json:"phase,omitempty"`
+	// Interrupted is set if the run has stopped in that phase, so that nothing is at work.
+	Interrupted bool `json:"interrupted,omitempty"`
+	// Actions holds what a person can do for the step, the most useful first.
+	Actions []Action `json:"actions"`
+	// Requested is a command that the run has taken, and applies when the step's job has ended.
+	Requested Action `json:"requested,omitempty"`
 	// Verified is set when checks, not judgment, completed the step.
 	Verified bool `json:"verified"`
+	// Broken is set if the step is complete, and its acceptance fails on the run's last commit.
+	Broken bool `json:"broken,omitempty"`
 	// Proof and Doubts say how much the pass of an agent's step shows.
 	Proof  Proof   `json:"proof"`
 	Doubts []Doubt `json:"doubts"`
@@ -201,7 +213,8 @@ func (s *Squad) status(run store.Run) (*Status, error) {
 	if err := s.fillIn(status); err != nil {
 		return nil, err
 	}
-	return status, nil
+	status.Causes = causesOf(status.Steps)
+	return status, s.addActions(status)
 }
 
 // outline returns a run's status as Outlines describes it.
@@ -254,7 +267,9 @@ func (s *Squad) outline(run store.Run) (*Status, error) {
 		byTask[usage.Task] = append(byTask[usage.Task], usage)
 	}
 	for i, task := range tasks {
-		status.Steps[i] = stepStatusOf(task, byTask[task.ID])
+		step := stepStatusOf(task, byTask[task.ID])
+		step.Interrupted = step.Phase != "" && step.Outcome == OutcomePending && status.State != RunRunning
+		status.Steps[i] = step
 	}
 	return status, s.markUndone(run.ID, status.Steps)
 }
@@ -307,6 +322,7 @@ func stepStatusOf(task store.Task, usages []store.Usage) StepStatus {
 		Outcome:      Outcome(task.Outcome),
 		Phase:        phase,
 		Verified:     task.Verified && task.Broken == "",
+		Broken:       task.Broken != "",
 		Attempts:     task.Attempts,
 		Branch:       task.Branch,
 		Commit:       task.Commit,

@@ -9,10 +9,13 @@ import (
 	"github.com/ralph-squad/ralph/store"
 )
 
-// Command is an instruction to a run, for Send.
+// Command is an instruction to a run, for Do and Send.
 type Command struct {
 	Verb  Verb
 	Steps []string
+	// Asked, if set, holds each step's StepStatus.Asked from when a person read it.
+	// The command is refused if a step has other work or another question by now.
+	Asked []string
 	// Text is the answer of a VerbAnswer, the note of a VerbReject, or the hint of a VerbRetry.
 	Text string
 }
@@ -48,8 +51,11 @@ func (s *Squad) Approve(ctx context.Context, run string, steps ...string) (*Stat
 // ApproveWork is Approve for held work that a person has read. It is refused if the
 // step's StepStatus.Snapshot is no longer the one given.
 func (s *Squad) ApproveWork(ctx context.Context, run, step, snapshot string) (*Status, error) {
-	details := stored.CommandDetails{Details: sched.Details{Snapshot: snapshot}}
-	return s.steer(ctx, run, stored.Command(sched.Approve, details.Encode(), step))
+	command := Command{Verb: VerbApprove, Steps: []string{step}}
+	if snapshot != "" {
+		command.Asked = []string{snapshot}
+	}
+	return s.Do(ctx, run, command)
 }
 
 // Reject sends a step's held work back to its agent with a note, at no attempt. A
@@ -98,17 +104,38 @@ func (s *Squad) Land(ctx context.Context, run string) (*Status, error) {
 // been applied. It never drives the run itself: if no process does, the command is
 // dropped, and the error is ErrNotRunning.
 func (s *Squad) Send(ctx context.Context, run string, command Command) (*Status, error) {
-	row := stored.Command(sched.Verb(command.Verb), "", command.Steps...)
-	switch command.Verb {
-	case VerbAnswer, VerbReject:
-		row.Text = command.Text
-	case VerbRetry:
-		row.Text = stored.CommandDetails{Details: sched.Details{Retry: sched.RetryOptions{Hint: command.Text}}}.Encode()
-	case VerbApprove, VerbCancel, VerbLand:
-	default:
-		return nil, fmt.Errorf("there is no command %q", command.Verb)
+	row, err := command.row()
+	if err != nil {
+		return nil, err
 	}
 	return s.statusAfter(s.control.Send(ctx, run, row))
+}
+
+// Do carries out a command as the method of its verb does.
+func (s *Squad) Do(ctx context.Context, run string, command Command) (*Status, error) {
+	row, err := command.row()
+	if err != nil {
+		return nil, err
+	}
+	return s.steer(ctx, run, row)
+}
+
+func (c Command) row() (store.Command, error) {
+	row := stored.Command(sched.Verb(c.Verb), "", c.Steps...)
+	row.Asked = c.Asked
+	if len(c.Asked) > 0 && len(c.Asked) != len(c.Steps) {
+		return row, fmt.Errorf("the command names %d steps, and has %d entries in Asked", len(c.Steps), len(c.Asked))
+	}
+	switch c.Verb {
+	case VerbAnswer, VerbReject:
+		row.Text = c.Text
+	case VerbRetry:
+		row.Text = stored.CommandDetails{Details: sched.Details{Retry: sched.RetryOptions{Hint: c.Text}}}.Encode()
+	case VerbApprove, VerbCancel, VerbLand:
+	default:
+		return row, fmt.Errorf("there is no command %q", c.Verb)
+	}
+	return row, nil
 }
 
 func (s *Squad) steer(ctx context.Context, run string, command store.Command) (*Status, error) {

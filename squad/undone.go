@@ -48,6 +48,7 @@ func (s *Squad) markUndone(run string, shown []StepStatus) error {
 					"to bring it back, revert that step's commit"
 			}
 			step.Verified = false
+			step.Broken = false
 			step.Proof = ""
 			step.Doubts = []Doubt{}
 		}

@@ -19,6 +19,8 @@ type Command struct {
 	Verb Verb
 	// Tasks holds the ids of the tasks that the person named.
 	Tasks []string
+	// Asked, if set, holds for each of them what it asked when the person read it.
+	Asked []string
 	// Text is what the person wrote, such as an answer.
 	Text string
 	// Done is set once the command has been carried out or refused.
@@ -27,16 +29,18 @@ type Command struct {
 	Refusal string
 }
 
-const selectCommands = "SELECT seq, run, verb, tasks, text, done, refusal FROM orders"
+const selectCommands = "SELECT seq, run, verb, tasks, asked, text, done, refusal FROM orders"
 
 func (c *Command) fields() []any {
-	return []any{&c.Seq, &c.Run, &c.Verb, database.Strings(&c.Tasks), &c.Text, &c.Done, &c.Refusal}
+	return []any{&c.Seq, &c.Run, &c.Verb, database.Strings(&c.Tasks), database.Strings(&c.Asked),
+		&c.Text, &c.Done, &c.Refusal}
 }
 
 // AddCommand stores a command and returns its Seq.
 func (t *Tx) AddCommand(c Command) (seq int64, err error) {
-	const query = "INSERT INTO orders (run, verb, tasks, text) VALUES (?, ?, ?, ?) RETURNING seq"
-	err = t.tx().QueryRow(query, c.Run, c.Verb, database.Strings(&c.Tasks), c.Text).Scan(&seq)
+	const query = "INSERT INTO orders (run, verb, tasks, asked, text) VALUES (?, ?, ?, ?, ?) RETURNING seq"
+	row := t.tx().QueryRow(query, c.Run, c.Verb, database.Strings(&c.Tasks), database.Strings(&c.Asked), c.Text)
+	err = row.Scan(&seq)
 	return seq, err
 }
 

@@ -179,20 +179,8 @@ func (r *rig) Resume(ctx context.Context, id string, _ squad.Limits) (*squad.Sta
 	return r.drive(ctx, id, "resume")
 }
 
-func (r *rig) Answer(ctx context.Context, id, _, answer string) (*squad.Status, error) {
-	return r.drive(ctx, id, "answer "+answer)
-}
-
-func (r *rig) Approve(ctx context.Context, id string, _ ...string) (*squad.Status, error) {
-	return r.drive(ctx, id, "approve")
-}
-
-func (r *rig) ApproveWork(ctx context.Context, id, _, _ string) (*squad.Status, error) {
-	return r.drive(ctx, id, "approve work")
-}
-
-func (r *rig) Reject(ctx context.Context, id, _, note string) (*squad.Status, error) {
-	return r.drive(ctx, id, "reject "+note)
+func (r *rig) Do(ctx context.Context, id string, command squad.Command) (*squad.Status, error) {
+	return r.drive(ctx, id, fmt.Sprint(command.Verb, " ", command.Text))
 }
 
 func (r *rig) Cancel(_ context.Context, id string, _ ...string) (*squad.Status, error) {

@@ -30,10 +30,7 @@ import (
 type Engine interface {
 	Run(ctx context.Context, job squad.Job) (*squad.Status, error)
 	Resume(ctx context.Context, run string, limits squad.Limits) (*squad.Status, error)
-	Answer(ctx context.Context, run, step, answer string) (*squad.Status, error)
-	Approve(ctx context.Context, run string, steps ...string) (*squad.Status, error)
-	ApproveWork(ctx context.Context, run, step, snapshot string) (*squad.Status, error)
-	Reject(ctx context.Context, run, step, note string) (*squad.Status, error)
+	Do(ctx context.Context, run string, command squad.Command) (*squad.Status, error)
 	Cancel(ctx context.Context, run string, steps ...string) (*squad.Status, error)
 	Status(run string) (*squad.Status, error)
 }

@@ -60,20 +60,18 @@ func checkAnswer(step squad.StepStatus, text string) error {
 
 // answer gives a waiting step the caller's text, and drives the run on.
 func (s *Server) answer(ctx context.Context, run string, step squad.StepStatus, text string) error {
-	err := checkAnswer(step, text)
-	if err != nil {
+	if err := checkAnswer(step, text); err != nil {
 		return err
 	}
-	rejection := rejects.FindStringSubmatch(text)
-	switch {
-	case step.Question != "":
-		_, err = s.Engine.Answer(ctx, run, step.ID, text)
-	case rejection != nil:
-		_, err = s.Engine.Reject(ctx, run, step.ID, rejection[1])
-	case step.Held:
-		_, err = s.Engine.ApproveWork(ctx, run, step.ID, step.Snapshot)
-	default:
-		_, err = s.Engine.Approve(ctx, run, step.ID)
+	// The operator may move the step on at any moment. The run then refuses the command.
+	command := squad.Command{Verb: squad.VerbApprove, Steps: []string{step.ID}, Asked: []string{step.Asked()}}
+	if step.Question != "" {
+		command.Verb = squad.VerbAnswer
+		command.Text = text
+	} else if rejection := rejects.FindStringSubmatch(text); rejection != nil {
+		command.Verb = squad.VerbReject
+		command.Text = rejection[1]
 	}
+	_, err := s.Engine.Do(ctx, run, command)
 	return err
 }

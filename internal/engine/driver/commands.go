@@ -32,7 +32,7 @@ func (d *Driver) openCommands() ([]sched.Command, error) {
 
 // readCommand adds to a stored command what the state machine cannot look up.
 func (d *Driver) readCommand(row store.Command) (sched.Command, error) {
-	c := sched.Command{Seq: row.Seq, Verb: sched.Verb(row.Verb), Steps: row.Tasks}
+	c := sched.Command{Seq: row.Seq, Verb: sched.Verb(row.Verb), Steps: row.Tasks, Asked: row.Asked}
 	steps := d.state.Steps()
 	ids := sched.IDs(steps)
 	for _, id := range c.Steps {

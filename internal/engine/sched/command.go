@@ -34,6 +34,8 @@ type Command struct {
 	Verb Verb
 	// Steps holds ids of the run's steps. A Cancel with none is for the whole run.
 	Steps []string
+	// Asked, if set, holds for each of them what it asked when the person read it.
+	Asked []string
 	// Text is an answer or a rejection, and Shown the form of it that may be logged.
 	Text  string
 	Shown string
@@ -52,9 +54,7 @@ type Command struct {
 
 // Details is what the sender of a command adds to it. It is stored as JSON.
 type Details struct {
-	// Snapshot is the work that an Approve is for. Empty means whatever is held.
-	Snapshot string       `json:"snapshot,omitempty"`
-	Retry    RetryOptions `json:"retry,omitzero"`
+	Retry RetryOptions `json:"retry,omitzero"`
 	// Folder is where a Take's worktree is to be.
 	Folder string `json:"folder,omitempty"`
 	// Work is what a Submit sends.
@@ -140,7 +140,7 @@ func (r *Run) problemWith(c Command, s *node, named []*node) string {
 		return "has no open question"
 	case c.Verb == Approve && !awaitsApproval(s):
 		return "does not wait for approval"
-	case c.Verb == Approve && c.Snapshot != "" && (s.Stage != Held || c.Snapshot != s.Attempt.Snapshot):
+	case c.hasChangedSinceRead(s):
 		return "has changed since you read it"
 	case c.Verb == Reject && s.Stage != Held:
 		return "has no held work"

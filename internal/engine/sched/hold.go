@@ -44,6 +44,9 @@ func (r *Run) holdForDoubts(s *node) {
 }
 
 func (r *Run) hold(s *node, reason string) {
+	if why := firstLine(s.Next.Feedback); s.ApprovedSnapshot != "" && why != "" {
+		reason += "\nIt has changed since you approved it. It went back because: " + why
+	}
 	r.move(s, Held)
 	s.Reason = reason
 	r.announce(s, LogWaiting, "is held: "+reason)

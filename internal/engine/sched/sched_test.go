@@ -362,7 +362,7 @@ func TestCommands(t *testing.T) {
 		}},
 		"an approval is for the work that was read": {"a", func(s *setup) { s.Hold = true }, func(h *harness) {
 			h.pass("a")
-			h.apply(Tick{Commands: []Command{{Verb: Approve, Steps: []string{"a"}, Details: Details{Snapshot: "other"}}}})
+			h.apply(Tick{Commands: []Command{{Verb: Approve, Steps: []string{"a"}, Asked: []string{"other"}}}})
 			h.wantStages("held")
 			h.command(Approve, "a")
 			h.merge(map[string]MergeRefusal{"a": {Conflicts: []string{"a"}}})

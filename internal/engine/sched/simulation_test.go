@@ -20,6 +20,7 @@ type simulation struct {
 	settings Settings
 	run      *Run
 	drivers  int
+	ended    EndRun
 
 	// These stand for the store and git, and so survive a crash.
 	steps    []Step
@@ -186,6 +187,7 @@ func (m *simulation) openDriver() {
 }
 
 func (m *simulation) crash() {
+	requireWayOn(m.settings, EndRun{State: RunInterrupted, Progress: m.progress}, m.steps)
 	for _, job := range m.jobs {
 		m.late = append(m.late, job.events...)
 	}
@@ -199,6 +201,7 @@ func (m *simulation) stop() (over bool) {
 	require(len(m.jobs) == 0, "the run is idle with a job under way")
 	interrupted := m.run.stopping
 	m.apply(Finish{})
+	m.requireWaysOn()
 	waitsForPerson := false
 	for _, s := range m.steps {
 		waitsForPerson = waitsForPerson || s.Stalled || slices.Contains([]Stage{NeedsAnswer, NeedsApproval, Held, Taken}, s.Stage)
@@ -318,6 +321,8 @@ func (m *simulation) apply(event Event) {
 			m.steps = append(m.steps, e.Steps[len(e.Steps)-e.New:]...)
 		case CloseCommand:
 			m.commands = slices.DeleteFunc(m.commands, func(c Command) bool { return c.Seq == e.Seq })
+		case EndRun:
+			m.ended = e
 		case StartJob:
 			m.onStartJob(e)
 		}

@@ -140,6 +140,17 @@ func Task(run string, s sched.Step) store.Task {
 
 // Steps reads the steps of a run, in plan order.
 func Steps(db *store.Store, run string) ([]sched.Step, error) {
+	// A driver may change the plan and the tasks between our reads of the two.
+	const tries = 5
+	for try := 1; ; try++ {
+		steps, err := readSteps(db, run)
+		if err == nil || try == tries {
+			return steps, err
+		}
+	}
+}
+
+func readSteps(db *store.Store, run string) ([]sched.Step, error) {
 	encoded, err := db.Plan(run)
 	if err != nil {
 		return nil, err

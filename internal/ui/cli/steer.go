@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -96,6 +97,7 @@ func (a *app) steer(cmd *cobra.Command, act action) error {
 func (a *app) retryCommand() *cobra.Command {
 	var options squad.RetryOptions
 	var limits squad.Limits
+	var chosen retryChoice
 	cmd := a.stepsCommand(&cobra.Command{
 		Use:   "retry STEP...",
 		Short: "Try failed steps again",
@@ -104,18 +106,29 @@ were skipped because of them get to run too. An agent goes on from its earlier
 work.
 
 Commits that you have added to a step's branch are checked before any agent is
-called. So is the target, in case you have fixed the problem there.` + resumesHelp,
-		Example: "  ralph squad retry 1.2 1.3\n  ralph squad retry 1.2 --hint 'The parser is in lex.go.'",
-		Args:    arguments(1, unlimited),
+called. So is the target, in case you have fixed the problem there.` + globsHelp + resumesHelp,
+		Example: "  ralph squad retry 1.2 1.3\n  ralph squad retry --failed --hint 'The parser is in lex.go.'",
+		Args:    stepsUnless(func() bool { return chosen != retryChoice{} }),
 	}, func(ctx context.Context, sq *squad.Squad, run string, args []string) (*squad.Status, error) {
+		status, err := sq.Status(run)
+		if err != nil {
+			return nil, err
+		}
+		run = status.Run
+		steps, err := a.stepsToRetry(status, args, chosen, options)
+		if err != nil {
+			return nil, err
+		}
 		a.warnOfEdits(sq, run)
 		if limits != (squad.Limits{}) {
 			if err := sq.SetLimits(run, limits); err != nil {
 				return nil, err
 			}
 		}
-		return sq.RetryWith(ctx, run, options, args...)
+		return sq.RetryWith(ctx, run, options, steps...)
 	})
+	cmd.Flags().BoolVar(&chosen.failed, "failed", false, "retry every step that has failed")
+	cmd.Flags().StringVar(&chosen.like, "like", "", "retry every step that has failed for the same cause as `STEP`")
 	addTimeLimitFlags(cmd, &limits)
 	cmd.Flags().StringVar(&options.Hint, "hint", "", "tell the agent `TEXT`")
 	cmd.Flags().BoolVar(&options.Fresh, "fresh", false, "start without the earlier work")
@@ -136,17 +149,38 @@ with the answer.` + resumesHelp,
 	})
 }
 
+// stepsUnless asks for at least one step, unless a flag has chosen some.
+func stepsUnless(areChosen func() bool) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if areChosen() {
+			return nil
+		}
+		return arguments(1, unlimited)(cmd, args)
+	}
+}
+
 func (a *app) approveCommand() *cobra.Command {
-	return a.stepsCommand(&cobra.Command{
+	var all bool
+	cmd := a.stepsCommand(&cobra.Command{
 		Use:   "approve STEP...",
 		Short: "Let held work merge, or a step marked [approval] start",
 		Long: `Let the held work of steps merge. Or let steps that are marked [approval] start,
-now or when their turn comes.` + resumesHelp,
-		Example: "  ralph squad approve 2.2",
-		Args:    arguments(1, unlimited),
+now or when their turn comes.` + globsHelp + resumesHelp,
+		Example: "  ralph squad approve 2.2\n  ralph squad approve --all",
+		Args:    stepsUnless(func() bool { return all }),
 	}, func(ctx context.Context, sq *squad.Squad, run string, args []string) (*squad.Status, error) {
-		return sq.Approve(ctx, run, args...)
+		status, err := sq.Status(run)
+		if err != nil {
+			return nil, err
+		}
+		command, err := a.approval(status, args, all)
+		if err != nil {
+			return nil, err
+		}
+		return sq.Do(ctx, status.Run, command)
 	})
+	cmd.Flags().BoolVar(&all, "all", false, "approve every step that waits for it now")
+	return cmd
 }
 
 func (a *app) cancelCommand() *cobra.Command {
@@ -154,10 +188,25 @@ func (a *app) cancelCommand() *cobra.Command {
 		Use:   "cancel [STEP...]",
 		Short: "Cancel steps, or the whole run",
 		Long: `Cancel steps, and the steps that depend on them. With no STEP, cancel the whole
-run. Workers are stopped, and their work is saved on their branches.`,
+run. Workers are stopped, and their work is saved on their branches.` + globsHelp,
 		Example: "  ralph squad cancel 1.2\n  ralph squad cancel",
 	}, func(ctx context.Context, sq *squad.Squad, run string, args []string) (*squad.Status, error) {
-		return sq.Cancel(ctx, run, args...)
+		status, err := sq.Status(run)
+		if err != nil {
+			return nil, err
+		}
+		isOpen := func(step squad.StepStatus) bool { return step.Can(squad.ActionCancel) }
+		steps, err := choice{names: args, fits: isOpen, what: "has yet to end"}.of(status)
+		if err != nil {
+			return nil, err
+		}
+		isQueued := func(step squad.StepStatus) bool {
+			return step.Phase == squad.PhaseQueued && slices.Contains(steps, step.ID)
+		}
+		if status.State == squad.RunRunning && slices.ContainsFunc(status.Steps, isQueued) {
+			fmt.Fprintln(a.stderr, "A merge that is under way ends first, and what it lands stays.")
+		}
+		return sq.Cancel(ctx, status.Run, steps...)
 	})
 }
 

@@ -68,27 +68,18 @@ func hasOutcome(status *squad.Status, outcome squad.Outcome) bool {
 // summary says for each step what became of it, why, and what to type next.
 type summary struct {
 	*squad.Status
-	// nameRun puts the run's id in each suggested command.
-	nameRun bool
+	commands report.Commands
 	// noCommands leaves out the commands about steps.
 	noCommands bool
 	// awaitsPullRequest is set if the run's pull request has yet to be opened.
 	awaitsPullRequest bool
-	// cannotLand is set if the target is not a local branch.
-	cannotLand bool
-	// budgetSpent is set if the run has cost its budget or more.
-	budgetSpent bool
 }
 
+// summarize puts the run's id in each suggested command if nameRun is set.
 func summarize(sq *squad.Squad, status *squad.Status, nameRun bool) summary {
-	s := summary{Status: status, nameRun: nameRun, awaitsPullRequest: awaitsPullRequest(sq, status)}
-	if s.has(squad.OutcomeReady) && s.Reason == "" {
-		isBranch, err := sq.HasBranch(s.Target)
-		s.cannotLand = err == nil && !isBranch
-	}
-	if s.has(squad.OutcomeWaiting) {
-		settings, err := sq.Settings(s.Run)
-		s.budgetSpent = err == nil && settings.Config.Budget > 0 && s.KnownCostUSD >= settings.Config.Budget
+	s := summary{Status: status, awaitsPullRequest: awaitsPullRequest(sq, status)}
+	if nameRun {
+		s.commands.Run = status.Run
 	}
 	return s
 }
@@ -96,23 +87,8 @@ func summarize(sq *squad.Squad, status *squad.Status, nameRun bool) summary {
 func (s summary) String() string {
 	var out strings.Builder
 	out.WriteString(describeDoubts(s.Status))
-	width := 0
-	for _, step := range s.Steps {
-		width = max(width, utf8.RuneCountInString(text.Line(step.ID, 40)))
-	}
-	margin := strings.Repeat(" ", min(width, 12)+4)
-	for _, step := range s.Steps {
-		id := text.Line(step.ID, 40)
-		title := text.Line(step.Title, 80)
-		fmt.Fprintf(&out, "  %-*s  %-9s  %s%s\n", width, id, report.Label(step), title, stepRemarks(step))
-		if step.Reason != "" && step.State != squad.StateCompleted {
-			out.WriteString(report.Indent(margin, step.Reason))
-		}
-		for _, command := range s.stepCommands(step) {
-			out.WriteString(report.Indent(margin+"> ", command))
-		}
-	}
-	out.WriteString("\n")
+	s.writeSteps(&out)
+	s.writeFailures(&out)
 	for _, warning := range report.OtherWarnings(s.Status) {
 		fmt.Fprintf(&out, "warning: %s\n", text.Line(warning, 400))
 	}
@@ -125,13 +101,63 @@ func (s summary) String() string {
 	fmt.Fprintf(&out, "Run %s %s: %s%s.\n", s.Run, report.Headline(s.State), report.Tally(s.Steps), s.timeAndCost())
 	s.writeProof(&out)
 	out.WriteString(s.whereTheWorkIs())
-	for _, command := range s.runCommands() {
-		out.WriteString(report.Indent("  > ", command))
-	}
-	if s.State == squad.RunFailed && !s.noCommands {
-		out.WriteString("To change the plan or a setting, run it again: what has landed is kept.\n")
+	writeCommands(&out, "  ", s.runCommands())
+	if s.Can(squad.ActionRunAgain) && !s.noCommands {
+		fmt.Fprintln(&out, report.RunAgain)
 	}
 	return out.String()
+}
+
+// writeSteps writes a line for each step. Under one that waits, it says why and what to type.
+func (s summary) writeSteps(out *strings.Builder) {
+	width := 0
+	for _, step := range s.Steps {
+		width = max(width, utf8.RuneCountInString(text.Line(step.ID, 40)))
+	}
+	labelWidth := report.LabelWidth(s.Steps)
+	margin := strings.Repeat(" ", min(width, 12)+4)
+	holdsMany := s.holdsMany()
+	for _, step := range s.Steps {
+		id := text.Line(step.ID, 40)
+		title := text.Line(step.Title, 80)
+		fmt.Fprintf(out, "  %-*s  %-*s  %s%s\n", width, id, labelWidth, report.Label(step), title, stepRemarks(step))
+		if step.State == squad.StateFailed || step.State == squad.StateCompleted {
+			continue
+		}
+		reason := step.Reason
+		commands := s.stepCommands(step)
+		if step.Held && holdsMany {
+			_, reason, _ = strings.Cut(reason, "\n") // the line above says as much as the first
+			commands = nil
+		}
+		if reason != "" {
+			out.WriteString(report.Indent(margin, reason))
+		}
+		writeCommands(out, margin, commands)
+	}
+	out.WriteString("\n")
+}
+
+// writeFailures writes a paragraph for each cause of failure, and for each broken step.
+func (s summary) writeFailures(out *strings.Builder) {
+	write := func(heading, reason string, commands []string) {
+		const margin = "    "
+		out.WriteString(report.Indent("", heading) + report.Indent(margin, reason))
+		writeCommands(out, margin, commands)
+		out.WriteString("\n")
+	}
+	for _, cause := range s.Causes {
+		heading := report.CauseHeading(cause) + ":"
+		if len(cause.Steps) > 1 {
+			heading = report.CauseHeading(cause) + ". The first of them:"
+		}
+		write(heading, cause.Text, s.causeCommands(cause))
+	}
+	for _, step := range s.Steps {
+		if step.Broken {
+			write("Step "+step.ID+" is broken, and not verified:", step.Reason, s.stepCommands(step))
+		}
+	}
 }
 
 // describeDoubts returns a paragraph with a line for each doubt, or "" if there is none.
@@ -165,7 +191,7 @@ func stepRemarks(step squad.StepStatus) string {
 	if len(step.Doubts) > 0 {
 		notes = append(notes, "in doubt: "+report.DoubtKinds(step))
 	}
-	if step.State == squad.StateCompleted {
+	if step.State == squad.StateCompleted && !step.Broken {
 		switch {
 		case step.Reason != "":
 			notes = append(notes, text.Line(step.Reason, 80))
@@ -232,91 +258,4 @@ func (s summary) whereTheWorkIs() string {
 		return fmt.Sprintf("%s moved from %s to %s.\n", s.Target, text.ShortCommit(s.Base), text.ShortCommit(s.Commit))
 	}
 	return ""
-}
-
-// stepCommands returns the commands to suggest for one step.
-func (s summary) stepCommands(step squad.StepStatus) []string {
-	if s.noCommands {
-		return nil
-	}
-	switch report.WantOf(s.State, step) {
-	case report.WantsAnswer:
-		return []string{s.stepCommand("answer", step) + " 'YOUR ANSWER'"}
-	case report.WantsReview:
-		return []string{
-			s.stepCommand("diff", step),
-			s.stepCommand("approve", step),
-			s.stepCommand("reject", step) + " 'WHAT IS WRONG'",
-		}
-	case report.WantsSubmit:
-		return []string{s.stepCommand("submit", step)}
-	case report.WantsStart:
-		return []string{s.stepCommand("approve", step)}
-	case report.WantsRetry:
-		return s.commandsToRetry(step)
-	}
-	return nil
-}
-
-func (s summary) commandsToRetry(step squad.StepStatus) []string {
-	if step.Outcome == squad.OutcomeSkipped {
-		return nil // it comes back with the step that it was skipped for
-	}
-	if step.State == squad.StateCanceled {
-		return []string{s.stepCommand("retry", step)}
-	}
-	commands := []string{s.stepCommand("logs", step), s.stepCommand("retry", step)}
-	// Only an agent takes a hint. A step that called none has a cost of exactly zero.
-	calledAgent := step.CostUSD == nil || step.KnownCostUSD > 0
-	if calledAgent && !strings.HasPrefix(step.ID, "-") {
-		commands = append(commands, s.stepCommand("retry", step)+" --hint 'WHAT TO DO'")
-	}
-	return append(commands, s.stepCommand("take", step))
-}
-
-func (s summary) stepCommand(name string, step squad.StepStatus) string {
-	command := "ralph squad " + name
-	if s.nameRun {
-		command += " --run " + s.Run
-	}
-	if strings.HasPrefix(step.ID, "-") {
-		command += " --" // or the id would be taken for a flag
-	}
-	return command + " " + text.Quote(step.ID)
-}
-
-// runCommands returns the commands to suggest for the whole run.
-func (s summary) runCommands() []string {
-	lacksWorker := slices.ContainsFunc(s.Steps, func(step squad.StepStatus) bool {
-		return step.Outcome == squad.OutcomeWaiting && step.State == squad.StateSubmitted
-	})
-	// A step that waits, but not for an answer or an approval, needs a resume.
-	stalled := slices.ContainsFunc(s.Steps, func(step squad.StepStatus) bool {
-		return step.Outcome == squad.OutcomeWaiting && step.State != squad.StateInputRequired
-	})
-	usesPullRequest := s.PullRequest != "" || s.awaitsPullRequest
-	switch {
-	case s.State == squad.RunReplaced:
-		return nil
-	case s.CheckingBase:
-		return []string{"ralph squad logs --merge --follow --run " + s.Run}
-	case s.State == squad.RunRunning:
-		return []string{s.runCommand("watch")}
-	case lacksWorker && s.budgetSpent:
-		return []string{s.runCommand("resume") + " --budget USD"}
-	case s.State == squad.RunInterrupted || stalled:
-		return []string{s.runCommand("resume")}
-	case s.awaitsPullRequest && s.State != squad.RunWaiting:
-		return []string{s.runCommand("resume")}
-	case s.has(squad.OutcomeReady) && !usesPullRequest && !s.cannotLand:
-		return []string{s.runCommand("land")}
-	}
-	return nil
-}
-
-func (s summary) runCommand(name string) string {
-	if s.nameRun {
-		return "ralph squad " + name + " " + s.Run
-	}
-	return "ralph squad " + name
 }

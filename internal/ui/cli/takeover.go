@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/ui/report"
 	"github.com/ralph-squad/ralph/squad"
 )
 
@@ -71,9 +72,12 @@ func afterTaking(taken squad.Taken, nameRun bool) string {
 	if taken.Conversation != "" {
 		fmt.Fprintf(&out, "To go on with the agent's conversation there:\n  > %s\n", taken.Conversation)
 	}
-	next := summary{Status: &squad.Status{Run: taken.Run}, nameRun: nameRun}
+	var next report.Commands
+	if nameRun {
+		next.Run = taken.Run
+	}
 	fmt.Fprintf(&out, "When the work in that folder is done, committed or not:\n  > %s\n",
-		next.stepCommand("submit", squad.StepStatus{ID: taken.Step}))
+		next.ForSteps(squad.ActionSubmit, taken.Step))
 	return out.String()
 }
 

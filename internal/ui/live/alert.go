@@ -6,7 +6,6 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
-	"github.com/ralph-squad/ralph/internal/ui/report"
 	"github.com/ralph-squad/ralph/squad"
 )
 
@@ -39,20 +38,26 @@ func (m *model) takeAlert() string {
 	return ansi.Notify(message) + "\a"
 }
 
-// alertsByWant words each want. That of a taken step is left out, since the person knows.
-var alertsByWant = map[report.Want]string{
-	report.WantsReview: "is held for your review",
-	report.WantsAnswer: "has a question",
-	report.WantsStart:  "waits for you",
-	report.WantsRetry:  "has failed",
+// alertOf words what a step needs. That of a taken step is left out, since the person knows.
+func alertOf(step squad.StepStatus) string {
+	switch {
+	case !step.NeedsPerson() || step.Taken:
+		return ""
+	case step.Held:
+		return "is held for your review"
+	case step.Can(squad.ActionAnswer):
+		return "has a question"
+	case step.Can(squad.ActionApprove):
+		return "waits for you"
+	}
+	return "has failed"
 }
 
 // needsOf names steps by their ids alone, since a notification may show on a locked screen.
 func needsOf(run *squad.Status) []need {
 	var needs []need
 	for _, step := range run.Steps {
-		what := alertsByWant[report.WantOf(run.State, step)]
-		if what != "" && report.NeedsPerson(run.State, step) {
+		if what := alertOf(step); what != "" {
 			needs = append(needs, need{what: "step " + step.ID + " " + what, attempts: step.Attempts})
 		}
 	}

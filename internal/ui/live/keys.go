@@ -52,6 +52,8 @@ func (m *model) onListKey(name string) tea.Cmd {
 		m.askForRejection()
 	case "r":
 		return m.retry("")
+	case "R":
+		return m.goOn()
 	case "h":
 		m.askForHint()
 	case "x":

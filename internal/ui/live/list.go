@@ -36,6 +36,7 @@ func (m *model) list(height int) []string {
 		idWidth = max(idWidth, len(step.ID))
 	}
 	idWidth = min(idWidth, m.width/4)
+	labelWidth := report.LabelWidth(m.status.Steps)
 
 	lines := make([]string, height)
 	for i, r := range rows[m.topRow:min(m.topRow+height, len(rows))] {
@@ -44,7 +45,7 @@ func (m *model) list(height int) []string {
 		case headingRow:
 			lines[i] = bold.Render(fit(step.Group, m.width))
 		case stepRow:
-			lines[i] = m.stepLine(step, idWidth, r.step == m.cursor)
+			lines[i] = m.stepLine(step, idWidth, labelWidth, r.step == m.cursor)
 		case noteRow:
 			const margin = "    "
 			lines[i] = margin + faint.Render(fit(m.note(step), m.width-len(margin)))
@@ -92,22 +93,21 @@ func (m *model) scrollToCursor(rows []row, height int) {
 // note returns the latest news of a step that is not complete.
 func (m *model) note(step squad.StepStatus) string {
 	switch {
+	case step.Broken:
+		return step.Reason
 	case step.State == squad.StateCompleted && len(step.Doubts) > 0:
 		return "in doubt: " + step.Doubts[0].Text
 	case step.State == squad.StateCompleted || step.Outcome == squad.OutcomeSkipped:
 		return ""
-	case step.Phase == squad.PhaseWorking:
+	case step.Phase == squad.PhaseWorking && !step.Interrupted:
 		return cmp.Or(m.updates[step.ID], step.Reason)
 	}
 	return step.Reason
 }
 
-func (m *model) stepLine(step squad.StepStatus, idWidth int, selected bool) string {
-	const (
-		labelWidth = 9
-		// fixedWidth is that of the pointer, the symbol, the label and four spaces.
-		fixedWidth = 1 + 1 + labelWidth + 4
-	)
+func (m *model) stepLine(step squad.StepStatus, idWidth, labelWidth int, selected bool) string {
+	// fixedWidth is that of the pointer, the symbol, the label and four spaces.
+	fixedWidth := 1 + 1 + labelWidth + 4
 	figures := m.stepFigures(step)
 	title := step.Title
 	if step.Worker != "" {
@@ -141,13 +141,13 @@ func (m *model) stepFigures(step squad.StepStatus) string {
 
 func stepSymbol(step squad.StepStatus) (string, lipgloss.Style) {
 	switch {
+	case step.Outcome == squad.OutcomeFailed || step.Broken:
+		return "✗", red
 	case step.State == squad.StateCompleted && len(step.Doubts) > 0:
 		return "!", amber
 	case step.State == squad.StateCompleted:
 		return "✓", green
-	case step.Outcome == squad.OutcomeFailed:
-		return "✗", red
-	case step.Outcome == squad.OutcomeWaiting:
+	case step.Outcome == squad.OutcomeWaiting || step.Interrupted:
 		return "?", amber
 	case step.State == squad.StateWorking:
 		return "●", cyan

@@ -21,7 +21,11 @@ func (m *model) overview() []string {
 	for _, line := range report.KnownFailures(m.status, 5) {
 		header = append(header, amber.Render(fit(line, m.width)))
 	}
-	footer := append([]string{m.queueLine()}, m.promptLines()...)
+	footer := []string{m.queueLine()}
+	if next := m.wayOn(); next != "" {
+		footer = append(footer, amber.Render(fit(next, m.width)))
+	}
+	footer = append(footer, m.promptLines()...)
 	listHeight := max(m.height-len(header)-len(footer), 1)
 	return slices.Concat(header, m.list(listHeight), footer)
 }
@@ -123,27 +127,51 @@ func (m *model) promptLines() []string {
 }
 
 func (m *model) keyHelp() string {
-	keys := "↑↓ n next  l log  d diff  c checks  " + steeringKeys(m.status.State, m.selected())
+	keys := "↑↓ n next  l log  d diff  c checks  " + steeringKeys(m.selected())
 	if m.view.Driving {
 		return keys + "q plain"
 	}
 	return keys + "q quit"
 }
 
-// keysByWant names the keys with which a person gives a step what it wants.
-var keysByWant = map[report.Want]string{
-	report.WantsReview: "a approve  s send back  ",
-	report.WantsSubmit: "r retry  ",
-	report.WantsAnswer: "a answer  ",
-	report.WantsStart:  "a approve  ",
-	report.WantsRetry:  "r retry  h retry with a hint  ",
-}
+// stepKeys and runKeys name the key of each action that has one.
+var (
+	stepKeys = map[squad.Action]string{
+		squad.ActionAnswer:  "a answer  ",
+		squad.ActionApprove: "a approve  ",
+		squad.ActionReject:  "s send back  ",
+		squad.ActionRetry:   "r retry  ",
+		squad.ActionHint:    "h retry with a hint  ",
+		squad.ActionCancel:  "x cancel  ",
+	}
+	runKeys = map[squad.Action]string{
+		squad.ActionResume:      "R resume",
+		squad.ActionRaiseBudget: "R raise the budget, and resume",
+		squad.ActionLand:        "R land",
+	}
+)
 
 // steeringKeys names the keys that fit a step.
-func steeringKeys(run squad.RunState, step squad.StepStatus) string {
-	keys := keysByWant[report.WantOf(run, step)]
-	if report.MayCancel(run, step) {
-		keys += "x cancel  "
+func steeringKeys(step squad.StepStatus) string {
+	var keys strings.Builder
+	for _, action := range step.Actions {
+		keys.WriteString(stepKeys[action])
 	}
-	return keys
+	return keys.String()
+}
+
+// wayOn says what to do next, where the keys of the selected step do not.
+func (m *model) wayOn() string {
+	commands := report.Commands{Run: m.status.Run}
+	step := m.selected()
+	action := report.WayOn(*m.status)
+	switch {
+	case step.NeedsPerson() && stepKeys[step.Actions[0]] == "":
+		return "Next: " + commands.ForSteps(step.Actions[0], step.ID)
+	case action != "":
+		return "Next: " + cmp.Or(runKeys[action], commands.ForRun(action))
+	case m.status.Can(squad.ActionRunAgain):
+		return report.RunAgain
+	}
+	return ""
 }

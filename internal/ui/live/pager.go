@@ -144,7 +144,11 @@ func (p *pager) statusLine() string {
 	lastVisible := min(p.viewport.YOffset()+p.viewport.Height(), total)
 	position := fmt.Sprintf("%d/%d  ", lastVisible, total)
 	if p.search.query == "" && p.reviews() {
-		return faint.Render(position+"↑↓ / search  c checks  q back  ") + amber.Render("a approve  s send back")
+		keys := "a approve"
+		if p.step.Can(squad.ActionReject) {
+			keys += "  s send back"
+		}
+		return faint.Render(position+"↑↓ / search  c checks  q back  ") + amber.Render(keys)
 	}
 	if p.search.query == "" {
 		return faint.Render(position + "↑↓ space b g G scroll  / search  l log  d diff  c checks  q back")

@@ -2,11 +2,12 @@ package live
 
 import (
 	"context"
-	"errors"
+	"strconv"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/ralph-squad/ralph/internal/ui/report"
 	"github.com/ralph-squad/ralph/squad"
 )
 
@@ -43,9 +44,16 @@ func (m *model) onPromptKey(key tea.KeyPressMsg) tea.Cmd {
 func (m *model) askForAnswer() {
 	step := m.selected()
 	m.ask(step.ID+" asks: "+step.Question, func(answer string) tea.Cmd {
-		return m.send("answer", func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
-			return sq.Answer(ctx, run, step.ID, answer)
-		})
+		return m.decide(squad.VerbAnswer, step, answer)
+	})
+}
+
+// decide sends a command that is refused if the step has changed since it was shown.
+func (m *model) decide(verb squad.Verb, step squad.StepStatus, text string) tea.Cmd {
+	command := squad.Command{Verb: verb, Steps: []string{step.ID}, Asked: []string{step.Asked()}, Text: text}
+	name := string(verb) + " " + step.ID
+	return m.send(name, func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
+		return sq.Do(ctx, run, command)
 	})
 }
 
@@ -57,33 +65,48 @@ func (m *model) approve() tea.Cmd {
 		m.openPage(diffPage)
 		return nil
 	}
-	return m.send("approve", func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
-		if step.Held {
-			return sq.ApproveWork(ctx, run, step.ID, step.Snapshot)
-		}
-		// The list may be a moment behind, and the step's work held by now.
-		now, err := sq.Step(run, step.ID)
-		if err != nil {
-			return nil, err
-		}
-		if now.Held {
-			return nil, errors.New("step " + step.ID + " has work to read first")
-		}
-		return sq.Approve(ctx, run, step.ID)
-	})
+	return m.decide(squad.VerbApprove, step, "")
 }
 
 func (m *model) askForRejection() {
 	step := m.selected()
-	if !step.Held {
-		m.notice = "step " + step.ID + " has no held work to send back"
-		return
-	}
-	m.ask("Reject "+step.ID+". What should its worker change?", func(note string) tea.Cmd {
-		return m.send("reject", func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
-			return sq.Reject(ctx, run, step.ID, note)
+	switch {
+	case step.Can(squad.ActionReject):
+		m.ask("Reject "+step.ID+". What should its worker change?", func(note string) tea.Cmd {
+			return m.decide(squad.VerbReject, step, note)
 		})
-	})
+	case step.Held:
+		m.notice = "step " + step.ID + " has no agent to send its work back to: x cancels it"
+	default:
+		m.notice = "step " + step.ID + " has no held work to send back"
+	}
+}
+
+// goOn has a stopped run go on in the way that is open.
+func (m *model) goOn() tea.Cmd {
+	resume := func(limits squad.Limits) tea.Cmd {
+		return m.send("resume", func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
+			return sq.Resume(ctx, run, limits)
+		})
+	}
+	switch report.WayOn(*m.status) {
+	case squad.ActionResume:
+		return resume(squad.Limits{})
+	case squad.ActionLand:
+		return m.send("land", func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
+			return sq.Land(ctx, run)
+		})
+	case squad.ActionRaiseBudget:
+		m.ask("The whole run's new budget, in dollars:", func(typed string) tea.Cmd {
+			budget, err := strconv.ParseFloat(strings.Trim(typed, " $"), 64)
+			if err != nil {
+				m.notice = "a budget is a number, such as 20"
+				return nil
+			}
+			return resume(squad.Limits{Budget: &budget})
+		})
+	}
+	return nil
 }
 
 func (m *model) askForHint() {
@@ -92,7 +115,7 @@ func (m *model) askForHint() {
 
 func (m *model) retry(hint string) tea.Cmd {
 	step := m.selected()
-	return m.send("retry", func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
+	return m.send("retry "+step.ID, func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
 		return sq.RetryWith(ctx, run, squad.RetryOptions{Hint: hint}, step.ID)
 	})
 }
@@ -100,17 +123,17 @@ func (m *model) retry(hint string) tea.Cmd {
 func (m *model) askToCancel() {
 	step := m.selected()
 	m.ask("Cancel step "+step.ID+", and those that depend on it? y/n", func(string) tea.Cmd {
-		return m.send("cancel", func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
+		return m.send("cancel "+step.ID, func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
 			return sq.Cancel(ctx, run, step.ID)
 		})
 	})
 	m.prompt.yesOrNo = true
 }
 
-// send has a command for the selected step carried out in the background.
+// send has a command carried out in the background.
 func (m *model) send(name string, command Command) tea.Cmd {
 	m.pendingCommands++
-	m.notice = "sent: " + name + " " + m.selected().ID
+	m.notice = "sent: " + name
 	steer := m.view.Steer
 	return func() tea.Msg { return commandDoneMsg{err: steer(command)} }
 }

@@ -36,6 +36,10 @@ func (c Cleaner) Run(run squad.Status) squad.Status {
 	for i := range run.Flakes {
 		c.fields(&run.Flakes[i].Command, &run.Flakes[i].Step)
 	}
+	run.Causes = slices.Clone(run.Causes)
+	for i, cause := range run.Causes {
+		run.Causes[i] = squad.Cause{Text: c.Text(cause.Text), Steps: c.List(cause.Steps)}
+	}
 	run.Steps = slices.Clone(run.Steps)
 	for i := range run.Steps {
 		run.Steps[i] = c.Step(run.Steps[i])

@@ -15,6 +15,7 @@ type Evidence struct {
 	Step     string        `json:"step"`
 	State    squad.State   `json:"state"`
 	Verified bool          `json:"verified"`
+	Broken   bool          `json:"broken,omitempty"`
 	Proof    squad.Proof   `json:"proof"`
 	Doubts   []squad.Doubt `json:"doubts"`
 	Attempt  int           `json:"attempt"`
@@ -53,6 +54,7 @@ func LoadEvidence(sq *squad.Squad, step *squad.StepDetails) (*Evidence, error) {
 		Step:     step.ID,
 		State:    step.State,
 		Verified: step.Verified,
+		Broken:   step.Broken,
 		Proof:    step.Proof,
 		Doubts:   step.Doubts,
 		Attempt:  submitted.Attempt,
@@ -97,6 +99,8 @@ func (e *Evidence) Text(show CheckOutput) string {
 	fmt.Fprintf(&out, "Step %s is %s", e.Step, e.State)
 	if e.Verified {
 		out.WriteString(" and verified")
+	} else if e.Broken {
+		out.WriteString(", and not verified")
 	} else if e.State == squad.StateCompleted {
 		out.WriteString(", judged and not verified")
 	}

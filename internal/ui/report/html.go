@@ -94,11 +94,11 @@ func (r *Report) HTML(w io.Writer) error {
 // Tone returns the CSS class that gives a step its colour.
 func Tone(s squad.StepStatus) string {
 	switch {
+	case s.Outcome == squad.OutcomeFailed || s.Broken:
+		return "failed"
 	case s.State == squad.StateCompleted:
 		return "passed"
-	case s.Outcome == squad.OutcomeFailed:
-		return "failed"
-	case s.Outcome == squad.OutcomeWaiting:
+	case s.Outcome == squad.OutcomeWaiting || s.Interrupted:
 		return "waiting"
 	case s.State == squad.StateWorking:
 		return "work"

@@ -106,7 +106,7 @@ func (s step) junit(class string) junitCase {
 	c.Output = out.String()
 	firstLine, _, _ := strings.Cut(cmp.Or(s.Reason, s.Label()), "\n")
 	switch {
-	case s.Outcome == squad.OutcomeFailed:
+	case s.Outcome == squad.OutcomeFailed || s.Broken:
 		c.Failure = &junitNote{Message: text.Line(firstLine, 300), Text: s.Reason}
 	case !s.Complete():
 		c.Skipped = &junitNote{Message: text.Line(firstLine, 300)}

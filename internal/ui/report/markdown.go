@@ -41,7 +41,7 @@ func (r *Report) Markdown() string {
 	table := section{heading: tableHeading, noun: "step"}
 	evidence := section{heading: "\n### Evidence\n", noun: "step"}
 	for _, s := range r.steps {
-		if !s.Complete() && s.Reason != "" {
+		if (!s.Complete() || s.Broken) && s.Reason != "" {
 			problems.items = append(problems.items, s.markdownProblem())
 		}
 		table.items = append(table.items, s.markdownRow())

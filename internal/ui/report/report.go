@@ -170,6 +170,8 @@ func (s step) Verification() string {
 	switch {
 	case !s.Complete():
 		return ""
+	case s.Broken:
+		return "not verified"
 	case s.Verified:
 		return "verified"
 	case s.Attempts > 0:

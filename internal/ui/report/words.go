@@ -12,6 +12,12 @@ import (
 // Label says in a word where a step stands.
 func Label(step squad.StepStatus) string {
 	switch {
+	case step.Requested == squad.ActionCancel:
+		return "canceling"
+	case step.Interrupted:
+		return "interrupted"
+	case step.Broken:
+		return "broken"
 	case step.Held:
 		return "held"
 	case step.Undone:
@@ -24,6 +30,15 @@ func Label(step squad.StepStatus) string {
 		return step.Phase
 	}
 	return string(step.Outcome)
+}
+
+// LabelWidth returns the width of a column for the labels of some steps.
+func LabelWidth(steps []squad.StepStatus) int {
+	width := len("unchanged")
+	for _, step := range steps {
+		width = max(width, len(Label(step)))
+	}
+	return width
 }
 
 // Headline says where a run stands, in words that follow its name.
@@ -43,15 +58,15 @@ func Headline(state squad.RunState) string {
 func Tally(steps []squad.StepStatus) string {
 	counts := map[string]int{}
 	for _, step := range steps {
-		if step.State == squad.StateWorking && step.Outcome == squad.OutcomePending {
+		if step.State == squad.StateWorking && step.Outcome == squad.OutcomePending && !step.Interrupted {
 			counts["under way"]++
 		} else {
 			counts[Label(step)]++
 		}
 	}
 	order := []string{
-		"landed", "ready", "unchanged", "failed", "canceled", "skipped", "undone",
-		"held", "taken", "waiting", "under way", "pending",
+		"landed", "ready", "unchanged", "broken", "failed", "canceled", "skipped", "undone",
+		"held", "taken", "waiting", "interrupted", "canceling", "under way", "pending",
 	}
 	var parts []string
 	for _, name := range order {

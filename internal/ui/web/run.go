@@ -83,7 +83,7 @@ func (s *Server) loadRun(r *http.Request) (pageData, error) {
 		}
 		group = step.Group
 		page.Steps = append(page.Steps, row)
-		if report.NeedsPerson(status.State, step) {
+		if step.NeedsPerson() {
 			page.NeedYou = append(page.NeedYou, row)
 		}
 		if step.Phase == squad.PhaseQueued {

@@ -51,17 +51,6 @@ type attempt struct {
 // Stale reports whether the step has newer work than the page shows.
 func (p stepPage) Stale() bool { return p.Step.Snapshot != "" && p.Step.Snapshot != p.Read }
 
-// Wants names what a person can do for the step, besides canceling it.
-func (p stepPage) Wants() report.Want { return report.WantOf(p.Run.State, p.Step) }
-
-// HasAgent reports whether the step's work can go back to an agent.
-func (p stepPage) HasAgent() bool {
-	return len(p.Attempts) == 0 || p.Attempts[0].Worker != "run" && p.Attempts[0].Worker != "branch"
-}
-
-// MayCancel reports whether the step has yet to end.
-func (p stepPage) MayCancel() bool { return report.MayCancel(p.Run.State, p.Step) }
-
 func (s *Server) loadStep(r *http.Request) (pageData, error) {
 	sq := s.opts.Squad
 	query := r.URL.Query()
@@ -131,7 +120,7 @@ func (s *Server) nextInNeed(run *squad.Status, id string) string {
 	index := slices.IndexFunc(run.Steps, func(step squad.StepStatus) bool { return step.ID == id })
 	for distance := 1; distance < len(run.Steps); distance++ {
 		step := run.Steps[(index+distance)%len(run.Steps)]
-		if report.NeedsPerson(run.State, step) {
+		if step.NeedsPerson() {
 			return s.stepLink(run.Run, step.ID)
 		}
 	}

@@ -61,3 +61,18 @@ func (r *Repo) NewerBase(base, work, tip string) (string, error) {
 	}
 	return shared, nil
 }
+
+// FirstParents returns the first parent of each commit that has one, by the commit's id.
+func (r *Repo) FirstParents(commits []string) (map[string]string, error) {
+	parents := map[string]string{}
+	if len(commits) == 0 {
+		return parents, nil
+	}
+	out, err := r.GitWith(strings.Join(commits, "\n")+"\n", "rev-list", "--no-walk", "--parents", "--stdin")
+	for line := range strings.Lines(out) {
+		if ids := strings.Fields(line); len(ids) > 1 {
+			parents[ids[0]] = ids[1]
+		}
+	}
+	return parents, err
+}
