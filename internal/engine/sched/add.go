@@ -73,6 +73,7 @@ func (r *Run) addSteps(c Command) {
 		}
 	}
 	added := r.add(c.NewSteps)
+	r.mergeQueue.isNeeded = true
 	r.sortWorkerQueue()
 	r.emit(AddSteps{Steps: r.Steps(), New: len(added)})
 	for _, s := range added {

@@ -63,6 +63,7 @@ func (r *Run) enqueuePending(s *node) {
 }
 
 func (r *Run) addToWorkerQueue(s *node) {
+	r.anyLostRace = r.anyLostRace || s.hasLostRace()
 	at, found := slices.BinarySearchFunc(r.workerQueue, s, byUrgency)
 	if !found {
 		r.workerQueue = slices.Insert(r.workerQueue, at, s)

@@ -47,10 +47,14 @@ type links struct {
 type graph struct {
 	steps []*node
 	byID  map[string]*node
+	// byGroup holds the steps of each heading, and inStage counts those in each stage.
+	// With them, no event has to visit every step.
+	byGroup map[string][]*node
+	inStage map[Stage]int
 }
 
 func newGraph(steps []Step) graph {
-	g := graph{byID: make(map[string]*node, len(steps))}
+	g := graph{byID: make(map[string]*node, len(steps)), byGroup: map[string][]*node{}, inStage: map[Stage]int{}}
 	g.add(steps)
 	return g
 }
@@ -62,6 +66,10 @@ func (g *graph) add(steps []Step) []*node {
 		s := &node{Step: step, position: len(g.steps)}
 		g.steps = append(g.steps, s)
 		g.byID[s.ID] = s
+		if !s.Whole {
+			g.byGroup[s.Group] = append(g.byGroup[s.Group], s)
+		}
+		g.inStage[s.Stage]++
 	}
 	g.relink()
 	return g.steps[first:]
@@ -161,7 +169,21 @@ func copies(nodes []*node) []Step {
 	return steps
 }
 
+// count returns the number of steps whose stage matches.
+func (g *graph) count(match func(Stage) bool) int {
+	n := 0
+	for stage, steps := range g.inStage {
+		if match(stage) {
+			n += steps
+		}
+	}
+	return n
+}
+
 func without(nodes []*node, s *node) []*node {
+	if len(nodes) > 0 && nodes[0] == s {
+		return nodes[1:]
+	}
 	return slices.DeleteFunc(nodes, func(other *node) bool { return other == s })
 }
 

@@ -34,8 +34,11 @@ type mergeQueue struct {
 	// took is how long the last finished one took.
 	took time.Duration
 
-	// isAwaited is set if a person waits for one of the steps.
+	// isAwaited is set if a person waits for one of the steps, and isNeeded if another step may.
 	isAwaited bool
+	isNeeded  bool
+	// ticked counts the complete steps that are ticked in the plan, and so have nothing to check.
+	ticked int
 	// catchUp is set until a resumed run has looked at its target.
 	catchUp bool
 	// requested asks for a merge even with no steps, to follow the target and land.
@@ -54,6 +57,7 @@ func (q *mergeQueue) add(s *node, now time.Time) {
 	}
 	q.steps = append(q.steps, s)
 	q.isAwaited = q.isAwaited || personWaitsFor(s)
+	q.isNeeded = q.isNeeded || s.Stage == Carried || len(s.neededBy) > 0
 }
 
 // tipAboutToChange reports whether new work would start from an outdated commit.
@@ -72,6 +76,7 @@ func (r *Run) maybeStartMerge() {
 	q.steps = nil
 	q.requested = false
 	q.isAwaited = false
+	q.isNeeded = false
 	q.triedWhenIdle = len(r.jobs) == 0
 	q.began = r.now
 	complete := r.where(isComplete)
@@ -129,18 +134,30 @@ func (r *Run) slowMergeIsDue() bool {
 	if r.now.Sub(q.since) >= max(maxBatchWait, q.took) && r.batchHasWaitedEnough() {
 		return true
 	}
-	return !r.some(isAboutToJoin) && r.queueHoldsWorkBack()
+	return !r.anyAboutToJoin() && r.queueHoldsWorkBack()
 }
 
-func isAboutToJoin(s *node) bool { return s.isOnItsWay() && s.Stage != Working && s.whole == nil }
+// anyAboutToJoin reports whether some step's worker has ended, and its work is on its way to the queue.
+func (r *Run) anyAboutToJoin() bool {
+	isAboutToJoin := func(s *node) bool { return s.isOnItsWay() && s.Stage != Working && s.whole == nil }
+	for _, j := range r.jobs {
+		if slices.ContainsFunc(j.steps, isAboutToJoin) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(r.checkQueue, isAboutToJoin)
+}
 
 // isAboutToGrow reports whether a short wait would spare a run of the gate.
 func (r *Run) isAboutToGrow() bool {
-	return len(r.settings.Gate) > 0 && r.now.Sub(r.mergeQueue.since) < maxBatchWait && r.some(isAboutToJoin)
+	return len(r.settings.Gate) > 0 && r.now.Sub(r.mergeQueue.since) < maxBatchWait && r.anyAboutToJoin()
 }
 
 // queueHoldsWorkBack reports whether some step could start once the queue is merged.
 func (r *Run) queueHoldsWorkBack() bool {
+	if !r.mergeQueue.isNeeded && !r.anyLostRace {
+		return false
+	}
 	queuedNeeds := map[*node]int{}
 	for _, s := range r.mergeQueue.steps {
 		if s.Stage == Carried {
@@ -165,15 +182,8 @@ func (r *Run) batchHasWaitedEnough() bool {
 	if waited < minBatchWait {
 		return false
 	}
-	toCheckAgain := 0
-	toCome := 0
-	for _, s := range r.steps {
-		if s.Stage.Complete() && !s.Done {
-			toCheckAgain++
-		} else if isOpen(s) && s.Stage != Queued {
-			toCome++
-		}
-	}
+	toCheckAgain := r.count(Stage.Complete) - q.ticked
+	toCome := len(r.steps) - r.count(Stage.Ended) - r.inStage[Queued]
 	isLargeEnough := len(q.steps)+fewSteps >= toCheckAgain
 	// Near the end of a run, the last merge is about to check all of it anyway.
 	nearsEnd := toCheckAgain > fewSteps && toCome < len(q.steps)
@@ -194,6 +204,9 @@ func (r *Run) onStepsCompleted(e StepsCompleted) {
 	for _, completion := range e.Steps {
 		s := r.byID[completion.Step]
 		// A step is completed again when it is put on top of the target's new commits.
+		if s.Done {
+			r.mergeQueue.ticked++
+		}
 		if !s.Stage.Complete() {
 			for _, next := range s.neededBy {
 				next.unmet--

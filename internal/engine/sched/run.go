@@ -100,6 +100,8 @@ type Run struct {
 	justExited map[*node]time.Time
 	// rateLimited is set while a step in workerQueue waits for a rate limit, or a pause, to end.
 	rateLimited bool
+	// anyLostRace is set if some step may have to wait its turn.
+	anyLostRace bool
 	// anyBlocked is set if some step may have a block that can lift.
 	anyBlocked bool
 	// setupFailingSince is when set-up began to fail for workers, or zero.
@@ -225,6 +227,8 @@ func (r *Run) move(s *node, to Stage) {
 		r.err = fmt.Errorf("step %s cannot go from %s to %s", s.ID, s.Stage, to)
 		return
 	}
+	r.inStage[s.Stage]--
+	r.inStage[to]++
 	s.Stage = to
 	s.Stalled = false
 	s.block = queue.Block{}

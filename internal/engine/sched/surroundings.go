@@ -54,11 +54,12 @@ func (r *Run) surroundings(group []*node) map[string]Surroundings {
 }
 
 func (r *Run) nearestSiblings(s *node) (nearest []Step, more int) {
-	siblings := r.where(func(other *node) bool {
-		return other != s && other.Group == s.Group && !other.Whole && other.whole != s
-	})
-	more = max(0, len(siblings)-maxSiblings)
-	at, _ := slices.BinarySearchFunc(siblings, s, byPosition)
+	if s.Whole {
+		return nil, 0 // its heading has only its members
+	}
+	group := r.byGroup[s.Group]
+	more = max(0, len(group)-1-maxSiblings)
+	at, _ := slices.BinarySearchFunc(group, s, byPosition)
 	first := min(max(0, at-maxSiblings/2), more)
-	return copies(siblings[first : first+len(siblings)-more]), more
+	return copies(without(slices.Clone(group[first:first+len(group)-more]), s)), more
 }
