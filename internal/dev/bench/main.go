@@ -41,8 +41,9 @@ func (b *bench) run(chosen []string) (err error) {
 	measures := map[string]func() error{
 		"small": func() error { return b.race(small) }, "large": func() error { return b.race(large) },
 		"sleep": b.sleepers, "graph": b.graph, "scale": b.scale, "processes": b.processes, "queue": b.queue,
+		"cpu": b.cpu,
 	}
-	all := []string{"small", "large", "sleep", "graph", "scale", "processes", "queue"}
+	all := []string{"small", "large", "sleep", "graph", "scale", "cpu", "processes", "queue"}
 	if len(chosen) == 0 {
 		chosen = all
 	}

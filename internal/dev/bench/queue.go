@@ -4,16 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/ralph-squad/ralph/squad"
 )
@@ -31,7 +27,7 @@ type queueOptions struct {
 	releasedSeeds int
 }
 
-// build is a ralph binary. The release lacks the flags that came later.
+// build is a ralph binary.
 type build struct {
 	label, path string
 	isRelease   bool
@@ -50,7 +46,8 @@ func (b *bench) queue() error {
 		name string
 		run  func() error
 	}{
-		{"slow", b.slowGate}, {"culprit", b.oneCulprit}, {"dependencies", b.dependencies},
+		{"branches", b.goodBranches}, {"agents", b.goodAgents}, {"half", b.halfBreak},
+		{"culprit", b.oneCulprit}, {"command", b.breakingCommand}, {"dependencies", b.dependencies},
 		{"outage", b.outage}, {"append", b.appends}, {"flaky", b.flakyGate},
 		{"crowd", b.eightRuns},
 	}
@@ -156,14 +153,6 @@ func (t trial) count(name string) int {
 	return strings.Count(string(content), "\n")
 }
 
-// slowFlag returns the flag that gives the build a slow command, which counts its runs.
-func (t trial) slowFlag(command string) string {
-	if t.isRelease {
-		return "--gate=echo >>$NOTES/slow; " + command
-	}
-	return "--merge-gate=echo >>$NOTES/slow; " + command
-}
-
 func numbered(n int, format string) []string {
 	names := make([]string, n)
 	for i := range names {
@@ -187,69 +176,6 @@ func (b *bench) compare(unit string, count func(build) (int, error)) (ours int, 
 	return ours, nil
 }
 
-// bors models that queue: it tests a batch once, lands it if it passes, and else
-// does the same with each half. It returns the runs, and the branches that land.
-func bors(batch []string, passes func([]string) bool) (runs, landed int) {
-	switch {
-	case passes(batch):
-		return 1, len(batch)
-	case len(batch) == 1:
-		return 1, 0
-	}
-	firstRuns, firstLanded := bors(batch[:len(batch)/2], passes)
-	secondRuns, secondLanded := bors(batch[len(batch)/2:], passes)
-	return 1 + firstRuns + secondRuns, firstLanded + secondLanded
-}
-
-func (b *bench) slowGate() error {
-	fmt.Println("8 good branches and a slow gate, on a known base")
-	branches := numbered(8, "b%d")
-	ours, err := b.compare("slow runs", func(binary build) (int, error) {
-		t, err := b.newTrial(binary, append(branches, "first")...)
-		if err != nil {
-			return 0, err
-		}
-		if err := t.mustLand(1, "gate", "first", t.slowFlag("true")); err != nil {
-			return 0, err
-		}
-		before := t.count("slow")
-		err = t.mustLand(len(branches), "gate", "b*", t.slowFlag("true"))
-		return t.count("slow") - before, err
-	})
-	if err != nil {
-		return err
-	}
-	runs, _ := bors(branches, func([]string) bool { return true })
-	printCount("a model of bors", runs, "slow runs")
-	verdict(ours == 1, "%.0f, target 1", float64(ours))
-	return nil
-}
-
-func (b *bench) oneCulprit() error {
-	fmt.Println("One culprit among 32 branches, one check job: the worst of three places, with the base's run")
-	branches := numbered(32, "b%02d")
-	ours, err := b.compare("slow runs", func(binary build) (worst int, err error) {
-		for _, culprit := range []string{"b01", "b19", "b32"} {
-			t, err := b.newTrial(binary, branches...)
-			if err != nil {
-				return 0, err
-			}
-			if err := t.mustLand(31, "gate", "b*", "--check-jobs=1", t.slowFlag("test ! -e "+culprit)); err != nil {
-				return 0, err
-			}
-			worst = max(worst, t.count("slow"))
-		}
-		return worst, nil
-	})
-	if err != nil {
-		return err
-	}
-	runs, _ := bors(branches, func(batch []string) bool { return !slices.Contains(batch, "b19") })
-	printCount("a model of bors", runs, "slow runs")
-	verdict(ours <= 12, "%.0f, target at most 12", float64(ours))
-	return nil
-}
-
 func (b *bench) dependencies() error {
 	fmt.Println("Six steps that each add a dependency, and so rewrite one lock file")
 	const lock = "ls | grep ^dep | xargs >list"
@@ -259,9 +185,6 @@ func (b *bench) dependencies() error {
 			return 0, err
 		}
 		keys := fmt.Sprintf(`regenerate = [{paths = ["list"], run = %q}]`, lock)
-		if t.isRelease {
-			keys = ""
-		}
 		plan, err := t.plan("", 6, "- Add it. `id: dep%d` `accept: grep -q dep%[1]d list`\n")
 		if err := errors.Join(err, t.configure(keys, "touch $RALPH_STEP; "+lock)); err != nil {
 			return 0, err
@@ -325,95 +248,4 @@ func (b *bench) appends() error {
 		verdict(ours <= 12*steps, "%.1f a step, target at most 12", float64(ours)/steps)
 	}
 	return err
-}
-
-func (b *bench) flakyGate() error {
-	fmt.Println("Six good branches, and a gate that fails one time in four")
-	good := numbered(6, "b%d")
-	landsWhole := func(_ trial, landed int) bool { return landed == len(good) }
-	builds := b.builds()
-	for _, c := range []struct {
-		retries string
-		target  float64
-	}{{"2", 90}, {"4", 99}} {
-		whole, err := b.countSeeds(builds[0], b.seeds, good, landsWhole, "--check-retries="+c.retries)
-		if err != nil {
-			return err
-		}
-		printCount("ralph, check_retries = "+c.retries, whole, fmt.Sprintf("of %d land whole", b.seeds))
-		share := 100 * float64(whole) / float64(b.seeds)
-		verdict(share >= c.target, fmt.Sprintf("%%.1f%%%%, target %.0f%%%%", c.target), share)
-	}
-
-	const badSeeds = 20
-	landsBad := func(t trial, _ int) bool { return t.sh("git cat-file -e main:bad") == nil }
-	bad, err := b.countSeeds(builds[0], badSeeds, slices.Insert(slices.Clone(good), 3, "bad"), landsBad)
-	if err != nil {
-		return err
-	}
-	printCount("a seventh branch that always fails", bad, fmt.Sprintf("of %d land it", badSeeds))
-	verdict(bad == 0, "%.0f, target 0", float64(bad))
-
-	for _, release := range builds[1:] {
-		whole, err := b.countSeeds(release, b.releasedSeeds, good, landsWhole)
-		if err != nil {
-			return err
-		}
-		printCount(release.label, whole, fmt.Sprintf("of %d land whole", b.releasedSeeds))
-	}
-	whole := 0
-	for seed := range b.seeds {
-		flakes := flakesOf(seed)
-		if _, landed := bors(good, func([]string) bool { return !flakes() }); landed == len(good) {
-			whole++
-		}
-	}
-	printCount("a model of bors", whole, fmt.Sprintf("of %d land whole", b.seeds))
-	return nil
-}
-
-// flakesOf returns a function that says whether the gate's next run flakes.
-func flakesOf(seed int) func() bool {
-	random := rand.New(rand.NewPCG(uint64(seed), 0))
-	return func() bool { return random.IntN(4) == 0 }
-}
-
-// flakyCommand returns a gate that flakes as a seed says, and fails on the branch bad.
-// Each run takes the next number by making a file that must not exist yet.
-func flakyCommand(seed int) string {
-	const mostRuns = 400
-	flakes := flakesOf(seed)
-	var failing []string
-	for run := range mostRuns {
-		if flakes() {
-			failing = append(failing, strconv.Itoa(run))
-		}
-	}
-	const format = "set -C; n=0; until true 2>/dev/null >$NOTES/$n; do n=$((n+1)); test $n -lt %d || exit; done; " +
-		"case $n in %s) exit 1;; esac; test ! -e bad"
-	return fmt.Sprintf(format, mostRuns, strings.Join(failing, "|"))
-}
-
-// countSeeds gates the branches in a new repository for each seed, and counts the results that match.
-func (b *bench) countSeeds(
-	binary build, seeds int, branches []string, matches func(t trial, landed int) bool, flags ...string,
-) (int, error) {
-	var count atomic.Int64
-	var trials errgroup.Group
-	trials.SetLimit(jobs)
-	for seed := range seeds {
-		trials.Go(func() error {
-			t, err := b.newTrial(binary, branches...)
-			if err != nil {
-				return err
-			}
-			landed, err := t.squad(slices.Concat([]string{"gate", "--gate=" + flakyCommand(seed)}, branches, flags)...)
-			if err == nil && matches(t, landed) {
-				count.Add(1)
-			}
-			return errors.Join(err, os.RemoveAll(filepath.Dir(t.repo)))
-		})
-	}
-	err := trials.Wait()
-	return int(count.Load()), err
 }
