@@ -153,7 +153,8 @@ func TestRunsAtOnce(t *testing.T) {
 	}
 	testkit.Equal(t, "the files", r.Sh(`cat f* | grep -c ''; git status --porcelain`), "9")
 	testkit.Equal(t, "the other's files", other.Sh(`echo f*`), "f30 f31 f32")
-	for tree := range strings.FieldsSeq(r.Git("reflog", "--format=%T", "main")) {
+	trees := strings.Fields(r.Git("reflog", "--format=%T", "main"))
+	for _, tree := range trees[:len(trees)-1] { // the last is the base's
 		testkit.Contains(t, "the checked trees", r.Read(r.Note("checked")), tree)
 	}
 }
