@@ -61,6 +61,7 @@ var toolchains = []toolchain{
 		env:      []string{"PYTHON=python", "PIP_NO_INDEX=1"},
 		prepare:  "cp backend.py libs/shout; python3 -m venv .venv; .venv/bin/pip install -r requirements.txt -e .",
 		activate: true,
+		isSlow:   true,
 		changed:  "src/greeter/column.py tests/test_greet.py",
 		bad:      []string{"undeclared", "broken", "copied"},
 	},
