@@ -93,7 +93,8 @@ func settingsOf(file, content string) []setting {
 				for _, l := range outer {
 					keys = append(keys, strings.Fields(wordBreak.Replace(humps.ReplaceAllString(l.key, "$1 $2")))...)
 				}
-				s := setting{keys: strings.ToLower(strings.Join(keys, " ")), value: strings.ToLower(m[1]), line: trimmed}
+				joined := strings.ToLower(strings.Join(keys, " "))
+				s := setting{keys: joined, value: strings.ToLower(m[1]), line: trimmed}
 				if !isShared || checkerKey.MatchString(s.keys) {
 					all = append(all, s)
 				}

@@ -46,6 +46,11 @@ type Step struct {
 	// Findings is a shell command that reports faults. When the step's turn comes, agents
 	// mend what it reports until it passes.
 	Findings string `json:"findings,omitempty"`
+	Fix      *Fix   `json:"fix,omitempty"`
+	// Mends is set on a step that a run has made for some of those faults.
+	Mends *Mending `json:"mends,omitempty"`
+	// Items holds the files that `each` or `fix` has made the step for. No plan file sets it.
+	Items []string `json:"items,omitempty"`
 	// Branch is an existing branch that holds the work already. It is merged
 	// with its commits kept. No plan file sets it.
 	Branch   string `json:"branch,omitempty"`

@@ -1,4 +1,5 @@
-// Package each makes the plan that applies one change to many files or folders.
+// Package each makes the steps that apply one change to many files or folders: those
+// that the user names, for `each`, or those that a checker complains of, for `fix`.
 package each
 
 import (
@@ -9,12 +10,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ralph-squad/ralph/internal/base/glob"
 	"github.com/ralph-squad/ralph/internal/base/text"
-	"github.com/ralph-squad/ralph/squad"
 	"github.com/ralph-squad/ralph/squad/plan"
-	"github.com/ralph-squad/ralph/worktree"
 )
 
 // Spec is a change and the items to make it to. Its fields are the flags of
@@ -30,37 +30,46 @@ type Spec struct {
 	Order         plan.Order
 }
 
-// Job returns the job that makes the change on the target of cfg, and what the
-// user should know about it.
-func (s Spec) Job(
-	ctx context.Context, repo *worktree.Repo, cfg squad.Config,
-) (job squad.Job, warnings []string, err error) {
+// Setting is what a Spec needs of the run's config.
+type Setting struct {
+	Into         string
+	CheckTimeout time.Duration
+}
+
+// Planned holds the fields of a squad.Job, and what the user should know about it.
+type Planned struct {
+	Plan     *plan.Plan
+	Source   string
+	Outdated func(step plan.Step, changed []string) bool
+	Warnings []string
+}
+
+// Each returns the plan that makes the change in the repository of the current folder.
+func (s Spec) Each(ctx context.Context, in Setting) (Planned, error) {
 	if err := s.validate(); err != nil {
-		return job, nil, err
+		return Planned{}, err
 	}
-	// The items come from the commit that the run starts from, not from the checkout.
-	branch, commit, err := repo.Target(cfg.Into, true)
+	t, err := openTree(in.Into)
 	if err != nil {
-		return job, nil, err
+		return Planned{}, err
 	}
-	t, err := openTree(repo, branch, commit)
+	items, err := s.items(ctx, t, in.CheckTimeout)
 	if err != nil {
-		return job, nil, err
-	}
-	items, err := s.items(ctx, t, cfg)
-	if err != nil {
-		return job, nil, err
+		return Planned{}, err
 	}
 	b := newBuilder(s, t)
 	p, err := b.plan(items)
 	if err != nil {
-		return job, nil, err
+		return Planned{}, err
 	}
 	// The same change to the same items has the same Source, so a second run continues the first.
 	identity := fmt.Appendf(nil, "%q", [][]string{s.Patterns, s.Exclude, {t.userDir, s.From, s.Grep, s.Prompt, s.Run}})
-	source := fmt.Sprintf("each %.8x", sha256.Sum256(identity))
-	job = squad.Job{Plan: p, Config: cfg, Source: source, Outdated: b.outdated}
-	return job, slices.Concat(s.untrackedWarnings(items), p.Warnings()), nil
+	return Planned{
+		Plan:     p,
+		Source:   fmt.Sprintf("each %.8x", sha256.Sum256(identity)),
+		Outdated: b.outdated,
+		Warnings: slices.Concat(s.untrackedWarnings(items), p.Warnings()),
+	}, nil
 }
 
 func isBlank(s string) bool { return strings.TrimSpace(s) == "" }
@@ -73,6 +82,16 @@ func (s Spec) validate() error {
 		return errors.New("give either patterns or --from: --grep and --exclude narrow both")
 	case isBlank(s.Prompt) && isBlank(s.Run):
 		return errors.New("say what to do with each item: give --prompt TEXT for an agent, or --run CMD")
+	}
+	return s.validateSharedFlags()
+}
+
+// validateSharedFlags checks the flags that `each` and `fix` read alike.
+func (s Spec) validateSharedFlags() error {
+	if _, err := regexp.Compile(s.Grep); err != nil {
+		return fmt.Errorf("--grep: %w: it takes Go's syntax, where \\ makes the next sign literal", err)
+	}
+	switch {
 	case s.Prompt != "" && s.Run != "":
 		return errors.New("give either --prompt or --run: a step is done by an agent or by a command")
 	case slices.ContainsFunc(slices.Concat(s.Accept, s.AcceptFiles), isBlank):
@@ -87,21 +106,26 @@ func (s Spec) validate() error {
 	return nil
 }
 
-// items returns the items in the order given, each once.
-func (s Spec) items(ctx context.Context, t *tree, cfg squad.Config) (items []item, err error) {
-	if _, err := regexp.Compile(s.Grep); err != nil {
-		return nil, fmt.Errorf("--grep: %w: it takes Go's syntax, where \\ makes the next sign literal", err)
-	}
-	var excluded []string
+// excluded returns the patterns of --exclude, from the repository's root.
+func (s Spec) excluded(t *tree) (patterns []string, err error) {
 	for _, given := range s.Exclude {
 		pattern, err := t.pattern(given)
 		if err != nil {
 			return nil, fmt.Errorf("--exclude: %w", err)
 		}
-		excluded = append(excluded, pattern)
+		patterns = append(patterns, pattern)
+	}
+	return patterns, nil
+}
+
+// items returns the items in the order given, each once.
+func (s Spec) items(ctx context.Context, t *tree, timeout time.Duration) (items []item, err error) {
+	excluded, err := s.excluded(t)
+	if err != nil {
+		return nil, err
 	}
 	if s.From != "" {
-		items, err = t.itemsFromCommand(ctx, s.From, cfg.CheckTimeout)
+		items, err = t.itemsFromCommand(ctx, s.From, timeout)
 		if err != nil {
 			return nil, err
 		}

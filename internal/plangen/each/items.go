@@ -24,6 +24,16 @@ type item struct {
 	name string
 	// tracked is set when the item is a file or folder of the commit.
 	tracked bool
+	// mends is set for a folder of `fix --by dir`: it holds the files there that have findings.
+	mends []string
+}
+
+// files returns the files that an item names one by one.
+func (it item) files() []string {
+	if it.tracked && !strings.HasSuffix(it.name, "/") {
+		return []string{it.name}
+	}
+	return it.mends
 }
 
 // tree is the commit that the items are taken from, seen from the user's folder.
@@ -38,15 +48,29 @@ type tree struct {
 	names []string
 }
 
-func openTree(repo *worktree.Repo, branch, commit string) (*tree, error) {
+// openTree returns the commit that a run would start from, which may differ from the checkout.
+func openTree(into string) (*tree, error) {
+	repo, err := worktree.Open("")
+	if err != nil {
+		return nil, err
+	}
+	branch, commit, err := repo.Target(into, true)
+	if err != nil {
+		return nil, err
+	}
 	dir, err := filepath.Abs("")
 	if err != nil {
 		return nil, err
 	}
-	t := &tree{repo: repo, branch: branch, userDir: "."}
-	if relative, inside := repo.Relative(dir); inside {
-		t.userDir = relative
+	userDir, inside := repo.Relative(dir)
+	if !inside {
+		userDir = "."
 	}
+	return openTreeAt(repo, branch, commit, userDir)
+}
+
+func openTreeAt(repo *worktree.Repo, branch, commit, userDir string) (t *tree, err error) {
+	t = &tree{repo: repo, branch: branch, userDir: userDir}
 	t.files, err = repo.Files(commit)
 	if err != nil {
 		return nil, err

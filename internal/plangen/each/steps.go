@@ -90,12 +90,17 @@ func (b *builder) step(batch []item) (plan.Step, error) {
 	for _, it := range batch {
 		names = append(names, displayName(it.name))
 		name, inside := b.path(it)
-		if inside {
+		switch {
+		case it.mends != nil && name == "./":
+			// A pattern of the top folder would cover the whole repository.
+			patterns = append(patterns, literalPatterns(it.mends)...)
+		case inside:
 			patterns = append(patterns, literalPattern(name))
-		} else if len(b.Paths) == 0 {
+		case len(b.Paths) == 0:
 			return step, fmt.Errorf(
 				"the item %q is no path in the repository: say with --paths what its step may change", it.name)
 		}
+		step.Items = append(step.Items, it.files()...)
 		if err := b.addChecks(&step, it); err != nil {
 			return step, err
 		}
@@ -150,6 +155,14 @@ func (b *builder) body(title, subject string, names []string) string {
 // literalPattern returns the pattern that matches a name. A byte that is not
 // UTF-8 becomes U+FFFD, which is how the matcher reads it too.
 func literalPattern(name string) string { return glob.Escape(string([]rune(name))) }
+
+func literalPatterns(names []string) []string {
+	patterns := make([]string, len(names))
+	for i, name := range names {
+		patterns[i] = literalPattern(name)
+	}
+	return patterns
+}
 
 // path returns where an item is, or would be, from the repository's root.
 func (b *builder) path(it item) (name string, inside bool) {

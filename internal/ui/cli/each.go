@@ -7,11 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-squad/ralph/internal/plangen/each"
+	"github.com/ralph-squad/ralph/squad"
 )
 
 func (a *app) eachCommand() *cobra.Command {
-	var spec each.Spec
-	var printOnly bool
 	cmd := &cobra.Command{
 		Use:   "each PATTERN...",
 		Short: "Run one step for each matching file or folder",
@@ -27,10 +26,28 @@ Running it again leaves out the items that have landed and not changed since.`,
   ralph squad each '**/*.go' --grep 'interface\{\}' --run "gofmt -r 'interface{} -> any' -w {}"
   ralph squad each --from 'git grep -l TODO' --prompt 'Resolve the TODOs in {}' --print`,
 	}
+	flags := a.addSweepFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		flags.spec.Patterns = args
+		return a.sweep(flags, func(in each.Setting) (each.Planned, error) { return flags.spec.Each(cmd.Context(), in) })
+	}
+	return cmd
+}
+
+// sweepFlags holds the flags that `each` and `fix` share.
+type sweepFlags struct {
+	*startFlags
+	spec      each.Spec
+	printOnly bool
+}
+
+func (a *app) addSweepFlags(cmd *cobra.Command) *sweepFlags {
+	flags := &sweepFlags{}
+	spec := &flags.spec
 	f := cmd.Flags()
 	f.StringVar(&spec.Prompt, "prompt", "", "have an agent do `TEXT`")
 	f.StringVar(&spec.Run, "run", "", "have `CMD` do the work, with no agent")
-	f.StringVar(&spec.Title, "title", "", "use `TEXT` as each step's title (default: the prompt or the command)")
+	f.StringVar(&spec.Title, "title", "", "use `TEXT` as each step's title")
 	f.StringArrayVar(&spec.Accept, "accept", nil, "`CMD` must pass for the item (repeats)")
 	f.StringArrayVar(&spec.AcceptFiles, "accept-file", nil, "`PATH` must exist (repeats)")
 	f.StringArrayVar(&spec.Paths, "paths", nil, "a step may also change what `GLOB` matches (repeats)")
@@ -40,33 +57,36 @@ Running it again leaves out the items that have landed and not changed since.`,
 	f.IntVar(&spec.Batch, "batch", 1, "give each step `N` items")
 	f.IntVar(&spec.Canary, "canary", 0, "run `N` steps first, and the rest only if they all pass")
 	f.StringVar((*string)(&spec.Order), "order", "parallel", "the steps' `ORDER`: parallel or serial")
-	f.BoolVar(&printOnly, "print", false, "print the plan, and run no step")
+	f.BoolVar(&flags.printOnly, "print", false, "print the plan, and run no step")
 	completeWords(cmd, "order", "parallel", "serial")
-	start := a.addStartFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if printOnly && a.json {
-			err := errors.New("--print writes Markdown: for JSON, pipe that to `ralph squad plan - --json`")
-			return usageError(cmd, err)
-		}
-		cfg, err := start.load()
-		if err != nil {
-			return err
-		}
-		spec.Patterns = args
-		job, warnings, err := spec.JobHere(cmd.Context(), cfg)
-		if err != nil {
-			return err
-		}
-		a.warnOfPlan(warnings)
-		if !printOnly {
-			return a.start(cmd.Context(), start, job)
-		}
-		if f.Changed("gate") {
-			a.warn("a plan holds no gate: pass --gate again when you run it")
-		}
-		start.applyTogether(job.Plan)
-		_, err = io.WriteString(a.stdout, job.Plan.Markdown())
+	flags.startFlags = a.addStartFlags(cmd)
+	return flags
+}
+
+// sweep makes the plan of `each` or `fix`, and runs or prints it.
+func (a *app) sweep(flags *sweepFlags, makePlan func(each.Setting) (each.Planned, error)) error {
+	cmd := flags.cmd
+	if flags.printOnly && a.json {
+		err := errors.New("--print writes Markdown: for JSON, pipe that to `ralph squad plan - --json`")
+		return usageError(cmd, err)
+	}
+	cfg, err := flags.load()
+	if err != nil {
 		return err
 	}
-	return cmd
+	planned, err := makePlan(each.Setting{Into: cfg.Into, CheckTimeout: cfg.CheckTimeout})
+	if err != nil {
+		return err
+	}
+	a.warnOfPlan(planned.Warnings)
+	if !flags.printOnly {
+		job := squad.Job{Plan: planned.Plan, Config: cfg, Source: planned.Source, Outdated: planned.Outdated}
+		return a.start(cmd.Context(), flags.startFlags, job)
+	}
+	if cmd.Flags().Changed("gate") {
+		a.warn("a plan holds no gate: pass --gate again when you run it")
+	}
+	flags.applyTogether(planned.Plan)
+	_, err = io.WriteString(a.stdout, planned.Plan.Markdown())
+	return err
 }
