@@ -50,6 +50,8 @@ const (
 	KindFailed = "failed"
 	// KindSkipped means that the step will not run, because a dependency failed.
 	KindSkipped = "skipped"
+	// KindFindings says how many findings the step's command still reports.
+	KindFindings = "findings"
 )
 
 // The values of Event.Kind for an event of the whole run.

@@ -20,6 +20,10 @@ const (
 	ProofKept = sched.Kept
 )
 
+// FindingsCount has the most findings that a command has reported as Found, those that
+// it reports now as Left, and the latest Round of steps to mend them.
+type FindingsCount = sched.Count
+
 // Doubt is a reason to think that a step is not done, although its checks pass.
 type Doubt struct {
 	Kind DoubtKind `json:"kind"`
@@ -43,6 +47,8 @@ const (
 	DoubtLeftOut = DoubtKind(sched.LeftOut)
 	// DoubtSecret means that the work adds a masked value. It lands only once it has been approved.
 	DoubtSecret = DoubtKind(sched.Secret)
+	// DoubtSilenced means that the agent has told a checker to overlook something, or has deleted the file to mend.
+	DoubtSilenced = DoubtKind(sched.Silenced)
 )
 
 // ProviderStatus is what one provider has done in a run.

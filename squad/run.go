@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ralph-squad/ralph/internal/engine/control"
+	"github.com/ralph-squad/ralph/squad/plan"
 )
 
 // Run runs a plan until nothing more can be done without a person, or until ctx
@@ -35,6 +36,12 @@ func (s *Squad) SetLimits(run string, limits Limits) error {
 // clean room. No worker starts, and no run is stored.
 func (s *Squad) Try(ctx context.Context, job Job) (*Trial, error) {
 	return s.control.Try(ctx, job)
+}
+
+// FirstRound runs the Findings command of the job's first step on the target, in the clean room, and
+// returns the steps that would mend what it reports. The warning names the files that would get none.
+func (s *Squad) FirstRound(ctx context.Context, job Job) (steps []plan.Step, warning string, _ error) {
+	return s.control.FirstRound(ctx, job)
 }
 
 // statusAfter returns the status of the run that a call has acted on, with the call's error.

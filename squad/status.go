@@ -78,6 +78,8 @@ type StepStatus struct {
 	// Proof and Doubts say how much the pass of an agent's step shows.
 	Proof  Proof   `json:"proof"`
 	Doubts []Doubt `json:"doubts"`
+	// Findings is set for a step that mends what a command reports, once that has reported some.
+	Findings *FindingsCount `json:"findings_count,omitempty"`
 	// Attempts leaves out those that a provider's limits or login cut short.
 	Attempts int `json:"attempts"`
 	// Branch holds the latest attempt's work, and Commit is the step's commit
@@ -280,7 +282,14 @@ func (s *Squad) fillIn(status *Status) error {
 	if err != nil {
 		return err
 	}
+	counts, err := stored.Counts(s.db, status.Run)
+	if err != nil {
+		return err
+	}
 	for i, step := range status.Steps {
+		if count, found := counts[step.ID]; found {
+			step.Findings = &count
+		}
 		status.Steps[i] = step.withFindings(findings[step.ID])
 	}
 	warnings, err := s.db.Warnings(status.Run)

@@ -4,7 +4,6 @@
 package findings
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -98,7 +97,7 @@ func (l List) In(files []string) List {
 
 // Due returns the findings for which the checker has failed: its errors, or with none its warnings.
 func (l List) Due() List {
-	if errors := l.Where(func(f Finding) bool { return !f.Warning }); len(errors) > 0 {
+	if errors := l.Errors(); len(errors) > 0 {
 		return errors
 	}
 	return l
@@ -128,8 +127,24 @@ func (l List) Without(other List) List {
 	})
 }
 
-// Kind returns what a finding shares with those of its sort in other files.
-func (f Finding) Kind() string { return cmp.Or(f.Rule, f.Message) }
+// ByFile returns the findings in each committed file.
+func (l List) ByFile() map[string]List {
+	byFile := map[string]List{}
+	for _, f := range l {
+		if f.Unplaced == "" {
+			byFile[f.File] = append(byFile[f.File], f)
+		}
+	}
+	return byFile
+}
+
+// HasWarnings reports whether any finding is a warning.
+func (l List) HasWarnings() bool {
+	return slices.ContainsFunc(l, func(f Finding) bool { return f.Warning })
+}
+
+// Errors returns the findings that are no warnings.
+func (l List) Errors() List { return l.Where(func(f Finding) bool { return !f.Warning }) }
 
 // Text lists the findings in about limit bytes, and counts those that do not fit.
 // Their details are left out unless all fit.

@@ -35,6 +35,7 @@ var directive = regexp.MustCompile(`(?i)(?:(?://|/\*|#|<!--|^\s*\*)[/*! \t]*(` +
 
 // Silencer is a comment or an attribute that silences a checker.
 type Silencer struct {
+	File string
 	// Name is what it is called, such as "noqa".
 	Name string
 	// Rule is one of the words after it, or empty.
@@ -56,6 +57,7 @@ func Silencers(file, content string) []Silencer {
 		for _, m := range directive.FindAllStringSubmatch(line, -1) {
 			for rule := range strings.SplitSeq(m[3], ",") {
 				found = append(found, Silencer{
+					File: file,
 					Name: strings.TrimRight(m[1]+m[2], "( "),
 					Rule: strings.Trim(rule, " :=["),
 					Line: strings.TrimSpace(line),

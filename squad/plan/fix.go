@@ -32,7 +32,6 @@ type Mending struct {
 	// Step is the id of the step whose Findings is Command.
 	Step    string `json:"step"`
 	Command string `json:"command"`
-	// Round counts from 1, and Commit is where its findings were found.
-	Round  int    `json:"round"`
-	Commit string `json:"commit"`
+	// Round counts from 1.
+	Round int `json:"round"`
 }

@@ -3,9 +3,11 @@ package control
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/ralph-squad/ralph/internal/engine/rerun"
 	"github.com/ralph-squad/ralph/squad/config"
+	"github.com/ralph-squad/ralph/squad/plan"
 	"github.com/ralph-squad/ralph/store"
 )
 
@@ -64,8 +66,23 @@ func (c *Control) isSameJob(run store.Run, job config.Job) bool {
 	if len(now.Provider) == 0 {
 		now.Provider = then.Provider
 	}
-	planned, err := c.DB.Plan(run.ID)
+	planned, err := c.planAsGiven(run)
 	return err == nil && encodesTo(job.Plan, planned) && encodesTo(now, run.Config)
+}
+
+// planAsGiven returns a run's plan as JSON, without the steps that it has made for findings.
+func (c *Control) planAsGiven(run store.Run) (string, error) {
+	encoded, err := c.DB.Plan(run.ID)
+	if err != nil {
+		return "", err
+	}
+	var given plan.Plan
+	if err := json.Unmarshal([]byte(encoded), &given); err != nil {
+		return "", err
+	}
+	given.Steps = slices.DeleteFunc(given.Steps, func(step plan.Step) bool { return step.Mends != nil })
+	again, err := json.Marshal(given)
+	return string(again), err
 }
 
 func encodesTo[T any](value T, want string) bool {

@@ -16,6 +16,7 @@ import (
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/squad/config"
 	"github.com/ralph-squad/ralph/squad/plan"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // Trial says how a plan's checks end on the target, before any work is done.
@@ -47,31 +48,71 @@ type StepTrial struct {
 	Failure string `json:"failure,omitempty"`
 }
 
+// FirstRound runs the checker of a job's first step on the target, and returns the steps that
+// would mend its findings, each with its findings in its text. It returns none if the checker passes.
+func (c *Control) FirstRound(ctx context.Context, job config.Job) (steps []plan.Step, warning string, _ error) {
+	var planned sched.RoundPlanned
+	err := c.onTarget(job, func(e *driver.Engine, trial *Trial) (err error) {
+		all := sched.NewSteps(job.Plan)
+		e.Checks.Warn = func(string) error { return nil } // there is no run to warn in
+		e.Checks.OutageWait = 0
+		inquiry := e.Checks.NewInquiry(store.StageMerge, store.MergeLogName, 0)
+		planned, err = e.PlanRound(ctx, inquiry, sched.StartRound{Step: all[0], Commit: trial.Commit, Steps: all})
+		return err
+	})
+	switch {
+	case err != nil:
+		return nil, "", err
+	case planned.Failure != nil:
+		return nil, "", planned.Failure
+	case planned.Block.IsSet():
+		return nil, "", errors.New(planned.Block.Reason)
+	}
+	const maxFindings = 8 << 10
+	for _, part := range planned.Parts {
+		quoted := "    " + strings.ReplaceAll(part.Reported.Text(maxFindings), "\n", "\n    ")
+		part.Body = strings.TrimSpace(part.Body + "\n\nThe findings:\n\n" + quoted)
+		part.Mends = nil
+		part.Items = nil
+		steps = append(steps, part.Step)
+	}
+	return steps, planned.Warning, nil
+}
+
 // Try runs a job's checks on its target.
 func (c *Control) Try(ctx context.Context, job config.Job) (*Trial, error) {
-	if err := job.Validate(); err != nil {
+	var tried *Trial
+	err := c.onTarget(job, func(e *driver.Engine, trial *Trial) error {
+		tried = trial
+		if err := tryGate(ctx, e, trial); err != nil {
+			return err
+		}
+		return trySteps(ctx, e, trial, job.Plan.Steps)
+	})
+	if err != nil {
 		return nil, err
+	}
+	return tried, nil
+}
+
+// onTarget calls try with an engine that belongs to no run, and an empty trial of the job's target.
+func (c *Control) onTarget(job config.Job, try func(*driver.Engine, *Trial) error) error {
+	if err := job.Validate(); err != nil {
+		return err
 	}
 	target, base, err := c.Repo.Target(job.Config.Into, true)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	job.Config.AllowKnownFailures = false // they are kept with a run, and there is none
 	id := "try-" + strings.ToLower(rand.Text()[:8])
 	defer os.RemoveAll(c.DB.RunDir(id))
 	e, _, err := c.NewEngine(id, job.Config, driver.Agents{})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	trial := &Trial{Target: target, Commit: base, Steps: []StepTrial{}}
-	err = tryGate(ctx, e, trial)
-	if err == nil {
-		err = trySteps(ctx, e, trial, job.Plan.Steps)
-	}
-	if err := errors.Join(err, e.Close()); err != nil {
-		return nil, err
-	}
-	return trial, nil
+	err = try(e, &Trial{Target: target, Commit: base, Steps: []StepTrial{}})
+	return errors.Join(err, e.Close())
 }
 
 func tryGate(ctx context.Context, e *driver.Engine, trial *Trial) error {
@@ -102,8 +143,8 @@ func trySteps(ctx context.Context, e *driver.Engine, trial *Trial, steps []plan.
 		if step.Done {
 			continue
 		}
-		purpose := work.Purpose{Step: step.ID, Attempt: 1, Base: trial.Commit}
-		suite := work.Suite{Purpose: purpose, Commands: step.Accept, Files: step.AcceptFiles}
+		first := sched.Step{Step: step, Attempt: sched.Attempt{Number: 1, Base: trial.Commit}}
+		suite := first.Acceptance()
 		e.Examiner.Baselines.Start(suite)
 		suites = append(suites, suite)
 	}

@@ -30,6 +30,8 @@ func (d *Driver) act(effect sched.Effect) {
 		d.startJob(e.Job, func(ctx context.Context) (sched.Event, error) { return d.runBaseCheck(ctx, e) })
 	case sched.StartLastCheck:
 		d.startJob(e.Job, func(ctx context.Context) (sched.Event, error) { return d.runLastCheck(ctx, e) })
+	case sched.StartRound:
+		d.startJob(e.Job, func(ctx context.Context) (sched.Event, error) { return d.runRound(ctx, e) })
 	case sched.StartMerge:
 		row := d.row
 		e.FreeChecks = min(e.FreeChecks, d.Config.MaxCleanRoomChecks())

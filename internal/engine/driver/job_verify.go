@@ -11,6 +11,7 @@ import (
 	"github.com/ralph-squad/ralph/internal/engine/queue"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
+	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/orch"
 	"github.com/ralph-squad/ralph/store"
 	"github.com/ralph-squad/ralph/worktree"
@@ -80,6 +81,9 @@ func (v *verification) run(ctx context.Context) error {
 		switch failure := verdict.Failure; {
 		case err != nil:
 		case failure == nil:
+			if v.ended.Failure, err = v.findingsLeft(ctx); v.ended.Failure != nil || err != nil {
+				return err
+			}
 			v.ended.Findings, err = v.examine(ctx, verdict)
 			if len(v.ended.Findings.Doubts) == 0 || !attempt.GateLeftOut || v.gateIsRedBelow {
 				return err
@@ -97,6 +101,16 @@ func (v *verification) run(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// findingsLeft has the checker run on a step's own work, if somebody will read that before it is merged.
+func (v *verification) findingsLeft(ctx context.Context) (*work.Failure, error) {
+	s := &v.snapshot.Step
+	if s.Mends == nil || s.Attempt.GateLeftOut {
+		return nil, nil
+	}
+	report, err := v.inquiry.Aside().Report(ctx, *s.Mends, s.Attempt.Snapshot)
+	return orch.FindingsLeft(s, report), err
 }
 
 // finish stores the checks, and notes where the step's acceptance is known to pass.

@@ -155,6 +155,7 @@ func (d *Driver) task(a *attempt, request sched.StartWork) work.Task {
 	task := work.Task{
 		Purpose:       s.Purpose(),
 		Start:         a.start.Commit,
+		Findings:      s.ToMend(),
 		PreferSlot:    s.Attempt.Slot,
 		Log:           stored.AttemptLog(s),
 		WillBeChecked: len(s.Accept) > 0 || s.Next.FailedGate,

@@ -43,6 +43,8 @@ type Ledger struct {
 	passes map[Key][]work.CommandResult
 	// failures holds the verdicts by their tree.
 	failures map[string]map[Key]Verdict
+	// reports holds the keys of the passes that have findings, oldest first.
+	reports []Key
 }
 
 func (l *Ledger) addPass(commit string, suite work.Suite, room Room, commands []work.CommandResult) {
@@ -58,6 +60,9 @@ func (l *Ledger) addPass(commit string, suite work.Suite, room Room, commands []
 		l.passes = map[Key][]work.CommandResult{}
 	}
 	l.passes[keyOf(commit, suite, room)] = commands
+	if suite.ReadsFindings {
+		l.noteReport(commit, suite, room, commands)
+	}
 	if suite.IsGate && suite.Step == "" {
 		// The commit may become a base. To ask about it then is to ask about no new work.
 		suite.Base = commit

@@ -57,7 +57,7 @@ func (e *Examiner) Examine(ctx context.Context, passed Passed) (sched.Findings, 
 	if x.attempt.Exit.EmptyHanded {
 		x.doubtNoChange()
 	}
-	for _, part := range []func(context.Context) error{x.prove, x.tryOldTests, x.findLeftOut} {
+	for _, part := range []func(context.Context) error{x.prove, x.tryOldTests, x.findSilencing, x.findLeftOut} {
 		if err := part(ctx); err != nil {
 			return sched.Findings{}, err
 		}
@@ -90,6 +90,10 @@ func (x *examination) doubtNoChange() {
 // prove compares the step's acceptance with how it ended on the base.
 func (x *examination) prove(ctx context.Context) error {
 	acceptance := x.Step.Acceptance()
+	if x.Step.Mends != nil {
+		x.findings.Proof = sched.Fixed // its files had findings
+		return nil
+	}
 	if acceptance.Empty() {
 		return nil
 	}

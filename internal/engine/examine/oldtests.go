@@ -49,6 +49,10 @@ func (x *examination) tryOldTests(ctx context.Context) error {
 	if err := o.findEdits(ctx); err != nil || len(o.edited) == 0 {
 		return err
 	}
+	// The acceptance of a step that is to mend a test may well fail with that test as it was.
+	if !slices.ContainsFunc(o.edited, func(file string) bool { return !slices.Contains(x.Step.Items, file) }) {
+		o.commands = x.Gate
+	}
 	commands, err := o.commandsToTry(ctx)
 	if err != nil || len(commands) == 0 {
 		return err

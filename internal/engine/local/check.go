@@ -98,6 +98,10 @@ func (c checking) runCommand(ctx context.Context, suite work.Suite, command stri
 		purpose.Env = append(purpose.Env, junit.Env()...)
 	}
 	site := c.runner.Site(purpose, c.room)
+	transcript := &text.HeadBuffer{Size: maxTranscript}
+	if suite.ReadsFindings {
+		site.Transcript = transcript
+	}
 	ran, err := site.Shell(ctx, command, c.opts.CheckTimeout, c.log)
 	if err != nil {
 		return work.CommandResult{}, err
@@ -117,7 +121,10 @@ func (c checking) runCommand(ctx context.Context, suite work.Suite, command stri
 	if !ran.Passed() {
 		result.Failure = c.commandFailure(suite.Noun(), command, ran)
 	}
-	return result, nil
+	if suite.ReadsFindings && !ran.Passed() && !ran.TimedOut {
+		result.Findings, err = c.readFindings(command, transcript.String())
+	}
+	return result, err
 }
 
 func (e *Executor) commandFailure(kind, command string, result runner.Result) *work.Failure {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/engine/work"
+	"github.com/ralph-squad/ralph/internal/sandbox/runner"
 	"github.com/ralph-squad/ralph/worktree"
 )
 
@@ -19,7 +20,12 @@ const maxDenied = 10
 
 // runCommand has a shell command do a task.
 func (e *Executor) runCommand(ctx context.Context, command string, t *editing) {
-	result, err := e.runner.Site(commandPurpose(t.Purpose), t.slot).Shell(ctx, command, e.opts.Timeout, t.log)
+	site := e.runner.Site(commandPurpose(t.Purpose), t.slot)
+	var result runner.Result
+	err := offerFindings(&site, t)
+	if err == nil {
+		result, err = site.Shell(ctx, command, e.opts.Timeout, t.log)
+	}
 	if err != nil && ctx.Err() != nil {
 		t.result.Interrupted = true
 		return
@@ -97,8 +103,8 @@ func (e *Executor) workerCall(job work.Edit, tasks []*editing) (agentCall, error
 		call.logs = append(call.logs, t.log)
 	}
 	call.site = e.runner.Site(commandPurpose(tasks[0].Purpose), slots...)
-	if len(tasks) == 1 {
-		return call, nil
+	if err := offerFindings(&call.site, tasks...); err != nil || len(tasks) == 1 {
+		return call, err
 	}
 
 	var entries []fanoutEntry

@@ -2,6 +2,7 @@ package merging
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -46,6 +47,9 @@ func (m *merge) check(ctx context.Context, asked queue.Check) (queue.Event, erro
 	if err := m.storeGateAsEvidence(built, suites); err != nil || asked.Shared {
 		return m.passed(), err
 	}
+	if err := errors.Join(m.storeReportsAsEvidence(built), m.countFindings(ctx, built)); err != nil {
+		return nil, err
+	}
 	err := m.completeStack(ctx, asked.Target, built, suites)
 	return m.passed(), err
 }
@@ -63,12 +67,15 @@ func (m *merge) screen(ctx context.Context, built stack, binding []work.Suite) (
 		return nil, err
 	}
 	for {
-		suites := slices.Concat(binding, m.releasedSuites(built))
+		suites := slices.Concat(binding, m.releasedSuites(built), reportSuites(built))
 		verdict, err := m.inquiry.Run(ctx, m.inquiry.InCleanRoom(built.top(), evidence.AllButLast, suites...))
 		if err != nil {
 			return nil, err
 		}
 		if verdict.Failure == nil {
+			if event, err := m.judgeFindings(ctx, built); event != nil || err != nil {
+				return event, err
+			}
 			return m.findDoubts(ctx, built)
 		}
 		event, err := m.findCause(ctx, built, verdict.Failure)
@@ -112,7 +119,10 @@ func (m *merge) suites(built stack, endsRun bool) []work.Suite {
 // needsGate reports false for a stack that holds only what the target has already: merged
 // branches, and steps of earlier runs. Nothing would land, and nothing new is called verified.
 func (m *merge) needsGate(built stack, endsRun bool) bool {
-	bringsWork := func(l layer) bool { return l.changed || l.isNew() && l.step.Kind() != sched.BranchStep }
+	bringsWork := func(l layer) bool {
+		foundNothing := l.step.Kind() == sched.FixStep && l.step.Count.Round == 0
+		return l.changed || l.isNew() && l.step.Kind() != sched.BranchStep && !foundNothing
+	}
 	isBuiltOn := !endsRun || len(m.complete) > 0
 	return slices.ContainsFunc(built.layers, bringsWork) || built.top() != m.run.Tip && isBuiltOn
 }

@@ -19,6 +19,11 @@ func undoneSteps(steps []sched.Step, found Traced) map[string]bool {
 			}
 		}
 	}
+	for _, s := range steps {
+		if s.Mends != nil && undone[s.ID] {
+			undone[s.Mends.Step] = true // its findings are back
+		}
+	}
 	return undone
 }
 

@@ -43,6 +43,11 @@ func newReleases(steps []Step) releases {
 			g.undone[undone] = true
 		}
 	}
+	for _, s := range steps {
+		if s.Mends != nil && g.undone[s.ID] {
+			g.undone[s.Mends.Step] = true // its findings are back
+		}
+	}
 	return g
 }
 

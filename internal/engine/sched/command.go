@@ -130,6 +130,9 @@ func (r *Run) named(c Command) []*node {
 			}
 		}
 	}
+	if c.Verb == Retry {
+		return r.withGivenUpParts(steps)
+	}
 	return steps
 }
 
@@ -178,13 +181,17 @@ func problemWithTaking(s *node) string {
 	return ""
 }
 
+func (s *node) isMerging() bool {
+	return s.job != nil && (s.job.kind == mergeJob || s.job.kind == gatherJob)
+}
+
 // applyCommand applies a valid command, unless it must wait for a job to end.
 func (r *Run) applyCommand(c Command) (applied bool) {
 	steps := r.named(c)
 	// A merge cannot give up a part of its batch. Other jobs can be stopped.
 	mustWait := func(s *node) bool {
-		isMerging := s.job != nil && (s.job.kind == mergeJob || s.job.kind == gatherJob)
-		return isMerging || s.job != nil && (c.Verb == Retry || c.Verb == Submit)
+		return s.isMerging() || s.job != nil && (c.Verb == Retry || c.Verb == Submit) ||
+			c.Verb == Cancel && slices.ContainsFunc(r.partsOf(s), (*node).isMerging)
 	}
 	switch {
 	case c.Verb == Land:
@@ -224,6 +231,7 @@ func (r *Run) applyToStep(c Command, s *node) {
 		if isOpen(s) {
 			r.giveUp(s, Canceled, "it was canceled")
 			r.skipDependents(s)
+			r.cancelParts(s)
 		}
 	}
 }

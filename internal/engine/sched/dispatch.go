@@ -136,6 +136,8 @@ func (r *Run) tryToStart(s *node) (started bool) {
 		return false
 	case s.Stage == Reviewing:
 		r.startReview(s, agent)
+	case s.Kind() == FixStep && s.Next.Existing == nil:
+		return r.tryToStartRound(s)
 	case s.Next.CheckTargetFirst && s.Attempt.Base != r.progress.Tip:
 		r.startTargetCheck(s)
 	case agent != nil && !r.takeAgentCall():
@@ -155,7 +157,7 @@ func (r *Run) agentFor(s *node) (agent *providerState, obstacle string) {
 	case s.Stage == Reviewing:
 		// Past the budget too, since verified work is to land.
 		return r.providers.pick([]string{r.settings.Reviewer}, 0)
-	case s.Next.Existing != nil:
+	case s.Next.Existing != nil || s.Kind() == FixStep:
 		return nil, ""
 	case r.settings.Budget > 0 && r.spent >= r.settings.Budget:
 		return nil, fmt.Sprintf("the budget of $%.2f is spent ($%.2f): raise it with `ralph squad resume --budget USD`",
@@ -229,7 +231,9 @@ func (r *Run) beginAttempt(s *node, agent string, groupSize int) {
 	}
 
 	worker := agent
-	if s.Next.Existing != nil {
+	if s.Next.Existing != nil && s.Next.Existing.From == foundMended {
+		worker = "nothing to mend"
+	} else if s.Next.Existing != nil {
 		worker = "the work of " + s.Next.Existing.From
 	} else if agent == "" {
 		worker = "a command"

@@ -78,6 +78,7 @@ const (
 	LogFailed   LogKind = "failed"
 	LogSkipped  LogKind = "skipped"
 	LogWarning  LogKind = "warning"
+	LogFindings LogKind = "findings"
 )
 
 // CloseCommand stores that a command has been applied, or why it was refused.

@@ -44,6 +44,7 @@ const (
 	LeftOut      DoubtKind = "left-out"
 	Flaky        DoubtKind = "flaky"
 	Secret       DoubtKind = "secret"
+	Silenced     DoubtKind = "silenced"
 )
 
 // Warning words the doubt as one of the run's warnings.

@@ -37,7 +37,7 @@ func (r *Run) endState() RunState {
 		return RunCanceled
 	case r.stopping:
 		return RunInterrupted
-	case r.some(failsRun):
+	case r.some(r.failsRun):
 		return RunFailed
 	case r.some(isOpen) || r.progress.Block.IsSet():
 		return RunWaiting
@@ -47,7 +47,11 @@ func (r *Run) endState() RunState {
 
 // failsRun leaves out an undo that has been given up: it has changed nothing, and
 // cannot be retried.
-func failsRun(s *node) bool { return s.Stage.GivenUp() && s.Kind() != UndoStep || s.Broken != "" }
+// Nor does a part count whose findings have been mended by others.
+func (r *Run) failsRun(s *node) bool {
+	isMended := s.Mends != nil && r.byID[s.Mends.Step].Stage.Complete()
+	return s.Stage.GivenUp() && s.Kind() != UndoStep && !isMended || s.Broken != ""
+}
 
 // explainStalledSteps says of each step that is still in a queue what is in its way.
 func (r *Run) explainStalledSteps() {

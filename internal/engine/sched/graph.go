@@ -20,6 +20,8 @@ type node struct {
 	block queue.Block
 	// notBefore is when the step may start again, after set-up has failed.
 	notBefore time.Time
+	// roundFailedOn is the commit on which a FixStep has last been given up.
+	roundFailedOn string
 	racer
 	// gathering is set while a whole has a StartGather, and gatheredOn is the tip of the last.
 	gathering  bool

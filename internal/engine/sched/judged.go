@@ -6,7 +6,9 @@ import (
 	"github.com/ralph-squad/ralph/squad/plan"
 )
 
-func hasAcceptance(step plan.Step) bool { return len(step.Accept)+len(step.AcceptFiles) > 0 }
+func hasAcceptance(step plan.Step) bool {
+	return len(step.Accept)+len(step.AcceptFiles) > 0 || step.Findings != "" || step.Mends != nil
+}
 
 // Judged reports whether nothing can verify a step, so that only its worker's
 // account speaks for it.

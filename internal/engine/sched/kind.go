@@ -11,6 +11,8 @@ const (
 	CommandStep
 	// BranchStep merges a branch, which an agent may mend.
 	BranchStep
+	// FixStep makes steps for what its checker reports, and is done when that passes.
+	FixStep
 	// UndoStep reverts other steps.
 	UndoStep
 	// WholeStep has the work of a section's steps, which an agent may repair.
@@ -28,6 +30,8 @@ func (s *Step) Kind() Kind {
 		return WholeStep
 	case len(s.Undoes) > 0:
 		return UndoStep
+	case s.Findings != "":
+		return FixStep
 	case s.Run != "":
 		return CommandStep
 	case s.Branch != "":
@@ -42,6 +46,9 @@ func (s *Step) DoneBefore() bool { return s.Kind() == DoneStep }
 // MayNeedAgent reports whether the step may come to be given to an agent, in a
 // run that allows each step so many attempts.
 func (s *Step) MayNeedAgent(attempts int) bool {
+	if s.Kind() == FixStep {
+		return s.Fix == nil || s.Fix.Run == ""
+	}
 	return s.Kind() == AgentStep || s.Kind() == BranchStep && attempts > 1
 }
 

@@ -33,7 +33,11 @@ func (r *Run) refuseWork(s *node, failure *work.Failure) {
 		return
 	}
 	cost := usesAttempt
+	if len(failure.Findings) > 0 {
+		cost = s.takeFindingsLeft(failure.Findings)
+	}
 	if s.Attempt.Tree == s.Next.RefusedTree {
+		cost = usesAttempt
 		told.Summary += "; its worker has handed back the same work again"
 		s.Next.SpentProviders = append(slices.Clone(s.Next.SpentProviders), s.Attempt.Provider)
 		if s.Kind() == CommandStep || len(r.providersLeft(s)) == 0 {

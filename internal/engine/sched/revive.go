@@ -121,6 +121,9 @@ func (r *Run) reviveDependents(s *node, c Command) {
 			r.revive(next, c)
 		}
 	}
+	if s.Mends != nil && r.byID[s.Mends.Step].Stage.GivenUp() {
+		r.revive(r.byID[s.Mends.Step], c)
+	}
 }
 
 // StartTargetCheck asks whether the run's tip has come to pass the acceptance of

@@ -198,6 +198,10 @@ func (r *Run) handle(event Event) {
 		r.onLastChecked(e)
 	case ChecksChanged:
 		r.onChecksChanged()
+	case RoundPlanned:
+		r.onRoundPlanned(e)
+	case FindingsCounted:
+		r.onFindingsCounted(e)
 	case JobFailed:
 		r.onJobFailed(e)
 	}

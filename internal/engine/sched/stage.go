@@ -52,7 +52,7 @@ const (
 
 // transitions holds the stages that a step may move to from each stage.
 var transitions = map[Stage][]Stage{
-	Pending:       {Working, Carried, NeedsApproval, Taken, Canceled, Skipped},
+	Pending:       {Working, Carried, NeedsApproval, Failed, Taken, Canceled, Skipped},
 	NeedsApproval: {Pending, Taken, Canceled, Skipped},
 	NeedsAnswer:   {Pending, Taken, Canceled, Skipped},
 	Held:          {Queued, Pending, Taken, Canceled, Skipped},

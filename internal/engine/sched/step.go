@@ -6,6 +6,7 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/engine/work"
+	"github.com/ralph-squad/ralph/internal/findings"
 	"github.com/ralph-squad/ralph/squad/plan"
 	"github.com/ralph-squad/ralph/squad/provider"
 )
@@ -76,6 +77,9 @@ type Step struct {
 	// HandedIn is set once a member's work is part of the Section of its whole.
 	HandedIn bool
 	Section  Section
+	// Reported holds the findings that a step with Mends was made for, and Count how far a FixStep has come.
+	Reported findings.List
+	Count    Count
 }
 
 // Attempt is one try at a step.
@@ -134,6 +138,8 @@ type NextAttempt struct {
 	// holds the agents that have handed such a tree back.
 	RefusedTree    string
 	SpentProviders []string
+	// Reported holds the findings that Work has left.
+	Reported findings.List
 }
 
 // The types below are stored as JSON, so their names are a format.
@@ -238,7 +244,11 @@ func (s *Step) Purpose() work.Purpose {
 func (s *Step) Acceptance() work.Suite {
 	purpose := s.Purpose()
 	purpose.Answer = "" // a fresh clone would not have it
-	return work.Suite{Purpose: purpose, Commands: s.Accept, Files: s.AcceptFiles}
+	commands := s.Accept
+	if s.Findings != "" {
+		commands = append([]string{s.Findings}, commands...)
+	}
+	return work.Suite{Purpose: purpose, Commands: commands, Files: s.AcceptFiles}
 }
 
 // With returns the step as it is once it has been completed.

@@ -61,6 +61,8 @@ func (r *Run) onVerifyEnded(e VerifyEnded) {
 		news = "goes to its section"
 	} else if len(r.settings.Gate) > 0 || r.settings.HasMergeGate {
 		news = "goes to the gate"
+	} else if s.Mends != nil {
+		news = "goes to be checked for findings"
 	}
 	// The members of a section have been reviewed one by one.
 	isUnrepaired := s.Whole && s.Attempt.Provider == ""

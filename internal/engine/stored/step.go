@@ -9,6 +9,7 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/work"
+	"github.com/ralph-squad/ralph/internal/findings"
 	"github.com/ralph-squad/ralph/squad/plan"
 	"github.com/ralph-squad/ralph/squad/provider"
 	"github.com/ralph-squad/ralph/store"
@@ -59,8 +60,11 @@ type notes struct {
 	Author           string   `json:"author,omitempty"`
 	Undoes           []string `json:"undoes,omitempty"`
 
-	HandedIn bool          `json:"handed_in,omitempty"`
-	Section  sched.Section `json:"section,omitzero"`
+	HandedIn     bool          `json:"handed_in,omitempty"`
+	Section      sched.Section `json:"section,omitzero"`
+	Reported     findings.List `json:"reported,omitempty"`
+	NextReported findings.List `json:"reported_next,omitempty"`
+	Count        sched.Count   `json:"count,omitzero"`
 }
 
 // Task returns the row of a step.
@@ -105,6 +109,9 @@ func Task(run string, s sched.Step) store.Task {
 		Undoes:            s.Undoes,
 		HandedIn:          s.HandedIn,
 		Section:           s.Section,
+		Reported:          s.Reported,
+		NextReported:      s.Next.Reported,
+		Count:             s.Count,
 	})
 	state, outcome, phase := s.Stage.Public()
 	if s.Stalled {
@@ -236,6 +243,7 @@ func stepOf(planned plan.Step, task store.Task) (sched.Step, error) {
 			ToldOfSecret:      n.ToldOfSecret,
 			RefusedTree:       n.RefusedTree,
 			SpentProviders:    n.SpentProviders,
+			Reported:          n.NextReported,
 		},
 		ApprovedSnapshot: n.ApprovedSnapshot,
 		ChosenProvider:   n.ChosenProvider,
@@ -246,5 +254,7 @@ func stepOf(planned plan.Step, task store.Task) (sched.Step, error) {
 		HandedIn:         n.HandedIn,
 		Section:          n.Section,
 		LandedDoubts:     n.LandedDoubts,
+		Reported:         n.Reported,
+		Count:            n.Count,
 	}, nil
 }

@@ -3,6 +3,8 @@ package work
 import (
 	"slices"
 	"time"
+
+	"github.com/ralph-squad/ralph/internal/findings"
 )
 
 // Check runs set-up and then suites on a commit, until one fails.
@@ -36,6 +38,8 @@ type Suite struct {
 	HoldsGate bool `json:",omitempty"`
 	// Known holds the tests whose failure does not fail a command.
 	Known Known `json:",omitzero"`
+	// ReadsFindings has all that a failing command prints read as a checker's findings.
+	ReadsFindings bool `json:",omitempty"`
 }
 
 // Empty reports whether the suite checks nothing.
@@ -90,6 +94,8 @@ type CommandResult struct {
 	Incomplete string `json:",omitempty"`
 	// EndsInFailure is set if the runner may have stopped at a test that failed: it ran no other afterwards.
 	EndsInFailure bool `json:",omitempty"`
+	// Findings is set if the command failed in a suite with ReadsFindings.
+	Findings findings.List `json:",omitempty"`
 	// Excused is set, by the judge, if the command failed in known tests alone.
 	Excused bool `json:"-"`
 	// Failure describes an exit code other than 0, or a timeout.

@@ -1,6 +1,9 @@
 package work
 
-import "github.com/ralph-squad/ralph/squad/provider"
+import (
+	"github.com/ralph-squad/ralph/internal/findings"
+	"github.com/ralph-squad/ralph/squad/provider"
+)
 
 // Edit has one worker change files: a shell command, or an agent.
 type Edit struct {
@@ -26,6 +29,8 @@ type Task struct {
 	// Start is the commit whose files the worker finds. HEAD is at Base.
 	Start  string
 	Prompt string
+	// Findings holds what the worker is to mend. It finds them at $RALPH_FINDINGS.
+	Findings findings.List `json:",omitempty"`
 	// PreferSlot is the number of the worktree that the step last had, or 0.
 	PreferSlot int
 	// Log is the name of the log file in the run's folder.

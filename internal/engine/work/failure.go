@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/findings"
 )
 
 // MaxOutput is how much of the end of a command's or a worker's output is kept
@@ -22,6 +23,8 @@ type Failure struct {
 	Log string `json:",omitempty"`
 	// Tests holds the names of the tests that made the command fail, if it reported any.
 	Tests []string `json:",omitempty"`
+	// Findings holds those that a step has left in the files that it was to mend.
+	Findings findings.List `json:",omitempty"`
 	// Advice is for the worker that tries next.
 	Advice string
 	// Hint names a setting that may be the cause.

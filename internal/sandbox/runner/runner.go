@@ -25,7 +25,7 @@ import (
 // withheld names the variables that a child never inherits.
 var withheld = []string{
 	"RALPH_A2A_TOKEN", "RALPH_FANOUT", "RALPH_ANSWER", "RALPH_CONTAINED", "RALPH_WRITABLE",
-	"RALPH_AGENT_DIR", "RALPH_NESTED",
+	"RALPH_AGENT_DIR", "RALPH_NESTED", "RALPH_FINDINGS",
 }
 
 // Runner runs the commands of one run. It is safe for concurrent use.
@@ -114,6 +114,8 @@ type Site struct {
 	Dir, Temp string
 	// Env holds the variables that commands get besides the user's.
 	Env []string
+	// Transcript, if set, is given all that a shell command prints, with no secret masked.
+	Transcript io.Writer
 
 	runner *Runner
 	// worktree is nil for a folder that is no worktree.

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,7 +67,7 @@ func (s Site) Shell(ctx context.Context, command string, limit time.Duration, lo
 	log.Printf("$ %s", command)
 	tail := text.NewTailBuffer(maxOutput + s.runner.masker.Longest())
 	head := &text.HeadBuffer{Size: maxBeginning}
-	output := io.MultiWriter(log, tail, head)
+	output := io.MultiWriter(log, tail, head, cmp.Or(s.Transcript, io.Discard))
 
 	exit, err := s.runShell(ctx, command, output)
 	result := Result{ExitCode: exit, Log: log.Path()}

@@ -165,6 +165,7 @@ Exit codes:
 		notForWorkers(a.runCommand()),
 		a.planCommand(),
 		notForWorkers(a.eachCommand()),
+		notForWorkers(a.fixCommand()),
 		notForWorkers(a.gateCommand()),
 		notForWorkers(a.draftCommand()),
 		notForWorkers(a.serveCommand()),

@@ -79,9 +79,14 @@ func (a *app) sweep(flags *sweepFlags, makePlan func(each.Setting) (each.Planned
 		return err
 	}
 	a.warnOfPlan(planned.Warnings)
+	job := squad.Job{Plan: planned.Plan, Config: cfg, Source: planned.Source, Outdated: planned.Outdated}
 	if !flags.printOnly {
-		job := squad.Job{Plan: planned.Plan, Config: cfg, Source: planned.Source, Outdated: planned.Outdated}
 		return a.start(cmd.Context(), flags.startFlags, job)
+	}
+	if job.Plan.Steps[0].Findings != "" {
+		if err := a.addFirstRound(cmd.Context(), job); err != nil {
+			return err
+		}
 	}
 	if cmd.Flags().Changed("gate") {
 		a.warn("a plan holds no gate: pass --gate again when you run it")

@@ -74,7 +74,21 @@ func Tally(steps []squad.StepStatus) string {
 			parts = append(parts, fmt.Sprint(counts[name], " ", name))
 		}
 	}
-	return strings.Join(parts, ", ")
+	return strings.Join(parts, ", ") + findingsLeft(steps)
+}
+
+func findingsLeft(steps []squad.StepStatus) string {
+	var found, left int
+	for _, step := range steps {
+		if step.Findings != nil {
+			found += step.Findings.Found
+			left += step.Findings.Left
+		}
+	}
+	if found == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; %d of %s left", left, text.Count(found, "finding"))
 }
 
 // Cost formats a cost in dollars. An unknown cost is shown as such, never as zero.
