@@ -34,6 +34,8 @@ type Status struct {
 	KnownFailures []KnownFailure `json:"known_failures,omitempty"`
 	// TrustedCaches is set if the clean room was warm, so that a fresh clone may still fail.
 	TrustedCaches bool `json:"trusted_caches,omitempty"`
+	// Forecast is set between the canary steps of a run and the end of the rest.
+	Forecast *Forecast `json:"forecast,omitempty"`
 	// PullRequest is the URL of the pull request that holds the run's work, if any.
 	PullRequest string `json:"pull_request,omitempty"`
 	// UpToDate is set by Run when this earlier run had done all of the plan.
@@ -307,6 +309,9 @@ func (s *Squad) fillIn(status *Status) error {
 	status.PullRequest = pr.URL
 	status.KnownFailures, err = s.knownFailures(status)
 	if err != nil {
+		return err
+	}
+	if err := s.addForecast(status); err != nil {
 		return err
 	}
 	if err := s.addFlakes(status); err != nil {

@@ -61,6 +61,12 @@ var onBoth = map[string]func(t *testing.T, s *site){
 		s.run("run", "--attempts=1", s.Plan(step+step)).Want(0).JSON().Outcomes("landed landed")
 		testkit.Equal(t, "the counts", s.Read("1.1")+s.Read("1.2"), "1\n1\n")
 	},
+	"a section lands as one commit": func(t *testing.T, s *site) {
+		s.Agent("agent", "cp b c; echo repaired")
+		plan := s.Plan("## All [together]\n1. A ´run: echo new >a´\n2. B ´run: cp a b´ ´accept: cmp a b´\n")
+		s.run("run", plan, "--provider", "agent", "--gate", "test ! -e a || cmp a c").Want(0).JSON().Outcomes("landed landed landed")
+		testkit.Equal(t, "the commits", s.Git("log", "--format=%s"), "All\nStart")
+	},
 	"steps land in order, with their cost and log": func(t *testing.T, s *site) {
 		s.Agent("agent", `echo 'RALPH_USAGE: {"cost_usd": 0.25}'; ls > "$RALPH_STEP"; echo "I am $RALPH_STEP"`)
 		plan := s.Plan("## A\n- One ´id: a´ ´accept: test -e a && echo checked-a´\n- Two ´id: b´ ´accept-file: b´\n" +

@@ -42,6 +42,8 @@ type Driver struct {
 	seenHead    string
 	// fault is the first error of the machine, git or the store.
 	fault error
+	// forecastTold is set once a step has started that waited for canaries.
+	forecastTold bool
 
 	// ctx ends when the run is to stop.
 	ctx     context.Context
@@ -285,6 +287,7 @@ func (d *Driver) applyOne(event sched.Event) error {
 	for _, effect := range effects {
 		d.act(effect)
 		d.notifyOf(effect)
+		d.stopOn(d.tellForecast(effect))
 	}
 	return nil
 }

@@ -87,7 +87,7 @@ func (d *Driver) commitSection(whole sched.Step, tree, base string) (sched.Chang
 
 // doubtRepair doubts a repair that makes a section pass by taking its work back.
 func (d *Driver) doubtRepair(whole sched.Step) ([]sched.Doubt, error) {
-	if whole.Kind() != sched.WholeStep || whole.Attempt.Provider == "" {
+	if !whole.Whole || whole.IsUnrepairedWhole() {
 		return nil, nil
 	}
 	gathered, err := d.Repo.ChangedPaths(whole.Section.Base, whole.Section.Snapshot)

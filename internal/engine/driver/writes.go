@@ -16,12 +16,6 @@ import (
 
 // This file carries out the state machine's writes.
 
-// What the attempts table calls the workers that are no agents.
-const (
-	workerCommand  = "run"
-	workerExisting = "merge"
-)
-
 // storeWrites stores the writes among some effects in one transaction.
 func (d *Driver) storeWrites(effects []sched.Effect) error {
 	isWrite := func(effect sched.Effect) bool {
@@ -97,9 +91,9 @@ func (d *Driver) beginAttempt(tx *store.Tx, e sched.BeginAttempt) error {
 	}
 	switch {
 	case s.Next.Existing != nil:
-		attempt.Worker = workerExisting
+		attempt.Worker = stored.WorkerExisting
 	case e.Agent == "":
-		attempt.Worker = workerCommand
+		attempt.Worker = stored.WorkerCommand
 	default:
 		// The cost is unknown until the agent tells it.
 		unknown := store.Usage{Run: d.ID, Task: s.ID, Attempt: attempt.Number, Call: store.WorkerCall}

@@ -71,6 +71,9 @@ func WithWholes(p *plan.Plan) *plan.Plan {
 // IsMember reports whether the step's work lands only as a part of its section's whole.
 func (s *Step) IsMember() bool { return s.Together != "" && !s.Whole && !s.DoneBefore() }
 
+// IsUnrepairedWhole reports whether the step is a whole that no agent has worked on.
+func (s *Step) IsUnrepairedWhole() bool { return s.Whole && s.Attempt.Provider == "" }
+
 // WholeOf returns the whole of a step's section, or nil.
 func WholeOf(steps []Step, section string) *Step {
 	at := slices.IndexFunc(steps, func(s Step) bool { return s.Whole && s.Together == section })
@@ -232,7 +235,7 @@ func (r *Run) costToWhole(s *node, cost failureCost) failureCost {
 	switch {
 	case !r.mayUseAgent(s):
 		return usesAllAttempts
-	case s.Attempt.Provider == "" && cost == usesAttempt:
+	case s.IsUnrepairedWhole() && cost == usesAttempt:
 		return usesNoAttempt
 	}
 	return cost

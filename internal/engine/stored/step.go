@@ -15,6 +15,12 @@ import (
 	"github.com/ralph-squad/ralph/store"
 )
 
+// What the attempts table calls the workers that are no agents.
+const (
+	WorkerCommand  = "run"
+	WorkerExisting = "merge"
+)
+
 // notes holds the parts of a step that the tasks table has no column for.
 type notes struct {
 	Alias      string `json:"alias,omitempty"`

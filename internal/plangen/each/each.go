@@ -17,6 +17,9 @@ import (
 	"github.com/ralph-squad/ralph/squad/plan"
 )
 
+// SourcePrefix starts the Source of each plan that Each makes.
+const SourcePrefix = "each "
+
 // Spec is a change and the items to make it to. Its fields are the flags of
 // `each`, and its paths start in the current folder.
 type Spec struct {
@@ -42,6 +45,8 @@ type Planned struct {
 	Source   string
 	Outdated func(step plan.Step, changed []string) bool
 	Warnings []string
+	// Target is the branch that Each has taken the items from.
+	Target string
 }
 
 // Each returns the plan that makes the change in the repository of the current folder.
@@ -66,7 +71,8 @@ func (s Spec) Each(ctx context.Context, in Setting) (Planned, error) {
 	identity := fmt.Appendf(nil, "%q", [][]string{s.Patterns, s.Exclude, {t.userDir, s.From, s.Grep, s.Prompt, s.Run}})
 	return Planned{
 		Plan:     p,
-		Source:   fmt.Sprintf("each %.8x", sha256.Sum256(identity)),
+		Source:   SourcePrefix + fmt.Sprintf("%.8x", sha256.Sum256(identity)),
+		Target:   t.branch,
 		Outdated: b.outdated,
 		Warnings: slices.Concat(s.untrackedWarnings(items), p.Warnings()),
 	}, nil

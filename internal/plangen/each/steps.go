@@ -12,6 +12,7 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/base/glob"
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/forecast"
 	"github.com/ralph-squad/ralph/squad/plan"
 )
 
@@ -52,14 +53,15 @@ func (b *builder) plan(items []item) (*plan.Plan, error) {
 		}
 		index := len(p.Steps)
 		switch {
-		case b.Order == plan.OrderSerial && index > 0:
-			step.After = []string{p.Steps[index-1].ID}
 		case index < b.Canary:
-			step.Group = "Canary"
+			step.Group = forecast.CanaryGroup
 			canaries = append(canaries, step.ID)
 		case b.Canary > 0:
-			step.Group = "The rest"
+			step.Group = forecast.RestGroup
 			step.After = canaries
+		}
+		if b.Order == plan.OrderSerial && index > 0 {
+			step.After = []string{p.Steps[index-1].ID}
 		}
 		p.Steps = append(p.Steps, step)
 	}

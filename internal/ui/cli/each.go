@@ -81,6 +81,7 @@ func (a *app) sweep(flags *sweepFlags, makePlan func(each.Setting) (each.Planned
 	a.warnOfPlan(planned.Warnings)
 	job := squad.Job{Plan: planned.Plan, Config: cfg, Source: planned.Source, Outdated: planned.Outdated}
 	if !flags.printOnly {
+		flags.admit = func(sq *squad.Squad) error { return refuseRewording(sq, flags.spec, planned) }
 		return a.start(cmd.Context(), flags.startFlags, job)
 	}
 	if job.Plan.Steps[0].Findings != "" {

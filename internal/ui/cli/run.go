@@ -56,6 +56,8 @@ type startFlags struct {
 	fleet    bool
 	redo     []string
 	together bool
+	// admit, if set, may refuse a job for what earlier runs have done, unless again is set.
+	admit func(*squad.Squad) error
 }
 
 func (a *app) addStartFlags(cmd *cobra.Command) *startFlags {
@@ -92,6 +94,11 @@ func (a *app) start(ctx context.Context, flags *startFlags, job squad.Job) error
 		}
 	}
 	return a.drive(ctx, func(ctx context.Context, sq *squad.Squad) (*squad.Status, error) {
+		if flags.admit != nil && !job.Again {
+			if err := flags.admit(sq); err != nil {
+				return nil, err
+			}
+		}
 		return sq.Run(ctx, job)
 	})
 }

@@ -99,6 +99,9 @@ func (s summary) String() string {
 		fmt.Fprintln(&out, line)
 	}
 	fmt.Fprintf(&out, "Run %s %s: %s%s.\n", s.Run, report.Headline(s.State), report.Tally(s.Steps), s.timeAndCost())
+	if s.Forecast != nil {
+		fmt.Fprintln(&out, s.Forecast)
+	}
 	s.writeProof(&out)
 	out.WriteString(s.whereTheWorkIs())
 	writeCommands(&out, "  ", s.runCommands())

@@ -17,6 +17,9 @@ import (
 // overview returns the lines of the main screen.
 func (m *model) overview() []string {
 	header := []string{m.titleLine(), m.progressLine(), report.Tally(m.status.Steps)}
+	if rest := m.status.Forecast; rest != nil {
+		header = append(header, fit(rest.String(), m.width))
+	}
 	header = append(header, m.doubtLines()...)
 	for _, line := range report.KnownFailures(m.status, 5) {
 		header = append(header, amber.Render(fit(line, m.width)))
