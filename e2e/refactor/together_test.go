@@ -73,6 +73,30 @@ esac; echo RALPH_NO_CHANGE: I am done`)
 	r.Sh(`git clone -q . "$SCRATCH/fresh"; cd "$SCRATCH/fresh"; go build ./...`)
 }
 
+func TestAStepThatBreaksOnlyOtherFilesFailsAtOnce(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		output, flag string
+		atOnce       bool
+	}{
+		"a compiler's error":    {"use/a:3:9: too few arguments", "--plain", true},
+		"before a batch":        {"use/a(3,9): error TS2554: too few arguments", "--hold", true},
+		"an error in its paths": {"use/a:3:9: too few arguments\nlib:1:1: undefined", "--plain", false},
+		"a test that fails":     {"use/a:3: AssertionError", "--plain", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := versioned(t)
+			r.Write(r.Note("output"), c.output+"\n")
+			r.Agent("mine", "echo 2 >>lib; echo done")
+			gate := `cmp -s lib use/a || { cat "$SCRATCH/output"; false; }`
+			step := r.Ralph("run", "--json", "--attempts=2", c.flag, "--gate", gate, r.Plan("- Upgrade ´paths: lib´")).
+				Want(1).JSON().Steps[0]
+			testkit.Equal(t, "it had one attempt", step.Attempts == 1, c.atOnce)
+			testkit.Equal(t, "it names [together]", strings.Contains(step.Reason, "[together]"), c.atOnce)
+		})
+	}
+}
+
 func TestOtherStepsGoOnBesideASection(t *testing.T) {
 	r := versioned(t)
 	p := r.Start("run", "--json", r.Plan(upgrade+

@@ -139,6 +139,10 @@ func (v *verification) finish() error {
 	if failure == nil {
 		return v.storeChecks(checks)
 	}
+	v.ended.Elsewhere, err = v.Examiner.FilesElsewhere(s, failure)
+	if err != nil {
+		return err
+	}
 	told := failure.Summary
 	if failure.Settled {
 		told = "this tree has been judged before: " + strings.TrimSpace(told+"\n"+failure.Excerpt())

@@ -40,6 +40,9 @@ func (m *merge) findCause(ctx context.Context, built stack, failure *work.Failur
 		return m.doubtUndoing(ctx, built, at, finding.Proven)
 	}
 	culprit.refusal, err = m.explain(ctx, built.upTo(at-1), culprit.entry, finding.Proven)
+	if refusal := &culprit.refusal; err == nil && !refusal.LostRace {
+		refusal.Elsewhere, err = m.Examiner.FilesElsewhere(*culprit.step, refusal.Failure)
+	}
 	return queue.Blamed{IDs: []queue.ID{culprit.ID}, AtFault: true}, err
 }
 

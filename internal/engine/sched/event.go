@@ -77,6 +77,8 @@ type VerifyEnded struct {
 	Findings Findings
 	// Failure is nil if the work passed.
 	Failure *work.Failure
+	// Elsewhere holds the files in which it fails the gate, if all are outside its paths.
+	Elsewhere []string
 	// HasSecret is set with a Failure that asks the agent to take a secret out.
 	HasSecret bool
 	// Accepted is the step's Accepted from now on.
@@ -149,6 +151,8 @@ type MergeRefusal struct {
 	// Rivals names the steps of other runs that it conflicts with.
 	Rivals  []string      `json:",omitempty"`
 	Failure *work.Failure `json:",omitempty"`
+	// Elsewhere is as in VerifyEnded.
+	Elsewhere []string `json:",omitempty"`
 	// LostRace is set with Failure if the step passes without the work that came first.
 	LostRace bool `json:",omitempty"`
 	// Block is set with Failure if the step's own acceptance fails where it has passed before.

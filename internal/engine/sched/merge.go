@@ -283,6 +283,8 @@ func (r *Run) onRefusedInMerge(s *node, refusal MergeRefusal) {
 		r.mergeQueue.parked = append(r.mergeQueue.parked, s)
 	case len(refusal.Conflicts) > 0:
 		r.onConflict(s, refusal.Conflicts, refusal.Rivals)
+	case len(refusal.Elsewhere) > 0:
+		r.failElsewhere(s, refusal.Failure, refusal.Elsewhere)
 	case refusal.LostRace:
 		s.Next.LostRace = true
 		r.onLostRace(s, refusal.Failure)

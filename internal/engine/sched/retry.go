@@ -48,6 +48,15 @@ func (r *Run) refuseWork(s *node, failure *work.Failure) {
 	r.retryOrFail(s, &told, cost)
 }
 
+// failElsewhere gives up a step at once, since its worker may not change the files in which it fails.
+func (r *Run) failElsewhere(s *node, failure *work.Failure, files []string) {
+	told := *failure
+	told.Summary = "it breaks only files outside its paths (" + text.List(files, 3) + "): " + failure.Summary
+	told.Hint = "If other steps are to change those, mark their heading [together] or pass --together. " +
+		"Or widen the step's `paths`."
+	r.retryOrFail(s, &told, usesAllAttempts)
+}
+
 // providersLeft returns the agents that may still be called for a step.
 func (r *Run) providersLeft(s *node) []string {
 	isSpent := func(name string) bool { return slices.Contains(s.Next.SpentProviders, name) }

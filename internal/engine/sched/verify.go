@@ -46,6 +46,10 @@ func (r *Run) onVerifyEnded(e VerifyEnded) {
 		r.retryOrFail(s, e.Failure, usesNoAttempt)
 		return
 	}
+	if len(e.Elsewhere) > 0 {
+		r.failElsewhere(s, e.Failure, e.Elsewhere)
+		return
+	}
 	if e.Failure != nil {
 		r.refuseWork(s, e.Failure)
 		return
@@ -65,8 +69,7 @@ func (r *Run) onVerifyEnded(e VerifyEnded) {
 		news = "goes to be checked for findings"
 	}
 	// The members of a section have been reviewed one by one.
-	isUnrepaired := s.Whole && s.Attempt.Provider == ""
-	if r.settings.Reviewer == "" || s.Kind() == UndoStep || isUnrepaired {
+	if r.settings.Reviewer == "" || s.Kind() == UndoStep || s.IsUnrepairedWhole() {
 		r.queueOrHold(s, news)
 		return
 	}
