@@ -115,13 +115,25 @@ func TestOtherStepsGoOnBesideASection(t *testing.T) {
 func TestASectionWithNoAgentFailsWhole(t *testing.T) {
 	r := versioned(t)
 	r.Ralph("run", "--json", r.Plan(upgrade+"## Next\n- Next ´run: touch next´\n")).
-		Want(1).JSON().Outcomes("skipped skipped failed skipped")
+		Want(1, "no agent to repair").JSON().Outcomes("skipped skipped failed skipped")
 	wantSubjects(r, "Start")
 
 	r.Git("rm", "-q", "use/b")
 	r.Git("commit", "-qm", "Drop b")
 	r.Ralph("retry", "--json", "together").Want(0).JSON().Outcomes("landed landed landed landed")
 	wantSubjects(r, "Next", "Upgrade", "Drop b", "Start")
+}
+
+func TestAnAgentIsNamedForAFailedSection(t *testing.T) {
+	r := versioned(t)
+	r.Agent("mine", "cp lib use/b; echo done")
+	r.Ralph("run", r.Plan(upgrade)).Want(1)
+	r.Ralph("retry", "--json", "--provider", "mine", "together").Want(0).JSON().Outcomes("landed landed landed")
+
+	r.Git("revert", "--no-edit", "main")
+	r.Ralph("run", r.Plan(upgrade)).Want(0, "--redo together")
+	r.Ralph("run", "--redo", "together", r.Plan(upgrade+upgradeB)).Want(0)
+	wantSubjects(r, "Upgrade", `Revert "Upgrade"`, "Upgrade", "Start")
 }
 
 func TestAFailedMemberKeepsItsSectionOut(t *testing.T) {

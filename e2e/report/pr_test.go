@@ -93,6 +93,13 @@ func TestOpensOnePullRequestWithTheReport(t *testing.T) {
 	lacks(t, "calls", h.pr("calls"), "edit")
 }
 
+func TestASectionIsProposedAsOneCommit(t *testing.T) {
+	h := host(t)
+	h.Ralph("run", h.Plan(twoSteps), "--together", "--pr", "--json").Want(0).JSON().Outcomes("ready ready ready")
+	h.proposes("a b")
+	testkit.Equal(t, "commits", h.Git("-C", h.remote, "log", "--format=%s", "main.."+h.pr("pr1/head")), "Add files")
+}
+
 func TestRefusedBeforeAnythingRuns(t *testing.T) {
 	for phrase, spoil := range map[string]func(hosted){
 		"has no remote":    func(h hosted) { h.Git("remote", "remove", "origin") },

@@ -86,6 +86,9 @@ func (r *Run) retryOrFail(s *node, failure *work.Failure, cost failureCost) {
 	if exit := s.Attempt.Exit; exit != nil && len(exit.Denied) > 0 {
 		s.Reason += "\nThe agent was not allowed: " + text.List(exit.Denied, 3)
 	}
+	if s.Whole && !r.mayUseAgent(s) {
+		s.Reason += "\nThe run has no agent to repair the section: name one with `retry --provider`."
+	}
 	s.Next.Feedback = failure.Full()
 	s.Next.SkipFanout = true
 	s.Next.FailedGate = s.Next.FailedGate || failure.Suite.IsGate
@@ -183,8 +186,7 @@ func (r *Run) skip(s, need *node) {
 		s.Reason = fmt.Sprintf("it depends on %s, which was canceled", need.ID)
 	}
 	if s.HandedIn {
-		s.Reason = fmt.Sprintf("its work is kept, but lands only with step %s, and step %s was given up",
-			s.whole.ID, s.SkippedFor)
+		s.Reason = "its work is kept, but cannot land without step " + s.SkippedFor
 	}
 	r.announce(s, LogSkipped, "skipped: "+s.Reason)
 	r.skipDependents(s)
