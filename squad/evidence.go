@@ -135,7 +135,7 @@ type Check struct {
 	// Reused is set if the command was not run, because it had already passed
 	// on the same tree.
 	Reused bool `json:"reused"`
-	// Output is the end of what the command printed.
+	// Output is the end of what the command printed, after its first errors if it failed.
 	Output  string    `json:"output"`
 	Started time.Time `json:"started,omitzero"`
 	Ended   time.Time `json:"ended,omitzero"`

@@ -47,3 +47,13 @@ func TestTheBellRingsWhenARunStopsToWait(t *testing.T) {
 	term.ends(3, "waits for you")
 	testkit.Equal(t, "alerts", strings.Count(term.sent(), "\x1b]9;Ralph: step 1.1 is held for your review\a\a"), 1)
 }
+
+func TestAKeyHasAStoppedRunGoOn(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Ralph("run", "--no-land", r.Plan("- Paint ´run: touch wall´")).Want(0)
+	term := open(r, r.Command("watch"))
+	term.see("1.1 Paint ready", "Next: R land")
+	term.press("R")
+	term.ends(0, "1 landed")
+}

@@ -25,7 +25,7 @@ const (
 // awkward runs a plan whose every text would mean something in some format.
 func awkward(t *testing.T) *testkit.Repo {
 	t.Parallel()
-	r := testkit.New(t)
+	r := testkit.New(t, "known", token) // or the work that repeats it would be held
 	r.Env = append(r.Env, "MY_API_TOKEN="+token)
 	r.Write(r.Note("said"), "</details></pre>\n```\n# "+markup+"\n\x1b[31m\x00\xff\ufffe "+token+"\n")
 	r.Agent("talker", `cat "$SCRATCH/said"; tr -d '\000' <"$SCRATCH/said" >'<img src=x>'`)

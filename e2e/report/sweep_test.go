@@ -64,3 +64,18 @@ func TestGlobsAndAllTakeOnlyWhatWaits(t *testing.T) {
 	r.Ralph("approve", "--json", "a?").Want(1).JSON().Outcomes("landed landed failed failed waiting pending")
 	r.Ralph("approve", "--json", "--all").Want(1).JSON().Outcomes("landed landed failed failed landed waiting")
 }
+
+func TestWorkThatAddsASecretIsApprovedOnlyByItsID(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Env = append(r.Env, "MY_API_TOKEN="+token)
+	r.Write(r.Note("token"), token)
+	plan := r.Plan("- Leak ´id: leak´ ´run: cp $SCRATCH/token .´\n- Paint ´run: touch wall´ [hold]")
+	run := r.Ralph("run", "--json", plan).Want(3).JSON().Outcomes("waiting waiting").Run
+	s := serve(r)
+	page := s.want(200, s.request("GET", "/runs/"+run, nil))
+	testkit.Equal(t, "the steps that can be ticked", strings.Count(page, `name="pick"`), 1)
+	r.Ralph("approve", "--json", "--all").Want(3, "left out leak").JSON().Outcomes("waiting landed")
+	r.Ralph("approve", "l*").Want(2, "left out leak")
+	r.Ralph("approve", "leak").Want(0)
+}

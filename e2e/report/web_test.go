@@ -19,8 +19,8 @@ type site struct {
 	url     *url.URL
 }
 
-func serve(r *testkit.Repo) site {
-	process := r.Start("web")
+func serve(r *testkit.Repo, flags ...string) site {
+	process := r.Start(append([]string{"web"}, flags...)...)
 	r.Await("the URL", func() bool { return strings.Contains(process.Output(), "\n") })
 	first, _, _ := strings.Cut(process.Output(), "\n")
 	address, err := url.Parse(first)
@@ -140,5 +140,33 @@ func TestWebShowsDoubtsFirstAndSaysWhenADiffIsCut(t *testing.T) {
 	}
 	for _, path := range []string{run + "/diff", run + "/step?id=1.2"} {
 		testkit.Contains(t, path, s.want(200, s.request("GET", path, nil)), "Only the start of this diff is shown")
+	}
+}
+
+func TestWebAnswersAtTheURLOfAProxyAndKeepsItsStreamAlive(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	r.Ralph("web", "--url", "https://ralph.test/below").Want(2, "with no path")
+	run := "/runs/" + r.Ralph("run", "--json", r.Plan("- Paint ´run: true´")).Want(0).JSON().Run
+	s := serve(r, "--url", "https://Ralph.test:443/")
+	// A proxy may pass the host on, or put its own.
+	for _, host := range []string{"ralph.test", s.url.Host} {
+		for origin, code := range map[string]int{"https://ralph.test": 409, "http://ralph.test:1": 403, "https://other.test": 403} {
+			request := s.request("POST", run+"/retry?id=1.1", nil)
+			request.Host = host
+			request.Header.Set("Origin", origin)
+			s.want(code, request)
+		}
+	}
+
+	request := s.request("GET", run, nil)
+	request.Header.Set("Accept", "text/event-stream")
+	updates, err := http.DefaultClient.Do(request)
+	testkit.Equal(t, "the error of the updates", err, nil)
+	defer updates.Body.Close()
+	lines := bufio.NewScanner(updates.Body)
+	for signs := 0; signs < 2; {
+		testkit.Equal(t, "the stream of a finished run goes on", lines.Scan(), true)
+		signs += strings.Count(lines.Text(), "event: alive")
 	}
 }

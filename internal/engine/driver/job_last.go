@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/ralph-squad/ralph/internal/engine/evidence"
 	"github.com/ralph-squad/ralph/internal/engine/queue"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
+	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/internal/engine/work"
 	"github.com/ralph-squad/ralph/store"
 )
@@ -50,6 +52,11 @@ func (d *Driver) findBroken(
 			ended.Block, err = d.Checks.Outlast(ctx, finding.Outage)
 		case finding.Proven != nil && step != "":
 			ended.Broken[step] = "its acceptance fails on the run's last commit: " + finding.Proven.Brief()
+			log := stored.AttemptLog(request.Steps[slices.Index(sched.IDs(request.Steps), step)])
+			told := "on the run's last commit, " + finding.Proven.Summary + "\n" + finding.Proven.Excerpt()
+			if err := d.Machine.AppendLog(log, strings.TrimSpace(told)); err != nil {
+				return ended, err
+			}
 			suites = slices.DeleteFunc(suites, func(suite work.Suite) bool { return suite.Step == step })
 			continue
 		}

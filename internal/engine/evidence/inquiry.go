@@ -101,6 +101,9 @@ func fileCheck(path string) string { return "accept-file: " + path }
 
 // Row returns how a command has ended on a commit as a check of a step's attempt.
 func Row(run string, step work.Purpose, stage store.CheckStage, commit string, result work.CommandResult) store.Check {
+	if result.Failure != nil && result.Failure.FirstErrors != "" {
+		result.Output = result.Failure.Excerpt()
+	}
 	return store.Check{
 		Run:      run,
 		Task:     step.Step,

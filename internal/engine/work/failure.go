@@ -61,7 +61,7 @@ func (f *Failure) Excerpt() string {
 	if f.FirstErrors == "" {
 		return text.Tail(f.Output, MaxOutput)
 	}
-	return f.FirstErrors + "\n" + gap + "\n" + text.Tail(f.Output, MaxOutput)
+	return f.FirstErrors + "\n" + gap + "\n" + strings.TrimPrefix(text.Tail(f.Output, MaxOutput), gap+"\n")
 }
 
 // Full is the failure for the worker that must mend it.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/base/glob"
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/ui/report"
 	"github.com/ralph-squad/ralph/squad"
 )
 
@@ -116,11 +117,10 @@ func (a *app) stepsToRetry(
 func (a *app) approval(run *squad.Status, names []string, all bool) (squad.Command, error) {
 	var leftOut []string
 	asked := map[string]string{}
-	isSecret := func(doubt squad.Doubt) bool { return doubt.Kind == squad.DoubtSecret }
 	c := choice{names: names, all: all, what: "waits for approval", fits: func(step squad.StepStatus) bool {
 		switch {
 		case !step.NeedsPerson() || !step.Can(squad.ActionApprove):
-		case slices.ContainsFunc(step.Doubts, isSecret):
+		case report.AddsSecret(step):
 			leftOut = append(leftOut, step.ID)
 		default:
 			asked[step.ID] = step.Asked()

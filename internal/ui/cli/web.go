@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -17,7 +18,7 @@ import (
 )
 
 func (a *app) webCommand() *cobra.Command {
-	var address string
+	var address, public string
 	cmd := &cobra.Command{
 		Use:   "web",
 		Short: "Follow, review and steer runs in a browser",
@@ -31,14 +32,34 @@ and keeps their work.`,
 		Example: "  ralph squad web\n  ralph squad web --listen 127.0.0.1:7421",
 		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.web(cmd.Context(), address)
+			publicURL, err := parseOrigin(public)
+			if err != nil {
+				return err
+			}
+			return a.web(cmd.Context(), address, publicURL)
 		},
 	}
 	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:0", "listen at `ADDR`; port 0 picks a free one")
+	cmd.Flags().StringVar(&public, "url", "", "answer at `URL` too, for use behind a proxy")
 	return cmd
 }
 
-func (a *app) web(ctx context.Context, address string) error {
+// parseOrigin reads --url, as a browser would name it. It returns nil for none.
+func parseOrigin(address string) (*url.URL, error) {
+	if address == "" {
+		return nil, nil
+	}
+	parsed, err := url.Parse(strings.TrimSuffix(address, "/"))
+	if err == nil && parsed.Hostname() != "" && parsed.RequestURI() == "/" {
+		if port, known := map[string]string{"http": ":80", "https": ":443"}[parsed.Scheme]; known {
+			return &url.URL{Scheme: parsed.Scheme, Host: strings.TrimSuffix(parsed.Host, port)}, nil
+		}
+	}
+	const advice = "give a scheme and a host with no path, such as https://ralph.example.com"
+	return nil, fmt.Errorf("--url %q: %s", address, advice)
+}
+
+func (a *app) web(ctx context.Context, address string, publicURL *url.URL) error {
 	ignoreBrokenPipe()
 	sq, err := a.openToRead()
 	if err != nil {
@@ -60,10 +81,11 @@ func (a *app) web(ctx context.Context, address string) error {
 	defer stop()
 	var interrupted atomic.Bool
 	pages := web.New(ctx, web.Options{
-		Squad:  sq,
-		Open:   a.open,
-		Host:   host,
-		Masker: masker(),
+		Squad:     sq,
+		Open:      a.open,
+		Host:      host,
+		PublicURL: publicURL,
+		Masker:    masker(),
 		OnEvent: func(e squad.Event) {
 			e.Step = strings.TrimSpace(e.Run + " " + e.Step)
 			a.printEvent(e)
@@ -85,6 +107,9 @@ func (a *app) web(ctx context.Context, address string) error {
 		at.IP = net.IPv4(127, 0, 0, 1)
 	}
 	a.printf("%s\n", pages.URL(at.String()))
+	if publicURL != nil {
+		a.printf("%s\n", pages.PublicURL())
+	}
 	if reachable {
 		a.warn("other machines can connect, and plain HTTP shows them the token: prefer an SSH tunnel")
 	}

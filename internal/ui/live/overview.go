@@ -100,7 +100,10 @@ func (m *model) queueLine() string {
 		}
 	}
 	queue := cmp.Or(text.List(queued, 3), "empty")
-	news := cmp.Or(m.status.Reason, m.mergeNews)
+	news := m.status.Reason
+	if m.status.State == squad.RunRunning {
+		news = cmp.Or(news, m.mergeNews)
+	}
 	if m.status.CheckingBase {
 		news = "checking the base before any work starts"
 	}

@@ -2,6 +2,8 @@ package live
 
 import (
 	"context"
+	"fmt"
+	"io"
 	"strings"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
@@ -64,8 +66,16 @@ func (v View) readDiff(step *squad.StepDetails) (string, error) {
 		return "", err
 	}
 	patch, err := v.Squad.DiffPreview(v.Run, step.ID)
-	if len(patch) >= maxPageSize {
-		patch += "The rest: ralph squad diff " + text.Quote(step.ID)
+	if len(patch) < maxPageSize || err != nil {
+		return report.FixAsComment(fix) + patch, err
 	}
-	return report.FixAsComment(fix) + patch, err
+	write := func(w io.Writer) error { return v.Squad.WriteDiff(w, v.Run, step.ID, squad.DiffOptions{}) }
+	files, err := report.ReadPatch(write, report.Room{}, nil)
+	var list strings.Builder
+	fmt.Fprintf(&list, "Only the start of this diff is shown. It changes %s:\n", text.Count(len(files), "file"))
+	for _, file := range files {
+		fmt.Fprintf(&list, "  %s +%d -%d\n", file.Name, file.Added, file.Removed)
+	}
+	rest := "The rest: ralph squad diff " + text.Quote(step.ID)
+	return report.FixAsComment(fix) + list.String() + patch + rest, err
 }

@@ -135,7 +135,7 @@ func (e *Evidence) Text(show CheckOutput) string {
 		out.WriteString(check.line())
 		wanted := show == AllOutput || !check.Passed
 		if wanted && check.Output != "" {
-			out.WriteString(Indent("  | ", text.Tail(check.Output, 2000)))
+			out.WriteString(Indent("  | ", check.excerpt()))
 		}
 	}
 	return out.String()
@@ -145,6 +145,18 @@ func writeFiles(out *strings.Builder, files []string) {
 	for _, file := range files {
 		fmt.Fprintf(out, "  %s\n", text.Line(file, 300))
 	}
+}
+
+// excerpt returns the end of a check's output. A failure's first errors are at its start.
+func (c checkResult) excerpt() string {
+	const size = 2000
+	if c.Passed {
+		return text.Tail(c.Output, size)
+	}
+	if len(c.Output) <= 2*size {
+		return c.Output
+	}
+	return text.Head(c.Output, size) + "\n" + text.Tail(c.Output, size)
 }
 
 func (c checkResult) line() string {

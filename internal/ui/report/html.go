@@ -48,6 +48,7 @@ type page struct {
 	Title       string
 	Run         squad.Status
 	Doubts      []string
+	Failures    []pageFailure
 	Providers   []string
 	TimeAndCost string
 	Steps       []pageStep
@@ -59,6 +60,35 @@ type page struct {
 type pageStep struct {
 	step
 	Files, FixFiles []*FileDiff
+	// Uncounted is set if Files may lack files and lines, and nobody can tell which.
+	Uncounted bool
+}
+
+// pageFailure is a cause of failure, with the indexes of its steps.
+type pageFailure struct {
+	Heading, Text string
+	Steps         []int
+}
+
+// failures returns the run's causes, and one for each broken step.
+func (r *Report) failures() []pageFailure {
+	indexes := map[string]int{}
+	var broken, failures []pageFailure
+	for i, s := range r.steps {
+		indexes[s.ID] = i
+		if s.Broken {
+			heading := "Step " + s.ID + " is broken"
+			broken = append(broken, pageFailure{Heading: heading, Text: s.Reason, Steps: []int{i}})
+		}
+	}
+	for _, cause := range r.run.Causes {
+		failure := pageFailure{Heading: CauseHeading(cause), Text: cause.Text}
+		for _, id := range cause.Steps {
+			failure.Steps = append(failure.Steps, indexes[id])
+		}
+		failures = append(failures, failure)
+	}
+	return append(failures, broken...)
 }
 
 // HTML writes the report as one page that has no script and loads nothing.
@@ -71,6 +101,10 @@ func (r *Report) HTML(w io.Writer) error {
 	var allFiles []*FileDiff
 	for _, s := range r.steps {
 		shown := pageStep{step: s, Files: DiffFiles(s.Diff), FixFiles: DiffFiles(s.Fix.Diff)}
+		shown.Uncounted = s.mayBeCut() && s.AllFiles == nil
+		if s.AllFiles != nil {
+			shown.Files = withAllFiles(shown.Files, s.AllFiles)
+		}
 		steps = append(steps, shown)
 		allFiles = append(allFiles, shown.Files...)
 		allFiles = append(allFiles, shown.FixFiles...)
@@ -83,6 +117,7 @@ func (r *Report) HTML(w io.Writer) error {
 		Title:       r.Title(),
 		Run:         run,
 		Doubts:      Doubts(&r.run),
+		Failures:    r.failures(),
 		Providers:   Providers(&r.run),
 		TimeAndCost: strings.Join(r.timeAndCost(), " · "),
 		Steps:       steps,

@@ -40,15 +40,19 @@ func (r *Report) Markdown() string {
 	problems := section{heading: "\n### Not complete\n", noun: "step"}
 	table := section{heading: tableHeading, noun: "step"}
 	evidence := section{heading: "\n### Evidence\n", noun: "step"}
+	var lesserProblems []string
 	for _, s := range r.steps {
-		if (!s.Complete() || s.Broken) && s.Reason != "" {
+		if s.State == squad.StateFailed || s.Broken {
 			problems.items = append(problems.items, s.markdownProblem())
+		} else if !s.Complete() && s.Reason != "" {
+			lesserProblems = append(lesserProblems, s.markdownProblem())
 		}
 		table.items = append(table.items, s.markdownRow())
 		if s.Complete() && s.hasEvidence() {
 			evidence.items = append(evidence.items, s.markdownEvidence())
 		}
 	}
+	problems.items = append(problems.items, lesserProblems...)
 	problems.write(&out, endOfProblems)
 	table.write(&out, endOfTable)
 	evidence.write(&out, endOfDetails)

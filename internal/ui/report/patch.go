@@ -15,6 +15,8 @@ type FileDiff struct {
 	Notes          []string
 	Added, Removed int
 	Lines          []NumberedLine
+	// Cut is set if Lines lacks some of the lines that Added and Removed count.
+	Cut bool
 }
 
 // Blocks returns the lines a hundred at a time. A browser lays out only the blocks in sight.

@@ -34,6 +34,11 @@ func DoubtKinds(step squad.StepStatus) string {
 	return strings.Join(slices.Compact(kinds), ", ")
 }
 
+// AddsSecret reports whether a step's work adds a secret. Such work is never approved with other steps at once.
+func AddsSecret(step squad.StepStatus) bool {
+	return slices.ContainsFunc(step.Doubts, func(doubt squad.Doubt) bool { return doubt.Kind == squad.DoubtSecret })
+}
+
 // Proofs says how many steps turned a check green, and how many only kept it
 // green. It is empty if no step has a proof.
 func Proofs(steps []squad.StepStatus) string {

@@ -7,7 +7,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
@@ -39,6 +41,14 @@ type step struct {
 	WorkerOutput string
 	Diff         string
 	Fix          squad.Fix
+	// AllFiles is set if Diff may have been cut, and git still has the whole. It has no lines.
+	AllFiles []*FileDiff
+}
+
+// mayBeCut reports whether the step's stored patch may lack some of the change.
+func (s step) mayBeCut() bool {
+	const surelyWhole = 64 << 10
+	return len(s.Diff) > surelyWhole || strings.Contains(s.Diff, "\nThe file is too large to show\n")
 }
 
 // Load reads a run's attempts, checks and evidence. It takes the diffs from the
@@ -102,6 +112,10 @@ func (s *step) loadEvidence(sq *squad.Squad, run, id string, clean Cleaner) erro
 		s.Diff = clean.Masker.Mask(evidence.Diff)
 	} else if !errors.Is(err, squad.ErrNoEvidence) {
 		return err
+	}
+	if s.mayBeCut() {
+		write := func(w io.Writer) error { return sq.WriteDiff(w, run, id, squad.DiffOptions{}) }
+		s.AllFiles, _ = ReadPatch(write, Room{}, clean.Masker) // git may have dropped the work
 	}
 	s.Fix, err = sq.Fix(run, id)
 	s.Fix.Diff = clean.Masker.Mask(s.Fix.Diff)

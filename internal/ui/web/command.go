@@ -1,10 +1,14 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -31,7 +35,8 @@ func (s *Server) serveCommand(w http.ResponseWriter, r *http.Request) {
 		s.fail(w, fmt.Errorf("%w: %w", errBadRequest, err))
 		return
 	}
-	act, err := readCommand(r)
+	picked := readPicks(r.Form)
+	act, err := s.readCommand(r.PathValue("verb"), picked, r.Form)
 	if err != nil {
 		s.fail(w, err)
 		return
@@ -41,7 +46,7 @@ func (s *Server) serveCommand(w http.ResponseWriter, r *http.Request) {
 		s.fail(w, err)
 		return
 	}
-	if err := s.startCommand(settings.Run, act); err != nil {
+	if err := s.startCommand(settings.Run, picked.ids, act); err != nil {
 		s.fail(w, err)
 		return
 	}
@@ -52,62 +57,97 @@ func (s *Server) serveCommand(w http.ResponseWriter, r *http.Request) {
 	http.Redirect(w, r, back, http.StatusSeeOther)
 }
 
-func readCommand(r *http.Request) (command, error) {
-	verb := r.PathValue("verb")
-	step := r.Form.Get("id")
-	snapshot := r.Form.Get("snapshot")
+// picks holds the steps that a form names, and what each asked when its page was read.
+type picks struct{ ids, asked []string }
+
+// pick is the value of a step's checkbox.
+func pick(step squad.StepStatus) string { return step.Asked() + " " + step.ID }
+
+// readPicks reads the checkboxes of a run's page, or the one step of a step's page.
+func readPicks(form url.Values) picks {
+	var p picks
+	for _, value := range form["pick"] {
+		asked, id, _ := strings.Cut(value, " ")
+		p.ids = append(p.ids, id)
+		p.asked = append(p.asked, asked)
+	}
+	if form.Has("id") {
+		p.ids = append(p.ids, form.Get("id"))
+		p.asked = append(p.asked, cmp.Or(form.Get("snapshot"), form.Get("question")))
+	}
+	return p
+}
+
+func badRequest(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", errBadRequest, fmt.Sprintf(format, args...))
+}
+
+func (s *Server) readCommand(verb string, picked picks, form url.Values) (command, error) {
 	// A browser ends the lines of a form with CR LF.
-	text := strings.TrimSpace(strings.ReplaceAll(r.Form.Get("text"), "\r\n", "\n"))
-	retry := squad.RetryOptions{
-		Hint:     text,
-		Fresh:    r.Form.Has("fresh"),
-		Provider: strings.TrimSpace(r.Form.Get("provider")),
+	text := strings.TrimSpace(strings.ReplaceAll(form.Get("text"), "\r\n", "\n"))
+	decision := squad.Command{Verb: squad.Verb(verb), Steps: picked.ids, Asked: picked.asked, Text: text}
+	switch verb {
+	case "approve":
+		if form.Has("id") && form.Get("snapshot") == "" {
+			return nil, badRequest("an approval must name the snapshot that was read")
+		}
+	case "start":
+		decision.Verb = squad.VerbApprove
+	case "answer", "reject":
+		if text == "" {
+			return nil, badRequest("write something for the worker to go by")
+		}
+	case "cancel":
+		decision.Asked = nil
+	case "retry":
+	default:
+		return s.readRunCommand(verb, form)
 	}
-	commands := map[string]command{
-		"answer": func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
-			return sq.Answer(ctx, run, step, text)
-		},
-		"start": func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
-			// A stale button must not approve work that has been done and held since.
-			now, err := sq.Step(run, step)
-			if err == nil && now.Held {
-				err = fmt.Errorf("%w: step %s has work to read first", squad.ErrRefused, step)
-			}
-			if err != nil {
-				return nil, err
-			}
-			return sq.Approve(ctx, run, step)
-		},
-		"approve": func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
-			return sq.ApproveWork(ctx, run, step, snapshot)
-		},
-		"reject": func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
-			return sq.Reject(ctx, run, step, text)
-		},
-		"retry": func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
-			return sq.RetryWith(ctx, run, retry, step)
-		},
-		"cancel": func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
-			return sq.Cancel(ctx, run, step)
-		},
+	if len(picked.ids) == 0 {
+		return nil, badRequest("select at least one step")
+	}
+	retry := squad.RetryOptions{Hint: text, Fresh: form.Has("fresh"), Provider: strings.TrimSpace(form.Get("provider"))}
+	return func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
+		if verb == "retry" {
+			return sq.RetryWith(ctx, run, retry, picked.ids...)
+		}
+		return sq.Do(ctx, run, decision)
+	}, nil
+}
+
+// readRunCommand returns a command for a whole run.
+func (s *Server) readRunCommand(verb string, form url.Values) (command, error) {
+	var limits squad.Limits
+	if form.Has("budget") {
+		budget, err := strconv.ParseFloat(form.Get("budget"), 64)
+		if err != nil {
+			return nil, badRequest("a budget is a number of dollars, such as 20")
+		}
+		limits.Budget = &budget
+	}
+	act := map[string]command{
 		"resume": func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
-			return sq.Resume(ctx, run, squad.Limits{})
+			return sq.Resume(ctx, run, limits)
 		},
+		"land": func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
+			return sq.Land(ctx, run)
+		},
+		"cancel-run": func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
+			return sq.Cancel(ctx, run)
+		},
+		"open-pull-request": func(_ context.Context, _ *squad.Squad, run string) (*squad.Status, error) {
+			return nil, s.opts.OnStopped(run, nil)
+		},
+	}[verb]
+	if act == nil {
+		return nil, badRequest("there is no command %q", verb)
 	}
-	switch {
-	case commands[verb] == nil:
-		return nil, fmt.Errorf("%w: there is no command %q", errBadRequest, verb)
-	case verb == "approve" && snapshot == "":
-		return nil, fmt.Errorf("%w: an approval must name the snapshot that was read", errBadRequest)
-	case (verb == "answer" || verb == "reject") && text == "":
-		return nil, fmt.Errorf("%w: write something for the worker to go by", errBadRequest)
-	}
-	return commands[verb], nil
+	return act, nil
 }
 
 // startCommand runs a command in the background. It returns once the command has
 // been refused or applied, or has begun to drive its run.
-func (s *Server) startCommand(run string, act command) error {
+func (s *Server) startCommand(run string, steps []string, act command) error {
 	s.mu.Lock()
 	if s.closed {
 		s.mu.Unlock()
@@ -127,7 +167,7 @@ func (s *Server) startCommand(run string, act command) error {
 		select {
 		case result <- err:
 		case <-answered:
-			s.keepLateError(run, err)
+			s.keepLateError(run, steps, err)
 		}
 	}()
 	select {
@@ -162,17 +202,29 @@ func (s *Server) runCommand(run string, act command, driving chan<- struct{}) er
 	return err
 }
 
-func (s *Server) keepLateError(run string, err error) {
+// lateError is the error of a command that failed after its request had been answered.
+type lateError struct {
+	steps []string
+	text  string
+}
+
+func (s *Server) keepLateError(run string, steps []string, err error) {
 	if err == nil {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.lateErrors[run] = s.clean.Text(err.Error())
+	s.lateErrors[run] = lateError{steps: steps, text: s.clean.Text(err.Error())}
 }
 
-func (s *Server) lateError(run string) string {
+// lateErrorOf returns the late error for the page of a step or, with none, of the run.
+// That of a command for other steps is left out.
+func (s *Server) lateErrorOf(run, step string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.lateErrors[run]
+	late := s.lateErrors[run]
+	if step != "" && len(late.steps) > 0 && !slices.Contains(late.steps, step) {
+		return ""
+	}
+	return late.text
 }

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"io"
 	"net/http"
 
@@ -9,17 +8,14 @@ import (
 	"github.com/ralph-squad/ralph/squad"
 )
 
-const (
-	// maxDiffBytes and maxDiffLines are the most of a patch that a page shows.
-	maxDiffBytes = 4 << 20
-	maxDiffLines = 40_000
-)
+// diffRoom is the most of a patch that a page shows.
+var diffRoom = report.Room{Lines: 40_000, Bytes: 4 << 20}
 
 // diff is the data of the template "diff".
 type diff struct {
 	Files          []*report.FileDiff
 	Added, Removed int
-	// Cut is set if the patch goes on beyond Files. Command prints all of it.
+	// Cut is set if any of the Files is. Command prints the whole patch.
 	Cut     bool
 	Command string
 	// Error says why the patch could not be read. The rest of its page still works.
@@ -48,39 +44,16 @@ func (s *Server) loadRunDiff(r *http.Request) (pageData, error) {
 }
 
 func (s *Server) loadDiff(command string, write func(io.Writer) error) diff {
-	var head patchHead
-	if err := write(&head); err != nil {
+	files, err := report.ReadPatch(write, diffRoom, s.opts.Masker)
+	if err != nil {
 		return diff{Error: s.clean.Text(err.Error())}
 	}
-	patch := head.kept.Bytes()
-	if head.cut {
-		// Half a line could be half a secret, which would not be masked.
-		patch = patch[:bytes.LastIndexByte(patch, '\n')+1]
-	}
-	d := diff{Files: report.DiffFiles(s.opts.Masker.Mask(string(patch))), Cut: head.cut, Command: command}
-	report.Colour(d.Files)
-	for _, file := range d.Files {
+	report.Colour(files)
+	d := diff{Files: files, Command: command}
+	for _, file := range files {
 		d.Added += file.Added
 		d.Removed += file.Removed
+		d.Cut = d.Cut || file.Cut
 	}
 	return d
-}
-
-// patchHead keeps as much of a patch as a page shows, and drops the rest.
-type patchHead struct {
-	kept  bytes.Buffer
-	lines int
-	cut   bool
-}
-
-func (h *patchHead) Write(p []byte) (int, error) {
-	for line := range bytes.Lines(p) {
-		if h.cut || h.lines >= maxDiffLines || h.kept.Len()+len(line) > maxDiffBytes {
-			h.cut = true
-			break
-		}
-		h.kept.Write(line)
-		h.lines += bytes.Count(line, []byte("\n"))
-	}
-	return len(p), nil
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"math/big"
 	"slices"
 
 	"github.com/ralph-squad/ralph/squad"
@@ -12,6 +13,7 @@ import (
 //
 // Steps with the same dependencies and the same dependents share a box, and the
 // lines join boxes. So a group of 500 steps that follows another has one line.
+// A line that passes a column has a lane of its own there, so that it crosses no box.
 type graph struct {
 	Width, Height int
 	// Node is the size of each step.
@@ -31,6 +33,7 @@ type nodeSize struct {
 	rows int
 }
 
+// box holds some steps. One with no Nodes is a lane.
 type box struct {
 	X, Y, Width, Height int
 	Nodes               []node
@@ -38,6 +41,10 @@ type box struct {
 	column int
 	// after holds the boxes that this one depends on.
 	after []*box
+	// lane is where the lines from this box pass the next column, if any do.
+	lane *box
+	// exit is the right edge of the box's column.
+	exit int
 }
 
 type node struct {
@@ -83,37 +90,87 @@ func layOut(steps []stepRow, after [][]int) graph {
 	if g.Named {
 		g.Node = namedNode
 	}
+	columns := intoColumns(g.Boxes)
+	// The edge of a box needs one unit around the drawing.
+	x := 1
+	for _, column := range columns {
+		for _, b := range column {
+			b.measure(g.Node)
+		}
+		slices.SortStableFunc(column, func(a, b *box) int { return a.wantedMiddle() - b.wantedMiddle() })
+		y := 1
+		for _, b := range column {
+			y = max(y, b.wantedMiddle()-b.Height/2)
+			b.place(x, y, g.Node)
+			y += b.Height + boxGap
+			g.Width = max(g.Width, b.X+b.Width+1)
+			g.Height = max(g.Height, b.Y+b.Height+1)
+		}
+		for _, b := range column {
+			b.exit = g.Width
+			for _, earlier := range b.after {
+				g.Lines = append(g.Lines, lineBetween(earlier, b))
+			}
+		}
+		x = g.Width + g.Node.columnGap
+	}
+	return g
+}
+
+// intoColumns gives each box its column, and adds lanes until every line joins two neighbouring columns.
+func intoColumns(boxes []*box) [][]*box {
 	var columns [][]*box
-	for _, b := range g.Boxes {
-		b.measure(g.Node)
+	for _, b := range boxes {
 		column := b.findColumn()
 		for len(columns) < column {
 			columns = append(columns, nil)
 		}
 		columns[column-1] = append(columns[column-1], b)
 	}
-	// The edge of a box needs one unit around the drawing.
-	x := 1
-	for _, column := range columns {
-		y := 1
-		for _, b := range column {
-			// A box stands level with the first that it depends on, if there is room.
-			if len(b.after) > 0 {
-				y = max(y, b.after[0].Y)
+	dropImpliedLines(slices.Concat(columns...))
+	for _, b := range boxes {
+		for i, from := range b.after {
+			for from.column < b.column-1 {
+				if from.lane == nil {
+					from.lane = &box{column: from.column + 1, after: []*box{from}}
+					columns[from.column] = append(columns[from.column], from.lane)
+				}
+				from = from.lane
 			}
-			b.place(x, y, g.Node)
-			y += b.Height + boxGap
-			g.Width = max(g.Width, b.X+b.Width+1)
-			g.Height = max(g.Height, b.Y+b.Height+1)
+			b.after[i] = from
 		}
-		x = g.Width + g.Node.columnGap
 	}
-	for _, b := range g.Boxes {
+	return columns
+}
+
+// dropImpliedLines leaves out the line to a box that follows another through a third anyway.
+// Each of the boxes comes after those that it depends on.
+func dropImpliedLines(boxes []*box) {
+	places := map[*box]int{}
+	// ancestors holds a bit for each box that one depends on, directly or not.
+	ancestors := map[*box]*big.Int{}
+	for place, b := range boxes {
+		places[b] = place
+		all := new(big.Int)
 		for _, earlier := range b.after {
-			g.Lines = append(g.Lines, lineBetween(earlier, b))
+			all.Or(all, ancestors[earlier])
 		}
+		b.after = slices.DeleteFunc(b.after, func(earlier *box) bool { return all.Bit(places[earlier]) == 1 })
+		for _, earlier := range b.after {
+			all.SetBit(all, places[earlier], 1)
+		}
+		ancestors[b] = all
 	}
-	return g
+}
+
+func (b *box) middle() int { return b.Y + b.Height/2 }
+
+// wantedMiddle is level with the first box that this one depends on.
+func (b *box) wantedMiddle() int {
+	if len(b.after) == 0 {
+		return 0
+	}
+	return b.after[0].middle()
 }
 
 func intoBoxes(steps []stepRow, after [][]int) []*box {
@@ -161,6 +218,9 @@ func (b *box) findColumn() int {
 }
 
 func (b *box) measure(size nodeSize) {
+	if len(b.Nodes) == 0 {
+		return
+	}
 	rows := min(len(b.Nodes), size.rows)
 	columns := (len(b.Nodes) + size.rows - 1) / size.rows
 	b.Width = size.gap + columns*(size.Width+size.gap)
@@ -176,11 +236,12 @@ func (b *box) place(x, y int, size nodeSize) {
 	}
 }
 
-// lineBetween returns a curve from the right side of one box to the left side of another.
+// lineBetween returns a path from the right side of one box to the left side of another.
+// It bends only between their columns.
 func lineBetween(from, to *box) string {
-	startX := from.X + from.Width
-	startY := from.Y + from.Height/2
-	endY := to.Y + to.Height/2
-	middleX := (startX + to.X) / 2
-	return fmt.Sprintf("M%d %dC%d %d %d %d %d %d", startX, startY, middleX, startY, middleX, endY, to.X, endY)
+	start := from.middle()
+	end := to.middle()
+	middleX := (from.exit + to.X) / 2
+	return fmt.Sprintf("M%d %dH%dC%d %d %d %d %d %d",
+		from.X+from.Width, start, from.exit, middleX, start, middleX, end, to.X, end)
 }

@@ -12,6 +12,8 @@ import (
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
 	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
+const proxyAdvice = " Behind a proxy, give its address with --url."
+
 // ServeHTTP serves a request that has the token, and comes from no other site.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
@@ -25,9 +27,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	token := r.URL.Query().Get("token")
 	switch {
 	case !s.answersTo(r):
-		http.Error(w, "This host name is refused. Open the URL that `ralph squad web` printed.", http.StatusForbidden)
-	case origin != "" && origin != "http://"+r.Host:
-		http.Error(w, "A request from another site is refused.", http.StatusForbidden)
+		const refusal = "This host name is refused. Open the URL that `ralph squad web` printed."
+		http.Error(w, refusal+proxyAdvice, http.StatusForbidden)
+	case origin != "" && !s.isOwnOrigin(origin, r):
+		http.Error(w, "A request from another site is refused."+proxyAdvice, http.StatusForbidden)
 	case subtle.ConstantTimeCompare([]byte(token), []byte(s.token)) != 1:
 		const advice = "The token is missing or wrong. Open the URL that `ralph squad web` printed."
 		http.Error(w, advice, http.StatusUnauthorized)
@@ -36,11 +39,19 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+func (s *Server) isOwnOrigin(origin string, r *http.Request) bool {
+	public := s.opts.PublicURL
+	return origin == "http://"+r.Host || public != nil && strings.EqualFold(origin, public.String())
+}
+
 // answersTo reports whether a request names this server. Another site can make
 // a name of its own resolve to this machine, so other names are refused. The
 // port may be any, because a tunnel changes it.
 func (s *Server) answersTo(r *http.Request) bool {
 	host := (&url.URL{Host: r.Host}).Hostname()
+	if public := s.opts.PublicURL; public != nil && strings.EqualFold(host, public.Hostname()) {
+		return true
+	}
 	ip := net.ParseIP(host)
 	if ip == nil {
 		return host != "" && (strings.EqualFold(host, "localhost") || strings.EqualFold(host, s.opts.Host))

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"fmt"
 	"net/http"
 	"slices"
 
@@ -24,8 +23,10 @@ type runPage struct {
 	LateError string
 	Providers []string
 	Steps     []stepRow
-	// NeedYou holds the steps that wait for a person or have failed.
-	NeedYou []stepRow
+	// NeedsYou is set if WayOn or Needs holds anything.
+	NeedsYou bool
+	WayOn    wayOn
+	Needs    needs
 	// Queue holds the steps in the merge queue, and QueueNews what that did last.
 	Queue     []stepRow
 	QueueNews string
@@ -41,7 +42,12 @@ type runPage struct {
 // stepRow is a step in a list.
 type stepRow struct {
 	squad.StepStatus
-	Link string
+	// Index is the step's place in the run, and Pick the value of its checkbox.
+	Index int
+	Pick  string
+	Link  string
+	// IsNext is set for the first step that needs a person.
+	IsNext bool
 	// Note is the latest news of a step that is not complete.
 	Note string
 	// StartsGroup is set for the first step under a heading.
@@ -67,7 +73,7 @@ func (s *Server) loadRun(r *http.Request) (pageData, error) {
 		return nil, err
 	}
 
-	page := runPage{Run: outline.Run(), LateError: s.lateError(status.Run)}
+	page := runPage{Run: outline.Run(), LateError: s.lateErrorOf(status.Run, "")}
 	page.Run.Warnings = report.OtherWarnings(&page.Run)
 	page.Providers = report.Providers(&page.Run)
 	updates := page.readEvents(events, s.clean)
@@ -77,28 +83,31 @@ func (s *Server) loadRun(r *http.Request) (pageData, error) {
 		id := status.Steps[i].ID
 		row := stepRow{
 			StepStatus:  step,
+			Index:       i,
+			Pick:        pick(status.Steps[i]),
 			Link:        s.stepLink(status.Run, id),
 			Note:        noteOf(step, updates[id]),
 			StartsGroup: step.Group != "" && step.Group != group,
 		}
 		group = step.Group
 		page.Steps = append(page.Steps, row)
-		if step.NeedsPerson() {
-			page.NeedYou = append(page.NeedYou, row)
-		}
 		if step.Phase == squad.PhaseQueued {
 			page.Queue = append(page.Queue, row)
 		}
 	}
+	if status.State != squad.RunRunning {
+		page.QueueNews = "" // it would tell of something that is no longer under way
+	}
+	page.WayOn = wayOnOf(page.Run)
+	page.Needs = needsOf(status, page.Steps, s.clean)
+	page.NeedsYou = countNeeds(status) > 0
 	page.Graph = layOut(page.Steps, dependencies(status, runPlan))
 	page.Timeline = outline.Timeline(func(index int) string { return page.Steps[index].Link })
 	page.MergeChecks = latest(outline.MergeChecks(), maxMergeChecks)
 	page.EarlierChecks = len(outline.MergeChecks()) - len(page.MergeChecks)
 
 	page.frame = frame{Title: outline.Title(), Trail: []crumb{s.listCrumb()}, Events: s.runLink(status.Run, "")}
-	if len(page.NeedYou) > 0 {
-		page.Title = fmt.Sprintf("(%d) %s", len(page.NeedYou), page.Title)
-	}
+	page.Title = withCount(countNeeds(status), page.Title)
 	return page, nil
 }
 
@@ -131,11 +140,11 @@ func (p *runPage) readEvents(events []squad.Event, clean report.Cleaner) map[str
 
 func noteOf(step squad.StepStatus, update string) string {
 	switch {
-	case step.State == squad.StateCompleted || step.Outcome == squad.OutcomeSkipped:
+	case step.State == squad.StateCompleted && !step.Broken || step.Outcome == squad.OutcomeSkipped:
 		return ""
 	case step.Question != "":
 		return step.Question
-	case step.Phase == squad.PhaseWorking && update != "":
+	case step.Phase == squad.PhaseWorking && !step.Interrupted && update != "":
 		return update
 	}
 	return step.Reason

@@ -25,6 +25,7 @@ type stepPage struct {
 	ID        string
 	Link      string
 	LateError string
+	WayOn     wayOn
 	// Text is what the plan says of the step, besides its title.
 	Text string
 	// Next is the link to the next step that needs a person, if there is one.
@@ -51,6 +52,29 @@ type attempt struct {
 // Stale reports whether the step has newer work than the page shows.
 func (p stepPage) Stale() bool { return p.Step.Snapshot != "" && p.Step.Snapshot != p.Read }
 
+// Command returns the command for one of the step's actions.
+func (p stepPage) Command(action squad.Action) string {
+	return report.Commands{Run: p.Run.Run}.ForSteps(action, p.Step.ID)
+}
+
+// Reason is the step's reason, without what its buttons say anyway.
+func (p stepPage) Reason() string {
+	if p.Step.Held {
+		_, rest, _ := strings.Cut(p.Step.Reason, "\n")
+		return rest
+	}
+	if p.Step.Question != "" {
+		return ""
+	}
+	return p.Step.Reason
+}
+
+// Waits reports whether the step depends on the run's way on.
+func (p stepPage) Waits() bool {
+	isSettled := p.Step.Outcome == squad.OutcomeLanded || p.Step.Outcome == squad.OutcomeUnchanged
+	return p.WayOn.Action != "" && !isSettled && !p.Step.NeedsPerson()
+}
+
 func (s *Server) loadStep(r *http.Request) (pageData, error) {
 	sq := s.opts.Squad
 	query := r.URL.Query()
@@ -69,10 +93,11 @@ func (s *Server) loadStep(r *http.Request) (pageData, error) {
 		Step:      s.clean.Step(step.StepStatus),
 		ID:        step.ID,
 		Link:      s.stepLink(step.Run, step.ID),
-		LateError: s.lateError(step.Run),
+		LateError: s.lateErrorOf(step.Run, step.ID),
 		Next:      s.nextInNeed(run, step.ID),
 		Read:      query.Get("read"),
 	}
+	page.WayOn = wayOnOf(page.Run)
 	if !wantsUpdates(r) {
 		page.Read = step.Snapshot
 		command := "ralph squad diff --run " + step.Run + " " + text.Quote(page.Step.ID)
@@ -107,7 +132,7 @@ func (s *Server) loadStep(r *http.Request) (pageData, error) {
 		return nil, err
 	}
 	page.frame = frame{
-		Title:  page.Step.ID + " " + page.Step.Title,
+		Title:  withCount(countNeeds(run), page.Step.ID+" "+page.Step.Title),
 		Trail:  []crumb{s.listCrumb(), {Name: report.Title(page.Run), Link: s.runLink(step.Run, "")}},
 		Events: s.stepLink(step.Run, step.ID, "read", page.Read, "attempt", query.Get("attempt")),
 	}

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -16,44 +17,66 @@ const (
 	restFactor = 8
 	// stoppedInterval is how often a stopped run is read without any event.
 	stoppedInterval = 5 * time.Second
+	// keepAlive is the longest silence on a stream. A proxy would close a silent one.
+	keepAlive = 5 * time.Second
+	// maxStreams is how many pages keep their connection. A browser has only six to a server.
+	maxStreams = 3
 )
 
 // serveUpdates sends the live parts of a page as a server-sent event, at first
 // and then whenever they differ. The event's data is a JSON string of HTML.
+//
+// A hidden page, or one too many, gets one look and no stream. Its browser comes
+// back by itself, and names the event that it has.
 func (s *Server) serveUpdates(w http.ResponseWriter, r *http.Request, render func() ([]byte, error)) {
+	isHidden := r.URL.Query().Has("hidden")
+	looksOnce := s.streams.Add(1) > maxStreams || isHidden
+	defer s.streams.Add(-1)
 	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("X-Accel-Buffering", "no")
 	watcher := runWatcher{server: s, run: r.PathValue("run")}
-	var sent []byte
+	sent := r.Header.Get("Last-Event-ID")
+	var lastSent time.Time
 	for {
 		started := time.Now()
+		var message []byte
 		if watcher.mayHaveChanged() {
 			html, err := render()
 			if err != nil {
 				// The browser shows that it has lost contact, and connects again.
 				return
 			}
-			if !bytes.Equal(html, sent) && sendEvent(w, html) != nil {
+			if id := fmt.Sprintf("%.8x", sha256.Sum256(html)); id != sent {
+				message = event(id, html)
+				sent = id
+			}
+		}
+		pause := max(minPause, restFactor*time.Since(started))
+		if isHidden {
+			pause = max(pause, stoppedInterval)
+		}
+		if len(message) > 0 || time.Since(lastSent) >= keepAlive {
+			fmt.Fprintf(w, "%sretry: %d\nevent: alive\ndata:\n\n", message, 2*pause.Milliseconds())
+			if http.NewResponseController(w).Flush() != nil || looksOnce {
 				return
 			}
-			sent = html
+			lastSent = time.Now()
 		}
 		select {
 		case <-r.Context().Done():
 			return
-		case <-time.After(max(minPause, restFactor*time.Since(started))):
+		case <-time.After(pause):
 		}
 	}
 }
 
-func sendEvent(w http.ResponseWriter, html []byte) error {
-	fmt.Fprint(w, "data: ")
-	encoder := json.NewEncoder(w)
+func event(id string, html []byte) []byte {
+	message := bytes.NewBufferString("id: " + id + "\ndata: ")
+	encoder := json.NewEncoder(message)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(string(html)); err != nil {
-		return err
-	}
-	fmt.Fprint(w, "\n")
-	return http.NewResponseController(w).Flush()
+	_ = encoder.Encode(string(html)) // any string can be encoded
+	message.WriteString("\n")
+	return message.Bytes()
 }
 
 // runWatcher spares the work of reading a stopped run again and again.

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"sync/atomic"
 
 	"github.com/ralph-squad/ralph/internal/sandbox/secret"
 	"github.com/ralph-squad/ralph/internal/ui/report"
@@ -27,8 +28,10 @@ type Options struct {
 	// Open returns a Squad for one command.
 	Open func(squad.Options) (*squad.Squad, error)
 	// Host is a name that the server answers to, besides localhost and its own address.
-	Host   string
-	Masker *secret.Masker
+	Host string
+	// PublicURL, if set, is where a proxy serves the pages. It has no path.
+	PublicURL *url.URL
+	Masker    *secret.Masker
 	// OnEvent receives the events of the runs that the server drives.
 	OnEvent func(squad.Event)
 	// OnStopped is called when a run that the server drove has stopped, with the
@@ -47,12 +50,13 @@ type Server struct {
 	// ctx is what commands run under, so that they outlive their requests.
 	ctx      context.Context
 	commands sync.WaitGroup
+	// streams counts the requests for updates that are being served.
+	streams atomic.Int32
 
 	// mu guards the fields below.
 	mu sync.Mutex
-	// lateErrors holds, by run, the error of a command that failed after its
-	// request had been answered.
-	lateErrors map[string]string
+	// lateErrors holds the latest of each run.
+	lateErrors map[string]lateError
 	// closed is set once no more commands are accepted.
 	closed bool
 }
@@ -66,7 +70,7 @@ func New(ctx context.Context, opts Options) *Server {
 		clean:      report.Cleaner{Masker: opts.Masker},
 		routes:     http.NewServeMux(),
 		ctx:        ctx,
-		lateErrors: map[string]string{},
+		lateErrors: map[string]lateError{},
 	}
 	s.templates = template.Must(report.Parts().Funcs(s.templateFuncs()).ParseFS(files, "templates/*.html"))
 	s.routes.Handle("GET /{$}", s.page("list", s.loadList))
@@ -84,6 +88,9 @@ func New(ctx context.Context, opts Options) *Server {
 
 // URL returns the address of the first page, for a server at HOST:PORT.
 func (s *Server) URL(address string) string { return "http://" + address + s.link("/") }
+
+// PublicURL returns the address of the first page behind the proxy.
+func (s *Server) PublicURL() string { return s.opts.PublicURL.String() + s.link("/") }
 
 // Close refuses further commands, and waits for those that are under way. End
 // the server's context first, or that lasts until its runs stop by themselves.

@@ -7,35 +7,60 @@ const byId = (id) => document.getElementById(id);
 // Updates
 
 let updates = null;
+let reconnectTimer = 0;
 
-// A browser has only six connections to a server, so a hidden tab gives its own up.
+// The server may close a connection after one look. Contact is lost only if one brings nothing.
 function connect() {
+  clearTimeout(reconnectTimer);
   updates?.close();
-  if (document.hidden || !document.body.dataset.events) {
+  if (!document.body.dataset.events) {
     return;
   }
   const address = new URL(document.body.dataset.events, location);
   address.searchParams.set("q", byId("search")?.value ?? "");
+  if (document.hidden) {
+    address.searchParams.set("hidden", "");
+  }
+  let heard = false;
   updates = new EventSource(address);
-  updates.onmessage = (event) => {
+  updates.onmessage = (event) => update(JSON.parse(event.data));
+  updates.addEventListener("alive", () => {
+    heard = true;
     byId("lost").hidden = true;
-    update(JSON.parse(event.data));
-  };
+  });
   updates.onerror = () => {
-    byId("lost").hidden = false;
+    byId("lost").hidden = heard;
+    heard = false;
+    if (updates.readyState === EventSource.CLOSED) {
+      reconnectTimer = setTimeout(connect, 5000);
+    }
   };
 }
 
 function update(html) {
-  const log = document.querySelector(".log");
-  const followsLog = log && log.scrollHeight - log.scrollTop - log.clientHeight < 8;
   const parts = document.createElement("template");
   parts.innerHTML = html;
   for (const part of [...parts.content.children]) {
-    morph(byId(part.id), part);
+    if (part.id === "log-lines") {
+      newerLog = part;
+      showNewerLog();
+    } else {
+      morph(byId(part.id), part);
+    }
   }
   filterSteps();
-  if (followsLog) {
+  showSelection();
+}
+
+let newerLog = null;
+
+// A log stands still while it is read further up than its end.
+function showNewerLog() {
+  const log = document.querySelector(".log");
+  const isAtEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 8;
+  if (newerLog && (isAtEnd || newerLog.dataset.query !== byId("log-lines").dataset.query)) {
+    morph(byId("log-lines"), newerLog);
+    newerLog = null;
     log.scrollTop = log.scrollHeight;
   }
 }
@@ -59,7 +84,7 @@ function morph(node, wanted) {
     }
   }
   for (const { name, value } of wanted.attributes) {
-    if (node.getAttribute(name) !== value) {
+    if (node.getAttribute(name) !== value && !ownAttributes.has(name)) {
       node.setAttribute(name, value);
     }
   }
@@ -96,10 +121,15 @@ function findMatch(first, wanted, wantedIds) {
   return null;
 }
 
+// A card in which something has been written stays, with the question or the work that it was for.
 function removeUpTo(node, end) {
   while (node !== end) {
     const next = node.nextSibling;
-    node.remove();
+    if (node.matches?.(".card") && node.querySelector("textarea")?.value) {
+      node.dataset.outdated = "";
+    } else {
+      node.remove();
+    }
     node = next;
   }
 }
@@ -113,11 +143,15 @@ async function send(event) {
     return;
   }
   form.ariaBusy = "true";
+  const next = form.dataset.next;
   let refusal = "";
   try {
     const body = new URLSearchParams(new FormData(form));
     const response = await fetch(form.action, { method: "POST", body, redirect: "manual" });
-    if (response.type === "opaqueredirect") {
+    if (response.type === "opaqueredirect" && next) {
+      location.assign(next);
+      return;
+    } else if (response.type === "opaqueredirect") {
       form.reset();
       form.querySelector(":focus")?.blur();
     } else {
@@ -130,6 +164,26 @@ async function send(event) {
   byId("refusal").textContent = refusal;
   byId("refusal").hidden = refusal === "";
   connect();
+}
+
+// picksOf returns the checkboxes of steps that a checkbox for several stands for.
+const picksOf = (all) => [...all.closest("[data-group], form").querySelectorAll("[name=pick]")];
+
+function select(event) {
+  if (event.target.matches("[data-all]")) {
+    for (const pick of picksOf(event.target)) {
+      pick.checked = event.target.checked;
+    }
+  }
+  showSelection();
+}
+
+function showSelection() {
+  for (const all of document.querySelectorAll("[data-all]")) {
+    const picks = picksOf(all);
+    all.checked = picks.every((pick) => pick.checked);
+    all.indeterminate = !all.checked && picks.some((pick) => pick.checked);
+  }
 }
 
 function filterSteps() {
@@ -161,9 +215,13 @@ function moveFocus(distance) {
 
 // No single key changes a run: a key only moves the focus, or follows a link.
 function onKey(event) {
-  const field = event.target.closest("input, textarea");
+  if (event.key === "Escape" && byId("refusal")) {
+    byId("refusal").hidden = true;
+  }
+  const field = event.target.closest("input:not([type=checkbox]), textarea");
   if (field) {
     if (event.key === "Escape") {
+      event.preventDefault(); // the browser would empty a search field
       field.blur();
     } else if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
       field.form?.requestSubmit();
@@ -178,6 +236,8 @@ function onKey(event) {
     moveFocus(1);
   } else if (event.key === "k") {
     moveFocus(-1);
+  } else if (event.key === "x") {
+    event.target.closest(".pick")?.querySelector("input").click();
   } else if (event.key === "u") {
     document.querySelector(".trail > a:last-child")?.click();
   } else if (target?.matches("a, [popovertarget]")) {
@@ -191,9 +251,12 @@ function onKey(event) {
 }
 
 document.addEventListener("submit", send);
+document.addEventListener("change", select);
 document.addEventListener("keydown", onKey);
 document.addEventListener("visibilitychange", connect);
 byId("filter")?.addEventListener("input", filterSteps);
 byId("search")?.addEventListener("input", searchLog);
+byId("refusal")?.addEventListener("click", (event) => (event.target.hidden = true));
 document.querySelector(".log")?.scrollTo(0, 1e9);
+document.querySelector(".log")?.addEventListener("scroll", showNewerLog);
 connect();
