@@ -92,7 +92,11 @@ func (l List) Where(match func(Finding) bool) List {
 
 // In returns the findings in some files.
 func (l List) In(files []string) List {
-	return l.Where(func(f Finding) bool { return f.Unplaced == "" && slices.Contains(files, f.File) })
+	sorted := slices.Sorted(slices.Values(files))
+	return l.Where(func(f Finding) bool {
+		_, found := slices.BinarySearch(sorted, f.File)
+		return found && f.Unplaced == ""
+	})
 }
 
 // Due returns the findings for which the checker has failed: its errors, or with none its warnings.

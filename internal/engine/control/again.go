@@ -66,12 +66,12 @@ func (c *Control) isSameJob(run store.Run, job config.Job) bool {
 	if len(now.Provider) == 0 {
 		now.Provider = then.Provider
 	}
-	planned, err := c.planAsGiven(run)
+	planned, err := c.planAsGiven(run, job.Plan)
 	return err == nil && encodesTo(job.Plan, planned) && encodesTo(now, run.Config)
 }
 
 // planAsGiven returns a run's plan as JSON, without the steps that it has made for findings.
-func (c *Control) planAsGiven(run store.Run) (string, error) {
+func (c *Control) planAsGiven(run store.Run, now *plan.Plan) (string, error) {
 	encoded, err := c.DB.Plan(run.ID)
 	if err != nil {
 		return "", err
@@ -81,6 +81,11 @@ func (c *Control) planAsGiven(run store.Run) (string, error) {
 		return "", err
 	}
 	given.Steps = slices.DeleteFunc(given.Steps, func(step plan.Step) bool { return step.Mends != nil })
+	// A lone step with findings makes itself a section if the gate is red.
+	if len(now.Steps) == 1 && len(given.Steps) == 2 && given.Steps[0].Findings != "" && given.Steps[1].Whole {
+		given.Steps = given.Steps[:1]
+		given.Steps[0].Together = ""
+	}
 	again, err := json.Marshal(given)
 	return string(again), err
 }

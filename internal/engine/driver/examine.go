@@ -73,6 +73,13 @@ func (v *verification) examineAgentsWork(ctx context.Context) (sched.Findings, e
 	if !v.gateIsRedBelow {
 		passed.Gate = v.request.Gate
 	}
+	if s.Whole {
+		steps, err := stored.Steps(v.DB, v.ID)
+		if err != nil {
+			return sched.Findings{}, err
+		}
+		passed.Members = slices.DeleteFunc(steps, func(m sched.Step) bool { return m.Together != s.Together })
+	}
 	// What a branch's authors did to their tests is not the agent's doing.
 	if s.Kind() == sched.BranchStep {
 		merged, err := v.Machine.Workers().Merge(ctx, s.Attempt.Base, s.Source)

@@ -38,7 +38,7 @@ func (e *Engine) whenToCheckBase(run store.Run, how Opening) sched.BaseCheck {
 		return sched.BaseAsControl
 	case wasBlocked && len(run.Red) == 0:
 		return sched.BaseBeforeAgents
-	case ExcusesBase(e.Config) || run.Tip != run.Base:
+	case ExcusesBase(e.Config) || len(run.Red) > 0 || run.Tip != run.Base:
 		return sched.BaseIsSound
 	case !how.Resumed:
 		return sched.BaseBesideAgents

@@ -7,13 +7,16 @@ import (
 	"slices"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/mending"
+	"github.com/ralph-squad/ralph/internal/engine/queue"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/internal/engine/work"
+	"github.com/ralph-squad/ralph/store"
 	"github.com/ralph-squad/ralph/worktree"
 )
 
-// runGather is the job of a StartGather. It runs no check, and completes nothing.
+// runGather is the job of a StartGather. It runs only the checkers of steps that mend findings.
 func (d *Driver) runGather(ctx context.Context, request sched.StartGather) (sched.Event, error) {
 	ended, err := d.gather(ctx, request)
 	if ctx.Err() != nil {
@@ -25,34 +28,79 @@ func (d *Driver) runGather(ctx context.Context, request sched.StartGather) (sche
 	return ended, nil
 }
 
-func (d *Driver) gather(ctx context.Context, request sched.StartGather) (sched.GatherEnded, error) {
-	ended := sched.GatherEnded{Job: request.Job, Refused: map[string]sched.MergeRefusal{}}
-	var err error
-	ended.Work, err = d.sectionOnTip(ctx, request)
+func (d *Driver) gather(ctx context.Context, request sched.StartGather) (ended sched.GatherEnded, err error) {
+	ended = sched.GatherEnded{Job: request.Job, Refused: map[string]sched.MergeRefusal{}}
+	section, err := d.sectionOnTip(ctx, request)
 	if err != nil {
 		return ended, err
 	}
-	for _, s := range request.Members {
-		if len(s.Attempt.Files) == 0 {
+	stack := mending.Stack{
+		Inquiry: d.Checks.NewInquiry(store.StageMerge, store.MergeLogName, 0),
+		Base:    section.Snapshot,
+		Done:    sched.Pointers(request.HandedIn),
+		AtOnce:  d.Config.MaxCleanRoomChecks(),
+	}
+	defer func() { err = errors.Join(err, d.storeChecks(stack.Inquiry.TakeResults())) }()
+	for unsteady := 0; ; {
+		ended.Work = section
+		stack.Layers, err = d.stackMembers(ctx, request, &ended)
+		if err != nil {
+			return ended, err
+		}
+		verdict, err := stack.Judge(ctx)
+		if err != nil {
+			return ended, err
+		}
+		if verdict.Passes() {
+			break
+		}
+		for id, failure := range verdict.Refused {
+			ended.Refused[id] = sched.MergeRefusal{Failure: failure}
+		}
+		if verdict.Block.Kind == queue.Unsteady && unsteady < queue.MaxRounds {
+			unsteady++
+		} else if verdict.Block.IsSet() {
+			for _, l := range stack.Layers {
+				ended.Refused[l.Step.ID] = sched.MergeRefusal{Block: verdict.Block}
+			}
+		}
+	}
+	if err := stack.Count(ctx, request.Job, d.send); err != nil {
+		return ended, err
+	}
+	return ended, d.Repo.SetBranch(stored.SectionBranch(d.ID, request.Whole), ended.Work.Snapshot)
+}
+
+// stackMembers adds to a section's work that of each member which has not been refused.
+func (d *Driver) stackMembers(
+	ctx context.Context, request sched.StartGather, ended *sched.GatherEnded,
+) (layers []mending.Layer, _ error) {
+	for _, s := range sched.Pointers(request.Members) {
+		if _, refused := ended.Refused[s.ID]; refused {
 			continue
 		}
-		merged, err := d.settler.Merge(ctx, s, ended.Work.Snapshot)
+		if len(s.Attempt.Files) == 0 {
+			layers = append(layers, mending.Layer{Step: s, Commit: ended.Work.Snapshot})
+			continue
+		}
+		merged, err := d.settler.Merge(ctx, *s, ended.Work.Snapshot)
 		switch {
 		case errors.Is(err, worktree.ErrUnmergeable):
 			ended.Refused[s.ID] = sched.MergeRefusal{Failure: &work.Failure{Summary: err.Error()}}
 			continue
 		case err != nil:
-			return ended, err
+			return nil, err
 		case len(merged.Conflicts) > 0:
 			ended.Refused[s.ID] = sched.MergeRefusal{Conflicts: merged.Conflicts}
 			continue
 		}
 		ended.Work, err = d.commitSection(request.Whole, merged.Tree, ended.Work.Base)
 		if err != nil {
-			return ended, err
+			return nil, err
 		}
+		layers = append(layers, mending.Layer{Step: s, Commit: ended.Work.Snapshot})
 	}
-	return ended, d.Repo.SetBranch(stored.SectionBranch(d.ID, request.Whole), ended.Work.Snapshot)
+	return layers, nil
 }
 
 // sectionOnTip returns what a section has gathered so far. If that conflicts with the tip,

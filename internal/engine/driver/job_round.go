@@ -33,6 +33,9 @@ func (d *Driver) runRound(ctx context.Context, request sched.StartRound) (sched.
 	}
 	inquiry := d.Checks.NewInquiry(store.StageMerge, store.MergeLogName, 0)
 	planned, err := d.PlanRound(ctx, inquiry, request)
+	if err == nil && len(planned.Parts) > 0 && isWholeRun(request) {
+		err = d.excuseRedGate(ctx, inquiry, request, &planned)
+	}
 	if ctx.Err() != nil {
 		return sched.RoundPlanned{Job: request.Job, Interrupted: true}, nil
 	}
@@ -40,6 +43,62 @@ func (d *Driver) runRound(ctx context.Context, request sched.StartRound) (sched.
 		return nil, err
 	}
 	return planned, nil
+}
+
+// isWholeRun reports whether a round is the first of a run that has nothing else to do.
+func isWholeRun(request sched.StartRound) bool {
+	return !slices.ContainsFunc(request.Steps, func(s sched.Step) bool { return s.ID != request.Step.ID && !s.Whole })
+}
+
+// excuseRedGate checks the base. If the gate is red with the findings, no step could pass it
+// alone, and so the round's steps become a section.
+func (d *Driver) excuseRedGate(
+	ctx context.Context, inquiry *evidence.Inquiry, request sched.StartRound, planned *sched.RoundPlanned,
+) error {
+	checker := request.Step.Findings
+	others := slices.DeleteFunc(slices.Clone(d.Config.WholeGate()), func(c string) bool { return c == checker })
+	gate := work.Suite{
+		Purpose:       work.Purpose{Base: request.Commit},
+		IsGate:        true,
+		Commands:      others,
+		Excused:       others,
+		ReadsFindings: true,
+	}
+	verdict, err := inquiry.Run(ctx, inquiry.InCleanRoom(request.Commit, evidence.All, gate))
+	if err != nil {
+		return err
+	}
+	var files []string
+	for _, part := range planned.Parts {
+		files = append(files, part.Items...)
+	}
+	hasFindings := func(ran work.CommandResult) bool { return !ran.Passed() && len(ran.Findings.In(files)) > 0 }
+	switch {
+	case slices.Contains(d.Config.WholeGate(), checker):
+		planned.Red = append(verdict.Red, checker)
+	case slices.ContainsFunc(verdict.Commands, hasFindings):
+		planned.Red = verdict.Red
+	case len(verdict.Red) > 0 && !ExcusesBase(d.Config):
+		planned.Block, err = d.checkBase(ctx, inquiry, request.Commit)
+		return err
+	}
+	if len(planned.Red) > 0 && request.Step.Together == "" {
+		planned.Parts = asSection(request.Step, planned.Parts)
+	}
+	return nil
+}
+
+// asSection makes a step's parts land as one commit, and adds their whole.
+func asSection(step sched.Step, parts []sched.Step) []sched.Step {
+	section := plan.Plan{Steps: []plan.Step{step.Step}}
+	for i := range parts {
+		parts[i].Together = step.Title
+		section.Steps = append(section.Steps, parts[i].Step)
+	}
+	all := sched.NewSteps(sched.WithWholes(&section))
+	whole := all[len(all)-1]
+	whole.Alias = store.Aliases(sched.IDs(all))[whole.ID]
+	return append(parts, whole)
 }
 
 // PlanRound has a step's checker run, and makes the steps that mend what it reports.
@@ -108,7 +167,7 @@ func (e *Engine) newRound(request sched.StartRound, due findings.List) each.Roun
 		}
 		for _, file := range s.Items {
 			stepsOfFile[file]++
-			if s.Stage.GivenUp() {
+			if s.Stage.GivenUp() && !s.HandedIn {
 				round.Spent[file] = "in a step that was not completed"
 			} else if stepsOfFile[file] >= maxStepsOfFile {
 				round.Spent[file] = fmt.Sprintf("still at fault after %d steps", maxStepsOfFile)
@@ -124,10 +183,10 @@ func hasStalled(request sched.StartRound) bool {
 	mended := false
 	for _, s := range request.Steps {
 		if s.IsPartOf(request.Step.ID) && s.Mends.Round == number {
-			if s.Stage == sched.Skipped {
+			if s.Stage == sched.Skipped && !s.HandedIn {
 				return true
 			}
-			mended = mended || s.Stage.Complete()
+			mended = mended || s.Stage.Complete() || s.HandedIn
 		}
 	}
 	return number > 0 && !mended

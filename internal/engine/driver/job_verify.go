@@ -81,10 +81,10 @@ func (v *verification) run(ctx context.Context) error {
 		switch failure := verdict.Failure; {
 		case err != nil:
 		case failure == nil:
-			if v.ended.Failure, err = v.findingsLeft(ctx); v.ended.Failure != nil || err != nil {
-				return err
-			}
 			v.ended.Findings, err = v.examine(ctx, verdict)
+			if err == nil {
+				v.ended.Failure, err = v.findingsLeft(ctx)
+			}
 			if len(v.ended.Findings.Doubts) == 0 || !attempt.GateLeftOut || v.gateIsRedBelow {
 				return err
 			}
@@ -106,7 +106,7 @@ func (v *verification) run(ctx context.Context) error {
 // findingsLeft has the checker run on a step's own work, if somebody will read that before it is merged.
 func (v *verification) findingsLeft(ctx context.Context) (*work.Failure, error) {
 	s := &v.snapshot.Step
-	if s.Mends == nil || s.Attempt.GateLeftOut {
+	if s.Mends == nil || s.Attempt.GateLeftOut && len(v.ended.Findings.Doubts) == 0 {
 		return nil, nil
 	}
 	report, err := v.inquiry.Aside().Report(ctx, *s.Mends, s.Attempt.Snapshot)

@@ -57,6 +57,8 @@ func (d *Driver) write(tx *store.Tx, effect sched.Effect) error {
 		return tx.FinishCommand(e.Seq, e.Refusal)
 	case sched.AddSteps:
 		return d.storeAddedSteps(tx, e)
+	case sched.SaveProgress:
+		return tx.SaveRun(stored.WithProgress(d.row, d.state.Progress()))
 	case sched.AllowLanding:
 		return d.allowLanding(tx)
 	case sched.EndRun:

@@ -37,6 +37,8 @@ type Passed struct {
 	// that merge conflicts.
 	Before    string
 	Conflicts []string
+	// Members holds the steps of its section, if the step is a whole.
+	Members []sched.Step
 	// Branches holds the branch of each of the step's attempts, oldest first.
 	Branches []string
 	// Note adds a line to the attempt's log.

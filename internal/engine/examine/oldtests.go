@@ -14,6 +14,7 @@ import (
 	"github.com/ralph-squad/ralph/internal/engine/evidence"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/work"
+	"github.com/ralph-squad/ralph/internal/findings"
 	"github.com/ralph-squad/ralph/worktree"
 )
 
@@ -50,7 +51,9 @@ func (x *examination) tryOldTests(ctx context.Context) error {
 		return err
 	}
 	// The acceptance of a step that is to mend a test may well fail with that test as it was.
-	if !slices.ContainsFunc(o.edited, func(file string) bool { return !slices.Contains(x.Step.Items, file) }) {
+	items, given := x.toMend()
+	onlyItems := !slices.ContainsFunc(o.edited, func(file string) bool { return !items[file] })
+	if onlyItems {
 		o.commands = x.Gate
 	}
 	commands, err := o.commandsToTry(ctx)
@@ -71,10 +74,30 @@ func (x *examination) tryOldTests(ctx context.Context) error {
 	}
 	aside := x.Inquiry.Aside()
 	verdict, err := aside.Run(ctx, aside.InOwnWorktree(commit, evidence.OnceAlone, suite))
-	if verdict.Failure != nil {
+	if verdict.Failure != nil && (!onlyItems || !repeatsFinding(verdict.Failure, given.In(o.edited))) {
 		x.doubt(sched.EditedChecks, "it changed or deleted %s, and without that %s", edited, verdict.Failure.Summary)
 	}
 	return err
+}
+
+// toMend returns the files that the step, or its section, was made for, and the findings in them.
+func (x *examination) toMend() (items map[string]bool, given findings.List) {
+	items = map[string]bool{}
+	for _, s := range append([]sched.Step{x.Step}, x.Members...) {
+		given = append(given, s.Reported...)
+		for _, file := range s.Items {
+			items[file] = true
+		}
+	}
+	return items, given
+}
+
+// repeatsFinding reports whether a check fails for one of the findings that a step was told to mend.
+func repeatsFinding(failure *work.Failure, given findings.List) bool {
+	output := text.Safe(failure.FirstErrors + "\n" + failure.Output)
+	return slices.ContainsFunc(given, func(f findings.Finding) bool {
+		return strings.Contains(output, path.Base(f.File)) && strings.Contains(output, f.Message)
+	})
 }
 
 // findEdits sorts the files that the agent has changed.

@@ -1,6 +1,7 @@
 package examine
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -24,11 +25,13 @@ type changedFile struct {
 }
 
 func (x *examination) findSilencing(ctx context.Context) error {
-	now, err := x.readChanges(ctx, x.Before, x.attempt.Snapshot)
+	// The members of a section have been examined one by one, so only its repair is new.
+	given := cmp.Or(x.Step.Section.Snapshot, x.Before)
+	now, err := x.readChanges(ctx, given, x.attempt.Snapshot)
 	if err != nil || len(x.attempt.Files) == 0 {
 		return err
 	}
-	before, err := x.readChanges(ctx, x.attempt.Snapshot, x.Before)
+	before, err := x.readChanges(ctx, x.attempt.Snapshot, given)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package merging
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -47,7 +46,10 @@ func (m *merge) check(ctx context.Context, asked queue.Check) (queue.Event, erro
 	if err := m.storeGateAsEvidence(built, suites); err != nil || asked.Shared {
 		return m.passed(), err
 	}
-	if err := errors.Join(m.storeReportsAsEvidence(built), m.countFindings(ctx, built)); err != nil {
+	if err := m.storeReportsAsEvidence(built); err != nil {
+		return nil, err
+	}
+	if err := m.mending(built).Count(ctx, m.request.Job, m.emit); err != nil {
 		return nil, err
 	}
 	err := m.completeStack(ctx, asked.Target, built, suites)
@@ -67,7 +69,7 @@ func (m *merge) screen(ctx context.Context, built stack, binding []work.Suite) (
 		return nil, err
 	}
 	for {
-		suites := slices.Concat(binding, m.releasedSuites(built), reportSuites(built))
+		suites := slices.Concat(binding, m.releasedSuites(built), m.mending(built).Suites())
 		verdict, err := m.inquiry.Run(ctx, m.inquiry.InCleanRoom(built.top(), evidence.AllButLast, suites...))
 		if err != nil {
 			return nil, err

@@ -72,7 +72,7 @@ func (c *carrying) carryFrom(run store.Run) (samePlan bool, err error) {
 	earlier := sched.Pointers(loaded)
 	same, byOrder := matchSteps(earlier, c.steps)
 	// A finished plan with a new title and other steps is a new plan in an old file.
-	isGone := func(then *sched.Step) bool { return same[then] == nil && !then.Whole }
+	isGone := func(then *sched.Step) bool { return same[then] == nil && !then.Whole && then.Mends == nil }
 	if run.Title != c.next.Title && run.State == store.RunFinished && slices.ContainsFunc(earlier, isGone) {
 		return false, nil
 	}
@@ -94,6 +94,7 @@ func (c *carrying) carryFrom(run store.Run) (samePlan bool, err error) {
 			continue
 		}
 		c.decided[now.ID] = true
+		now.Saved = savedParts(then, earlier, run.ID, found)
 		if outdated(now) || dueAgain[then] || undone[then.ID] || undoneCommits[then.FirstCommit()] {
 			continue
 		}
@@ -139,6 +140,8 @@ func (c *carrying) inherit(now, then *sched.Step, run store.Run, found Traced) {
 	case then.Stage == sched.Taken:
 		leaveWithPerson(now, then)
 	case then.Earlier != nil && !then.Stage.Complete():
+	case now.Kind() == sched.FixStep && then.Folder == "":
+		now.Next.Hints = then.Next.Hints
 	case then.Stage.Complete() && then.Commit != "", hasUnjudgedWork(then):
 		now.Author = then.Author
 		now.Next.ToldOfSecret = then.Next.ToldOfSecret

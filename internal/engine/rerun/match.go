@@ -15,7 +15,9 @@ type request struct{ title, body, run string }
 // ticks clears the checkboxes in a step's text, which other tools tick as the work goes on.
 var ticks = strings.NewReplacer("- [x] ", "- [ ] ", "- [X] ", "- [ ] ", "* [x] ", "* [ ] ", "* [X] ", "* [ ] ")
 
-func requestOf(s *sched.Step) request { return request{s.Title, ticks.Replace(s.Body), s.Run} }
+func requestOf(s *sched.Step) request {
+	return request{s.Title, ticks.Replace(s.Body), s.Run + s.Findings}
+}
 
 func byRequest(steps []*sched.Step) map[request][]*sched.Step {
 	grouped := map[request][]*sched.Step{}

@@ -26,6 +26,8 @@ type node struct {
 	// gathering is set while a whole has a StartGather, and gatheredOn is the tip of the last.
 	gathering  bool
 	gatheredOn string
+	// partsWaitSince is when the first of a whole's parts came that have yet to be gathered.
+	partsWaitSince time.Time
 }
 
 // links is what follows from the edges of the graph.

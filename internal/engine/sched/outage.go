@@ -59,7 +59,7 @@ func (r *Run) endOutage() {
 		s.block = queue.Block{}
 		if s.Stage == Queued {
 			r.mergeQueue.parked = without(r.mergeQueue.parked, s)
-			r.mergeQueue.add(s, r.now)
+			r.enqueue(s)
 		}
 	}
 }

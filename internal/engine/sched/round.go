@@ -3,6 +3,7 @@ package sched
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/engine/queue"
@@ -30,6 +31,17 @@ type Count struct {
 	Left  int `json:"left"`
 }
 
+// SavedPart is work for some files that an earlier run has not landed. It is stored as JSON.
+type SavedPart struct {
+	Run     string   `json:"run"`
+	Items   []string `json:"items"`
+	Work    Change   `json:"work"`
+	WasHeld bool     `json:"was_held,omitempty"`
+}
+
+// SaveProgress stores the run's Progress.
+type SaveProgress struct{ write }
+
 // StartRound asks what a FixStep's checker reports on a commit, and for the steps
 // that mend it. RoundPlanned must follow.
 type StartRound struct {
@@ -39,7 +51,6 @@ type StartRound struct {
 	Commit string
 	// Steps holds all the steps of the run.
 	Steps []Step
-	Gate  []string
 	// IsRetry is set if the step has failed on this commit before.
 	IsRetry bool
 }
@@ -54,6 +65,9 @@ type RoundPlanned struct {
 	// Left counts the findings.
 	Left  int
 	Parts []Step
+	// Red holds the commands of the gate that fail on the base, if the findings are why. Parts then
+	// are members of a section, and end with its whole unless the run has that already.
+	Red []string
 	// Warning names the files that get no step, if others do.
 	Warning     string
 	Failure     *work.Failure
@@ -61,7 +75,7 @@ type RoundPlanned struct {
 	Interrupted bool
 }
 
-// FindingsCounted gives the findings of a FixStep's checker on a tree that has passed in a StartMerge.
+// FindingsCounted gives the findings of a FixStep's checker on a tree that is merged or gathered.
 type FindingsCounted struct {
 	Job    string
 	Step   string
@@ -107,19 +121,44 @@ func (r *Run) partsOf(s *node) []*node {
 	return r.where(func(other *node) bool { return other.IsPartOf(s.ID) })
 }
 
+func isUnfinished(part *node) bool { return isOpen(part) && !part.HandedIn }
+
+// partsAwaitMore reports whether the members of a section that have passed are parts, and
+// wait for others. Each gathering runs their checker, so batches grow as the merge queue's do.
+func (r *Run) partsAwaitMore(whole *node, passed []*node) bool {
+	isNotQueued := func(s *node) bool { return s.Stage != Queued }
+	isUrgent := func(s *node) bool {
+		return s.Mends == nil || personWaitsFor(s) || slices.ContainsFunc(s.neededBy, func(next *node) bool {
+			return next != whole && !slices.ContainsFunc(next.needs, isNotQueued)
+		})
+	}
+	if whole.partsWaitSince.IsZero() {
+		whole.partsWaitSince = r.now
+	}
+	waited := r.now.Sub(whole.partsWaitSince)
+	gathered := len(r.where(func(s *node) bool { return s.whole == whole && s.HandedIn }))
+	hasWaitedEnough := waited >= minBatchWait && len(passed)+fewSteps >= gathered || waited >= maxBatchWait
+	moreAreComing := len(r.jobs) > 0 && slices.ContainsFunc(whole.members, (*node).isOnItsWay)
+	if len(passed) > 0 && moreAreComing && !hasWaitedEnough && !slices.ContainsFunc(passed, isUrgent) {
+		return true
+	}
+	whole.partsWaitSince = time.Time{}
+	return false
+}
+
 func (r *Run) tryToStartRound(s *node) (started bool) {
-	if r.some(func(other *node) bool { return other.IsPartOf(s.ID) && isOpen(other) }) {
+	if r.some(func(other *node) bool { return other.IsPartOf(s.ID) && isUnfinished(other) }) {
 		return false
 	}
 	r.workerQueue = without(r.workerQueue, s)
+	commit, _ := r.startOf(s)
 	j := r.beginJob(tipJob, s)
 	r.emit(StartRound{
 		Job:     j.id,
 		Step:    s.Step,
-		Commit:  r.progress.Tip,
+		Commit:  commit,
 		Steps:   r.Steps(),
-		Gate:    r.gate(),
-		IsRetry: s.roundFailedOn == r.progress.Tip,
+		IsRetry: s.roundFailedOn == commit,
 	})
 	return true
 }
@@ -136,7 +175,7 @@ func (r *Run) onRoundPlanned(e RoundPlanned) {
 	// Meanwhile a person may have retried a part, or given the run a step with the id of a new one.
 	isTaken := func(part Step) bool { return r.byID[part.ID] != nil }
 	switch {
-	case slices.ContainsFunc(r.partsOf(s), isOpen) || slices.ContainsFunc(e.Parts, isTaken):
+	case slices.ContainsFunc(r.partsOf(s), isUnfinished) || slices.ContainsFunc(e.Parts, isTaken):
 	case e.Block.IsSet():
 		r.waitForChecks(s, e.Block)
 	case e.Failure != nil:
@@ -174,21 +213,42 @@ func (r *Run) addParts(s *node, e RoundPlanned) {
 	s.count(e.Left)
 	s.Count.Round++
 	s.Reason = ""
+	s.Together = e.Parts[0].Together
+	if len(e.Red) > 0 {
+		r.progress.Red = e.Red
+		r.base = base{}
+		r.emit(SaveProgress{})
+		r.emit(Log{Kind: LogWaiting, Text: "the gate is red with these findings, so the steps will land as one commit"})
+	}
 	added := r.add(e.Parts)
 	for _, part := range added {
 		part.Next.Hints = s.Next.Hints
 		part.ChosenProvider = s.ChosenProvider
+		s.handDownSavedWork(part)
 	}
-	slices.SortFunc(r.workerQueue, byUrgency)
+	r.sortWorkerQueue()
 	r.emit(AddSteps{Steps: r.Steps(), New: len(added)})
+	parts := slices.DeleteFunc(slices.Clone(added), func(step *node) bool { return step.Whole })
 	r.announce(s, LogFindings, fmt.Sprintf("round %d: %s, and %s to mend them",
-		s.Count.Round, text.Count(e.Left, "finding"), text.Count(len(added), "step")))
+		s.Count.Round, text.Count(e.Left, "finding"), text.Count(len(parts), "step")))
 	if e.Warning != "" {
 		r.warn(e.Warning)
 	}
 	for _, part := range added {
 		r.enqueue(part)
 	}
+}
+
+// handDownSavedWork gives a new part the work that an earlier run has left for its files.
+func (s *node) handDownSavedWork(part *node) {
+	at := slices.IndexFunc(s.Saved, func(saved SavedPart) bool { return slices.Equal(saved.Items, part.Items) })
+	if at < 0 {
+		return
+	}
+	part.Next.Work = s.Saved[at].Work
+	part.Next.Existing = &ExistingWork{From: "run " + s.Saved[at].Run}
+	part.WasHeld = s.Saved[at].WasHeld
+	s.Saved = slices.Delete(slices.Clone(s.Saved), at, at+1)
 }
 
 // onFindingsCounted also brings up to date the parts that have yet to start. Other work may have mended their files.
@@ -219,7 +279,7 @@ func (r *Run) onFindingsCounted(e FindingsCounted) {
 
 func (r *Run) cancelParts(s *node) {
 	for _, part := range r.partsOf(s) {
-		if isOpen(part) {
+		if isUnfinished(part) {
 			r.giveUp(part, Canceled, "it was canceled with "+s.ID)
 		}
 	}
@@ -229,7 +289,7 @@ func (r *Run) cancelParts(s *node) {
 func (r *Run) withGivenUpParts(steps []*node) []*node {
 	for _, s := range steps {
 		for _, part := range r.partsOf(s) {
-			if isGivenUp(part) && !slices.Contains(steps, part) {
+			if isGivenUp(part) && !part.HandedIn && !slices.Contains(steps, part) {
 				steps = append(steps, part)
 			}
 		}

@@ -134,6 +134,8 @@ type StartGather struct {
 	Tip     string
 	Whole   Step
 	Members []Step
+	// HandedIn holds the members that the section has gathered before.
+	HandedIn []Step
 }
 
 // JobID implements StartJob.
@@ -154,7 +156,10 @@ func (GatherEnded) isEvent() {}
 // startGathering starts a job for each section that has none, and members that wait for one.
 func (r *Run) startGathering() {
 	for _, whole := range r.where(func(s *node) bool { return s.Kind() == WholeStep && !s.gathering }) {
-		passed := slices.DeleteFunc(slices.Clone(whole.members), func(s *node) bool { return s.Stage != Queued })
+		passed := r.where(func(s *node) bool { return s.whole == whole && s.Stage == Queued && !s.block.IsSet() })
+		if r.partsAwaitMore(whole, passed) {
+			passed = nil
+		}
 		waitsForTip := func(s *node) bool {
 			_, current := r.startOf(s)
 			return !current && s.Stage == Pending && s.unmet == 0
@@ -166,7 +171,8 @@ func (r *Run) startGathering() {
 		j.whole = whole
 		j.tip = r.progress.Tip
 		whole.gathering = true
-		r.emit(StartGather{Job: j.id, Tip: j.tip, Whole: whole.Step, Members: copies(passed)})
+		handedIn := copies(r.where(func(s *node) bool { return s.whole == whole && s.HandedIn }))
+		r.emit(StartGather{Job: j.id, Tip: j.tip, Whole: whole.Step, Members: copies(passed), HandedIn: handedIn})
 	}
 }
 

@@ -80,6 +80,8 @@ type Step struct {
 	// Reported holds the findings that a step with Mends was made for, and Count how far a FixStep has come.
 	Reported findings.List
 	Count    Count
+	// Saved holds the work that a FixStep has for parts which it has yet to make.
+	Saved []SavedPart
 }
 
 // Attempt is one try at a step.

@@ -66,11 +66,12 @@ type notes struct {
 	Author           string   `json:"author,omitempty"`
 	Undoes           []string `json:"undoes,omitempty"`
 
-	HandedIn     bool          `json:"handed_in,omitempty"`
-	Section      sched.Section `json:"section,omitzero"`
-	Reported     findings.List `json:"reported,omitempty"`
-	NextReported findings.List `json:"reported_next,omitempty"`
-	Count        sched.Count   `json:"count,omitzero"`
+	HandedIn     bool              `json:"handed_in,omitempty"`
+	Section      sched.Section     `json:"section,omitzero"`
+	Reported     findings.List     `json:"reported,omitempty"`
+	NextReported findings.List     `json:"reported_next,omitempty"`
+	Count        sched.Count       `json:"count,omitzero"`
+	Saved        []sched.SavedPart `json:"saved_parts,omitempty"`
 }
 
 // Task returns the row of a step.
@@ -118,6 +119,7 @@ func Task(run string, s sched.Step) store.Task {
 		Reported:          s.Reported,
 		NextReported:      s.Next.Reported,
 		Count:             s.Count,
+		Saved:             s.Saved,
 	})
 	state, outcome, phase := s.Stage.Public()
 	if s.Stalled {
@@ -262,5 +264,6 @@ func stepOf(planned plan.Step, task store.Task) (sched.Step, error) {
 		LandedDoubts:     n.LandedDoubts,
 		Reported:         n.Reported,
 		Count:            n.Count,
+		Saved:            n.Saved,
 	}, nil
 }
