@@ -14,8 +14,8 @@ import (
 // error: the Status tells. With an error, a nil Status means that nothing ran.
 //
 // If the latest run of the same Source is unfinished and has the same plan and
-// settings, Run resumes it. If that run is still going, Run gives it the plan's new
-// steps and returns at once; with no new step, the error is ErrRunning.
+// settings, Run resumes it. If that run is still going, Run gives it the plan's
+// edit and returns at once; with no edit, the error is ErrRunning.
 func (s *Squad) Run(ctx context.Context, job Job) (*Status, error) {
 	return s.statusAfter(s.control.Run(ctx, job))
 }
@@ -56,6 +56,7 @@ func (s *Squad) statusAfter(result *control.Result, err error) (*Status, error) 
 	status.UpToDate = result.UpToDate
 	status.Reverted = result.Reverted
 	status.Added = result.Added
+	status.Edited = result.Edited
 	for _, warning := range result.Warnings {
 		if !slices.Contains(status.Warnings, warning) {
 			status.Warnings = append(status.Warnings, warning)

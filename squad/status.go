@@ -49,6 +49,8 @@ type Status struct {
 	Causes []Cause `json:"causes"`
 	// Actions holds what a person can do for the whole run, the most useful first.
 	Actions []Action `json:"actions"`
+	// Edited is set likewise, for the steps of that run which the plan has changed or taken out.
+	Edited []string `json:"edited,omitempty"`
 	// Providers says what each provider has cost, and how many steps it has finished.
 	Providers []ProviderStatus `json:"providers,omitempty"`
 	Spending

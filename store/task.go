@@ -137,12 +137,12 @@ func (t *Tx) updateTask(k Task, storedAttempt int) error {
 		return fmt.Errorf("task %s: only verification completes a task", k.ID)
 	}
 	const query = `UPDATE tasks SET stage = ?, state = ?, outcome = ?, phase = ?, attempt = ?, attempts = ?, base = ?,
-		snapshot = ?, branch = ?, files = ?, reason = ?, question = ?, notes = ?, started = ?, ended = ?
-		WHERE run = ? AND id = ? AND attempt = ? AND state != ?`
+		snapshot = ?, branch = ?, files = ?, reason = ?, question = ?, notes = ?, started = ?, ended = ?,
+		title = ?, heading = ? WHERE run = ? AND id = ? AND attempt = ? AND state != ?`
 	return t.updateUnlessStale(k, query,
 		k.Stage, k.State, k.Outcome, k.Phase, k.Attempt, k.Attempts, k.Base,
 		k.Snapshot, k.Branch, database.Strings(&k.Files), k.Reason, k.Question, k.Notes,
-		database.Time(&k.Started), database.Time(&k.Ended),
+		database.Time(&k.Started), database.Time(&k.Ended), k.Title, k.Group,
 		k.Run, k.ID, storedAttempt, Completed)
 }
 

@@ -58,6 +58,8 @@ type Step struct {
 	Model    string `json:"model,omitempty"`
 	// Done marks a step that the plan's author has ticked.
 	Done bool `json:"done,omitempty"`
+	// Dropped marks a step of a run that an edit has taken out of its plan. No plan file sets it.
+	Dropped bool `json:"dropped,omitempty"`
 	// Approval holds the step until a person approves it.
 	Approval bool `json:"approval,omitempty"`
 	// Hold keeps the step's verified work from landing until a person has read it.

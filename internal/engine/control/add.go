@@ -3,17 +3,16 @@ package control
 import (
 	"context"
 	"fmt"
+	"slices"
 
-	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/engine/rerun"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
+	"github.com/ralph-squad/ralph/squad/config"
 	"github.com/ralph-squad/ralph/squad/plan"
-	"github.com/ralph-squad/ralph/store"
 )
 
-// addToLiveRun gives the new steps of an edited plan to the run of it that is
-// going. If there are none, it returns refusal.
+// addToLiveRun gives an edited plan to the run of it that is going. With no edit, it returns refusal.
 func (c *Control) addToLiveRun(ctx context.Context, next *newRun, refusal error) (*Result, error) {
 	live, found, err := rerun.LiveRun(c.DB, next.row)
 	if err != nil {
@@ -22,47 +21,51 @@ func (c *Control) addToLiveRun(ctx context.Context, next *newRun, refusal error)
 	if !found || next.job.Again || next.job.ID != "" {
 		return nil, refusal
 	}
-	addition, err := rerun.FindAddition(c.DB, live.ID, next.steps)
+	cfg, err := stored.Config(live)
 	if err != nil {
 		return nil, err
 	}
-	if len(addition.Steps) == 0 {
-		return nil, refusal
+	edited := slices.Clone(next.job.Plan.Steps)
+	for i := range edited {
+		edited[i].Hold = edited[i].Hold || next.job.Config.Hold && !cfg.Hold
 	}
-	if len(addition.NewlyHeld) > 0 {
-		return nil, fmt.Errorf("run %s is going, and cannot begin to hold %s: interrupt it, and run the plan again",
-			live.ID, text.List(addition.NewlyHeld, 5))
-	}
-	for i := range addition.Steps {
-		addition.Steps[i].Hold = addition.Steps[i].Hold || next.job.Config.Hold
-	}
-	if err := c.chooseAgentsFor(addition.Steps, live); err != nil {
+	if err := c.chooseAgentsFor(edited, cfg); err != nil {
 		return nil, err
 	}
-	details := stored.CommandDetails{Details: sched.Details{NewNeeds: addition.Needs}, Steps: addition.Steps}
+	before, err := stored.Steps(c.DB, live.ID)
+	if err != nil {
+		return nil, err
+	}
+	edit, added := rerun.FindEdit(before, edited, live.Tip)
+	if len(edit.Revisions)+len(added) == 0 {
+		for _, line := range edit.TooLate {
+			refusal = fmt.Errorf("%w\n%s", refusal, line)
+		}
+		return nil, refusal
+	}
+	details := stored.CommandDetails{Plan: edited}
 	result, err := c.steer(ctx, live.ID, stored.Command(sched.Add, details.Encode()), c.driveForCommand)
 	if err != nil {
 		return result, err
 	}
-	for _, step := range addition.Steps {
+	// The run has compared the plans again, as it stood by then.
+	after, err := stored.Steps(c.DB, live.ID)
+	if err != nil {
+		return result, err
+	}
+	for _, step := range after[len(before):] {
 		result.Added = append(result.Added, step.ID)
 	}
-	next.addWarningsTo(result)
-	if len(addition.Reworded) > 0 {
-		result.Warnings = append(result.Warnings, fmt.Sprintf(
-			"the run keeps the old wording of %s: to change a step, run the plan again once the run has stopped",
-			text.List(addition.Reworded, 5)))
+	for _, revision := range edit.Revisions {
+		result.Edited = append(result.Edited, revision.ID)
 	}
+	next.addWarningsTo(result)
 	return result, nil
 }
 
-// chooseAgentsFor makes sure that a run has agents for new steps. If it began with
+// chooseAgentsFor makes sure that a run has agents for an edited plan. If it began with
 // no need of one, each step is given the default.
-func (c *Control) chooseAgentsFor(added []plan.Step, run store.Run) error {
-	cfg, err := stored.Config(run)
-	if err != nil {
-		return err
-	}
+func (c *Control) chooseAgentsFor(added []plan.Step, cfg config.Config) error {
 	steps := sched.NewSteps(&plan.Plan{Steps: added})
 	chosen, err := c.ChooseProvider(&cfg, steps)
 	if err != nil {

@@ -22,8 +22,9 @@ type Result struct {
 	// steps whose work has been reverted since.
 	UpToDate bool
 	Reverted []string
-	// Added holds the steps that were given to a live run.
+	// Added holds the steps that were given to a live run, and Edited those of its own that were changed.
 	Added    []string
+	Edited   []string
 	Warnings []string
 }
 

@@ -38,7 +38,7 @@ type newRun struct {
 	baseChecks    []store.Check
 }
 
-// Run starts a run of a plan, resumes its latest, or gives a live one its new steps.
+// Run starts a run of a plan, resumes its latest, or gives a live one the edit.
 func (c *Control) Run(ctx context.Context, job config.Job) (*Result, error) {
 	if job.Plan != nil {
 		job.Plan = sched.WithWholes(job.Plan)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/rerun"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/internal/engine/work"
@@ -59,7 +60,14 @@ func (d *Driver) readCommand(row store.Command) (sched.Command, error) {
 	case sched.Land:
 		c.Refusal, err = d.whyCannotLand()
 	case sched.Add, sched.Undo:
-		c.NewSteps, c.Refusal = newSteps(details, steps)
+		if details.Plan == nil {
+			c.NewSteps, c.Refusal = newSteps(details, steps)
+			break
+		}
+		edit, added := rerun.FindEdit(steps, details.Plan, d.state.Progress().Tip)
+		c.Edit = &edit
+		c.NewSteps = added
+		c.Refusal = problemWithEdit(steps, edit, added)
 	}
 	return c, err
 }
@@ -117,7 +125,6 @@ func (d *Driver) whyCannotLand() (string, error) {
 func newSteps(details stored.CommandDetails, old []sched.Step) (added []sched.Step, refusal string) {
 	var whole plan.Plan
 	for _, s := range old {
-		s.After = slices.Concat(s.After, details.NewNeeds[s.ID])
 		whole.Steps = append(whole.Steps, s.Step)
 	}
 	whole.Steps = append(whole.Steps, details.Steps...)
@@ -136,6 +143,26 @@ func newSteps(details stored.CommandDetails, old []sched.Step) (added []sched.St
 		}
 	}
 	return added, ""
+}
+
+// problemWithEdit says why the run's plan would not be valid after an edit.
+func problemWithEdit(old []sched.Step, edit sched.Edit, added []sched.Step) string {
+	revised := map[string]plan.Step{}
+	for _, revision := range edit.Revisions {
+		revised[revision.ID] = revision.Step
+	}
+	var whole plan.Plan
+	for _, s := range slices.Concat(old, added) {
+		step, isRevised := revised[s.ID]
+		if !isRevised {
+			step = s.Step
+		}
+		whole.Steps = append(whole.Steps, step)
+	}
+	if err := whole.Validate(); err != nil {
+		return "the run cannot take the edit: " + err.Error()
+	}
+	return ""
 }
 
 // PersonsWork describes the commit in which a person has gone on from some work.

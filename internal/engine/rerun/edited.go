@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/ralph-squad/ralph/internal/engine/sched"
-	"github.com/ralph-squad/ralph/internal/engine/stored"
-	"github.com/ralph-squad/ralph/squad/plan"
 	"github.com/ralph-squad/ralph/store"
 )
 
@@ -109,70 +107,6 @@ func LiveRun(db *store.Store, next store.Run) (run store.Run, found bool, err er
 		return store.Run{}, false, err
 	}
 	return runs[0], true, nil
-}
-
-// Addition is what an edited plan has that a run of it lacks.
-type Addition struct {
-	// Steps holds the new steps, with ids and dependencies that fit the run.
-	Steps []plan.Step
-	// Needs holds the new steps that each old one now comes after, by its id.
-	Needs map[string][]string
-	// Reworded holds the ids of the run's steps that the plan has in other words.
-	Reworded []string
-	// NewlyHeld holds the ids of the run's unfinished steps that the plan now marks [hold].
-	NewlyHeld []string
-}
-
-// FindAddition compares an edited plan with a run of it.
-func FindAddition(db *store.Store, run string, edited []sched.Step) (Addition, error) {
-	loaded, err := stored.Steps(db, run)
-	if err != nil {
-		return Addition{}, err
-	}
-	old := sched.Pointers(loaded)
-	steps := sched.Pointers(edited)
-	same, _ := matchSteps(old, steps)
-	reworded := findRewordings(old, steps, same)
-
-	addition := Addition{Needs: map[string][]string{}}
-	// idInRun maps the edited plan's ids, which may have shifted, to the run's.
-	idInRun := map[string]string{}
-	used := map[string]bool{}
-	for _, then := range old {
-		used[then.ID] = true
-		if now := same[then]; now != nil {
-			idInRun[now.ID] = then.ID
-			if now.Hold && !then.Hold && !then.Stage.Ended() {
-				addition.NewlyHeld = append(addition.NewlyHeld, then.ID)
-			}
-		} else if now := reworded[then]; now != nil {
-			idInRun[now.ID] = then.ID
-			addition.Reworded = append(addition.Reworded, then.ID)
-		}
-	}
-	isNew := map[string]bool{}
-	for _, now := range steps {
-		if idInRun[now.ID] == "" {
-			isNew[now.ID] = true
-			idInRun[now.ID] = UnusedID(now.ID, used)
-			used[idInRun[now.ID]] = true
-		}
-	}
-	for _, now := range steps {
-		step := now.Step
-		step.ID = idInRun[now.ID]
-		step.After = nil
-		for _, need := range now.After {
-			step.After = append(step.After, idInRun[need])
-			if isNew[need] && !isNew[now.ID] {
-				addition.Needs[step.ID] = append(addition.Needs[step.ID], idInRun[need])
-			}
-		}
-		if isNew[now.ID] {
-			addition.Steps = append(addition.Steps, step)
-		}
-	}
-	return addition, nil
 }
 
 // UnusedID returns the id, with a number after it if it is used already.

@@ -64,14 +64,8 @@ func (r *Run) undoneNeed(needs []string) string {
 	return ""
 }
 
-// addSteps puts new steps into the graph. A step that has yet to start also
-// comes to wait for the new ones that the edited plan has before it.
+// addSteps puts new steps into the graph.
 func (r *Run) addSteps(c Command) {
-	for id, needs := range c.NewNeeds {
-		if s := r.byID[id]; s.Stage == Pending && s.Attempt.Number == 0 {
-			s.After = union(s.After, needs)
-		}
-	}
 	added := r.add(c.NewSteps)
 	r.mergeQueue.isNeeded = true
 	r.sortWorkerQueue()

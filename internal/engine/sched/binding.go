@@ -73,7 +73,7 @@ func (g releases) promised(steps []Step) []Step {
 		// A step that only checks has nothing left to check once the work before it is undone.
 		onlyChecks := s.FirstCommit() == ""
 		checksNothing := onlyChecks && len(g.undone) > 0 && (!anyStands || g.restsOnUndone(&s, restsOnUndone))
-		waived := s.Done || s.Earlier != nil && s.Earlier.Waived
+		waived := s.Done || s.Dropped || s.Earlier != nil && s.Earlier.Waived
 		return g.released[s.ID] || g.undone[s.ID] || broken[s.ID] || waived || checksNothing
 	})
 }

@@ -48,6 +48,8 @@ type Command struct {
 	AddedWork map[string]PersonsWork
 	// NewSteps holds the steps of an Add or an Undo.
 	NewSteps []Step
+	// Edit is set for an Add that brings an edited plan.
+	Edit *Edit
 	// Refusal is set if the driver has found that the command cannot be applied.
 	Refusal string
 }
@@ -59,13 +61,12 @@ type Details struct {
 	Folder string `json:"folder,omitempty"`
 	// Work is what a Submit sends.
 	Work PersonsWork `json:"work,omitzero"`
-	// NewNeeds holds, for an Add, the new steps that an old one comes after, by its id.
-	NewNeeds map[string][]string `json:"new_needs,omitempty"`
 }
 
 // applyCommands closes each command that can be applied or refused now. One that
 // must wait for a job to end stays open, and comes again with a later Tick.
 func (r *Run) applyCommands(commands []Command) {
+	r.editWaits = false
 	for _, c := range commands {
 		if r.leavesToNextDriver(c) {
 			continue
@@ -139,6 +140,8 @@ func (r *Run) named(c Command) []*node {
 // problemWith says why a command does not fit a step, which is one of those named.
 func (r *Run) problemWith(c Command, s *node, named []*node) string {
 	switch {
+	case s.Dropped:
+		return "has been taken out of the plan"
 	case c.Verb == AnswerQuestion && s.Stage != NeedsAnswer:
 		return "has no open question"
 	case c.Verb == Approve && !awaitsApproval(s):
@@ -196,6 +199,8 @@ func (r *Run) applyCommand(c Command) (applied bool) {
 	switch {
 	case c.Verb == Land:
 		return r.allowLanding()
+	case c.Edit != nil:
+		return r.applyEdit(c)
 	case c.Verb == Add || c.Verb == Undo:
 		r.addSteps(c)
 	case len(steps) == 0:

@@ -50,7 +50,7 @@ func (r *Run) endState() RunState {
 // Nor does a part count whose findings have been mended by others.
 func (r *Run) failsRun(s *node) bool {
 	isMended := s.Mends != nil && r.byID[s.Mends.Step].Stage.Complete()
-	return s.Stage.GivenUp() && s.Kind() != UndoStep && !isMended || s.Broken != ""
+	return s.Stage.GivenUp() && s.Kind() != UndoStep && !isMended && !s.Dropped || s.Broken != ""
 }
 
 // explainStalledSteps says of each step that is still in a queue what is in its way.

@@ -117,6 +117,8 @@ type Run struct {
 	canceled bool
 	// hasOldChecks is set once the config has other checks than settings.
 	hasOldChecks bool
+	// editWaits is set while an edit of the plan waits for jobs to end.
+	editWaits bool
 
 	// The rest lasts for one call of Apply.
 	now     time.Time
@@ -152,7 +154,7 @@ func (r *Run) Apply(now time.Time, e Event) ([]Effect, error) {
 	r.effects = nil
 	r.err = nil
 	r.handle(e)
-	if r.started && !r.stopping && !r.hasOldChecks {
+	if r.started && !r.stopping && !r.hasOldChecks && !r.editWaits {
 		r.dispatch()
 		r.maybeStartMerge()
 		r.maybeStartLastCheck()

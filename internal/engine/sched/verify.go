@@ -32,7 +32,11 @@ func (r *Run) onVerifyEnded(e VerifyEnded) {
 		return
 	}
 	s := j.steps[0]
-	if s.Stage.leftItsJob() || e.Interrupted {
+	if s.Stage.leftItsJob() {
+		return
+	}
+	if e.Interrupted {
+		r.enqueue(s)
 		return
 	}
 	s.Accepted = e.Accepted
@@ -94,7 +98,9 @@ func (r *Run) onReviewEnded(e ReviewEnded) {
 	s := j.steps[0]
 	reviewer := r.providers[r.settings.Reviewer]
 	switch {
-	case s.Stage.leftItsJob() || e.Interrupted:
+	case s.Stage.leftItsJob():
+	case e.Interrupted:
+		r.enqueue(s)
 	case e.ProviderError != nil:
 		r.announce(s, LogWaiting, reviewer.onRefusal(r.now, e.ProviderError, r.settings.RateLimitWait))
 		r.enqueue(s)

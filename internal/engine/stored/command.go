@@ -13,6 +13,8 @@ type CommandDetails struct {
 	sched.Details
 	// Steps holds the steps to add to the run.
 	Steps []plan.Step `json:"steps,omitempty"`
+	// Plan holds all the steps of an edited plan.
+	Plan []plan.Step `json:"plan,omitempty"`
 	// Undoes holds the steps that the one new step reverts, by the change in Work.
 	Undoes []string `json:"undoes,omitempty"`
 }

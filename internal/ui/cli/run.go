@@ -19,8 +19,8 @@ func (a *app) runCommand() *cobra.Command {
 their checks alone and merged. A PLAN of "-" is read from stdin.
 
 Running a plan again continues where it stopped: a step that has landed does not
-run twice, unless you pass --again. While the plan is still running, its new steps
-are given to that run.`,
+run twice, unless you pass --again. While the plan is still running, that run takes
+the edit.`,
 		Example: `  ralph squad run plan.md
   ralph squad run plan.md --gate 'go test ./...' --jobs 8 --budget 20
   ralph squad run tasks.md --no-land --json`,

@@ -24,6 +24,9 @@ func (a *app) show(sq *squad.Squad, status *squad.Status) error {
 	if len(status.Added) > 0 {
 		fmt.Fprintf(a.progressOutput(), "Run %s has taken in %s.\n", status.Run, text.Safe(text.List(status.Added, 10)))
 	}
+	if edited := text.Safe(text.List(status.Edited, 10)); len(status.Edited) > 0 {
+		fmt.Fprintf(a.progressOutput(), "Run %s has taken the edit of %s.\n", status.Run, edited)
+	}
 	if a.json {
 		return a.writeJSON(status)
 	}
