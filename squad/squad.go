@@ -6,6 +6,8 @@
 package squad
 
 import (
+	"errors"
+
 	"github.com/ralph-squad/ralph/internal/engine/control"
 	"github.com/ralph-squad/ralph/internal/engine/driver"
 	"github.com/ralph-squad/ralph/squad/provider"
@@ -54,6 +56,9 @@ func Open(opts Options) (*Squad, error) {
 	host := &driver.Host{Repo: repo, DB: db, Providers: opts.Providers, Announce: s.announce, Relay: s.relay}
 	host.Reread = opts.Reread
 	s.control = &control.Control{Host: host}
+	if err := s.control.FollowMove(); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
 	return s, nil
 }
 

@@ -50,6 +50,17 @@ func (r *Repo) CleanRoom(home string, settings CloneSettings) *CleanRoom {
 	return clone.New(r.Repo, lease.HomeOf(r.Repo, home), settings)
 }
 
+// Relink mends the worktrees under a state folder after the repository has moved from its former
+// git folder. A person's stay. The pool is removed, once any work in it has been saved.
+func (r *Repo) Relink(home, former string) error {
+	// Git fails for any worktree that it cannot mend, such as one of the user's that is gone.
+	_, _ = r.GitIn(r.UserDir(), "worktree", "repair")
+	formerHome := lease.HomeAt(former, home)
+	_, slotsErr := pool.New(r.Repo, formerHome, Provisioning{}).Remove()
+	_, clonesErr := clone.New(r.Repo, formerHome, CloneSettings{}).Remove()
+	return errors.Join(slotsErr, clonesErr)
+}
+
 // RemoveUnused deletes the slots and clones that no process is using, after saving any
 // work in them. It returns how many there were.
 func (r *Repo) RemoveUnused(home string) (int, error) {

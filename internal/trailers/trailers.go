@@ -25,3 +25,25 @@ func Find(message string) []string {
 	}
 	return found
 }
+
+// Work is a step that a commit names, with the key by which any clone can know it.
+type Work struct{ Run, Step, Key string }
+
+// FormatKey returns the trailer that follows those of Format, or "" if there is no key.
+func FormatKey(key string) string {
+	if key == "" {
+		return ""
+	}
+	return "\nRalph-Key: " + key
+}
+
+var withKey = regexp.MustCompile(pattern.String() + `\n(?: {4})*Ralph-Key: (.+)$`)
+
+// FindWork returns the steps that a commit message names with a key.
+func FindWork(message string) []Work {
+	var found []Work
+	for _, match := range withKey.FindAllStringSubmatch(message, -1) {
+		found = append(found, Work{Run: match[1], Step: match[2], Key: match[3]})
+	}
+	return found
+}

@@ -19,10 +19,7 @@ import (
 func (c *Control) buildOnEarlierRuns(ctx context.Context, next *newRun) (*Result, error) {
 	job := next.job
 	latest, found := next.history.Latest()
-	if !found {
-		return nil, nil
-	}
-	same := c.isSameJob(latest, job)
+	same := found && c.isSameJob(latest, job)
 	if same && job.ID == "" && len(job.Redo) == 0 {
 		canGoOn, err := next.history.CanGoOn(latest)
 		if err != nil {

@@ -5,8 +5,10 @@ import (
 	"strings"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/rerun"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/trailers"
+	"github.com/ralph-squad/ralph/store"
 )
 
 // This file deals with the whole of a section. That is one entry and one layer, which
@@ -64,10 +66,10 @@ func (e *entry) body() string {
 }
 
 // memberTrailers returns the lines that follow the trailers of an entry's own step.
-func (e *entry) memberTrailers() string {
+func (e *entry) memberTrailers(run store.Run) string {
 	var lines strings.Builder
 	for _, member := range e.members {
-		lines.WriteString("\n" + trailers.Format(e.Run, member.ID))
+		lines.WriteString("\n" + trailers.Format(e.Run, member.ID) + trailers.FormatKey(rerun.Key(run, member)))
 	}
 	return lines.String()
 }

@@ -8,8 +8,10 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/engine/commitmsg"
 	"github.com/ralph-squad/ralph/internal/engine/queue"
+	"github.com/ralph-squad/ralph/internal/engine/rerun"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/work"
+	"github.com/ralph-squad/ralph/internal/trailers"
 	"github.com/ralph-squad/ralph/worktree"
 )
 
@@ -221,5 +223,5 @@ func (m *merge) commitMessage(key layerKey, title string, files []string) string
 		Run:    e.Run,
 		Checks: slices.Concat(s.Accept, m.Config.Gate),
 		Files:  files,
-	}, how) + e.memberTrailers())
+	}, how) + trailers.FormatKey(rerun.Key(m.run, s)) + e.memberTrailers(m.run))
 }

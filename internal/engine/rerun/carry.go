@@ -3,6 +3,7 @@ package rerun
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
@@ -36,12 +37,17 @@ type carrying struct {
 	steps  []*sched.Step
 	// decided holds the ids of the steps that no older run has a say about.
 	decided map[string]bool
+	// recorded holds the ids of those that a run in the store has completed, and redone of
+	// those that are to run in any case.
+	recorded map[string]bool
+	redone   map[string]bool
 }
 
 // Carry fills in the steps of a new run: it marks those that earlier runs have
 // landed, and gives the others any work that was saved for them.
 func (h *History) Carry(steps []sched.Step, wishes Wishes) (Carried, error) {
 	c := carrying{History: h, wishes: wishes, steps: sched.Pointers(steps), decided: map[string]bool{}}
+	c.recorded = map[string]bool{}
 	for _, id := range wishes.Redo {
 		c.decided[id] = true
 	}
@@ -50,17 +56,22 @@ func (h *History) Carry(steps []sched.Step, wishes Wishes) (Carried, error) {
 			c.decided[s.ID] = true
 		}
 	}
+	c.redone = maps.Clone(c.decided)
 	defer c.settleWholes()
 	for _, run := range h.runs {
 		if len(c.decided) == len(steps) {
 			break
 		}
 		samePlan, err := c.carryFrom(run)
-		if err != nil || !samePlan {
+		if err != nil {
 			return c.Carried, err
 		}
+		if !samePlan {
+			break
+		}
 	}
-	return c.Carried, nil
+	err := c.carryFromCommits()
+	return c.Carried, err
 }
 
 // carryFrom decides the steps that one earlier run shares with the new one.
@@ -95,6 +106,7 @@ func (c *carrying) carryFrom(run store.Run) (samePlan bool, err error) {
 		}
 		c.decided[now.ID] = true
 		now.Saved = savedParts(then, earlier, run.ID, found)
+		c.recorded[now.ID] = then.IsSettled() && !then.Done
 		if outdated(now) || dueAgain[then] || undone[then.ID] || undoneCommits[then.FirstCommit()] {
 			continue
 		}

@@ -111,5 +111,6 @@ func (h *History) CanGoOn(run store.Run) (bool, error) {
 			return false, nil
 		}
 	}
-	return true, nil
+	landed, err := h.hasLandedElsewhere(run, steps)
+	return !landed, err
 }

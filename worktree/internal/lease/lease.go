@@ -36,9 +36,12 @@ type Home struct {
 }
 
 // HomeOf returns a repository's Home in a state folder.
-func HomeOf(r *repo.Repo, state string) Home {
-	tag := fmt.Sprintf("%.4x", sha256.Sum256([]byte(state+"\x00"+r.Common)))
-	name := strings.TrimSuffix(filepath.Base(strings.TrimSuffix(r.Common, "/.git")), ".git")
+func HomeOf(r *repo.Repo, state string) Home { return HomeAt(r.Common, state) }
+
+// HomeAt is HomeOf for the repository with this git folder, which need not exist.
+func HomeAt(common, state string) Home {
+	tag := fmt.Sprintf("%.4x", sha256.Sum256([]byte(state+"\x00"+common)))
+	name := strings.TrimSuffix(filepath.Base(strings.TrimSuffix(common, "/.git")), ".git")
 	// Build tools stumble over odd characters in a path.
 	name = strings.Map(func(c rune) rune {
 		if c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9' || c == '-' {
