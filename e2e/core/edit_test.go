@@ -84,6 +84,17 @@ func TestAStepThatWaitsForApprovalWaitsForANewOneToo(t *testing.T) {
 	finishLive(r, p).Want(0).JSON().Outcomes("landed landed landed")
 }
 
+func TestAGatheredStepThatIsDeletedDoesNotLand(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t)
+	const section = "## Both [together]\n1. Keep ´run: touch kept´\n"
+	last := strings.Replace(waits, "-", "1.", 1)
+	p := startLive(r, section+"1. Drop ´run: touch dropped´\n"+last)
+	r.Ralph("run", r.Plan(section+last)).Want(0)
+	finishLive(r, p).Want(0)
+	testkit.Equal(t, "the files", filesOnMain(r), "kept waited")
+}
+
 func TestAStepThatIsDeletedDuringItsMergeDoesNotLand(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)

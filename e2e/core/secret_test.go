@@ -53,6 +53,9 @@ func TestASecretLandsOnlyAfterApproval(t *testing.T) {
 		"a command": {"1.1", func(r *testkit.Repo) testkit.Result {
 			return r.Ralph("run", r.Plan("- Paste ´run: "+paste+"´\n"))
 		}},
+		"a section": {"together", func(r *testkit.Repo) testkit.Result {
+			return r.Ralph("run", r.Plan("## Both [together]\n- Paste ´run: "+paste+"´\n- Other ´run: touch b´\n"))
+		}},
 		"a branch": {"feat", func(r *testkit.Repo) testkit.Result {
 			r.Sh("git switch -qc feat; " + paste + "; git add .; git commit -qm Paste; git switch -q main")
 			return r.Ralph("gate", "--gate=true", "feat")

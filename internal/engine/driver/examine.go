@@ -52,7 +52,7 @@ func (v *verification) findSecrets(ctx context.Context) (err error) {
 	s := v.request.Step
 	added := leak.Work{Base: s.Attempt.Base, Snapshot: s.Attempt.Snapshot, History: s.Source}
 	v.secrets, err = leak.Find(ctx, v.Repo, v.Machine.Secrets(), added)
-	// A secret that a section has gathered was approved as a member's.
+	// The members of a section have had their chance.
 	mayTakeOut := s.IsAgentsWork() && !s.Next.ToldOfSecret && !s.IsUnrepairedWhole()
 	if len(v.secrets.Leaks) > 0 && !v.secrets.InHistory && mayTakeOut {
 		v.ended.Failure = v.secrets.Failure()

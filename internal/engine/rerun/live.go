@@ -99,7 +99,7 @@ func (e *editing) match(planned, steps []*sched.Step) {
 		isUnticked := then.Done && !now.Done
 		hasNewChecks := !now.Acceptance().Empty() && acceptanceOf(then) != acceptanceOf(now)
 		isDueAgain := isUnticked || hasNewChecks || requestOf(then) != requestOf(now)
-		if then.IsSettled() && isDueAgain && !now.Done {
+		if then.IsSettled() && isDueAgain && !now.Done && !now.Whole {
 			e.replaces[now] = then
 		} else {
 			e.was[now] = then
@@ -182,7 +182,7 @@ func (e *editing) revise(then, now *sched.Step, step plan.Step) {
 	e.Revisions = append(e.Revisions, sched.Revision{
 		Step:      step,
 		Reworded:  requestOf(then) != requestOf(now),
-		Rechecked: checksOf(then) != checksOf(now),
+		Rechecked: checksOf(then) != checksOf(now) || then.Together != now.Together,
 		MustWait:  len(newNeeds) > 0 || needsApproval,
 	})
 }
@@ -200,6 +200,8 @@ func (e *editing) drop(then *sched.Step) {
 	step.Dropped = true
 	if !then.Stage.Complete() || then.DoneBefore() {
 		step.After = nil
+		step.Together = ""
+		step.Whole = false
 	}
 	e.Revisions = append(e.Revisions, sched.Revision{Step: step})
 }
@@ -209,6 +211,9 @@ func (e *editing) drop(then *sched.Step) {
 func (e *editing) newStep(now *sched.Step, step plan.Step, tip string) sched.Step {
 	added := sched.Step{Step: step, Stage: sched.Pending}
 	then := e.replaces[now]
+	if then != nil && then.Together == step.Together {
+		added.Together = "" // that section has landed
+	}
 	switch {
 	case then == nil || then.Done:
 	case requestOf(then) != requestOf(now):

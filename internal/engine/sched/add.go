@@ -20,6 +20,16 @@ type AddSteps struct {
 
 // problemWithAdding says why a command's new steps cannot join the run.
 func (r *Run) problemWithAdding(c Command) string {
+	if c.Edit != nil {
+		for _, e := range c.Edit.Revisions {
+			if e.Together == r.byID[e.ID].Together {
+				continue
+			}
+			if problem := r.problemWithJoining(Step{Step: e.Step}); problem != "" {
+				return problem
+			}
+		}
+	}
 	for _, added := range c.NewSteps {
 		if r.byID[added.ID] != nil {
 			return fmt.Sprintf("run %s has a step %s already", r.settings.Run, added.ID)

@@ -21,7 +21,7 @@ type Edit struct {
 // Revision is one of the run's steps as the plan has it now.
 type Revision struct {
 	plan.Step
-	// Reworded is set if it asks for something else, and Rechecked if it has other checks or paths.
+	// Reworded is set if it asks for something else, and Rechecked if it has other checks, paths or section.
 	Reworded  bool
 	Rechecked bool
 	// MustWait is set if it has come to need an approval, or a step that is not complete.
@@ -50,8 +50,18 @@ func (r *Run) applyEdit(c Command) (applied bool) {
 			r.emit(StopJob{Job: s.job.id})
 		}
 	}
+	outdated := r.outdatedSections(c.Edit)
+	for _, j := range r.jobs {
+		if slices.ContainsFunc(outdated, func(whole *node) bool { return j == whole.job || j.whole == whole }) {
+			r.editWaits = true
+			r.emit(StopJob{Job: j.id})
+		}
+	}
 	if r.editWaits {
 		return false
+	}
+	for _, whole := range outdated {
+		r.takeApart(whole)
 	}
 	for _, e := range c.Edit.Revisions {
 		r.revise(r.byID[e.ID], e)
@@ -66,6 +76,47 @@ func (r *Run) applyEdit(c Command) (applied bool) {
 	}
 	r.requeue()
 	return true
+}
+
+// outdatedSections returns the wholes that have gathered work which an edit outdates.
+func (r *Run) outdatedSections(edit *Edit) []*node {
+	var wholes []*node
+	for _, e := range edit.Revisions {
+		s := r.byID[e.ID]
+		if s.IsSettled() || !e.Dropped && !e.Done && !e.Reworded && !e.Rechecked && !e.MustWait {
+			continue
+		}
+		if s.HandedIn {
+			s = s.whole
+		}
+		if s.Whole && !slices.Contains(wholes, s) {
+			wholes = append(wholes, s)
+		}
+	}
+	return wholes
+}
+
+// takeApart has a section gathered anew, from the work that each member has done.
+func (r *Run) takeApart(whole *node) {
+	r.startOver(whole)
+	whole.Section = Section{}
+	whole.Next = NextAttempt{}
+	whole.gatheredOn = ""
+	r.save(whole)
+	for _, s := range whole.members {
+		if s.HandedIn {
+			s.HandedIn = false
+			r.move(s, Skipped) // the only way out of Gathered
+			r.startOver(s)
+			s.useOwnWork()
+			r.save(s)
+		}
+	}
+}
+
+// useOwnWork has a step's next attempt verify its latest work again, with no worker.
+func (s *node) useOwnWork() {
+	s.Next.Existing = &ExistingWork{From: fmt.Sprintf("attempt %d", s.Attempt.Number)}
 }
 
 // requeue finds anew what each step waits for.
@@ -105,7 +156,7 @@ func (r *Run) revise(s *node, e Revision) {
 		s.noteEdit("The step's checks or paths have been changed.")
 	case (e.Rechecked || e.MustWait) && (s.Stage.HasSnapshot() || s.Stage == Held):
 		r.startOver(s)
-		s.Next.Existing = &ExistingWork{From: fmt.Sprintf("attempt %d", s.Attempt.Number)}
+		s.useOwnWork()
 	case s.Stage == NeedsApproval:
 		r.move(s, Pending)
 		s.Reason = ""

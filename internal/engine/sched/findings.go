@@ -104,7 +104,10 @@ func (r *Run) holdsForDoubts(s *node) bool { return r.holdsFor(s, s.Attempt.Find
 // holdsFor reports whether some doubts about a step are for a person to decide. A secret always is.
 func (r *Run) holdsFor(s *node, found Findings) bool {
 	holds := func(doubt Doubt) bool {
-		return s.isNewDoubt(doubt) && (doubt.Kind == Secret || r.settings.HoldDoubts && !s.IsPersonsWork())
+		if doubt.Kind == Secret {
+			return s.isNewDoubt(doubt) && s.whole == nil // a section is searched and held as a whole
+		}
+		return s.isNewDoubt(doubt) && r.settings.HoldDoubts && !s.IsPersonsWork()
 	}
 	return slices.ContainsFunc(found.Doubts, holds)
 }
