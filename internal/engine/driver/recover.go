@@ -3,7 +3,10 @@ package driver
 import (
 	"context"
 	"fmt"
+	"slices"
 
+	"github.com/ralph-squad/ralph/internal/base/text"
+	"github.com/ralph-squad/ralph/internal/engine/rerun"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/store"
@@ -23,6 +26,9 @@ func (e *Engine) RecoverRun(ctx context.Context, run store.Run) (store.Run, []sc
 	if err := e.Repo.UnlockBranches(stored.BranchPrefix(e.ID)); err != nil {
 		return run, nil, err
 	}
+	if err := e.dropDamagedBranches(run); err != nil {
+		return run, nil, err
+	}
 	if err := e.Machine.Workers().Rescue(ctx, e.ID); err != nil {
 		return run, nil, err
 	}
@@ -30,16 +36,39 @@ func (e *Engine) RecoverRun(ctx context.Context, run store.Run) (store.Run, []sc
 	if err != nil {
 		return run, nil, err
 	}
-	if _, err := e.Repo.Tree(run.Tip); err != nil {
+	if len(e.Repo.Damaged(run.Base, []string{run.Tip})) > 0 {
 		return run, nil, fmt.Errorf("the repository no longer has the commits of run %s: run the plan again", e.ID)
 	}
 	steps, err := stored.Steps(e.DB, e.ID)
 	return run, steps, err
 }
 
+// dropDamagedBranches removes what `git gc --prune=now` has broken while it was being written.
+func (e *Engine) dropDamagedBranches(run store.Run) error {
+	if _, err := e.Repo.Tree(run.Base); err != nil {
+		return nil // then nothing can be told of any branch
+	}
+	dropped, err := e.Repo.DropDamagedBranches(stored.BranchPrefix(e.ID), run.Base)
+	if len(dropped) == 0 || err != nil {
+		return err
+	}
+	// A worktree's HEAD or index may name the same objects.
+	if _, err := e.Machine.Workers().Remove(); err != nil {
+		return err
+	}
+	return stored.Log(e.DB, e.ID, store.KindWarning, "git has lost objects of "+text.List(dropped, 5)+
+		", as `git gc --prune=now` does to work that is being saved: that work is done again")
+}
+
+// lostWork returns the steps whose saved work git no longer has whole.
+func (d *Driver) lostWork() []string {
+	steps := slices.DeleteFunc(d.state.Steps(), func(s sched.Step) bool { return s.IsSettled() })
+	return sched.IDs(rerun.WithLostWork(d.Repo, d.row.Base, steps))
+}
+
 // RecoverAttempts tells the state machine what each unfinished attempt has left.
 func (d *Driver) RecoverAttempts() error {
-	var recovered sched.Recovered
+	recovered := sched.Recovered{Lost: d.lostWork()}
 	for _, s := range d.state.Steps() {
 		if s.Stage != sched.Working && s.Stage != sched.Saving {
 			continue

@@ -33,7 +33,7 @@ func (m *merge) check(ctx context.Context, asked queue.Check) (queue.Event, erro
 	}
 	suites := m.suites(built, asked.EndsRun)
 	if len(suites) > 0 {
-		event, err := m.screen(ctx, built, suites)
+		event, err := m.whileKept(built, func() (queue.Event, error) { return m.screen(ctx, built, suites) })
 		if event != nil || err != nil {
 			return event, err
 		}

@@ -106,6 +106,7 @@ func (g *Merger) Recover(ctx context.Context, run store.Run) (store.Run, error) 
 			return run, err
 		}
 	}
-	err = m.leaveQueue(ctx)
+	m.kept, err = g.Repo.Branch(m.checkingBranch())
+	err = errors.Join(err, m.dropKept(), m.leaveQueue(ctx))
 	return m.run, err
 }

@@ -70,6 +70,8 @@ type merge struct {
 	stack  stack
 	layers map[layerKey]layer
 
+	// kept is the commit that whileKept has last given a branch.
+	kept string
 	// menders names, for a gate command that was red on the base, the step that makes it pass.
 	menders map[string]string
 	// preparedOn holds the commits on which a stack has been built.
@@ -164,6 +166,7 @@ func (g *Merger) Merge(
 		err = nil
 	}
 	err = errors.Join(err, m.storeChecks(), m.leaveQueue(context.WithoutCancel(ctx)), m.findMergedBranches())
+	err = errors.Join(err, m.dropKept())
 	m.ended.Progress = stored.Progress(m.run)
 	m.ended.Interrupted = err != nil || ctx.Err() != nil
 	return m.ended, err

@@ -90,6 +90,9 @@ func (h *History) CanGoOn(run store.Run) (bool, error) {
 	if !slices.Contains(unfinished, run.State) || slices.Contains(unfit, queue.BlockKind(run.Block)) {
 		return false, nil
 	}
+	if len(h.repo.Damaged(h.next.Base, []string{run.Tip})) > 0 {
+		return false, nil
+	}
 	steps, err := stored.Steps(h.db, run.ID)
 	if err != nil {
 		return false, err

@@ -48,8 +48,36 @@ func (r *Run) onWorkEnded(e WorkEnded) {
 
 func (r *Run) onRecovered(e Recovered) {
 	r.toJoin = e.StillRunning
+	for _, id := range e.Lost {
+		r.onWorkLost(r.byID[id])
+	}
 	for _, result := range e.Results {
 		r.onAttemptEnded(r.byID[result.Step], result)
+	}
+}
+
+// onWorkLost has a step start afresh, at no attempt. A branch starts from its own commit, and
+// what a section has gathered is on a branch of its own.
+func (r *Run) onWorkLost(s *node) {
+	if s.HandedIn || s.Next.Work.Snapshot == s.Source {
+		return
+	}
+	s.Next.Work = Change{}
+	s.Next.Existing = nil
+	s.Accepted = Accepted{}
+	if s.Source != "" {
+		s.Pin(s.Source)
+	}
+	if s.Whole {
+		s.useSection()
+	}
+	switch {
+	case !s.Stage.HasSnapshot() && s.Stage != Held:
+		r.save(s)
+	case s.IsPersonsWork():
+		r.retryOrFail(s, &work.Failure{Summary: "git has lost its work"}, usesNoAttempt)
+	default:
+		r.putBack(s, "git has lost its work, so it is done again")
 	}
 }
 

@@ -18,6 +18,8 @@ type Recovered struct {
 	Results []AttemptResult
 	// StillRunning holds the steps whose attempt may be going on, on another machine.
 	StillRunning []string
+	// Lost holds the steps whose saved work git no longer has.
+	Lost []string
 }
 
 // Start lets the run schedule work, once it has applied the commands that wait.
