@@ -18,6 +18,8 @@ type (
 	Checkout = repo.Checkout
 	// File is a file or symlink in a commit.
 	File = repo.File
+	// Message is what a commit says of itself.
+	Message = repo.Message
 	// Remote is a repository that git fetches from or pushes to.
 	Remote = repo.Remote
 	// Patch is the difference between two commits.

@@ -95,6 +95,16 @@ func TestAGatheredStepThatIsDeletedDoesNotLand(t *testing.T) {
 	testkit.Equal(t, "the files", filesOnMain(r), "kept waited")
 }
 
+func TestTheStepsForDeletedFindingsAreDropped(t *testing.T) {
+	t.Parallel()
+	r := testkit.New(t, "a.txt", "bad\n")
+	r.Agent("mine", "touch $SCRATCH/began; sleep 600")
+	const other = "- Other ´run: touch other´\n"
+	p := startLive(r, "- Mend ´findings: ! grep -Hn bad a.txt´\n"+other)
+	r.Ralph("run", r.Plan(other)).Want(0)
+	p.Wait().Want(0).JSON().Outcomes("skipped landed skipped")
+}
+
 func TestAStepThatIsDeletedDuringItsMergeDoesNotLand(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)

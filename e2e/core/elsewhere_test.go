@@ -68,6 +68,7 @@ func TestARunDoesNotGoOnWithWhatAnotherCloneHasLanded(t *testing.T) {
 	other.Ralph("run", "plan.md").Want(3)
 	other.Ralph("approve", "1.1").Want(0)
 	r.Git("pull", "--quiet", other.Dir, "main")
+	r.Ralph("approve", "1.1").Want(2, "another clone has landed step 1.1")
 	r.Ralph("run", "plan.md").Want(0)
 	testkit.Equal(t, "what ran", runs(r), "a")
 }
@@ -85,4 +86,15 @@ func TestRunsFollowARenamedFolder(t *testing.T) {
 	r.Ralph("run", "plan.md").Want(0, "Nothing to do")
 	r.Ralph("clean", "--force").Want(0)
 	testkit.Equal(t, "worktrees", r.Sh("git worktree list | wc -l | xargs"), "1")
+}
+
+func TestATaskIsKnownWhateverItsSubtasksSay(t *testing.T) {
+	t.Parallel()
+	const tasks = `{"master": {"tasks": [{"id": 1, "title": "Log", "status": "pending", "dependencies": [],
+		"subtasks": [{"id": 1, "title": "First", "status": "pending"}]}]}}`
+	r := testkit.New(t, "tasks.json", tasks)
+	r.Agent("mine", "echo x >>log; echo done")
+	r.Ralph("run", "tasks.json").Want(0)
+	r.Write("tasks.json", strings.Replace(tasks, `"pending"}`, `"done", "updatedAt": "2026-01-01"}`, 1))
+	r.Ralph("run", "tasks.json").Want(0, "Nothing to do")
 }

@@ -92,7 +92,7 @@ func (c *Control) reopen(
 	}
 	mayCommit := how.OnlyCommand != sched.Cancel
 	if mayCommit {
-		if err := rerun.RefuseIfTakenOver(c.DB, run, steps); err != nil {
+		if err := c.refuseIfDoneByOthers(run, steps); err != nil {
 			return nil, err
 		}
 	}
@@ -115,6 +115,19 @@ func (c *Control) reopen(
 		return nil, e.CloseAfter(err)
 	}
 	return d, nil
+}
+
+// refuseIfDoneByOthers returns an error if a run that goes on could land a step a second time.
+func (c *Control) refuseIfDoneByOthers(run store.Run, steps []sched.Step) error {
+	if err := rerun.RefuseIfTakenOver(c.DB, run, steps); err != nil || run.Source == "" {
+		return err
+	}
+	_, head, _ := c.Repo.Target(run.Target, true) // a merge reports a target that is gone
+	step, err := rerun.LandedElsewhere(c.Repo, c.DB, run, steps, head)
+	if step != "" {
+		return fmt.Errorf("run %s cannot go on, as another clone has landed step %s: run the plan again", run.ID, step)
+	}
+	return err
 }
 
 // SetLimits changes the limits of a run that has stopped.

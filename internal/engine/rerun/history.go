@@ -114,6 +114,6 @@ func (h *History) CanGoOn(run store.Run) (bool, error) {
 			return false, nil
 		}
 	}
-	landed, err := h.hasLandedElsewhere(run, steps)
-	return !landed, err
+	landed, err := LandedElsewhere(h.repo, h.db, run, steps, h.next.Base)
+	return landed == "", err
 }

@@ -69,10 +69,9 @@ type landing struct {
 
 var revertLine = regexp.MustCompile(`(?m)^This reverts commit ([0-9a-f]{40,64})\b`)
 
-// unrecordedRuns returns the landings of the runs that the history lacks, newest run first.
+// unrecordedRuns returns the landings of the runs that are not recorded, newest run first.
 // It leaves out those that `undo` has reverted.
-func (h *History) unrecordedRuns() ([][]landing, error) {
-	messages, err := h.repo.LastMessages(h.next.Base, maxCommits)
+func unrecordedRuns(messages []worktree.Message, recorded []store.Run) [][]landing {
 	var runs [][]landing
 	indexOf := map[string]int{}
 	undone := map[string]bool{}
@@ -85,7 +84,7 @@ func (h *History) unrecordedRuns() ([][]landing, error) {
 		}
 		for _, step := range found {
 			isRecorded := func(run store.Run) bool { return run.ID == step.Run }
-			if undone[message.Commit] || slices.ContainsFunc(h.runs, isRecorded) {
+			if undone[message.Commit] || slices.ContainsFunc(recorded, isRecorded) {
 				continue
 			}
 			if _, seen := indexOf[step.Run]; !seen {
@@ -102,19 +101,15 @@ func (h *History) unrecordedRuns() ([][]landing, error) {
 		}
 		slices.Reverse(run)
 	}
-	return runs, err
+	return runs
 }
 
 // findLandings returns the landing in an unrecorded run of each step that has one.
-func (h *History) findLandings(steps []*sched.Step) (map[*sched.Step]landing, error) {
-	if h.next.Source == "" {
-		return nil, nil
+func findLandings(next store.Run, steps []*sched.Step, runs [][]landing) map[*sched.Step]landing {
+	if len(runs) == 0 {
+		return nil
 	}
-	runs, err := h.unrecordedRuns()
-	if len(runs) == 0 || err != nil {
-		return nil, err
-	}
-	name := planName(h.next)
+	name := planName(next)
 	var standIns []*sched.Step
 	stepOf := map[*sched.Step]*sched.Step{}
 	requests := map[string]bool{}
@@ -144,32 +139,41 @@ func (h *History) findLandings(steps []*sched.Step) (map[*sched.Step]landing, er
 			}
 		}
 	}
-	return found, nil
+	return found
 }
 
-// hasLandedElsewhere reports whether an unrecorded run has landed a step that a run has yet to, since that began.
-func (h *History) hasLandedElsewhere(run store.Run, steps []sched.Step) (bool, error) {
-	if run.Base == h.next.Base {
-		return false, nil
+// LandedElsewhere returns the id of a step that a run has yet to land, and that a run which the
+// store lacks has landed on a commit of the target since.
+func LandedElsewhere(
+	repo *worktree.Repo, db *store.Store, run store.Run, steps []sched.Step, head string,
+) (string, error) {
+	if run.Source == "" || head == "" || head == run.Base {
+		return "", nil
 	}
-	landings, err := h.findLandings(sched.Pointers(steps))
-	for s, l := range landings {
-		if s.IsSettled() {
-			continue
-		}
-		if wasKnown, err := h.repo.IsAncestor(l.commit, run.Base); !wasKnown || err != nil {
-			return true, err
+	messages, err := repo.MessagesSince(run.Base, head)
+	if err != nil {
+		return "", nil // git has lost the run's base, and nothing can be told
+	}
+	recorded, err := db.RunsOfPlan(run)
+	landings := findLandings(run, sched.Pointers(steps), unrecordedRuns(messages, recorded))
+	for _, s := range sched.Pointers(steps) {
+		if _, landed := landings[s]; landed && (!s.IsSettled() || s.Stage == sched.Merged) {
+			return s.ID, err
 		}
 	}
-	return false, err
+	return "", err
 }
 
 // carryFromCommits marks the steps that unrecorded runs have landed.
 func (c *carrying) carryFromCommits() error {
-	landings, err := c.findLandings(c.steps)
+	if c.next.Source == "" {
+		return nil
+	}
+	messages, err := c.repo.LastMessages(c.next.Base, maxCommits)
 	if err != nil {
 		return err
 	}
+	landings := findLandings(c.next, c.steps, unrecordedRuns(messages, c.runs))
 	var steps []*sched.Step
 	var sought []worktree.Sought
 	outdatedSince := map[string]func(*sched.Step) bool{}

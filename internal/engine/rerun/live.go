@@ -69,6 +69,7 @@ func FindEdit(run []sched.Step, edited []plan.Step, tip string) (sched.Edit, []s
 			e.tooLate("%s, which is complete: revert it with `ralph squad undo %s`", then.ID, text.Quote(then.ID))
 		}
 	}
+	e.dropParts(run)
 	aliases := store.Aliases(slices.Concat(sched.IDs(run), sched.IDs(added)))
 	for i := range added {
 		added[i].Alias = aliases[added[i].ID]
@@ -76,7 +77,7 @@ func FindEdit(run []sched.Step, edited []plan.Step, tip string) (sched.Edit, []s
 	return e.Edit, added
 }
 
-func isMadeByRun(s *sched.Step) bool { return s.Kind() == sched.UndoStep }
+func isMadeByRun(s *sched.Step) bool { return s.Kind() == sched.UndoStep || s.Mends != nil }
 
 // match finds the run's step for each of the plan's. One that has landed, and now has other
 // words or checks, is replaced by a new step.
@@ -202,8 +203,22 @@ func (e *editing) drop(then *sched.Step) {
 		step.After = nil
 		step.Together = ""
 		step.Whole = false
+		step.Mends = nil
 	}
 	e.Revisions = append(e.Revisions, sched.Revision{Step: step})
+}
+
+// dropParts drops the unfinished steps that were made for findings which the plan no longer asks to mend.
+func (e *editing) dropParts(run []sched.Step) {
+	isOver := map[string]bool{}
+	for _, revision := range e.Revisions {
+		isOver[revision.ID] = revision.Dropped || revision.Done || revision.Reworded
+	}
+	for _, s := range sched.Pointers(run) {
+		if s.Mends != nil && isOver[s.Mends.Step] && !s.IsSettled() {
+			e.drop(s)
+		}
+	}
 }
 
 // newStep returns a step to add. If it replaces one only for its checks, those decide

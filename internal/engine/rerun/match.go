@@ -2,6 +2,7 @@ package rerun
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,8 +16,11 @@ type request struct{ title, body, run string }
 // ticks clears the checkboxes in a step's text, which other tools tick as the work goes on.
 var ticks = strings.NewReplacer("- [x] ", "- [ ] ", "- [X] ", "- [ ] ", "* [x] ", "* [ ] ", "* [X] ", "* [ ] ")
 
+// progress matches the fields of subtasks that those tools rewrite.
+var progress = regexp.MustCompile(`(?i)\n[ \t*-]*(status|updated ?at)\**:.*`)
+
 func requestOf(s *sched.Step) request {
-	return request{s.Title, ticks.Replace(s.Body), s.Run + s.Findings}
+	return request{s.Title, progress.ReplaceAllString(ticks.Replace("\n"+s.Body), ""), s.Run + s.Findings}
 }
 
 func byRequest(steps []*sched.Step) map[request][]*sched.Step {

@@ -123,6 +123,7 @@ func (s *node) useOwnWork() {
 func (r *Run) requeue() {
 	r.workerQueue = slices.DeleteFunc(r.workerQueue, func(s *node) bool { return s.Stage != Reviewing })
 	slices.SortFunc(r.workerQueue, byUrgency)
+	r.mergeQueue.isNeeded = true
 	for _, s := range r.steps {
 		switch {
 		case s.Stage == Skipped && s.SkippedFor != "":

@@ -70,10 +70,14 @@ func (g *graph) add(steps []Step) []*node {
 		s := &node{Step: step, position: len(g.steps)}
 		g.steps = append(g.steps, s)
 		g.byID[s.ID] = s
+		g.inStage[s.Stage]++
+	}
+	// An edit may have changed any step's heading.
+	clear(g.byGroup)
+	for _, s := range g.steps {
 		if !s.Whole {
 			g.byGroup[s.Group] = append(g.byGroup[s.Group], s)
 		}
-		g.inStage[s.Stage]++
 	}
 	g.relink()
 	return g.steps[first:]
