@@ -47,7 +47,7 @@ func FindEdit(run []sched.Step, edited []plan.Step, tip string) (sched.Edit, []s
 	e.nameSteps(run, steps)
 
 	var added []sched.Step
-	stays := map[*sched.Step]bool{}
+	stays := e.keepSectionsOfFindings(run)
 	for _, now := range steps {
 		step := now.Step
 		step.ID = e.idInRun[now.ID]
@@ -106,6 +106,19 @@ func (e *editing) match(planned, steps []*sched.Step) {
 			e.was[now] = then
 		}
 	}
+}
+
+// keepSectionsOfFindings leaves each step that mends findings in the section that the run has
+// made for it. It returns their wholes, which no plan has.
+func (e *editing) keepSectionsOfFindings(run []sched.Step) map[*sched.Step]bool {
+	wholes := map[*sched.Step]bool{}
+	for now, then := range e.was {
+		if then.Findings != "" && then.Together != "" && now.Together == "" {
+			now.Together = then.Together
+			wholes[sched.WholeOf(run, then.Together)] = true
+		}
+	}
+	return wholes
 }
 
 func acceptanceOf(s *sched.Step) string { return fmt.Sprintf("%q %q", s.Accept, s.AcceptFiles) }
