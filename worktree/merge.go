@@ -24,6 +24,8 @@ var (
 	ErrUnmergeable = merge.ErrUnmergeable
 	// ErrMoved is returned by Land when the branch is no longer where it was.
 	ErrMoved = land.ErrMoved
+	// ErrBlocked is what every BlockedError wraps.
+	ErrBlocked = land.ErrBlocked
 )
 
 // ResolveFrom returns the tree of a merge with each file that conflicts as another tree has it.

@@ -22,6 +22,12 @@ type (
 	Message = repo.Message
 	// Remote is a repository that git fetches from or pushes to.
 	Remote = repo.Remote
+	// RemoteBranch is a branch of a remote, such as origin/main.
+	RemoteBranch = repo.RemoteBranch
+	// Commit is a commit as `git log` shows it.
+	Commit = history.Commit
+	// Gated is a commit that is to be merged, and where it comes from.
+	Gated = history.Gated
 	// Patch is the difference between two commits.
 	Patch = patch.Patch
 	// Marker is an added line that looks like a conflict marker.
@@ -53,6 +59,12 @@ func Init(dir string) (*Repo, error) { return wrap(repo.Init(dir)) }
 // processes are marked with the run.
 func (r *Repo) ForRun(run string) (*Repo, error) { return wrap(r.Repo.ForRun(run)) }
 
+// Main returns the repository as it is seen from its main worktree.
+func (r *Repo) Main() (*Repo, error) { return wrap(r.Repo.Main()) }
+
+// RemoteWords returns what git and the remote said about a failed fetch or push, on one line.
+func RemoteWords(err error) string { return repo.RemoteWords(err) }
+
 // GitVersion returns the version of the git on PATH, or an error if it is too old.
 func GitVersion() (string, error) { return repo.GitVersion() }
 
@@ -75,6 +87,26 @@ func (r *Repo) WriteExactDiff(w io.Writer, from, to string) error {
 // Trace finds out what tip, a commit of branch, holds of each piece of work.
 func (r *Repo) Trace(sought []Sought, branch, tip string) ([]Fate, error) {
 	return history.Trace(r.Repo, sought, branch, tip)
+}
+
+// NewCommits returns the commits of source that target has neither merged nor squashed, oldest first.
+func (r *Repo) NewCommits(target, source string) ([]Commit, error) {
+	return history.NewCommits(r.Repo, target, source)
+}
+
+// BranchesSharing returns the local branches that have some of a branch's NewCommits, but not all.
+func (r *Repo) BranchesSharing(commits []Commit) ([]string, error) {
+	return history.BranchesSharing(r.Repo, commits)
+}
+
+// LandedBranches names the branches whose landings on target, which source lacks, change some files.
+func (r *Repo) LandedBranches(target, source string, files []string) ([]string, error) {
+	return history.LandedBranches(r.Repo, target, source, files)
+}
+
+// RevertOf returns a commit of target that a branch lacks, and that has taken its earlier work out again.
+func (r *Repo) RevertOf(branch Gated, target string) (Commit, error) {
+	return history.RevertOf(r.Repo, branch, target)
 }
 
 // Exchange returns the exchange on a remote, which is a name or a URL.

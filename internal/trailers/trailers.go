@@ -47,3 +47,24 @@ func FindWork(message string) []Work {
 	}
 	return found
 }
+
+// Step returns the id of the first step that a commit message names, or "".
+func Step(message string) string {
+	if match := pattern.FindStringSubmatch(message); match != nil {
+		return match[2]
+	}
+	return ""
+}
+
+// SquashedKey starts the trailer that names the tip of the branch that a commit squashes.
+const SquashedKey = "Ralph-Squashed: "
+
+var squashed = regexp.MustCompile(`(?m)^` + SquashedKey + `([0-9a-f]{40,64})$`)
+
+// Squashed returns the commit that a message's SquashedKey names, or "".
+func Squashed(message string) string {
+	if match := squashed.FindStringSubmatch(message); match != nil {
+		return match[1]
+	}
+	return ""
+}

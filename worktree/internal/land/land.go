@@ -26,9 +26,17 @@ import (
 var ErrMoved = errors.New("the target branch has moved")
 
 // BlockedError is returned by Land when landing could disturb the user's work.
-type BlockedError struct{ Reason string }
+type BlockedError struct {
+	Reason string
+	// Unsure is set if a remote's branch may have moved all the same.
+	Unsure bool
+}
+
+// ErrBlocked is what every BlockedError wraps.
+var ErrBlocked = errors.New("the target cannot be moved")
 
 func (b *BlockedError) Error() string { return b.Reason }
+func (*BlockedError) Unwrap() error   { return ErrBlocked }
 
 // Landing is one move of the target branch.
 type Landing struct {
@@ -66,7 +74,7 @@ func Land(r *repo.Repo, l Landing) error {
 	if operation := detachedOperation(r, l.Branch); operation != "" {
 		return &BlockedError{Reason: fmt.Sprintf("%s of %s is under way", operation, l.Branch)}
 	}
-	checkouts, err := checkoutsOf(r, l.Branch)
+	checkouts, err := r.CheckoutsOf(l.Branch)
 	if err != nil {
 		return err
 	}
@@ -127,16 +135,6 @@ func checkNotMoved(r *repo.Repo, l Landing) error {
 		return ErrMoved
 	}
 	return err
-}
-
-func checkoutsOf(r *repo.Repo, branch string) (dirs []string, err error) {
-	all, err := r.Checkouts()
-	for _, checkout := range all {
-		if checkout.Branch == branch {
-			dirs = append(dirs, checkout.Dir)
-		}
-	}
-	return dirs, err
 }
 
 // detachedOperation finds a rebase or bisect of the branch in any worktree.

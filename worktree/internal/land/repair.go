@@ -44,7 +44,7 @@ func repair(r *repo.Repo, l Landing, killed bool) error {
 	if err != nil {
 		return err
 	}
-	checkouts, err := checkoutsOf(r, l.Branch)
+	checkouts, err := r.CheckoutsOf(l.Branch)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/worktree/internal/checkout"
 	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
+	"github.com/ralph-squad/ralph/worktree/internal/history"
 	"github.com/ralph-squad/ralph/worktree/internal/repo"
 )
 
@@ -47,8 +48,12 @@ type Merger struct {
 // New returns a Merger.
 func New(r *repo.Repo, lend Lender) Merger { return Merger{repo: r, lend: lend} }
 
-// Merge merges two commits.
+// Merge merges two commits. What ours has squashed of theirs counts as merged.
 func (x Merger) Merge(ctx context.Context, ours, theirs string) (Merged, error) {
+	ours, err := history.WithSquashed(x.repo, ours, theirs)
+	if err != nil {
+		return Merged{}, err
+	}
 	if bases, err := x.repo.Git("merge-base", "--all", ours, theirs); err == nil && !strings.Contains(bases, "\n") {
 		if tree, err := x.repo.DirectMerge(bases, ours, theirs); err == nil {
 			return Merged{Tree: tree}, nil

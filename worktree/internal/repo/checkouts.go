@@ -51,6 +51,17 @@ func (r *Repo) Checkouts() ([]Checkout, error) {
 	return all, err
 }
 
+// CheckoutsOf returns the folders of the worktrees that are on a branch.
+func (r *Repo) CheckoutsOf(branch string) (dirs []string, err error) {
+	all, err := r.Checkouts()
+	for _, checkout := range all {
+		if checkout.Branch == branch {
+			dirs = append(dirs, checkout.Dir)
+		}
+	}
+	return dirs, err
+}
+
 // GitDirs returns the git folder of each worktree.
 func (r *Repo) GitDirs() []string {
 	gitDirs := []string{r.Common}

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
-	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
 )
 
 // Remote is a repository that git fetches from or pushes to.
@@ -27,18 +27,22 @@ func (r *Repo) Remotes() ([]Remote, error) {
 	}
 	var remotes []Remote
 	for _, name := range strings.Fields(names) {
-		remote := Remote{Name: name}
-		remote.FetchURL, err = r.GitIn(r.UserDir(), "remote", "get-url", "--", name)
-		if err != nil {
-			return nil, err
-		}
-		remote.PushURL, err = r.GitIn(r.UserDir(), "remote", "get-url", "--push", "--", name)
+		remote, err := r.remote(name)
 		if err != nil {
 			return nil, err
 		}
 		remotes = append(remotes, remote)
 	}
 	return remotes, nil
+}
+
+func (r *Repo) remote(name string) (remote Remote, err error) {
+	remote.Name = name
+	remote.FetchURL, err = r.GitIn(r.UserDir(), "remote", "get-url", "--", name)
+	if err == nil {
+		remote.PushURL, err = r.GitIn(r.UserDir(), "remote", "get-url", "--push", "--", name)
+	}
+	return remote, err
 }
 
 // ConfigValue returns a value of the user's git config. It is empty if the key is not set.
@@ -50,36 +54,39 @@ func (r *Repo) ConfigValue(key string) string {
 // Push points a branch of a remote at a commit, and never prompts. It only
 // fast-forwards, except that it overwrites replace, a commit that we pushed before.
 func (r *Repo) Push(ctx context.Context, remote, branch, commit, replace string) error {
-	push := func(args ...string) error {
-		_, err := r.Runner.Run(ctx, gitcmd.Call{
-			Dir:  r.UserDir(),
-			Args: args,
-			Env:  []string{"SSH_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never"},
-		})
-		return err
-	}
 	// Git LFS uploads from a hook, and we run none.
 	if held, _ := os.ReadDir(filepath.Join(r.Common, "lfs", "objects")); len(held) > 0 {
 		if _, missing := r.Git("lfs", "version"); missing == nil {
-			if err := push("lfs", "push", "--", remote, commit); err != nil {
+			if _, err := r.contact(ctx, "lfs", "push", "--", remote, commit); err != nil {
 				return err
 			}
 		}
 	}
-	args := []string{"push", "--quiet", "--no-follow-tags", "--recurse-submodules=no"}
+	var flags []string
 	if replace != "" {
 		forward, err := r.IsAncestor(replace, commit)
 		if err != nil {
 			return err
 		}
 		if !forward {
-			args = append(args, "--force-with-lease="+BranchPrefix+branch+":"+replace)
+			flags = append(flags, "--force-with-lease="+BranchPrefix+branch+":"+replace)
 		}
 	}
-	err := push(append(args, "--", remote, commit+":"+BranchPrefix+branch)...)
+	err := r.push(ctx, remote, branch, commit, flags...)
 	if err != nil && replace != "" && strings.Contains(err.Error(), "[rejected]") {
 		return fmt.Errorf("someone else has pushed to %s on %s, and their work is not ours to replace: "+
 			"merge %s into that branch yourself, or close its pull request", branch, remote, text.ShortCommit(commit))
 	}
+	return err
+}
+
+// push sends one commit to one branch, whatever else the user's config has `git push` send.
+func (r *Repo) push(ctx context.Context, remote, branch, commit string, flags ...string) error {
+	noMirror := []string{"--config-env=remote." + remote + ".mirror=RALPH_FALSE"}
+	_, err := r.contactWith(ctx, noMirror, slices.Concat(
+		[]string{"push", "--quiet", "--no-follow-tags", "--recurse-submodules=no"},
+		flags,
+		[]string{"--", remote, commit + ":" + BranchPrefix + branch},
+	)...)
 	return err
 }
