@@ -18,6 +18,7 @@ cd "$SCRATCH"
 [ "$GH_PROMPT_DISABLED" = 1 ] && [ ! -t 0 ] || exit 99
 [ ! -e logged-out ] || exit 4
 echo "$*" >>commands
+case $* in api*POST*) echo https://github.test/o/r/pull/7; exit ;; esac
 [ "$1" != api ] || { cp "$(echo "$*" | sed 's/.*body=@//; s/ --silent//')" "pr${2##*/}/body"; exit; }
 verb=$2; shift 2; echo "$verb" >>calls
 [ ! -e "$verb-fails" ] || { cat "$verb-fails" >&2; exit 1; }
@@ -105,7 +106,13 @@ func TestRefusedBeforeAnythingRuns(t *testing.T) {
 		"has no remote":    func(h hosted) { h.Git("remote", "remove", "origin") },
 		"gh auth login":    func(h hosted) { h.Write(h.Note("logged-out"), "") },
 		"HEAD is detached": func(h hosted) { h.Git("checkout", "--quiet", "--detach") },
-		"pushDefault":      func(h hosted) { h.Sh("git remote rename origin one; git remote add two .") },
+		"has expired":      func(h hosted) { h.Write(h.Note("list-fails"), "HTTP 401: Bad credentials") },
+		"cannot push":      func(h hosted) { h.Git("config", "remote.origin.receivepack", "echo denied >&2; false") },
+		"other than GitHub": func(h hosted) {
+			h.at("https://gitea.test/o/r.git")
+			h.Write(h.Note("list-fails"), "HTTP 404: Not Found (https://gitea.test/api/graphql)")
+		},
+		"pushDefault": func(h hosted) { h.Sh("git remote rename origin one; git remote add two .") },
 		"is not on PATH": func(h hosted) {
 			git, _ := exec.LookPath("git")
 			h.Sh(`cd "$SCRATCH/bin"; rm gh; ln -s ` + git)
@@ -134,7 +141,7 @@ func TestAnswerFinishesThePullRequest(t *testing.T) {
 func TestResumeAfterAFailure(t *testing.T) {
 	for name, c := range map[string]struct{ spoil, mend, phrase string }{
 		"of gh":       {`touch "$SCRATCH/down"`, `rm "$SCRATCH/down"`, "HTTP 502"},
-		"of the push": {"git config remote.origin.pushurl /nowhere", "git config --unset remote.origin.pushurl", "git push exited"},
+		"of the push": {"git -C $(git remote get-url origin) config receive.hideRefs refs/heads/ralph", "git -C $(git remote get-url origin) config --unset receive.hideRefs", "git push exited"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := host(t)
@@ -241,4 +248,13 @@ func TestFromAFork(t *testing.T) {
 	h.Git("config", "remote.origin.pushurl", h.remote)
 	run := h.Ralph("run", h.Plan(twoSteps), "--pr", "--json").Want(0).JSON()
 	testkit.Equal(t, "head", h.pr("pr1/head"), "me:"+run.Branch)
+}
+
+func TestFromAForkThatAnOrganisationOwns(t *testing.T) {
+	h := host(t)
+	h.Sh("git remote add upstream https://github.test/o/r.git")
+	h.at("https://github.test/org/r.git")
+	h.Write(h.Note("create-fails"), "GraphQL: Head sha can't be blank (createPullRequest)")
+	run := h.Ralph("run", h.Plan(twoSteps), "--pr", "--json").Want(0, "pull/7").JSON()
+	testkit.Contains(t, "the calls of gh", h.pr("commands"), "api repos/o/r/pulls", "head=org:"+run.Branch, "head_repo=org/r")
 }

@@ -17,7 +17,7 @@ import (
 
 // forge holds the pull requests of one repository.
 type forge interface {
-	// check asks the forge something harmless. It returns a setupError if no later call can work.
+	// check asks the forge something harmless. An error says what to do.
 	check(ctx context.Context) error
 	// find looks a pull request up by its URL, or by its branch if url is empty. It
 	// returns the zero value only if the forge says that the branch has none.

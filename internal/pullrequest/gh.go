@@ -51,6 +51,10 @@ func (g gitHub) head(branch string) string {
 
 func (g gitHub) check(ctx context.Context) error {
 	_, err := g.pr(ctx, "list", "--limit", "1", "--json", "url")
+	if failure, ok := errors.AsType[*exitError](err); ok {
+		return fmt.Errorf("%w\nIf your login has expired, run `gh auth login` or renew GH_TOKEN. "+
+			"On a forge other than GitHub or GitLab, pass --no-land and push the run's branch yourself", failure)
+	}
 	return err
 }
 
@@ -95,7 +99,30 @@ func (g gitHub) create(ctx context.Context, content proposal) (string, error) {
 	if url, noURL := lastURL(rest); noURL == nil {
 		return url, nil
 	}
-	return "", err
+	if !g.fork.isSet() || !g.repo.isSet() || ctx.Err() != nil {
+		return "", err
+	}
+	url, apiErr := g.createFromFork(ctx, content)
+	if apiErr != nil {
+		return "", errors.Join(err, apiErr)
+	}
+	return url, nil
+}
+
+// createFromFork uses the REST API, since `gh pr create` takes no fork that an organisation owns.
+func (g gitHub) createFromFork(ctx context.Context, content proposal) (string, error) {
+	out, err := g.client.runTool(ctx, errNoGH, "gh", "api", "repos/"+g.repo.path+"/pulls",
+		"--hostname", g.repo.host, "--method", "POST",
+		"--raw-field", "base="+content.base,
+		"--raw-field", "head="+g.head(content.branch),
+		"--raw-field", "head_repo="+g.fork.path,
+		"--raw-field", "title="+content.title,
+		"--field", "body=@"+content.bodyFile,
+		"--jq", ".html_url")
+	if err != nil {
+		return "", err
+	}
+	return lastURL(out)
 }
 
 func (g gitHub) update(ctx context.Context, url string, content proposal) error {

@@ -56,19 +56,33 @@ func (c *Client) Check(ctx context.Context, target string) (warnings []string, e
 	if err != nil {
 		return nil, err
 	}
-	err = route.forge.check(ctx)
-	if errors.As(err, new(setupError)) || ctx.Err() != nil {
+	if err := route.forge.check(ctx); err != nil {
 		return nil, err
 	}
-	if err != nil {
-		// Only a warning, because the network may be back by the end of the run.
-		warnings = append(warnings, fmt.Sprintf("the pull request may fail, since %v", err))
+	if err := c.checkPushing(ctx, target, route); err != nil {
+		return nil, err
 	}
 	warning, err := c.warnIfUnpushed(target, route)
 	if warning != "" {
 		warnings = append(warnings, warning)
 	}
 	return warnings, err
+}
+
+func (c *Client) checkPushing(ctx context.Context, target string, route route) error {
+	commit, err := c.repo.Resolve(target)
+	if err == nil && commit == "" {
+		commit, err = c.repo.Resolve("HEAD") // the target has yet to be fetched, and any commit will do
+	}
+	if err != nil || commit == "" {
+		return err
+	}
+	if err := c.repo.CheckPushing(ctx, route.pushTo, commit); err != nil {
+		return fmt.Errorf("you cannot push to %s: %s\nLog in, or add your fork as a remote and "+
+			"choose it with `git config remote.pushDefault NAME`",
+			route.pushTo, c.masker.Mask(worktree.RemoteWords(err)))
+	}
+	return nil
 }
 
 // warnIfUnpushed returns a warning if the remote lacks the target or some of its commits.
