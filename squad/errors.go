@@ -1,6 +1,9 @@
 package squad
 
-import "github.com/ralph-squad/ralph/internal/engine/control"
+import (
+	"github.com/ralph-squad/ralph/internal/engine/control"
+	"github.com/ralph-squad/ralph/worktree"
+)
 
 // Errors that callers can tell apart with errors.Is. The error itself says more.
 var (
@@ -15,6 +18,8 @@ var (
 	// ErrRedBase means that set-up or the gate fails on the run's base. If work had
 	// started by then, the run waits, and can be resumed once the target is mended.
 	ErrRedBase = control.ErrRedBase
+	// ErrBlocked means that the target is a remote's branch, which cannot say yet what a push has done.
+	ErrBlocked = worktree.ErrBlocked
 	// ErrRefused means that a command does not fit the state of its run or step.
 	ErrRefused = control.ErrRefused
 )

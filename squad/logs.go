@@ -113,7 +113,7 @@ func (s *Squad) findForLog(name string) (store.Run, error) {
 	if name != "" {
 		return run, findErr
 	}
-	refused, err := s.db.StartingRuns(s.repo.Common)
+	refused, err := s.control.RefusedRuns()
 	if err != nil {
 		return run, err
 	}

@@ -199,7 +199,7 @@ const (
 )
 
 // Status returns a run by its id, or by the start or end of its id. Here and
-// in every other method, an empty run means the repository's latest.
+// in every other method, an empty run means this worktree's latest.
 func (s *Squad) Status(run string) (*Status, error) {
 	record, err := s.find(run)
 	if err != nil {

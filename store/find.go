@@ -14,11 +14,7 @@ import (
 // that has not begun.
 func (s *Store) FindRun(repo, name string) (Run, error) {
 	if name == "" {
-		run, err := s.latestRun(repo)
-		if errors.Is(err, ErrNotFound) {
-			err = notFound("this repository has no runs yet: start one with `ralph squad run PLAN`")
-		}
-		return run, err
+		return s.LatestRun(repo, "")
 	}
 	run, err := database.One(s.db(), (*Run).fields, selectRuns+" WHERE id = ?", name)
 	if err == nil && run.Repo != repo {
@@ -47,6 +43,26 @@ func (s *Store) FindRun(repo, name string) (Run, error) {
 		return run, nil
 	}
 	return run, fmt.Errorf("%q may mean %s: give more of the id", name, text.List(matches, 3))
+}
+
+// LatestRun returns the newest of those ListedRuns that are of a worktree, as IsOf has it.
+func (s *Store) LatestRun(repo, worktree string) (Run, error) {
+	own, err := s.listedRuns(repo, worktree, "", 1)
+	if err != nil {
+		return Run{}, err
+	}
+	if len(own) > 0 {
+		return own[0], nil
+	}
+	others, err := s.ListedRuns(repo, "", 1)
+	switch {
+	case err != nil:
+		return Run{}, err
+	case len(others) > 0:
+		return Run{}, notFound("this worktree has no runs yet: name one of another worktree, such as %s. "+
+			"`ralph squad list` shows them all", others[0].ID)
+	}
+	return Run{}, notFound("this repository has no runs yet: start one with `ralph squad run PLAN`")
 }
 
 // FindTask returns a task of a run, or an error that suggests the nearest id.

@@ -28,6 +28,10 @@ func (s *Store) StartingRuns(repo string) ([]Run, error) {
 // and are not pruned, and those whose base is being checked. Each has an id that
 // starts with prefix. A limit of 0 is none.
 func (s *Store) ListedRuns(repo, prefix string, limit int) ([]Run, error) {
+	return s.listedRuns(repo, "", prefix, limit)
+}
+
+func (s *Store) listedRuns(repo, worktree, prefix string, limit int) ([]Run, error) {
 	const unrefused = "SELECT id FROM runs INDEXED BY starting_runs WHERE repo = ? AND state = 'starting' AND ended = 0"
 	starting, err := database.Values[string](s.db(), unrefused, repo)
 	if err != nil {
@@ -41,6 +45,7 @@ func (s *Store) ListedRuns(repo, prefix string, limit int) ([]Run, error) {
 		limit = -1
 	}
 	const query = selectRuns + " WHERE repo = ? AND NOT pruned AND instr(id, ?) = 1 " +
+		"AND (? IN ('', worktree) OR worktree = '') " +
 		"AND (" + hasBegun + " OR id IN (SELECT value FROM json_each(?))) ORDER BY seq DESC LIMIT ?"
-	return database.List(s.db(), (*Run).fields, query, repo, prefix, string(live), limit)
+	return database.List(s.db(), (*Run).fields, query, repo, prefix, worktree, string(live), limit)
 }

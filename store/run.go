@@ -30,6 +30,8 @@ type Run struct {
 	ID string
 	// Repo is the repository's common git folder.
 	Repo string
+	// Worktree is git's name for the worktree that the run was started in, or empty if that is not known.
+	Worktree string
 	// Source says where the plan came from. Runs of the same plan have the same Source.
 	Source string
 	Title  string
@@ -66,12 +68,12 @@ const selectRuns = "SELECT " + runColumns + " FROM runs"
 const hasBegun = "(state != 'starting')"
 
 const runColumns = "id, repo, source, title, target, branch, base, created, " +
-	"tip, landed, landing, red, hold, state, config, ended, pruned, block, last_checked"
+	"tip, landed, landing, red, hold, state, config, ended, pruned, block, last_checked, worktree"
 
 func (r *Run) fields() []any {
 	return []any{&r.ID, &r.Repo, &r.Source, &r.Title, &r.Target, &r.Branch, &r.Base, database.Time(&r.Created),
 		&r.Tip, &r.Landed, &r.Landing, database.Strings(&r.Red), &r.WhyNotLanded,
-		&r.State, &r.Config, database.Time(&r.Ended), &r.Pruned, &r.Block, &r.LastChecked}
+		&r.State, &r.Config, database.Time(&r.Ended), &r.Pruned, &r.Block, &r.LastChecked, &r.Worktree}
 }
 
 // CreateRun stores a new run with its plan, as JSON, and its tasks.
@@ -109,21 +111,14 @@ func (t *Tx) SaveRun(run Run) error {
 		run.Config, database.Time(&run.Ended), run.Block, run.LastChecked, run.ID)
 }
 
+// IsOf reports whether a run counts as a worktree's. An empty name, on either side, matches all.
+func (r Run) IsOf(worktree string) bool {
+	return worktree == "" || r.Worktree == "" || r.Worktree == worktree
+}
+
 // Run returns the run with exactly this id, if it has begun.
 func (s *Store) Run(id string) (Run, error) {
 	return database.One(s.db(), (*Run).fields, selectRuns+" WHERE id = ? AND "+hasBegun, id)
-}
-
-// latestRun returns the newest of a repository's ListedRuns.
-func (s *Store) latestRun(repo string) (Run, error) {
-	runs, err := s.ListedRuns(repo, "", 1)
-	if err != nil {
-		return Run{}, err
-	}
-	if len(runs) == 0 {
-		return Run{}, ErrNotFound
-	}
-	return runs[0], nil
 }
 
 // Plan returns the plan that a run started with, as JSON.

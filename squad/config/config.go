@@ -106,8 +106,14 @@ type Config struct {
 	// Fleet holds the settings for running on several machines.
 	Fleet Fleet `json:"fleet,omitzero"`
 
-	// Into is the target branch. Empty means the current one.
+	// Into is the target: a local branch, or a remote's such as origin/main. Empty
+	// means the current branch.
 	Into string `json:"into,omitempty"`
+	// FromTarget says that these settings are the target's, and the same for every
+	// worktree. The files of Copy then come from the main worktree.
+	FromTarget bool `json:"from_target,omitempty"`
+	// Squash lands each step's Branch as one commit, with no merge commit.
+	Squash bool `json:"squash,omitempty"`
 	// NoLand leaves the result on the run's branch.
 	NoLand bool `json:"no_land,omitempty"`
 	// PullRequest, with NoLand, has the ralph command open a pull request when

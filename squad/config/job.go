@@ -29,6 +29,12 @@ type Job struct {
 	Outdated func(step plan.Step, changed []string) bool
 	// ID, if set, is the new run's id: letters, digits and "-".
 	ID string
+	// Pinned holds the commit to merge for a step's Branch, by the step's id. Without
+	// one, the branch is taken as it is when the run begins.
+	Pinned map[string]string
+	// Worktree is the worktree whose run this is: "main-worktree" or "worktrees/NAME".
+	// Empty means the one that the Squad was opened in.
+	Worktree string
 }
 
 var validRunID = regexp.MustCompile(`^([A-Za-z0-9][A-Za-z0-9-]{0,79})?$`)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ralph-squad/ralph/internal/engine/driver"
 	"github.com/ralph-squad/ralph/squad/config"
@@ -47,13 +48,33 @@ func (c *Control) drive(ctx context.Context, d *driver.Driver, greeting string, 
 	return c.drive(ctx, d, "run "+run.ID+" goes on", nil)
 }
 
-// Find returns a run as a user names it.
-func (c *Control) Find(run string) (store.Run, error) {
-	row, err := c.DB.FindRun(c.Repo.Common, run)
+// Find returns a run as a user names it. No name means the latest of this worktree.
+func (c *Control) Find(run string) (row store.Run, err error) {
+	if run == "" {
+		row, err = c.DB.LatestRun(c.Repo.Common, c.worktree())
+	} else {
+		row, err = c.DB.FindRun(c.Repo.Common, run)
+	}
 	if errors.Is(err, store.ErrNotFound) {
 		err = marked(ErrNoRun, c.mentionRefusal(run, err))
 	}
 	return row, err
+}
+
+// worktree names the user's worktree that we are in. It is empty in one that Ralph has made,
+// such as that of a taken step, and in a bare repository: those see every worktree's runs.
+func (c *Control) worktree() string {
+	if c.Repo.Top == "" || c.Repo.IsBelow(c.DB.Home()) {
+		return ""
+	}
+	return c.Repo.Worktree()
+}
+
+// RefusedRuns returns this worktree's runs that have not begun, newest first.
+func (c *Control) RefusedRuns() ([]store.Run, error) {
+	runs, err := c.DB.StartingRuns(c.Repo.Common)
+	here := c.worktree()
+	return slices.DeleteFunc(runs, func(run store.Run) bool { return !run.IsOf(here) }), err
 }
 
 // FindStep returns a step of the run with exactly this id.
@@ -70,7 +91,7 @@ func (c *Control) mentionRefusal(name string, notFound error) error {
 	if name != "" {
 		return notFound
 	}
-	refused, err := c.DB.StartingRuns(c.Repo.Common)
+	refused, err := c.RefusedRuns()
 	if err != nil || len(refused) == 0 {
 		return notFound
 	}

@@ -3,14 +3,12 @@ package control
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ralph-squad/ralph/internal/base/glob"
@@ -93,10 +91,7 @@ func (c *Control) describeRun(job config.Job) (*newRun, error) {
 	}
 
 	now := time.Now()
-	id := job.ID
-	if id == "" {
-		id = now.Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
-	}
+	id := cmp.Or(job.ID, stored.NewRunID(now))
 	steps := sched.NewSteps(job.Plan)
 	aliases := store.Aliases(sched.IDs(steps))
 	for i := range steps {
@@ -114,6 +109,8 @@ func (c *Control) describeRun(job config.Job) (*newRun, error) {
 		Landed:  base,
 		State:   store.RunRunning,
 		Created: now,
+
+		Worktree: cmp.Or(job.Worktree, c.Repo.Worktree()),
 	}}, nil
 }
 
@@ -123,7 +120,10 @@ func (c *Control) begin(ctx context.Context, next *newRun) (*driver.Driver, erro
 	if err := c.refuseIfAgentsLiveOn(next.history); err != nil {
 		return nil, err
 	}
-	if err := c.pinBranches(next.steps); err != nil {
+	if err := c.pinBranches(next); err != nil {
+		return nil, err
+	}
+	if err := c.checkTarget(ctx, next); err != nil {
 		return nil, err
 	}
 	var err error
@@ -150,24 +150,6 @@ func (c *Control) begin(ctx context.Context, next *newRun) (*driver.Driver, erro
 		return nil, err
 	}
 	return c.NewDriver(e, next.row, held, next.steps, driver.Opening{}), nil
-}
-
-// pinBranches fixes the commit of each branch that the plan is to merge.
-func (c *Control) pinBranches(steps []sched.Step) error {
-	for _, step := range sched.Pointers(steps) {
-		if step.Branch == "" {
-			continue
-		}
-		commit, err := c.Repo.Resolve(step.Branch)
-		if err != nil {
-			return err
-		}
-		if commit == "" {
-			return fmt.Errorf("step %s: %w", step.ID, c.Repo.UnknownBranch(step.Branch))
-		}
-		step.Pin(commit)
-	}
-	return nil
 }
 
 func (c *Control) checkAndStore(ctx context.Context, next *newRun, agents driver.Agents) (*driver.Engine, error) {

@@ -129,7 +129,7 @@ func (u *undoing) commits() []sched.Step {
 func (u *undoing) revert(ctx context.Context, e *driver.Engine) (sched.Change, error) {
 	base := u.run.Tip
 	if base == u.run.Landed {
-		target, err := e.Repo.Branch(u.run.Target)
+		target, err := e.TargetOf(u.run).Head(ctx)
 		if err != nil {
 			return sched.Change{}, err
 		}

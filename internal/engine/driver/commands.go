@@ -82,7 +82,7 @@ func (d *Driver) lookUpBranches(c *sched.Command, steps []sched.Step) error {
 			continue
 		}
 		if s.Branch != "" {
-			commit, err := d.Repo.Resolve(s.Branch)
+			commit, err := d.Repo.ResolveIn(d.worktree, s.Branch)
 			if err != nil {
 				return err
 			}
@@ -107,14 +107,14 @@ func (d *Driver) lookUpBranches(c *sched.Command, steps []sched.Step) error {
 }
 
 func (d *Driver) whyCannotLand() (string, error) {
-	target, err := d.Repo.Branch(d.row.Target)
+	local, err := d.Repo.Branch(d.row.Target)
 	if err != nil {
 		return "", err
 	}
-	if target == "" {
+	if _, isRemote := d.Repo.RemoteBranchNamed(d.row.Target); local == "" && !isRemote {
 		return fmt.Sprintf("there is no local branch %s to land on: merge %s yourself", d.row.Target, d.row.Branch), nil
 	}
-	if refusal := d.Repo.CheckCommitting(target); refusal != nil {
+	if refusal := d.Repo.CheckCommitting(d.row.Base); refusal != nil {
 		return refusal.Error(), nil
 	}
 	return "", nil

@@ -29,6 +29,8 @@ type Driver struct {
 	lock    *lock.Lock
 	title   string
 	opening Opening
+	// worktree names the worktree that the run was started in.
+	worktree string
 
 	// Only the loop touches these.
 	state *sched.Run
@@ -95,6 +97,7 @@ func (h *Host) NewDriver(e *Engine, run store.Run, held *lock.Lock, steps []sche
 		HoldDoubts:      cfg.OnDoubt == config.OnDoubtAsk,
 		HasMergeGate:    len(cfg.MergeGate) > 0,
 		NoLand:          cfg.NoLand,
+		HasCaller:       cfg.FromTarget,
 		Resumed:         how.Resumed,
 		OnlyCommand:     how.OnlyCommand,
 		WasCanceled:     run.State == store.RunCanceled,
@@ -104,15 +107,16 @@ func (h *Host) NewDriver(e *Engine, run store.Run, held *lock.Lock, steps []sche
 		e.Checks.DescribeRedBase = e.DescribeRedBase
 	}
 	d := &Driver{
-		Engine:  e,
-		host:    h,
-		lock:    held,
-		title:   run.Title,
-		opening: how,
-		state:   sched.New(settings, stored.Progress(run), steps, e.Agents.describe(cfg)),
-		row:     run,
-		stopJob: map[string]context.CancelFunc{},
-		inbox:   make(chan message, 64),
+		Engine:   e,
+		host:     h,
+		lock:     held,
+		title:    run.Title,
+		opening:  how,
+		worktree: run.Worktree,
+		state:    sched.New(settings, stored.Progress(run), steps, e.Agents.describe(cfg)),
+		row:      run,
+		stopJob:  map[string]context.CancelFunc{},
+		inbox:    make(chan message, 64),
 	}
 	d.ctx, d.stopRun = context.WithCancelCause(context.Background())
 	return d
@@ -315,6 +319,8 @@ func (d *Driver) finish() {
 	d.stopOn(err)
 	if d.fault != nil {
 		d.stopOn(d.applyOne(sched.Stop{}))
+	} else if d.ctx.Err() == nil {
+		d.stopOn(errors.Join(d.warnOfMovedBranches(), d.dropSpentBranches()))
 	}
 	d.stopOn(d.applyOne(sched.Finish{Target: target}))
 }

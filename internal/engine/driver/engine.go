@@ -49,7 +49,7 @@ type Engine struct {
 
 // NewEngine returns the engine of a run, and warnings about its settings.
 func (h *Host) NewEngine(id string, cfg config.Config, agents Agents) (*Engine, []string, error) {
-	repo, err := h.Repo.ForRun(id)
+	repo, err := h.repoFor(id, cfg)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -99,6 +99,19 @@ func (h *Host) NewEngine(id string, cfg config.Config, agents Agents) (*Engine, 
 		ChecksHaveChanged: func(base, head string) bool { return h.checksHaveChanged(cfg, base, head) },
 	}
 	return e, warnings, nil
+}
+
+// repoFor returns the repository as a run sees it. One that shares its checks with other
+// worktrees takes nothing from the worktree that drives it.
+func (h *Host) repoFor(run string, cfg config.Config) (*worktree.Repo, error) {
+	if !cfg.FromTarget {
+		return h.Repo.ForRun(run)
+	}
+	main, err := h.Repo.Main()
+	if err != nil {
+		return nil, err
+	}
+	return main.ForRun(run)
 }
 
 // Close ends what is under way, and leaves the worktrees ready for the next run.

@@ -38,6 +38,11 @@ func (v *verification) examine(ctx context.Context, verdict evidence.Verdict) (s
 	if len(v.secrets.Leaks) > 0 {
 		found.Doubts = slices.Insert(found.Doubts, 0, v.secrets.Doubt())
 	}
+	reverted, err := v.findRevert(s)
+	if err != nil {
+		return found, err
+	}
+	found.Doubts = append(found.Doubts, reverted...)
 	for _, flake := range v.inquiry.Flakes() {
 		if flake.Commit == s.Attempt.Snapshot {
 			found.Doubts = slices.AppendSeq(found.Doubts, maps.Values(v.Examiner.Flaky(flake, []sched.Step{s})))

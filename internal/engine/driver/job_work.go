@@ -96,7 +96,8 @@ func (d *Driver) adoptExistingWork(a *attempt) error {
 		a.result.Conflicts = nil
 		return nil
 	case len(a.start.Conflicts) > 0:
-		return nil
+		a.result.Rivals, err = d.merger.RivalsOf(s, s.Attempt.Base, a.start.Conflicts)
+		return err
 	}
 	a.result.Snapshot = a.start.Commit
 	a.result.Exit = s.Attempt.Exit

@@ -6,6 +6,7 @@ func (e *Engine) newSettler() *regenerate.Settler {
 	settler := &regenerate.Settler{
 		Run:      e.ID,
 		Protect:  e.Config.Protect,
+		Squash:   e.Config.Squash,
 		Repo:     e.Repo,
 		DB:       e.DB,
 		Pool:     e.Machine.Workers(),

@@ -9,18 +9,20 @@ import (
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/store"
+	"github.com/ralph-squad/ralph/worktree"
 )
 
-// commitBranch makes the merge commit of a step's Branch, and returns the commit
-// that has the given tree. If somebody has mended the branch, the merge commit
+// commitBranch merges or squashes the new commits of a step's Branch, and returns the
+// commit that has the given tree. If somebody has mended the branch, the merge commit
 // takes only their resolution of conflicts. Their other edits follow as a commit of
 // their own, since git's usual views hide what a merge commit changes.
-func (m *merge) commitBranch(ctx context.Context, key layerKey, e *entry, tree string) (string, error) {
-	below, s := key.below, e.step
+func (m *merge) commitBranch(
+	ctx context.Context, key layerKey, e *entry, tree string, commits []worktree.Commit,
+) (string, error) {
+	s := e.step
 	mergeTree := tree
-	mendedByPerson := s.Folder != "" || s.Author != ""
-	if s.Attempt.Provider != "" || mendedByPerson {
-		merged, err := m.Machine.Workers().Merge(ctx, below, s.Source)
+	if !s.IsPlainBranch() {
+		merged, err := m.Machine.Workers().Merge(ctx, key.below, s.Source)
 		if err != nil {
 			return "", err
 		}
@@ -29,11 +31,33 @@ func (m *merge) commitBranch(ctx context.Context, key layerKey, e *entry, tree s
 			return "", err
 		}
 	}
-	mergeCommit, err := m.Repo.Commit(mergeTree, m.commitMessage(key, s.Title, s.Attempt.Files), below, s.Source)
+	mergeCommit, err := m.commitMerge(key, e, mergeTree, commits)
 	if err != nil || mergeTree == tree {
 		return mergeCommit, err
 	}
 	return m.commitFix(key, mergeCommit, s, tree)
+}
+
+func (m *merge) commitMerge(key layerKey, e *entry, tree string, commits []worktree.Commit) (string, error) {
+	s := e.step
+	if !m.Config.Squash {
+		return m.Repo.Commit(tree, m.commitMessage(key, s.Title, s.Attempt.Files), key.below, s.Source)
+	}
+	treeBelow, err := m.Repo.Tree(key.below)
+	if err != nil || tree == treeBelow {
+		return key.below, err
+	}
+	return m.squash(key, e, tree, commits)
+}
+
+// RivalsOf names the other branches that a commit has merged, and that change the files in
+// which a step's Branch conflicts with it.
+func (g *Merger) RivalsOf(s sched.Step, commit string, conflicts []string) ([]string, error) {
+	if s.Source == "" || len(conflicts) == 0 {
+		return nil, nil
+	}
+	names, err := g.Repo.LandedBranches(commit, s.Source, conflicts)
+	return slices.DeleteFunc(names, func(name string) bool { return name == s.ID }), err
 }
 
 // findMergedBranches finds the branches that have failed or been refused, and that
@@ -46,15 +70,15 @@ func (m *merge) findMergedBranches() error {
 		if s.Source == "" || s.Stage.Complete() {
 			continue
 		}
-		merged, err := m.Repo.IsAncestor(s.Source, m.run.Tip)
+		lacking, err := m.Repo.NewCommits(m.run.Tip, s.Source)
 		if err != nil {
 			return err
 		}
-		mergedBefore, err := m.Repo.IsAncestor(s.Source, m.request.Progress.Tip)
+		lackedBefore, err := m.Repo.NewCommits(m.request.Progress.Tip, s.Source)
 		if err != nil {
 			return err
 		}
-		if merged && !mergedBefore {
+		if len(lacking) == 0 && len(lackedBefore) > 0 {
 			m.ended.MergedBranches = append(m.ended.MergedBranches, s.ID)
 		}
 	}

@@ -174,7 +174,7 @@ func (m *merge) announceCheck(built stack) error {
 			news += fmt.Sprintf(", with %d of other runs", all-own)
 		}
 		if run != m.run.ID {
-			news += ": run " + m.run.ID + " has the log"
+			news += ": run " + m.run.ID + " lends its environment, and has the log"
 		}
 		if err := stored.Log(m.DB, run, store.KindMerge, news); err != nil {
 			return err

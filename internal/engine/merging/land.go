@@ -31,6 +31,9 @@ func (m *merge) land(ctx context.Context, asked queue.Land) (queue.Event, error)
 	switch {
 	case err == nil:
 		return queue.Landed{}, m.markLanded()
+	case isBlocked && block.StopsMerging():
+		// The tip must stay as it is until the target says whether it has arrived.
+		return queue.Blocked{Block: block}, nil
 	case isBlocked:
 		m.run.Landing = ""
 		return queue.Blocked{Block: block}, m.log(store.KindMerge, "not landed: %s", block.Reason)
@@ -80,6 +83,22 @@ func (g *Merger) hasArrived(ctx context.Context, mover store.Run, from, to strin
 	return g.Repo.IsAncestor(to, head)
 }
 
+// settleOwnLanding finds out what became of a landing of the run's tip whose end is not known.
+func (m *merge) settleOwnLanding(ctx context.Context) error {
+	if m.run.Landing == "" {
+		return nil
+	}
+	arrived, err := m.hasArrived(ctx, m.run, m.run.Landed, m.run.Landing)
+	if err != nil {
+		return err
+	}
+	m.run.Landing = ""
+	if arrived {
+		return m.markLanded()
+	}
+	return nil
+}
+
 // Recover settles what a driver that died has left in the queue: a landing that was cut
 // short, and entries that another run has landed meanwhile. It returns the run.
 func (g *Merger) Recover(ctx context.Context, run store.Run) (store.Run, error) {
@@ -96,15 +115,8 @@ func (g *Merger) Recover(ctx context.Context, run store.Run) (store.Run, error) 
 		}
 	}
 	m := g.newMerge(run, request, func(sched.Event) {})
-	if run.Landing != "" {
-		m.run.Landing = ""
-		arrived, err := g.hasArrived(ctx, run, run.Landed, run.Landing)
-		if err == nil && arrived {
-			err = m.markLanded()
-		}
-		if err != nil {
-			return run, err
-		}
+	if err := m.settleOwnLanding(ctx); err != nil {
+		return run, err
 	}
 	m.kept, err = g.Repo.Branch(m.checkingBranch())
 	err = errors.Join(err, m.dropKept(), m.leaveQueue(ctx))

@@ -42,6 +42,9 @@ func obstruction(err error) (_ queue.Block, isBlocked bool) {
 	if !isBlocked {
 		return queue.Block{}, false
 	}
+	if blocked.Unsure {
+		return queue.Block{Kind: queue.Outage, Reason: blocked.Reason}, true
+	}
 	return queue.Block{Kind: queue.Obstructed, Reason: blocked.Reason}, true
 }
 

@@ -2,21 +2,15 @@ package merging
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
 	"github.com/ralph-squad/ralph/internal/engine/stored"
 	"github.com/ralph-squad/ralph/store"
-	"github.com/ralph-squad/ralph/worktree"
 )
 
 // MoveRunBranch puts the run's own branch, last seen at from, at the run's tip.
 func (g *Merger) MoveRunBranch(run store.Run, from string) error {
-	checkedOut, err := g.isCheckedOut(run.Branch)
-	if err != nil {
-		return err
-	}
-	if checkedOut {
+	if g.Repo.IsCheckedOut(run.Branch) {
 		return g.moveCheckedOutBranch(run)
 	}
 	saved, err := g.Repo.MoveBranch(run.Branch, from, run.Tip)
@@ -25,14 +19,6 @@ func (g *Merger) MoveRunBranch(run store.Run, from string) error {
 	}
 	warning := fmt.Sprintf("%s held commits that are not part of the run's tip: they are now on %s", run.Branch, saved)
 	return stored.Log(g.DB, run.ID, store.KindWarning, warning)
-}
-
-func (g *Merger) isCheckedOut(branch string) (bool, error) {
-	if !g.Repo.MayBeCheckedOut(branch) {
-		return false, nil
-	}
-	checkouts, err := g.Repo.Checkouts()
-	return slices.ContainsFunc(checkouts, func(c worktree.Checkout) bool { return c.Branch == branch }), err
 }
 
 // moveCheckedOutBranch moves the run's branch as carefully as the target, since

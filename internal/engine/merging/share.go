@@ -20,10 +20,7 @@ import (
 func (m *merge) sharesBatches() bool {
 	request := m.request
 	progress := request.Progress
-	needsMore := func(s sched.Step) bool {
-		isPlain := s.Kind() == sched.BranchStep && !s.IsAgentsWork() && !s.IsPersonsWork() && s.Author == ""
-		return !isPlain || !s.Acceptance().Empty()
-	}
+	needsMore := func(s sched.Step) bool { return !s.IsPlainBranch() || !s.Acceptance().Empty() }
 	hasOwnState := progress.Tip != progress.TargetBase || len(progress.Red) > 0 || request.Standing.IsSet()
 	return len(request.Batch) > 0 && !hasOwnState && !m.Config.AllowKnownFailures &&
 		!slices.ContainsFunc(request.Batch, needsMore) && !slices.ContainsFunc(request.Complete, needsMore)

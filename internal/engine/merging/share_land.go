@@ -68,13 +68,9 @@ func (m *merge) moveShared(ctx context.Context, asked queue.Land, entries []*ent
 	if !isBlocked {
 		return nil, moveErr
 	}
-	// Other runs are told nothing that the target has not confirmed.
-	arrived, err := m.hasArrived(ctx, m.run, asked.From, asked.To)
-	if unsure, isBlocked := obstruction(err); isBlocked {
-		return queue.Blocked{Block: queue.Block{Kind: queue.Outage, Reason: unsure.Reason}}, nil
-	}
-	if arrived || err != nil {
-		return nil, err
+	if block.StopsMerging() {
+		// Other runs are told nothing that the target has not confirmed.
+		return queue.Blocked{Block: block}, nil
 	}
 	return queue.Blocked{Block: block}, m.mark(store.EntryChecking, entries)
 }
@@ -93,6 +89,7 @@ func (m *merge) settleLandings(ctx context.Context) error {
 		if stateOf[row.Top] == "" {
 			host := m.run
 			host.ID = row.Host
+			m.Repo.AwaitOrphans(ctx, host.ID) // its git may still be pushing, or writing the checkout
 			arrived, err := m.hasArrived(ctx, host, row.Base, row.Top)
 			if err != nil {
 				return err

@@ -129,22 +129,13 @@ func (m *merge) stackUp(ctx context.Context, base string, entries []*entry) (sta
 			continue
 		}
 		e.refusal = *l.misfit
-		e.refusal.Rivals = built.rivalsOf(e, l.misfit.Conflicts)
+		e.refusal.Rivals, err = m.RivalsOf(*e.step, built.top(), l.misfit.Conflicts)
+		if err != nil {
+			return stack{}, nil, err
+		}
 		conflicts[e.ID] = l.misfit.Conflicts
 	}
 	return built, conflicts, nil
-}
-
-// rivalsOf names the steps of other runs than an entry's own that change some files.
-func (s stack) rivalsOf(e *entry, files []string) []string {
-	var rivals []string
-	for _, l := range s.layers {
-		changesIt := func(file string) bool { return slices.Contains(l.step.Attempt.Files, file) }
-		if l.Run != e.Run && slices.ContainsFunc(files, changesIt) {
-			rivals = append(rivals, l.step.ID)
-		}
-	}
-	return rivals
 }
 
 func hasWork(s *sched.Step) bool {
@@ -195,12 +186,12 @@ func (m *merge) buildLayer(ctx context.Context, key layerKey, e *entry) (layer, 
 func (m *merge) commitWork(ctx context.Context, key layerKey, e *entry, tree string) (string, error) {
 	below, s := key.below, e.step
 	if s.Source != "" {
-		included, err := m.Repo.IsAncestor(s.Source, below)
+		commits, err := m.Repo.NewCommits(below, s.Source)
 		if err != nil {
 			return "", err
 		}
-		if !included {
-			return m.commitBranch(ctx, key, e, tree)
+		if len(commits) > 0 {
+			return m.commitBranch(ctx, key, e, tree, commits)
 		}
 	}
 	treeBelow, err := m.Repo.Tree(below)
@@ -211,10 +202,19 @@ func (m *merge) commitWork(ctx context.Context, key layerKey, e *entry, tree str
 }
 
 func (m *merge) commitMessage(key layerKey, title string, files []string) string {
-	e := m.entries[key.entry]
-	s := e.step
+	return m.render(key, m.Config.CommitTemplate, m.messageFields(m.entries[key.entry], title, files))
+}
+
+func (m *merge) render(key layerKey, template string, fields commitmsg.Fields) string {
 	how := commitmsg.Checking{InBatch: key.inBatch, Warm: m.Config.TrustsCaches()}
-	return m.Machine.Mask(commitmsg.New(m.Config.CommitTemplate, commitmsg.Fields{
+	e := m.entries[key.entry]
+	more := trailers.FormatKey(rerun.Key(m.run, e.step)) + e.memberTrailers(m.run)
+	return m.Machine.Mask(commitmsg.New(template, fields, how) + more)
+}
+
+func (m *merge) messageFields(e *entry, title string, files []string) commitmsg.Fields {
+	s := e.step
+	return commitmsg.Fields{
 		ID:     s.ID,
 		Title:  title,
 		Body:   e.body(),
@@ -223,5 +223,5 @@ func (m *merge) commitMessage(key layerKey, title string, files []string) string
 		Run:    e.Run,
 		Checks: slices.Concat(s.Accept, m.Config.Gate),
 		Files:  files,
-	}, how) + trailers.FormatKey(rerun.Key(m.run, s)) + e.memberTrailers(m.run))
+	}
 }

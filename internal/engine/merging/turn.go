@@ -19,6 +19,9 @@ import (
 // entryPoll is how often a run that waits looks whether another has decided its entries.
 const entryPoll = 25 * time.Millisecond
 
+// startUp is how long a call may take to reach the queue, and still be waited for.
+const startUp = 5 * time.Second
+
 var errDecided = errors.New("another run has decided the entries")
 
 // takeTurn enters the batch in the target's queue, and merges it unless another run does.
@@ -43,10 +46,16 @@ func (m *merge) takeTurn(ctx context.Context) error {
 	}
 	defer turn.Release()
 
+	if err := m.settleOwnLanding(ctx); err != nil {
+		return m.blockOn(err)
+	}
 	if err := m.settleLandings(ctx); err != nil {
 		return m.blockOn(err)
 	}
 	if err := m.takeVerdicts(ctx); err != nil {
+		return err
+	}
+	if err := m.awaitCallers(ctx); err != nil {
 		return err
 	}
 	waiting, err := m.gather()
@@ -54,6 +63,25 @@ func (m *merge) takeTurn(ctx context.Context) error {
 		return err
 	}
 	return m.runQueue(ctx, waiting)
+}
+
+// awaitCallers gives the calls that have just been made a moment to join the batch.
+func (m *merge) awaitCallers(ctx context.Context) error {
+	if rows, err := m.ownRows(); len(rows) == 0 || !m.sharesBatches() || err != nil {
+		return err
+	}
+	for began := time.Now(); time.Since(began) < startUp; {
+		coming, err := m.DB.IsCallComing(m.run.Repo, m.run.Target, time.Now().Add(-startUp))
+		if !coming || err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(entryPoll):
+		}
+	}
+	return nil
 }
 
 func (m *merge) turnLock() string { return m.DB.NamedLock("merge", m.run.Repo, m.run.Target) }
@@ -68,19 +96,18 @@ func (m *merge) awaitTurn(ctx context.Context) (*lock.Lock, error) {
 		watcher.Go(func() { stop(m.awaitVerdicts(ctx)) })
 	}
 
+	if lock.Held(m.turnLock()) {
+		err := m.log(store.KindMerge, "waiting for its turn: another run is merging for %s", m.run.Target)
+		if err != nil {
+			return nil, err
+		}
+	}
 	// A run holds this lock while it waits, so that the one whose turn it is cannot go twice in a row.
 	next, err := lock.Wait(ctx, m.DB.NamedLock("next-merge", m.run.Repo, m.run.Target))
 	if err != nil {
 		return nil, err
 	}
 	defer next.Release()
-	turn, err := lock.Try(m.turnLock())
-	if !errors.Is(err, lock.ErrHeld) {
-		return turn, err
-	}
-	if err := m.log(store.KindMerge, "waiting for its turn: another run is merging for %s", m.run.Target); err != nil {
-		return nil, err
-	}
 	return lock.Wait(ctx, m.turnLock())
 }
 
@@ -128,6 +155,9 @@ func (m *merge) leaveQueue(ctx context.Context) error {
 		}
 		if err != nil {
 			return m.blockOn(err)
+		}
+		if stored.Progress(m.run).Block.Kind == queue.Outage {
+			m.run = stored.WithBlock(m.run, queue.Block{}) // the target has answered after all
 		}
 	}
 }

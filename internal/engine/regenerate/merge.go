@@ -15,6 +15,10 @@ func (s *Settler) Merge(ctx context.Context, step sched.Step, onto string) (work
 		return worktree.Merged{Tree: tree}, err
 	}
 	change := worktree.Change{Base: attempt.Base, Commit: attempt.Snapshot, WithHistory: step.Source != ""}
+	if s.Squash && step.IsPlainBranch() {
+		// The snapshot would share two commits with what has been squashed, and git would have to guess.
+		change = worktree.Change{Commit: step.Source, WithHistory: true}
+	}
 	merged, err := s.Pool.Apply(ctx, onto, change)
 	if err != nil {
 		return merged, err

@@ -52,6 +52,8 @@ type Settler struct {
 	Pool     *worktree.Pool
 	Executor work.Executor
 	Mask     func(string) string
+	// Squash is set if branches land without their history.
+	Squash bool
 }
 
 // Conflict is a step's work that does not merge with a commit.

@@ -152,7 +152,7 @@ func (r *Run) onExistingWorkUnusable(s *node, result AttemptResult) {
 		s.Next.Work = Change{}
 		r.retryOrFail(s, &work.Failure{Summary: "the work of " + from + " is no longer there"}, usesNoAttempt)
 	case len(result.Conflicts) > 0:
-		r.onConflict(s, result.Conflicts, nil)
+		r.onConflict(s, result.Conflicts, result.Rivals)
 	default:
 		r.retryOrFail(s, result.Failure, usesAttempt)
 	}

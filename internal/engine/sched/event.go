@@ -64,6 +64,8 @@ type AttemptResult struct {
 	Patch string
 	// Conflicts holds the files in which earlier work conflicted with the base.
 	Conflicts []string
+	// Rivals names the branches that have landed changes to those files.
+	Rivals []string
 	// WorkGone is set if the step's existing work is no longer there.
 	WorkGone bool
 	// MovedTarget is the commit that the worker has moved the target to, if it did.

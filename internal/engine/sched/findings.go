@@ -45,6 +45,7 @@ const (
 	Flaky        DoubtKind = "flaky"
 	Secret       DoubtKind = "secret"
 	Silenced     DoubtKind = "silenced"
+	Reverted     DoubtKind = "reverted"
 )
 
 // Warning words the doubt as one of the run's warnings.
@@ -101,13 +102,14 @@ func (s *Step) isNewDoubt(doubt Doubt) bool { return !slices.Contains(s.LandedDo
 
 func (r *Run) holdsForDoubts(s *node) bool { return r.holdsFor(s, s.Attempt.Findings) }
 
-// holdsFor reports whether some doubts about a step are for a person to decide. A secret always is.
+// holdsFor reports whether some doubts about a step are for a person to decide. A secret
+// always is, and so is a branch that would land in part.
 func (r *Run) holdsFor(s *node, found Findings) bool {
 	holds := func(doubt Doubt) bool {
 		if doubt.Kind == Secret {
 			return s.isNewDoubt(doubt) && s.whole == nil // a section is searched and held as a whole
 		}
-		return s.isNewDoubt(doubt) && r.settings.HoldDoubts && !s.IsPersonsWork()
+		return s.isNewDoubt(doubt) && (doubt.Kind == Reverted || r.settings.HoldDoubts && !s.IsPersonsWork())
 	}
 	return slices.ContainsFunc(found.Doubts, holds)
 }

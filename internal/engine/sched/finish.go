@@ -78,7 +78,7 @@ func (r *Run) explainStalledSteps() {
 
 // warnOfMovedTarget reports a move of the target that no merge has looked at.
 func (r *Run) warnOfMovedTarget(target string) {
-	if r.settings.NoLand || r.settings.OnlyCommand != "" || r.progress.Block.IsSet() {
+	if r.settings.NoLand || r.settings.HasCaller || r.settings.OnlyCommand != "" || r.progress.Block.IsSet() {
 		return
 	}
 	if target != "" && target != r.progress.TargetBase {

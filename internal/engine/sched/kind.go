@@ -72,3 +72,8 @@ func (s *Step) IsAgentsWork() bool {
 	isMended := (s.Kind() == BranchStep || s.Kind() == WholeStep) && s.Attempt.Provider != ""
 	return !s.IsPersonsWork() && (s.Kind() == AgentStep || isMended || s.Section.ByAgent)
 }
+
+// IsPlainBranch reports whether the step is a branch that nobody has mended for it.
+func (s *Step) IsPlainBranch() bool {
+	return s.Kind() == BranchStep && !s.IsAgentsWork() && !s.IsPersonsWork() && s.Author == ""
+}

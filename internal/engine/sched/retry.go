@@ -104,6 +104,10 @@ func (r *Run) retryOrFail(s *node, failure *work.Failure, cost failureCost) {
 		return
 	}
 	r.move(s, Failed)
+	if r.settings.HasCaller {
+		s.Reason += "\nBring the target in with `git merge " + text.Quote(r.settings.Target) +
+			"`, mend this, commit, and call again."
+	}
 	r.announce(s, LogFailed, "failed: "+failure.Summary)
 	r.skipDependents(s)
 }
@@ -130,7 +134,7 @@ func (r *Run) onConflict(s *node, files, ids []string) {
 	}
 	with := r.settings.Target
 	if len(ids) > 0 {
-		with = text.List(ids, 3)
+		with = text.List(text.Distinct(ids), 3)
 	}
 	s.Next.Conflicted = union(s.Next.Conflicted, files)
 	r.onLostRace(s, &work.Failure{Summary: fmt.Sprintf("it conflicts with %s in %s", with, text.List(files, 5))})

@@ -51,6 +51,8 @@ type Settings struct {
 	// Hold has all verified work wait for a person.
 	Hold   bool
 	NoLand bool
+	// HasCaller is set if the run lands a worktree's own commit, whose author mends it and calls again.
+	HasCaller bool
 
 	// Resumed is set if the run has had a driver before.
 	Resumed bool

@@ -1,15 +1,22 @@
 package stored
 
 import (
+	"crypto/rand"
 	"fmt"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/ralph-squad/ralph/internal/engine/queue"
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/store"
 	"github.com/ralph-squad/ralph/worktree"
 )
+
+// NewRunID returns the id of a run that is created now.
+func NewRunID(now time.Time) string {
+	return now.Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
+}
 
 // Progress returns the part of a run's row that merges change.
 func Progress(run store.Run) sched.Progress {

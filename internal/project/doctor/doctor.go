@@ -167,7 +167,7 @@ func (e *examination) store() {
 	e.flakes(db)
 	run, err := db.FindRun(e.repo.Common, "")
 	if err == nil && (run.State == store.RunInterrupted || run.State == store.RunRunning && !db.Live(run.ID)) {
-		e.note("store", Warning, "run %s was interrupted: go on with `ralph squad resume`", run.ID)
+		e.note("store", Warning, "run %s was interrupted: go on with `ralph squad resume %[1]s`", run.ID)
 	}
 }
 
