@@ -56,13 +56,18 @@ func TestGateOnlyReportsAsInCI(t *testing.T) {
 	testkit.Equal(t, "main", r.Git("rev-parse", "main"), main)
 }
 
-func TestGateAsAPrePushHook(t *testing.T) {
-	r := eight(t)
-	page, err := os.ReadFile("../../docs/refactors.md")
+// prePushHook returns the hook that the docs show.
+func prePushHook(t *testing.T) string {
+	page, err := os.ReadFile("../../docs/gate.md")
 	testkit.Equal(t, "the error", err, nil)
 	_, hook, _ := strings.Cut(string(page), "```sh\n#!/bin/sh\n")
 	hook, _, _ = strings.Cut(hook, "```")
-	r.Write(".git/hooks/pre-push", "#!/bin/sh\nPATH="+strings.TrimSuffix(testkit.Binary(), "/ralph")+":$PATH\n"+hook)
+	return "#!/bin/sh\nPATH=" + strings.TrimSuffix(testkit.Binary(), "/ralph") + ":$PATH\n" + hook
+}
+
+func TestGateAsAPrePushHook(t *testing.T) {
+	r := eight(t)
+	r.Write(".git/hooks/pre-push", prePushHook(t))
 	r.Config(`gate = "test ! -e broken"`)
 	r.Sh(`git clone -q --bare --single-branch . ../remote; git remote add origin ../remote; git fetch -q origin`)
 	branches(r, "settings", "mkdir .ralph; touch .ralph/squad.toml")

@@ -23,18 +23,27 @@ func Job(repo *worktree.Repo, args []string, cfg squad.Config, fix bool) (job sq
 			return job, err
 		}
 	}
-	var branches []string
+	var steps []plan.Step
 	for _, arg := range args {
 		named, err := expand(repo, arg, target)
 		if err != nil {
 			return job, err
 		}
 		for _, branch := range named {
-			if !slices.Contains(branches, branch) {
-				branches = append(branches, branch)
+			if !slices.ContainsFunc(steps, func(s plan.Step) bool { return s.Branch == branch }) {
+				steps = append(steps, stepFor(branch))
 			}
 		}
 	}
+	return jobOf(repo, steps, cfg, fix)
+}
+
+func stepFor(branch string) plan.Step {
+	return plan.Step{ID: branch, Title: "Merge " + branch, Branch: branch}
+}
+
+// jobOf returns the job that merges each step's branch as it is now.
+func jobOf(repo *worktree.Repo, steps []plan.Step, cfg squad.Config, fix bool) (job squad.Job, err error) {
 	if len(cfg.Gate)+len(cfg.MergeGate) == 0 {
 		return job, errors.New("there is no gate to verify the branches with: " +
 			"pass --gate CMD, or set `gate` in .ralph/squad.toml. `--gate true` looks only for conflicts")
@@ -46,11 +55,17 @@ func Job(repo *worktree.Repo, args []string, cfg squad.Config, fix bool) (job sq
 	} else if cfg.Attempts > 0 {
 		cfg.Attempts++
 	}
-	p := &plan.Plan{Format: plan.FormatRalph, Title: "Merge " + text.List(branches, 3)}
-	for _, branch := range branches {
-		p.Steps = append(p.Steps, plan.Step{ID: branch, Title: "Merge " + branch, Branch: branch})
+	var ids []string
+	pinned := map[string]string{}
+	for _, step := range steps {
+		ids = append(ids, step.ID)
+		pinned[step.ID], err = repo.Resolve(step.Branch)
+		if err != nil {
+			return job, err
+		}
 	}
-	return squad.Job{Plan: p, Config: cfg}, nil
+	p := &plan.Plan{Format: plan.FormatRalph, Title: "Merge " + text.List(ids, 3), Steps: steps}
+	return squad.Job{Plan: p, Config: cfg, Worktree: repo.Worktree(), Pinned: pinned}, nil
 }
 
 // expand returns the branches of a glob, or the one revision that arg is.
@@ -58,8 +73,9 @@ func expand(repo *worktree.Repo, arg, target string) ([]string, error) {
 	if strings.ContainsAny(arg, "*?[") {
 		return match(repo, arg, target)
 	}
-	if arg != "" && strings.TrimPrefix(arg, "refs/heads/") == target {
-		return nil, fmt.Errorf("%s is the branch to merge into: name that with --into BRANCH, or leave it out", arg)
+	if target != "" && (arg == target || repo.BranchOf(arg) == target) {
+		return nil, fmt.Errorf("%s is the branch to merge into. To land this worktree's work on the default branch, "+
+			"run `ralph squad gate` with no branch. To merge into another, name it with --into BRANCH", arg)
 	}
 	commit, err := repo.Resolve(arg)
 	if commit != "" || err != nil {

@@ -48,22 +48,41 @@ func exists(file string) bool {
 }
 
 // RepoFile returns the path of the file of the repository at root.
-func RepoFile(root string) string { return filepath.Join(root, ".ralph", "squad.toml") }
+func RepoFile(root string) string { return filepath.Join(root, repoPath) }
+
+const repoPath = ".ralph/squad.toml"
 
 // Load returns the defaults, overridden key by key by userFile and then by
 // repoFile. A file that is missing, or whose name is empty, sets nothing.
 func Load(userFile, repoFile string) (squad.Config, error) {
+	return load(onDisk(userFile), onDisk(repoFile))
+}
+
+// source is a config file, on disk or in a commit.
+type source struct {
+	name string
+	read func(name string) ([]byte, error)
+}
+
+func onDisk(file string) source { return source{name: file, read: read} }
+
+func (s source) exists() bool {
+	_, err := s.read(s.name)
+	return err == nil
+}
+
+func load(files ...source) (squad.Config, error) {
 	cfg := squad.DefaultConfig()
 	var docs []*document
-	for _, file := range []string{userFile, repoFile} {
-		src, err := read(file)
+	for _, file := range files {
+		src, err := file.read(file.name)
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 			continue
 		}
 		if err != nil {
 			return squad.Config{}, fmt.Errorf("cannot read the config: %w", err)
 		}
-		doc, err := apply(file, src, &cfg)
+		doc, err := apply(file.name, src, &cfg)
 		if err != nil {
 			return squad.Config{}, err
 		}

@@ -11,7 +11,8 @@ import (
 // Detect gives cfg the set-up and the gate that `init` would write for the target, unless the repository
 // has a config file, or a gate is set, even to nothing. It returns what it found, or nil if it did not look.
 func Detect(here checkout.Checkout, cfg *squad.Config) (*starter.Starter, error) {
-	if cfg.Gate != nil || here.Top() != "" && exists(RepoFile(here.Top())) {
+	hasFile := !cfg.FromTarget && here.Top() != "" && exists(RepoFile(here.Top()))
+	if cfg.Gate != nil || hasFile {
 		return nil, nil
 	}
 	files, err := here.Committed(cmp.Or(cfg.Into, "HEAD"))

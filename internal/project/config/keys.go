@@ -57,6 +57,7 @@ func topKeys(c *squad.Config) keys {
 		"notify":          str(&c.Notify),
 		"into":            str(&c.Into),
 		"no_land":         boolean(&c.NoLand),
+		"squash":          boolean(&c.Squash),
 		"commit_template": commitTemplate(&c.CommitTemplate),
 		"fleet":           fleet(&c.Fleet),
 

@@ -36,13 +36,10 @@ func Reread(cfg squad.Config, base, head string) (squad.Config, []string, error)
 		return cfg, nil, err
 	}
 	now := cfg
-	checkout, err := checkoutOn(repo, cfg.Origin.Branch)
-	if err == nil && checkout != "" {
-		err = takeFile(&now, RepoFile(checkout))
-	}
-	// The file of a checkout that is on the target has what is committed there, or is newer.
-	if err == nil && head != "" && (checkout == "" || cfg.Origin.Branch != cfg.Into) {
-		err = takeCommittedChanges(&now, repo, base, head)
+	if cfg.FromTarget {
+		err = takeTargetsFile(&now, repo, head)
+	} else {
+		err = takeOriginsFile(&now, repo, base, head)
 	}
 	if err != nil {
 		return cfg, nil, err
@@ -69,6 +66,29 @@ func Reread(cfg squad.Config, base, head string) (squad.Config, []string, error)
 	return now, changed, nil
 }
 
+func takeOriginsFile(cfg *squad.Config, repo *worktree.Repo, base, head string) error {
+	checkout, err := checkoutOn(repo, cfg.Origin.Branch)
+	if err == nil && checkout != "" {
+		err = takeFile(cfg, onDisk(RepoFile(checkout)))
+	}
+	// The file of a checkout that is on the target has what is committed there, or is newer.
+	if err == nil && head != "" && (checkout == "" || cfg.Origin.Branch != cfg.Into) {
+		err = takeCommittedChanges(cfg, repo, base, head)
+	}
+	return err
+}
+
+func takeTargetsFile(cfg *squad.Config, repo *worktree.Repo, head string) error {
+	if head == "" {
+		return nil
+	}
+	file, err := fileOf(repo, cfg.Into, head)
+	if err != nil {
+		return err
+	}
+	return takeFile(cfg, file)
+}
+
 // checkoutOn returns the folder in which a branch is checked out, if any. The file of
 // another branch is not the run's. A detached HEAD tells nothing, so no branch has none.
 func checkoutOn(repo *worktree.Repo, branch string) (string, error) {
@@ -84,15 +104,15 @@ func checkoutOn(repo *worktree.Repo, branch string) (string, error) {
 	return "", err
 }
 
-func takeFile(cfg *squad.Config, repoFile string) error {
-	read, err := Load(UserFile(), repoFile)
+func takeFile(cfg *squad.Config, repoFile source) error {
+	read, err := load(onDisk(UserFile()), repoFile)
 	if err != nil {
 		return err
 	}
 	lists := listsOfChecks(cfg)
 	for key, list := range listsOfChecks(&read) {
 		// With no file, what no key sets has been detected.
-		if *list != nil || exists(repoFile) {
+		if *list != nil || repoFile.exists() {
 			*lists[key] = *list
 		}
 	}

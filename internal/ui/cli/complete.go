@@ -15,7 +15,7 @@ import (
 // runFlag adds --run to a command whose arguments are steps, and has the shell
 // complete both.
 func (a *app) runFlag(cmd *cobra.Command) *string {
-	run := cmd.Flags().String("run", "", "the `RUN` that the step belongs to (default: the latest)")
+	run := cmd.Flags().String("run", "", "the `RUN` that the step belongs to (default: this worktree's latest)")
 	_ = cmd.RegisterFlagCompletionFunc("run", a.completeRuns) // the flag exists
 	cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 		return a.stepCompletions(*run, args), cobra.ShellCompDirectiveNoFileComp

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
-	"github.com/ralph-squad/ralph/internal/project/machines"
 	"github.com/ralph-squad/ralph/squad"
 )
 
@@ -81,7 +80,7 @@ func (a *app) conclude(sq *squad.Squad, status *squad.Status, err error) error {
 	if err != nil {
 		const advice = "The run has stopped, and its work is kept: mend this, then run `ralph squad resume`"
 		code := exitFailed
-		if errors.Is(err, machines.ErrUnavailable) {
+		if waitsForOutside(err) {
 			code = exitWaiting
 		}
 		return exitWith(code, fmt.Errorf("%w\n%s", err, advice))

@@ -43,10 +43,15 @@ func exitCodeOfError(ctx context.Context, err error) (code int, message error) {
 	if ctx.Err() != nil {
 		return exitInterrupted, errors.New("interrupted")
 	}
-	if errors.Is(err, machines.ErrUnavailable) {
+	if waitsForOutside(err) {
 		return exitWaiting, err
 	}
 	return exitRefused, err
+}
+
+// waitsForOutside reports whether a run has stopped for want of its fleet or its remote.
+func waitsForOutside(err error) bool {
+	return errors.Is(err, machines.ErrUnavailable) || errors.Is(err, squad.ErrBlocked)
 }
 
 func exitCodeOfRun(state squad.RunState) int {

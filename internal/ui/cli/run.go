@@ -83,16 +83,25 @@ func (s *startFlags) applyTogether(p *plan.Plan) {
 
 // start runs a job.
 func (a *app) start(ctx context.Context, flags *startFlags, job squad.Job) error {
+	if err := a.applyStartFlags(ctx, flags, &job); err != nil {
+		return err
+	}
+	return a.driveJob(ctx, flags, job)
+}
+
+func (a *app) applyStartFlags(ctx context.Context, flags *startFlags, job *squad.Job) error {
 	flags.applyTogether(job.Plan)
 	job.Again = flags.again
 	job.Redo = flags.redo
 	override(flags.cmd.Flags().Changed("hold"), &job.Config.Hold, flags.hold)
 	job.Config.Fleet.Enabled = flags.fleet
 	if flags.pr {
-		if err := a.requestPullRequest(ctx, &job.Config); err != nil {
-			return err
-		}
+		return a.requestPullRequest(ctx, &job.Config)
 	}
+	return nil
+}
+
+func (a *app) driveJob(ctx context.Context, flags *startFlags, job squad.Job) error {
 	return a.drive(ctx, func(ctx context.Context, sq *squad.Squad) (*squad.Status, error) {
 		if flags.admit != nil && !job.Again {
 			if err := flags.admit(sq); err != nil {

@@ -35,7 +35,7 @@ func addSettingsFlags(cmd *cobra.Command) *settingsFlags {
 	f.StringArrayVar(&c.Gate, "gate", nil, "`CMD` must pass for each step and each merged result (repeats)")
 	f.StringArrayVar(&c.MergeGate, "merge-gate", nil, "a slow `CMD` that must pass for merged results only (repeats)")
 	c.CheckRetries = f.Int("check-retries", squad.DefaultCheckRetries, checkRetriesHelp)
-	f.StringVar(&c.Into, "into", "", "land on `BRANCH` (default: the current branch)")
+	f.StringVar(&c.Into, "into", "", "land on `BRANCH`, or push to REMOTE/BRANCH (default: the current branch)")
 	f.BoolVar(&c.NoLand, "no-land", false, "leave the result on the run's branch")
 	f.IntVar(&c.Attempts, "attempts", defaults.Attempts, "give up on a step after `N` failures")
 	f.StringVar((*string)(&c.Fanout), "fanout", string(defaults.Fanout),
@@ -66,6 +66,29 @@ func hideFlags(cmd *cobra.Command, names ...string) {
 // load returns the config files' settings, overridden by the flags that were given.
 func (s *settingsFlags) load() (squad.Config, error) {
 	cfg, err := loadConfig()
+	if err != nil {
+		return cfg, err
+	}
+	cfg = s.applyTo(cfg)
+	err = completeGate(&cfg, s.cmd.ErrOrStderr())
+	return cfg, err
+}
+
+// loadOfTarget is load with the config file that the target has.
+func (s *settingsFlags) loadOfTarget() (squad.Config, error) {
+	cfg, err := config.OfTarget(s.flags.Into)
+	if err != nil {
+		return cfg, err
+	}
+	target := cfg.Into
+	cfg = s.applyTo(cfg)
+	cfg.Into = target
+	cfg.Origin.Branch = "" // no checkout's file was read
+	err = completeGate(&cfg, s.cmd.ErrOrStderr())
+	return cfg, err
+}
+
+func (s *settingsFlags) applyTo(cfg squad.Config) squad.Config {
 	given := s.cmd.Flags().Changed
 	providers := strings.FieldsFunc(s.provider, func(r rune) bool { return r == ',' || r == ' ' })
 	override(given("provider"), &cfg.Provider, providers)
@@ -86,11 +109,7 @@ func (s *settingsFlags) load() (squad.Config, error) {
 	override(given("allow-red-base"), &cfg.AllowRedBase, s.flags.AllowRedBase)
 	override(given("allow-known-failures"), &cfg.AllowKnownFailures, s.flags.AllowKnownFailures)
 	cfg.Origin = s.origin()
-	if err != nil {
-		return cfg, err
-	}
-	err = completeGate(&cfg, s.cmd.ErrOrStderr())
-	return cfg, err
+	return cfg
 }
 
 // origin says what a run needs in order to read its checks again.

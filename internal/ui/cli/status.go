@@ -17,7 +17,8 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:   "status [RUN]",
 		Short: "Show a run",
 		Long: `Show what has become of each step of a run, why, and what to type next.
-RUN is a run's id, or the start or end of one. The default is the latest run.
+RUN is a run's id, or the start or end of one. The default is this
+worktree's latest.
 The exit code is 0 whatever state the run is in.`,
 		Example:           "  ralph squad status\n  ralph squad status --json",
 		Args:              arguments(0, 1),
