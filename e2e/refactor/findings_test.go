@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ralph-squad/ralph/internal/dev/testkit"
 )
@@ -178,4 +179,17 @@ func TestAPromptHasALimitHoweverManyFindingsThereAre(t *testing.T) {
 	if size := len(r.Read(r.Note("prompt"))); size > 16<<10 {
 		t.Errorf("the prompt has %d bytes", size)
 	}
+}
+
+func TestTwentyThousandFindingsArePlanned(t *testing.T) {
+	r := linted(t, reportBad, mend)
+	for i := range 2000 {
+		r.Write(fmt.Sprintf("%d/%d.src", i%40, i), strings.Repeat("bad\n", 10))
+	}
+	r.Sh("git add . && git -c gc.auto=0 commit --quiet --message Many")
+	began := time.Now()
+	printed := r.Ralph("fix", checker, "--print").Want(0).Stdout
+	t.Logf("planned in %s", time.Since(began))
+	testkit.Equal(t, "steps", strings.Count(printed, "The findings:"), 2000)
+	testkit.Equal(t, "findings", strings.Count(printed, ": bad"), 20000)
 }
