@@ -13,7 +13,10 @@ var waits = "- Wait ´id: wait´ ´run: touch $SCRATCH/began; " + testkit.Until(
 // startLive starts a run, and returns once it has printed each phrase.
 func startLive(r *testkit.Repo, plan string, phrases ...string) *testkit.Process {
 	p := r.Start("run", "--json", "--attempts=1", r.Plan(plan))
-	r.AwaitNote("began")
+	r.Await("the step that waits", func() bool { return p.Ended() || r.Exists(r.Note("began")) })
+	if p.Ended() {
+		r.T.Fatalf("the run has ended:\n%s", p.Output())
+	}
 	for _, phrase := range phrases {
 		r.Await(phrase, func() bool { return p.Ended() || strings.Contains(p.Output(), phrase) })
 	}
@@ -97,7 +100,7 @@ func TestAGatheredStepThatIsDeletedDoesNotLand(t *testing.T) {
 
 func TestTheStepsForDeletedFindingsAreDropped(t *testing.T) {
 	t.Parallel()
-	r := testkit.New(t, "a.txt", "bad\n")
+	r := testkit.New(t, "a.txt", " it is bad\n")
 	r.Agent("mine", "touch $SCRATCH/began; sleep 600")
 	const other = "- Other ´run: touch other´\n"
 	p := startLive(r, "- Mend ´findings: ! grep -Hn bad a.txt´\n"+other)
