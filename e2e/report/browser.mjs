@@ -41,7 +41,12 @@ context.on("request", (request) => {
 const page = await context.newPage();
 const see = (selector, text, tab = page) => tab.locator(selector, { hasText: text }).first().waitFor();
 
-const click = (name) => page.getByRole("button", { name }).first().click();
+
+// click presses a button, and waits until its form has been answered or has gone.
+async function click(name) {
+  await page.getByRole("button", { name }).first().click();
+  await page.locator("[aria-busy]").waitFor({ state: "detached" });
+}
 
 // sh runs a script in the repository, as the user would in a terminal.
 async function sh(script) {
@@ -303,14 +308,14 @@ async function meanwhile() {
   await page.goto(run);
   await follow("#need-you .row", "Talk");
   await click("Approve");
-  await see(".log", "1500");
+  await see(".log", "1499");
   await page.locator(".log").evaluate((log) => log.scrollTo(0, 100));
   const read = await page.textContent(".log");
   await sh(`touch "$SCRATCH/more"`);
-  await until("more has come", () => page.evaluate(() => newerLog?.textContent.includes("1700")));
+  await until("more has come", () => page.evaluate(() => newerLog?.textContent.includes("1699")));
   assert.equal(await page.textContent(".log"), read);
   await page.locator(".log").evaluate((log) => log.scrollTo(0, 1e9));
-  await see(".log", "1700");
+  await see(".log", "1699");
 
   // A cancel comes during the merge, which the list of runs shows.
   await sh(`touch "$SCRATCH/end"; until [ -e "$SCRATCH/merging" ]; do sleep 0.05; done`);

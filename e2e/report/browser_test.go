@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
+	"log"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -158,6 +160,7 @@ func TestBrowserSweepsBehindAProxy(t *testing.T) {
 	proxy.Config.Handler = &httputil.ReverseProxy{Rewrite: func(request *httputil.ProxyRequest) {
 		request.SetURL(&url.URL{Scheme: "http", Host: s.url.Host})
 	}}
+	proxy.Config.ErrorLog = log.New(io.Discard, "", 0) // the browser frowns at the certificate
 	proxy.StartTLS()
 	defer proxy.Close()
 	browseAt(r, "sweep", public+s.url.RequestURI())

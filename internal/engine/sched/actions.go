@@ -114,5 +114,7 @@ func (c Command) hasChangedSinceRead(s *node) bool {
 	if len(c.Asked) == 0 {
 		return false
 	}
-	return c.Asked[slices.Index(c.Steps, s.ID)] != Asked(s.Stage == Held, s.Attempt.Snapshot, s.Question)
+	// A step that only stands in for one that was named has not been read.
+	at := slices.Index(c.Steps, s.ID)
+	return at < 0 || c.Asked[at] != Asked(s.Stage == Held, s.Attempt.Snapshot, s.Question)
 }

@@ -66,6 +66,8 @@ func requireWayOn(settings Settings, ended EndRun, steps []Step) {
 		if s.Stage != Landed && s.Stage != Unchanged {
 			require(canGoOn(s), "step %s is %s in a run that is %s, with no way on: %v", s.ID, s.Stage, ended.State, open)
 		}
+		stale := Command{Verb: Approve, Steps: []string{s.ID}, Asked: []string{"older work"}}
+		require(r.ValidateCommand(stale) != "", "step %s takes a stale approval", s.ID)
 		for _, action := range open.Steps[s.ID] {
 			c := Command{Verb: Verb(action), Steps: []string{s.ID}}
 			if action == Hint {

@@ -127,7 +127,7 @@ func (s *Server) readRunCommand(verb string, form url.Values) (command, error) {
 	}
 	act := map[string]command{
 		"resume": func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
-			return sq.Resume(ctx, run, limits)
+			return resume(ctx, sq, run, limits)
 		},
 		"land": func(ctx context.Context, sq *squad.Squad, run string) (*squad.Status, error) {
 			return sq.Land(ctx, run)
@@ -143,6 +143,19 @@ func (s *Server) readRunCommand(verb string, form url.Values) (command, error) {
 		return nil, badRequest("there is no command %q", verb)
 	}
 	return act, nil
+}
+
+// resume is Squad.Resume that outwaits a driver which has stopped its run, and has yet to let go of it.
+func resume(ctx context.Context, sq *squad.Squad, run string, limits squad.Limits) (*squad.Status, error) {
+	for {
+		live, liveErr := sq.Live(run)
+		status, err := sq.Status(run)
+		if !live || liveErr != nil || err != nil || status.State == squad.RunRunning || ctx.Err() != nil {
+			break
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	return sq.Resume(ctx, run, limits)
 }
 
 // startCommand runs a command in the background. It returns once the command has
