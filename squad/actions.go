@@ -127,7 +127,8 @@ func (s *Squad) fitToSettings(action Action, status *Status, cfg Config) Action 
 
 func (s *Squad) canLandOn(target string) bool {
 	isBranch, err := s.HasBranch(target)
-	return isBranch || err != nil // Land reports the error
+	_, isRemote := s.repo.RemoteBranchNamed(target)
+	return isBranch || isRemote || err != nil // Land reports the error
 }
 
 // addRequests marks the steps whose command the driver has yet to apply.
