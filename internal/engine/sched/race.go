@@ -25,18 +25,26 @@ type racer struct {
 	racesLost int
 }
 
-// outsideRaces is how many races an agent's step may lose, at no attempt, to work
-// from outside the run.
-const outsideRaces = 5
+// How many races a step may lose, at no attempt, to work from outside the run. A
+// command costs no money, and may have many other runs to wait for.
+const (
+	outsideRaces          = 5
+	outsideRacesOfCommand = 15
+)
 
 // onLostRace sends a step back. That uses no attempt if a worker may mend it. Each
 // lost race means that other work has landed. The run's own work comes to an end,
-// but the target may gain commits for ever, so the agent calls have a limit.
+// but the target may gain commits for ever, so free losses have a limit.
 func (r *Run) onLostRace(s *node, failure *work.Failure) {
 	s.racesLost++
-	keepsLosing := s.Kind() != CommandStep && s.racesLost >= len(r.steps)+outsideRaces
+	free := 0
+	if s.Kind() == CommandStep {
+		free = len(r.steps) - 1 + outsideRacesOfCommand
+	} else if r.mayUseAgent(s) {
+		free = len(r.steps) - 1 + outsideRaces
+	}
 	cost := usesNoAttempt
-	if keepsLosing || s.Kind() != CommandStep && !r.mayUseAgent(s) {
+	if s.racesLost > free {
 		cost = usesAttempt
 	}
 	s.tipNeeded = r.tipMoves

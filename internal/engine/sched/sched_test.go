@@ -272,6 +272,14 @@ func TestMerging(t *testing.T) {
 			}
 			h.wantStages("failed")
 		}},
+		"nor can a command": {"a", func(s *setup) { s.MaxFailures, s.steps[0].Run = 1, "run" }, func(h *harness) {
+			for range outsideRacesOfCommand + 1 {
+				h.wantStages("working")
+				h.pass("a")
+				h.merge(map[string]MergeRefusal{"a": conflict})
+			}
+			h.wantStages("failed")
+		}},
 		"a step whose own check is down waits, and no other": {"a b c:b", nil, func(h *harness) {
 			h.pass("a", "b")
 			h.merge(map[string]MergeRefusal{"a": {Block: blocked(queue.Outage, "it is down")}})
