@@ -53,6 +53,16 @@ func (r *Run) onLostRace(s *node, failure *work.Failure) {
 
 func (s *node) hasLostRace() bool { return s.Next.LostRace || len(s.Next.Conflicted) > 0 }
 
+// beganFromRefusedWork reports whether the attempt began from another step's snapshot
+// that has been sent back since. Its own failure may then be that step's.
+func (s *node) beganFromRefusedWork() bool {
+	if s.below == nil {
+		return false
+	}
+	stage := s.below.Stage
+	return s.below.Attempt.Snapshot != s.Attempt.Base || stage != Queued && stage != Held && !stage.Complete()
+}
+
 // mayRaceWith reports whether two steps have lost races of one kind.
 func (s *node) mayRaceWith(other *node) bool {
 	lostAlike := s.Next.LostRace && other.Next.LostRace || overlap(s.Next.Conflicted, other.Next.Conflicted)

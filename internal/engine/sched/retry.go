@@ -24,6 +24,11 @@ const (
 // that was refused last time is not called again.
 func (r *Run) refuseWork(s *node, failure *work.Failure) {
 	told := *failure
+	if s.beganFromRefusedWork() {
+		told.Summary += "; it began from work of step " + s.below.ID + " that has been refused"
+		r.onLostRace(s, &told)
+		return
+	}
 	if exit := s.Attempt.Exit; exit != nil && len(exit.LeftOut) > 0 && !failure.Suite.Empty() {
 		told.Summary += "; ignored files are not part of the work: " + text.List(exit.LeftOut, 3)
 		told.Advice = "Checks run on what git commits, so they do not see files that git ignores."

@@ -298,6 +298,16 @@ func TestMerging(t *testing.T) {
 			h.pass("c")
 			h.equal(IDs(take[StartMerge](h, "").Batch), "[b c]")
 		}},
+		"a loser does not pay for the red work that it began from": {"a b c", func(s *setup) { s.MaxFailures = 1 }, func(h *harness) {
+			red := MergeRefusal{Failure: &work.Failure{Summary: "red"}}
+			h.pass("a", "b", "c")
+			h.merge(map[string]MergeRefusal{"b": conflict, "c": conflict})
+			h.pass("b", "c")
+			h.merge(map[string]MergeRefusal{"b": red, "c": red})
+			h.equal([]any{h.stages(), h.step("c").Attempt.Base}, "[landed failed working tip2]")
+			h.failChecks("c")
+			h.wantStages("landed failed failed")
+		}},
 		"a step waits out an outage, and goes on once another passes": {"a b", nil, func(h *harness) {
 			h.exit("a", work.Exit{})
 			h.apply(VerifyEnded{Job: take[StartVerify](h, "a").Job, Block: blocked(queue.Outage, "it is down")})
