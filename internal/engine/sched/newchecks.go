@@ -9,6 +9,9 @@ type ChecksChanged struct{}
 func (ChecksChanged) isEvent() {}
 
 func (r *Run) onChecksChanged() {
+	if r.settings.OnlyCommand == Cancel {
+		return // it checks nothing, and the driver after it would keep the old checks too
+	}
 	if !r.hasOldChecks && r.countJobs(workJob) > 0 {
 		const news = "the config's checks have changed: the run takes them once its workers have ended"
 		r.emit(Log{Kind: LogWaiting, Text: news})

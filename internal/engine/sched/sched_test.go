@@ -419,6 +419,11 @@ func TestCommands(t *testing.T) {
 			h.apply(Start{Commands: []Command{{Verb: Retry, Steps: []string{"a"}, Details: fresh}}})
 			h.equal(take[StartWork](h, "a").Steps[0].Next.Work, Change{})
 		}},
+		"a driver that only cancels does not hand over for new checks": {"a b", func(s *setup) { s.OnlyCommand = Cancel }, func(h *harness) {
+			h.command(Cancel, "a")
+			h.apply(ChecksChanged{})
+			h.equal(h.run.AwaitsNewChecks(), false)
+		}},
 		"a run is canceled once its workers have ended": {"a b:a", nil, func(h *harness) {
 			h.equal(h.command(Cancel), "open")
 			h.cutShort("a", work.Edited{Interrupted: true})
