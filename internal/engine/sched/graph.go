@@ -55,6 +55,8 @@ type graph struct {
 	// With them, no event has to visit every step.
 	byGroup map[string][]*node
 	inStage map[Stage]int
+	// wholes holds the whole of each section, in plan order.
+	wholes []*node
 }
 
 func newGraph(steps []Step) graph {

@@ -86,10 +86,9 @@ func WholeOf(steps []Step, section string) *Step {
 // linkSections tells each whole and its members of each other.
 func (g *graph) linkSections() {
 	wholes := map[string]*node{}
-	for _, s := range g.steps {
-		if s.Kind() == WholeStep {
-			wholes[s.Together] = s
-		}
+	g.wholes = g.where(func(s *node) bool { return s.Kind() == WholeStep })
+	for _, s := range g.wholes {
+		wholes[s.Together] = s
 	}
 	for _, s := range g.steps {
 		if whole := wholes[s.Together]; whole != nil && s.IsMember() {
@@ -155,8 +154,13 @@ func (GatherEnded) isEvent() {}
 
 // startGathering starts a job for each section that has none, and members that wait for one.
 func (r *Run) startGathering() {
-	for _, whole := range r.where(func(s *node) bool { return s.Kind() == WholeStep && !s.gathering }) {
-		passed := r.where(func(s *node) bool { return s.whole == whole && s.Stage == Queued && !s.block.IsSet() })
+	for _, whole := range r.wholes {
+		if whole.gathering {
+			continue
+		}
+		passed := slices.DeleteFunc(slices.Clone(whole.members), func(s *node) bool {
+			return s.Stage != Queued || s.block.IsSet()
+		})
 		if r.partsAwaitMore(whole, passed) {
 			passed = nil
 		}
