@@ -138,8 +138,9 @@ func (m *merge) stackUp(ctx context.Context, base string, entries []*entry) (sta
 	return built, conflicts, nil
 }
 
+// hasWork is false of a step that is complete with no change, even on a commit that it would change.
 func hasWork(s *sched.Step) bool {
-	return !s.DoneBefore() && (len(s.Attempt.Files) > 0 || s.Kind() == sched.BranchStep)
+	return !s.DoneBefore() && s.Stage != sched.Unchanged && (len(s.Attempt.Files) > 0 || s.Kind() == sched.BranchStep)
 }
 
 // layerOn returns an entry's layer on a commit. One that was made for a batch also serves alone.

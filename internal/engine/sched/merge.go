@@ -204,10 +204,10 @@ func (r *Run) onStepsCompleted(e StepsCompleted) {
 	for _, completion := range e.Steps {
 		s := r.byID[completion.Step]
 		// A step is completed again when it is put on top of the target's new commits.
-		if s.Done {
-			r.mergeQueue.ticked++
-		}
 		if !s.Stage.Complete() {
+			if s.Done {
+				r.mergeQueue.ticked++
+			}
 			for _, next := range s.neededBy {
 				next.unmet--
 				if next.unmet == 0 {
