@@ -38,7 +38,8 @@ func Verify(ctx context.Context, inquiry *evidence.Inquiry, snapshot Snapshot) (
 	}
 	step := snapshot.Step
 	exit := step.Attempt.Exit
-	if sched.Judged(step.Step, snapshot.Gate) && step.Branch == "" && strings.TrimSpace(exit.Output) == "" {
+	needsAccount := sched.Judged(step.Step, snapshot.Gate) && step.Kind() != sched.BranchStep
+	if needsAccount && strings.TrimSpace(exit.Output) == "" {
 		return evidence.Verdict{Failure: &work.Failure{
 			Summary: "the step has no check, and its worker gave no account of the work",
 			Advice:  "End by saying what you did.",

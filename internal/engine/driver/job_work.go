@@ -69,7 +69,7 @@ func (d *Driver) prepareAttempt(ctx context.Context, a *attempt) (needsWorker bo
 	case err != nil:
 		return false, err
 	}
-	if a.step.Whole && !a.start.hasEarlierWork {
+	if a.step.Kind() == sched.WholeStep && !a.start.hasEarlierWork {
 		a.result.WorkGone = true
 		return false, nil
 	}

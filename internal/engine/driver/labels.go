@@ -32,7 +32,7 @@ func (e *Engine) labelMarkers(ctx context.Context, s sched.Step, tree string, co
 	}
 	files = slices.DeleteFunc(files, func(file worktree.File) bool { return !slices.Contains(conflicts, file.Path) })
 	own := "this step (" + text.Line(s.ID, 60) + ")"
-	if s.Branch != "" {
+	if s.Kind() == sched.BranchStep {
 		own = "the branch " + text.Line(s.Branch, 100)
 	}
 	labelled := map[string]string{}

@@ -23,7 +23,7 @@ type StartingPoint struct {
 func (e *Engine) FindStartingPoint(ctx context.Context, s sched.Step) (StartingPoint, error) {
 	base := s.Attempt.Base
 	earlier := s.Next.Work
-	if earlier.Snapshot == "" || s.Run != "" && s.Next.Existing == nil {
+	if earlier.Snapshot == "" || s.Kind() == sched.CommandStep && s.Next.Existing == nil {
 		return StartingPoint{Commit: base}, nil
 	}
 	if _, err := e.Repo.Tree(earlier.Snapshot); err != nil {

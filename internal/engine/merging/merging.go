@@ -168,7 +168,6 @@ func (g *Merger) Merge(
 	err = errors.Join(err, m.storeChecks(), m.leaveQueue(context.WithoutCancel(ctx)), m.findMergedBranches())
 	err = errors.Join(err, m.dropKept())
 	m.ended.Progress = stored.Progress(m.run)
-	m.ended.Interrupted = err != nil || ctx.Err() != nil
 	return m.ended, err
 }
 

@@ -106,11 +106,11 @@ func (d *document) feedback(t Task) {
 	heading := "Why this step came back"
 	folder := "The folder holds none of the earlier work."
 	switch {
-	case s.Branch != "":
+	case s.Kind() == sched.BranchStep:
 		heading = "Why the branch cannot be merged as it is"
 		folder = "The folder holds the branch merged into the target, with any fix that has been tried. " +
 			"Make the smallest change that mends it."
-	case s.Whole:
+	case s.Kind() == sched.WholeStep:
 		heading = "Why the section cannot land as it is"
 		folder = "The folder holds the work of all its steps, with any repair that has been tried. " +
 			"Finish what they began with the smallest change, and take none of it back."
@@ -160,7 +160,7 @@ func rules(t Task) []string {
 			"If the step calls for a test to change, change it, and say so.",
 		whenUnsure,
 	}
-	if t.Step.Branch == "" {
+	if t.Step.Kind() != sched.BranchStep {
 		all = append(all, "If the step needs no change to any file, make your last line `"+
 			work.NoChangeMark+" ` followed by why.")
 	}

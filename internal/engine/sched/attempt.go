@@ -109,7 +109,7 @@ func (r *Run) onAttemptEnded(s *node, result AttemptResult) {
 	case result.Exit != nil:
 		r.setupFailingSince = time.Time{}
 		r.onSnapshot(s, result)
-	case s.Whole && result.WorkGone:
+	case s.Kind() == WholeStep && result.WorkGone:
 		gone := "the work of its section is no longer there: run the plan again"
 		r.retryOrFail(s, &work.Failure{Summary: gone}, usesAllAttempts)
 	case s.Next.Existing != nil:

@@ -145,7 +145,6 @@ type MergeEnded struct {
 	Record   queue.Record
 	// NewChecksAt is set if the merge has ended since the config has other checks on this commit of the target.
 	NewChecksAt string
-	Interrupted bool
 }
 
 // MergeRefusal is why a step was left out of a merge: conflicts, a failure, an outage or

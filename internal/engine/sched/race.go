@@ -104,7 +104,7 @@ func (r *Run) placeInLine(s *node) (when turn, below *node) {
 	}
 	last := endOfLine(queued)
 	// A branch is merged with its history, which must not hold another step's snapshot.
-	if last == nil || s.Source != "" || last.Source != "" || last.tipSeen < max(s.tipNeeded, 1) {
+	if last == nil || s.Kind() == BranchStep || last.Kind() == BranchStep || last.tipSeen < max(s.tipNeeded, 1) {
 		return afterMerge, nil
 	}
 	return startNow, last
@@ -156,7 +156,7 @@ func sortForMerge(batch []*node) {
 	}
 	rank := map[*node]int{}
 	for _, s := range batch {
-		if !s.hasLostRace() || s.Source != "" {
+		if !s.hasLostRace() || s.Kind() == BranchStep {
 			rank[s] = len(batch) + 1
 			continue
 		}

@@ -84,7 +84,7 @@ func (r *Run) retryOrFail(s *node, failure *work.Failure, cost failureCost) {
 	case s.Kind() == UndoStep:
 		r.failUndo(s, failure)
 		return
-	case s.Whole:
+	case s.Kind() == WholeStep:
 		cost = r.costToWhole(s, cost)
 	}
 	s.Reason = failure.Brief()

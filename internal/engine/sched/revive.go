@@ -28,7 +28,7 @@ func (r *Run) problemWithRetry(s *node, named []*node, options RetryOptions) str
 		return "is an undo, so use `ralph squad undo` again"
 	case r.undoneNeed(s.After) != "":
 		return "depends on " + r.undoneNeed(s.After) + ", which has been undone, so run the plan again"
-	case s.Whole && options.Provider != "":
+	case s.Kind() == WholeStep && options.Provider != "":
 	case (options.Hint != "" || options.Provider != "") && !r.mayUseAgent(s):
 		return "has no agent to give a hint or a provider to"
 	}
@@ -70,10 +70,10 @@ func (s *node) applyOptions(options RetryOptions) {
 		s.Next = NextAttempt{Answers: s.Next.Answers, Hints: s.Next.Hints, SkipFanout: true}
 		s.Attempt.Session = provider.Session{}
 		s.Author = ""
-		if s.Source != "" {
+		if s.Kind() == BranchStep {
 			s.Pin(s.Source)
 		}
-		if s.Whole {
+		if s.Kind() == WholeStep {
 			s.useSection()
 		}
 	}
@@ -96,7 +96,7 @@ func (r *Run) revive(s *node, c Command) {
 		r.handIn(s)
 		return
 	}
-	if s.Whole && s.Next.Existing == nil && !r.mayUseAgent(s) {
+	if s.Kind() == WholeStep && s.Next.Existing == nil && !r.mayUseAgent(s) {
 		s.Next.Existing = &ExistingWork{From: "its section"} // the target may have been mended
 	}
 	s.Failures = 0

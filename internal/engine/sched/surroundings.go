@@ -54,7 +54,7 @@ func (r *Run) surroundings(group []*node) map[string]Surroundings {
 }
 
 func (r *Run) nearestSiblings(s *node) (nearest []Step, more int) {
-	if s.Whole {
+	if s.Kind() == WholeStep {
 		return nil, 0 // its heading has only its members
 	}
 	group := r.byGroup[s.Group]
