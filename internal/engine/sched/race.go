@@ -69,11 +69,11 @@ func (s *node) mayRaceWith(other *node) bool {
 	return lostAlike && s.whole == other.whole
 }
 
-// turn says when a pending step may start.
-type turn int
+// moment says when a pending step may start.
+type moment int
 
 const (
-	startNow turn = iota
+	startNow moment = iota
 	// afterRival is once a step that it may race with has been verified.
 	afterRival
 	// afterMerge is once the queue has been merged.
@@ -82,7 +82,7 @@ const (
 
 // placeInLine says when a step may start, and from which step's snapshot. With
 // none, it starts from the tip.
-func (r *Run) placeInLine(s *node) (when turn, below *node) {
+func (r *Run) placeInLine(s *node) (when moment, below *node) {
 	if s.Stage != Pending || !s.hasLostRace() {
 		return startNow, nil
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/ralph-squad/ralph/internal/engine/sched"
 )
 
-// This file carries out the state machine's actions: it starts and stops jobs.
+// This file starts and stops the jobs that the state machine asks for.
 
 // errStopped is the cause of a stop that the state machine has asked for.
 var errStopped = errors.New("canceled")
