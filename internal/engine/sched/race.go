@@ -63,6 +63,13 @@ func (s *node) beganFromRefusedWork() bool {
 	return s.below.Attempt.Snapshot != s.Attempt.Base || stage != Queued && stage != Held && !stage.Complete()
 }
 
+// loseWithWorkBelow takes the failure of such an attempt for a lost race.
+func (r *Run) loseWithWorkBelow(s *node, failure *work.Failure) {
+	told := *failure
+	told.Summary += "; it began from work of step " + s.below.ID + " that has been refused"
+	r.onLostRace(s, &told)
+}
+
 // mayRaceWith reports whether two steps have lost races of one kind.
 func (s *node) mayRaceWith(other *node) bool {
 	lostAlike := s.Next.LostRace && other.Next.LostRace || overlap(s.Next.Conflicted, other.Next.Conflicted)

@@ -23,12 +23,11 @@ const (
 // refuseWork sends back work that has been judged. A worker that has handed back the tree
 // that was refused last time is not called again.
 func (r *Run) refuseWork(s *node, failure *work.Failure) {
-	told := *failure
 	if s.beganFromRefusedWork() {
-		told.Summary += "; it began from work of step " + s.below.ID + " that has been refused"
-		r.onLostRace(s, &told)
+		r.loseWithWorkBelow(s, failure)
 		return
 	}
+	told := *failure
 	if exit := s.Attempt.Exit; exit != nil && len(exit.LeftOut) > 0 && !failure.Suite.Empty() {
 		told.Summary += "; ignored files are not part of the work: " + text.List(exit.LeftOut, 3)
 		told.Advice = "Checks run on what git commits, so they do not see files that git ignores."
@@ -55,6 +54,10 @@ func (r *Run) refuseWork(s *node, failure *work.Failure) {
 
 // failElsewhere gives up a step at once, since its worker may not change the files in which it fails.
 func (r *Run) failElsewhere(s *node, failure *work.Failure, files []string) {
+	if s.beganFromRefusedWork() {
+		r.loseWithWorkBelow(s, failure)
+		return
+	}
 	told := *failure
 	told.Summary = "it breaks only files outside its paths (" + text.List(files, 3) + "): " + failure.Summary
 	told.Hint = "If other steps are to change those, mark their heading [together] or pass --together. " +

@@ -308,6 +308,14 @@ func TestMerging(t *testing.T) {
 			h.failChecks("c")
 			h.wantStages("landed failed failed")
 		}},
+		"even if that is red outside its paths": {"a b c", nil, func(h *harness) {
+			red := MergeRefusal{Failure: &work.Failure{Summary: "red"}, Elsewhere: []string{"b"}}
+			h.pass("a", "b", "c")
+			h.merge(map[string]MergeRefusal{"b": conflict, "c": conflict})
+			h.pass("b", "c")
+			h.merge(map[string]MergeRefusal{"b": red, "c": red})
+			h.wantStages("landed failed working")
+		}},
 		"a step waits out an outage, and goes on once another passes": {"a b", nil, func(h *harness) {
 			h.exit("a", work.Exit{})
 			h.apply(VerifyEnded{Job: take[StartVerify](h, "a").Job, Block: blocked(queue.Outage, "it is down")})
