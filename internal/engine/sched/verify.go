@@ -65,6 +65,8 @@ func (r *Run) onVerifyEnded(e VerifyEnded) {
 	news := "has no check to pass"
 	if e.Checks > 0 {
 		news = "passed " + text.Count(e.Checks, "check") + " by itself"
+	} else if s.Kind() == FixStep {
+		news = "has no findings left"
 	} else if s.whole != nil {
 		news = "goes to its section"
 	} else if len(r.settings.Gate) > 0 || r.settings.HasMergeGate {
