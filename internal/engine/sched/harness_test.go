@@ -95,6 +95,8 @@ func stepsIn(job StartJob) []Step {
 		return []Step{j.Step}
 	case StartReview:
 		return []Step{j.Step}
+	case StartRound:
+		return []Step{j.Step}
 	case StartGather:
 		return j.Members
 	case StartBaseCheck, StartLastCheck:

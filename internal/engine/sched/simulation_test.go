@@ -104,6 +104,8 @@ func newSimulation(seed uint64, seen map[[2]Stage]bool) *simulation {
 			s.Earlier = &EarlierLanding{Commit: "old"}
 		case 2, 3:
 			s.Next.Existing = &ExistingWork{From: "a run"}
+		case 4:
+			s.Findings = "checker"
 		}
 		m.steps = append(m.steps, s)
 	}
@@ -405,6 +407,8 @@ func (m *simulation) onStartJob(start StartJob) {
 			checked.Block = blocked(queue.RedBase, "it is red")
 		}
 		job.events = []Event{checked}
+	case StartRound:
+		job.events = []Event{m.roundPlanned(e)}
 	case StartLastCheck:
 		job.events = []Event{LastChecked{Job: e.Job}}
 	case StartMerge:
@@ -415,6 +419,24 @@ func (m *simulation) onStartJob(start StartJob) {
 		job.events = job.events[m.rng.IntN(2)*(len(job.events)-1):]
 	}
 	m.jobs = append(m.jobs, job)
+}
+
+func (m *simulation) roundPlanned(job StartRound) RoundPlanned {
+	for _, s := range m.steps {
+		require(!s.IsPartOf(job.Step.ID) || s.Stage.Ended() || s.HandedIn, "a round began before %s had ended", s.ID)
+	}
+	planned := RoundPlanned{Job: job.Job, Commit: job.Commit, Failure: m.maybeFailure()}
+	switch {
+	case planned.Failure != nil:
+	case m.trouble(8):
+		planned.Block = blocked(queue.Outage, "a service is down")
+	case job.Step.Count.Round < 2:
+		for i := range m.rng.IntN(3) {
+			part := plan.Step{ID: fmt.Sprint(job.Job, "-", i), Together: job.Step.Together, Mends: new(job.Step.Checker())}
+			planned.Parts = append(planned.Parts, Step{Step: part, Stage: Pending})
+		}
+	}
+	return planned
 }
 
 func (m *simulation) maybeFailure() *work.Failure {
