@@ -125,10 +125,10 @@ func (s *Squad) fitToSettings(action Action, status *Status, cfg Config) Action 
 	return action
 }
 
+// canLandOn leaves out a remote's branch: a run that was only to check against one invites no push.
 func (s *Squad) canLandOn(target string) bool {
 	isBranch, err := s.HasBranch(target)
-	_, isRemote := s.repo.RemoteBranchNamed(target)
-	return isBranch || isRemote || err != nil // Land reports the error
+	return isBranch || err != nil // Land reports the error
 }
 
 // addRequests marks the steps whose command the driver has yet to apply.
