@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ralph-squad/ralph/internal/sandbox/proc"
 )
@@ -60,7 +61,13 @@ func Empty(t *testing.T) *Repo {
 	}
 	// A process that outlives its command, such as a build tool's daemon, would write in the
 	// test's folder while that is removed. Only what this test has started has this variable.
-	t.Cleanup(func() { proc.Sweep("SCRATCH=" + r.Scratch) })
+	sweep := func() { proc.Sweep("SCRATCH=" + r.Scratch) }
+	t.Cleanup(sweep)
+	// A test that times out runs no cleanup, and a call of gate would go on for ever.
+	if deadline, ok := t.Deadline(); ok {
+		timer := time.AfterFunc(time.Until(deadline)-3*time.Second, sweep)
+		t.Cleanup(func() { timer.Stop() })
+	}
 	for _, dir := range []string{r.Dir, r.Scratch} {
 		if err := os.Mkdir(dir, 0o755); err != nil {
 			t.Fatal(err)
