@@ -58,7 +58,7 @@ func TestAWorktreeLandsItsOwnWork(t *testing.T) {
 	r.Ralph("gate", "one", "--json").Want(0).JSON().Outcomes("unchanged")
 	testkit.Equal(t, "suite runs", r.Count("suites"), 1)
 
-	two.Ralph("gate").Want(1, "conflicts with", "in shared", "`git merge main`")
+	two.Ralph("gate").Want(1, "conflicts with "+first.Steps[0].ID+" in shared", "`git merge main`")
 	// The gate is the target's, whatever this worktree has in its place.
 	three.Sh(`git update-index --skip-worktree .ralph/squad.toml; echo 'gate = "true"' >.ralph/squad.toml`)
 	refused := three.Ralph("gate", "--json").Want(1).JSON()
@@ -131,13 +131,37 @@ func TestCallersShareABatchAndGetTheirOwnVerdicts(t *testing.T) {
 	testkit.Equal(t, "the files", r.Sh("ls | xargs"), "README.md first good left shared suite")
 }
 
+func TestACallFollowsTheTargetsChecks(t *testing.T) {
+	r := team(t)
+	w := agent(r, "feat", "touch one")
+	release := stopChecks(r)
+	caller := w.Start("gate")
+	r.AwaitNote("stopped")
+	r.Commit("Tighten", ".ralph/squad.toml", "gate = 'test ! -e one'\n")
+	release()
+	caller.Wait().Want(1, "test ! -e one")
+
+	r.Commit("Break", ".ralph/squad.toml", "gate = 'false'\n")
+	w.Ralph("gate").Want(2, "already red on main")
+}
+
+func TestACallersOwnSecretIsHeld(t *testing.T) {
+	r := team(t, `copy = ".env"`)
+	r.Write(".git/info/exclude", ".env\n", ".env", "API_TOKEN=Zq81mainKd02hLx77vPa\n")
+	w := agent(r, "feat", "echo API_TOKEN=Yb63mineRw95tJc40nEu >.env; cp .env settings")
+	w.Ralph("gate").Want(3, "in doubt (secret)")
+	testkit.Equal(t, "it has landed", r.Exists("settings"), false)
+}
+
 func TestSquash(t *testing.T) {
 	r := team(t, "squash = true")
 	w := agent(r, "feat", "echo 1 >shared")
 	commit(w, "Second", "echo 2 >shared; touch gone")
+	w.Sh("touch helped; git add .; git commit -qm Help -m 'Signed-off-by: Test <test@example.com>'")
 	r.Commit("Meanwhile", "later", "")
 	w.Ralph("gate").Want(0)
 	testkit.Contains(t, "the message", r.Git("log", "-1", "--format=%B"), "feat\n", "Second")
+	testkit.Contains(t, "the trailers", r.Git("log", "-1", "--format=%(trailers)"), "Co-authored-by: Test", "Signed-off-by: Test")
 
 	commit(w, "Third", "echo 3 >shared; rm gone")
 	w.Ralph("gate").Want(0)
@@ -145,7 +169,7 @@ func TestSquash(t *testing.T) {
 	r.Ralph("gate", "feat", "--json").Want(0).JSON().Outcomes("unchanged")
 	testkit.Equal(t, "suite runs for what is squashed already", r.Count("suites"), suites)
 	testkit.Equal(t, "the history", r.Git("log", "--format=%an %s"), "Author Third\nAuthor feat\nTest Meanwhile\nTest Start")
-	testkit.Equal(t, "the files", r.Sh("ls | xargs; cat shared"), "README.md later shared suite\n3")
+	testkit.Equal(t, "the files", r.Sh("ls | xargs; cat shared"), "README.md helped later shared suite\n3")
 }
 
 func TestABranchWhoseWorkWasRevertedIsHeld(t *testing.T) {

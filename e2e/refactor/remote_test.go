@@ -134,6 +134,21 @@ func TestARemoteRefusesAndGoesAway(t *testing.T) {
 	})
 }
 
+func TestARemoteGoesAwayDuringThePush(t *testing.T) {
+	r := team(t, `into = "origin/main"`, "squash = true")
+	s := serve(r, false)
+	hook := filepath.Join(s.dir, "hooks", "reference-transaction")
+	r.Write(hook, "#!/bin/sh\n[ $1 = committed ] || exit 0\nrm "+hook+"; mv "+s.dir+" "+s.dir+".away; kill -9 $PPID\n")
+	w := agent(r, "feat", "touch one")
+	w.Ralph("gate").Want(3, "may have arrived")
+	w.Ralph("gate").Want(3, "cannot reach origin")
+	r.Sh("mv " + s.dir + ".away " + s.dir)
+	w.Ralph("gate", "--json").Want(0).JSON().Outcomes("landed")
+	testkit.Equal(t, "the history", r.Git("-C", s.dir, "log", "--format=%s", "main"), "feat\nStart")
+	testkit.Equal(t, "the main checkout has followed", r.Exists("one"), true)
+	testkit.Equal(t, "suite runs", r.Count("suites"), 1)
+}
+
 func TestNothingWaitsForAPassword(t *testing.T) {
 	r := team(t)
 	s := serve(r, true)

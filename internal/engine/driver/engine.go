@@ -53,7 +53,12 @@ func (h *Host) NewEngine(id string, cfg config.Config, agents Agents) (*Engine, 
 	if err != nil {
 		return nil, nil, err
 	}
+	callers, err := callersOf(repo, cfg)
+	if err != nil {
+		return nil, nil, err
+	}
 	machine, warnings, err := local.New(local.Options{
+		Callers:  callers,
 		Settings: workSettings(cfg, id, repo),
 		Repo:     repo,
 		StateDir: h.DB.Home(),
@@ -112,6 +117,18 @@ func (h *Host) repoFor(run string, cfg config.Config) (*worktree.Repo, error) {
 		return nil, err
 	}
 	return main.ForRun(run)
+}
+
+// callersOf returns the worktrees whose commits a run may come to check, beside that of the repository.
+func callersOf(repo *worktree.Repo, cfg config.Config) (dirs []string, _ error) {
+	if !cfg.FromTarget {
+		return nil, nil
+	}
+	checkouts, err := repo.Checkouts()
+	for _, checkout := range checkouts {
+		dirs = append(dirs, checkout.Dir)
+	}
+	return dirs, err
 }
 
 // Close ends what is under way, and leaves the worktrees ready for the next run.

@@ -22,6 +22,9 @@ import (
 
 // Options describes the run, and this machine's own part of it.
 type Options struct {
+	// Callers holds the worktrees whose own versions of the copied files have secrets too.
+	Callers []string
+
 	work.Settings
 	Repo *worktree.Repo
 	// StateDir holds the worktrees, and LogDir the run's logs.
@@ -86,7 +89,7 @@ func New(opts Options) (e *Executor, warnings []string, err error) {
 	}
 	e = &Executor{
 		opts:   opts,
-		runner: runner.New(opts.Run, findSecrets(opts.Repo.Top, copies, opts.AgentEnv)),
+		runner: runner.New(opts.Run, findSecrets(opts.Repo.Top, opts.Callers, copies, opts.AgentEnv)),
 		kept:   keptSlots{limit: opts.MaxKept},
 		jobs:   map[string]*runningJob{},
 
