@@ -41,9 +41,10 @@ func (b *bench) run(chosen []string) (err error) {
 	measures := map[string]func() error{
 		"small": func() error { return b.race(small) }, "large": func() error { return b.race(large) },
 		"sleep": b.sleepers, "graph": b.graph, "scale": b.scale, "processes": b.processes, "queue": b.queue,
-		"cpu": b.cpu,
+		"gate": b.gate,
+		"cpu":  b.cpu,
 	}
-	all := []string{"small", "large", "sleep", "graph", "scale", "cpu", "processes", "queue"}
+	all := []string{"small", "large", "sleep", "graph", "scale", "cpu", "processes", "queue", "gate"}
 	if len(chosen) == 0 {
 		chosen = all
 	}
