@@ -28,7 +28,7 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 func TestTheDocsHold(t *testing.T) {
 	pages, _ := filepath.Glob("../../../docs/*.md")
 	seen := map[string]int{}
-	for _, page := range append(pages, "../../../README.md") {
+	for _, page := range append(pages, "../../../README.md", "../../../CHANGELOG.md") {
 		source, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)

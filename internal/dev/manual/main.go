@@ -5,13 +5,11 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"log"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra/doc"
 
@@ -30,26 +28,6 @@ func main() {
 	default:
 		log.Fatal("usage: manual reference | manual extras DIR")
 	}
-}
-
-func reference() string {
-	squad, _, _ := cli.Root().Find([]string{"squad"}) // it exists
-	var out strings.Builder
-	out.WriteString("# Commands\n\n<!-- Generated: go run ./internal/dev/manual reference >docs/commands.md -->\n\n")
-	fmt.Fprintf(&out, "```text\n%s\n```\n\n", squad.Long)
-	fmt.Fprint(&out, "`-C DIR` works as in git, and `ralph completion SHELL` prints a completion script.\n")
-	for _, group := range squad.Groups() {
-		fmt.Fprintf(&out, "\n## %s\n", group.ID)
-		for _, cmd := range squad.Commands() {
-			if cmd.GroupID != group.ID {
-				continue
-			}
-			help := fmt.Sprintf("ralph squad %s\n\n%s\n\n%s\n\n%s",
-				cmd.Use, cmp.Or(cmd.Long, cmd.Short+"."), cmd.Example, cmd.LocalFlags().FlagUsages())
-			fmt.Fprintf(&out, "\n### %s\n\n```text\n%s\n```\n", cmd.Name(), strings.TrimSpace(help))
-		}
-	}
-	return out.String()
 }
 
 func extras(dir string) error {
