@@ -7,12 +7,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/ralph-squad/ralph/internal/dev/testkit"
 )
 
-// postgresService is the service that docs/environment.md shows.
+// postgresService is the service that docs/recipes.md shows.
 const postgresService = `initdb -D $TMPDIR/db -U test --no-sync && exec postgres -D $TMPDIR/db -p $RALPH_PORT -k $TMPDIR`
 
 // sameKeysAndTables fails if any other test has used its Redis or its PostgreSQL.
@@ -42,6 +43,26 @@ func TestFourStepsUseTheSameKeysAndTables(t *testing.T) {
 	}
 	r.Ralph("run", "--attempts=1", "--check-retries=0", "--jobs=4", r.Plan(plan)).Want(0, "4 landed")
 	testkit.Equal(t, "the files", r.Sh("git ls-files | xargs"), "README.md a b c d postgres.sh test.sh")
+}
+
+func TestTheRecipeForADatabase(t *testing.T) {
+	const query = "create table orders (id int); select * from orders;\n"
+	r := withTool(t, "postgresql", "postgres.sh", postgresService,
+		"Makefile", "test:\n\tfor q in queries/*; do psql -v ON_ERROR_STOP=1 -f $$q || exit; done\n",
+		"queries/orders.sql", query, "queries/users.sql", strings.ReplaceAll(query, "orders", "users"))
+	toolchain{needs: []string{"make"}, probe: "true"}.useTool(r)
+	recipe := r.Recipe("Tests that need a database")
+	config := recipe.Next("toml")
+	testkit.Contains(t, "the config", config, postgresService)
+	r.Commit("Add a config", ".ralph/squad.toml", strings.Replace(config, postgresService, startPostgres(t), 1))
+	// Only a database can tell that users has no such column.
+	r.Agent("agent", `case $RALPH_STEP in *orders*) column=id ;; *) column=name ;; esac
+		git show HEAD:$RALPH_STEP | sed "s/\*/$column/" >$RALPH_STEP; echo Done.`)
+	r.Config("attempts = 1\ncheck_retries = 0")
+
+	recipe.Run().Want(1, "1 landed", "1 failed", `column "name" does not exist`)
+
+	testkit.Contains(t, "the query", r.Read("queries/orders.sql"), "select id from")
 }
 
 // startPostgres returns the command that runs postgres.sh. PostgreSQL refuses root, who hands it to the

@@ -1,0 +1,3 @@
+// Package recipes runs docs/recipes.md as it is written. The recipe that needs a
+// database is in package toolchains.
+package recipes
