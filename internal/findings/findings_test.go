@@ -81,6 +81,15 @@ func TestRealCheckersAreRead(t *testing.T) {
 	}
 }
 
+func TestTheLinesOfASearchAreFindings(t *testing.T) {
+	for _, line := range []string{"src/a.ts:5:old(1)", "src/a.ts:5:\told(1)", "src/a.ts:5:3:old(1)"} {
+		found := Read([]byte("12:30:45 searching\n"+line+"\n"), checkout("! git grep -n old", sampleFiles))
+		if got := describe(found); got != "src/a.ts:5" || found[0].Message != "old(1)" {
+			t.Errorf("%q: got %v", line, found)
+		}
+	}
+}
+
 func TestNotesBelongToTheirFinding(t *testing.T) {
 	for sample, want := range map[string]string{"cargo.txt": "src/util.rs:1:8", "go-vet.txt": "want (int)", "gcc.txt": "only once"} {
 		output, _ := os.ReadFile(filepath.Join("testdata", sample))

@@ -19,6 +19,8 @@ var (
 		`%f:%l: %m`,     // mypy
 		`%f(%l,%c): %m`, // tsc
 		`%f:%l:%c - %m`, // tsc --pretty
+		`%f:%l:%c:%m`,   // git grep -n --column
+		`%f:%l:%m`,      // grep -n
 	)
 	// In cargo and Ruff, an arrow follows the message.
 	arrowLine = formats(` %#--> %f:%l:%c`)
