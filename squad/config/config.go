@@ -25,7 +25,7 @@ type Config struct {
 	// FanoutSize is the most steps that one native invocation is given.
 	FanoutSize int `json:"fanout_size"`
 
-	// Gate holds commands that must pass for each step and each merged result.
+	// Gate holds commands that must pass on each merged result before it lands.
 	Gate []string `json:"gate,omitempty"`
 	// JUnit holds globs of the JUnit XML files that the checks write.
 	JUnit []string `json:"junit,omitempty"`

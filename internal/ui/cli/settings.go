@@ -31,9 +31,9 @@ func addSettingsFlags(cmd *cobra.Command) *settingsFlags {
 	f.StringVar(&s.provider, "provider", "",
 		"the agent's `NAME`, or several with commas (default: the first installed)")
 	f.IntVarP(&c.Jobs, "jobs", "j", defaults.Jobs, "run `N` workers at once")
-	f.IntVar(&c.CheckJobs, "check-jobs", 0, "check `N` steps at once (default: half the cores, at least 2)")
-	f.StringArrayVar(&c.Gate, "gate", nil, "`CMD` must pass for each step and each merged result (repeats)")
-	f.StringArrayVar(&c.MergeGate, "merge-gate", nil, "a slow `CMD` that must pass for merged results only (repeats)")
+	f.IntVar(&c.CheckJobs, "check-jobs", 0, "run `N` checks at once (default: half the cores, at least 2)")
+	f.StringArrayVar(&c.Gate, "gate", nil, "`CMD` must pass before anything lands (repeats)")
+	f.StringArrayVar(&c.MergeGate, "merge-gate", nil, "a slow `CMD` that must pass too, after the gate (repeats)")
 	c.CheckRetries = f.Int("check-retries", squad.DefaultCheckRetries, checkRetriesHelp)
 	f.StringVar(&c.Into, "into", "", "land on `BRANCH`, or push to REMOTE/BRANCH (default: the current branch)")
 	f.BoolVar(&c.NoLand, "no-land", false, "leave the result on the run's branch")

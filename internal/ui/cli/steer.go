@@ -43,7 +43,7 @@ worker has finished is not done again, and nothing lands twice.`,
 	}
 	cmd.Flags().Float64Var(&budget, "budget", 0, "set the whole run's budget to `USD` dollars; 0 means no limit")
 	cmd.Flags().IntVarP(&limits.Jobs, "jobs", "j", 0, "run `N` workers at once")
-	cmd.Flags().IntVar(&limits.CheckJobs, "check-jobs", 0, "check `N` steps at once")
+	cmd.Flags().IntVar(&limits.CheckJobs, "check-jobs", 0, "run `N` checks at once")
 	addTimeLimitFlags(cmd, &limits)
 	a.driveFlags(cmd)
 	return cmd
