@@ -140,5 +140,5 @@ func TestACulpritIsFoundAboveARedBase(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
 	r.Ralph("run", "--json", "--attempts=1", "--allow-red-base", "--gate", "test ! -e a || test ! -e b", "--gate", "test -e mended",
-		r.Plan("- A ´run: touch a´\n- B ´run: touch b´\n- Mend ´run: touch mended´\n")).Want(1).JSON().Outcomes("landed failed landed")
+		inOneBatch, r.Plan("- A ´run: touch a´\n- B ´run: touch b´\n- Mend ´run: touch mended´\n")).Want(1).JSON().Outcomes("landed failed landed")
 }

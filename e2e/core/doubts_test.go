@@ -207,7 +207,8 @@ func TestAProofIsRetriedLikeAnyFailure(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
 	r.Agent("agent", testkit.Until("flaked")+"; "+countingAgent)
-	run := r.Ralph("run", "--json", r.Plan("- A ´id: a´ ´accept: "+failsOnce("true")+"´\n")).Want(0).JSON()
+	// Beside the step's own check, the failure could be taken for a collision.
+	run := r.Ralph("run", "--json", "--check-jobs=1", r.Plan("- A ´id: a´ ´accept: "+failsOnce("true")+"´\n")).Want(0).JSON()
 	testkit.Equal(t, "findings", findings(run), "a kept")
 	testkit.Equal(t, "flakes", len(run.Flakes), 1)
 }

@@ -27,7 +27,7 @@ func TestTheUsersWorkIsKept(t *testing.T) {
 func TestACommitDuringTheMergedCheck(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t, "list", "start\n")
-	run := r.Start("run", "--gate", "if [ -e a ] && grep b list; then "+waitsForUser+"; fi", r.Plan("- A ´run: touch a´\n- B ´run: echo b >>list´\n"))
+	run := r.Start("run", inOneBatch, "--gate", "if [ -e a ] && grep b list; then "+waitsForUser+"; fi", r.Plan("- A ´run: touch a´\n- B ´run: echo b >>list´\n"))
 	r.AwaitNote("started")
 	r.Commit("Mine", "list", "start\nmine\n")
 	r.Write(r.Note("go"), "")

@@ -13,6 +13,10 @@ import (
 
 func TestMain(m *testing.M) { os.Exit(testkit.Main(m)) }
 
+// inOneBatch has steps that start together merged in the plan's order, whichever ends first:
+// with a merge gate, a batch waits for the steps at work.
+const inOneBatch = "--merge-gate=true"
+
 // neverRed fails the test unless every commit that main has been at passes a script.
 func neverRed(r *testkit.Repo, script string) {
 	r.T.Helper()

@@ -51,7 +51,7 @@ case $RALPH_STEP.$RALPH_ATTEMPT in
 1.2.2) cat use >limit ;;
 esac; echo done`)
 		const fits = `test $(cat use) -le $(cat limit) || { echo over the "limit"; false; }`
-		run := r.Ralph("run", "--json", "--jobs", jobs, r.Plan("- Use ´accept: "+fits+"´\n- Lower ´accept: test $(cat limit) -lt 10´\n")).
+		run := r.Ralph("run", "--json", "--jobs", jobs, inOneBatch, r.Plan("- Use ´accept: "+fits+"´\n- Lower ´accept: test $(cat limit) -lt 10´\n")).
 			Want(0).JSON().Outcomes("landed landed")
 		testkit.Equal(t, "attempts", run.Step("1.2").Attempts, 2)
 		testkit.Contains(t, "prompt", r.Read(r.Note("1.2.2")), "1.1, whose check it breaks", "over the limit")
@@ -79,7 +79,7 @@ func TestConflicts(t *testing.T) {
 		const first = `[ $RALPH_ATTEMPT = 1 ] && { echo $RALPH_STEP >line; echo done; exit; }` + "\n"
 		r := testkit.New(t, "line", "-\n")
 		r.Agent("mine", keepPrompt+first+`cp line "$SCRATCH/seen"; echo ab >line; echo done`)
-		r.Ralph("run", "--json", "--jobs", jobs, r.Plan(plan)).Want(0).JSON().Outcomes("landed landed")
+		r.Ralph("run", "--json", "--jobs", jobs, inOneBatch, r.Plan(plan)).Want(0).JSON().Outcomes("landed landed")
 		testkit.Equal(t, "line", r.Read("line"), "ab\n")
 		testkit.Contains(t, "the retry's file", r.Read(r.Note("seen")), "<<<<<<<", "a\n=======\nb\n")
 		testkit.Contains(t, "prompt", r.Read(r.Note("b.2")), "conflicts with a in line", "Conflicts to resolve")
@@ -87,7 +87,7 @@ func TestConflicts(t *testing.T) {
 		for _, careless := range []string{"true", "sed -e '/^[<>]/d' line >new; mv new line"} {
 			r = testkit.New(t, "line", "-\n")
 			r.Agent("mine", first+careless+"; echo resolved")
-			run := r.Ralph("run", "--json", "--jobs", jobs, "--attempts", "2", r.Plan(plan)).Want(1).JSON().Outcomes("landed failed")
+			run := r.Ralph("run", "--json", "--jobs", jobs, "--attempts", "2", inOneBatch, r.Plan(plan)).Want(1).JSON().Outcomes("landed failed")
 			testkit.Contains(t, "reason", run.Step("b").Reason, "conflict markers are left at line:")
 			testkit.Equal(t, "line", r.Read("line"), "a\n")
 		}
@@ -130,8 +130,9 @@ func TestBisectionIsLogarithmic(t *testing.T) {
 	res := r.Ralph("run", "--attempts", "1", "--jobs", "8", "--check-jobs", "1", "--gate", gate, r.Plan(plan.String())).Want(1, "31 landed, 1 failed")
 	// A slow machine lands in several batches, each with a run of its own.
 	further := r.Count("red") + r.Count("green") - strings.Count(res.Stdout, "merged, as")
-	// Five runs find the step. The rest are retries, controls and the step alone, over its two attempts.
-	if further > 13 || r.Count("red") == 0 {
+	// Five runs find the step, and each of its two attempts has four for retries and a control. The
+	// step alone counts too, if others had landed when it began.
+	if further > 5+2*4+1 || r.Count("red") == 0 {
 		t.Errorf("%d further runs of the gate found the culprit\n%s", further, res.Stdout)
 	}
 }

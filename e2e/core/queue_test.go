@@ -111,6 +111,7 @@ func TestAStepWaitsForAServiceThatOnlyItsOwnCheckNeeds(t *testing.T) {
 func TestARunOutlastsAShortOutage(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
+	r.Config(`outage_wait = "10m"`)
 	r.Agent("agent", testkit.Until("checked")+`; touch $SCRATCH/down; `+countingAgent)
 	process := r.Start("run", "--gate", "test ! -e $SCRATCH/down && touch $SCRATCH/checked", r.Plan("- A\n"))
 	r.Await("the warning", func() bool { return strings.Contains(process.Output(), "the cause is outside the run") })
@@ -123,9 +124,10 @@ func TestACheckThatIsTooSlowWithoutTheStepCostsNoAttempt(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
 	r.Agent("agent", countingAgent)
-	plan := r.Plan("- A ´id: a´ ´accept: sleep 0.5´\n")
+	plan := r.Plan("- A ´id: a´ ´accept: sleep 0.5; test -e $SCRATCH/may-end || sleep 600´\n")
 	r.Ralph("run", "--check-timeout=100ms", "--check-retries=0", plan).Want(3, "resume --check-timeout")
-	r.Ralph("retry", "a", "--check-timeout=1m").Want(0, "1 landed")
+	r.Write(r.Note("may-end"), "")
+	r.Ralph("retry", "a", "--check-timeout=5m").Want(0, "1 landed")
 	testkit.Equal(t, "calls", r.Count("calls"), 1)
 }
 
@@ -171,7 +173,7 @@ mkdir port || { touch port/collided; exit 1; }
 if mkdir first || { grep -q 'twice at once' $RALPH_HOME/runs/*/*.log && mkdir pair; }; then
 	until test -e port/collided; do sleep 0.02; done
 fi
-rm -r port`)
+mv port "$(mktemp -d freed.XXXXXX)"`)
 	step := "- Work ´run: echo >>$SCRATCH/runs; touch $RALPH_STEP´ ´accept: RALPH_HOME=" + r.Home + " sh $SCRATCH/test.sh´\n"
 	run := r.Ralph("run", "--json", "--gate=true", "--check-jobs=2", r.Plan(step+step)).Want(0).JSON().Outcomes("landed landed")
 	testkit.Contains(t, "the warnings", strings.Join(run.Warnings, "\n"), "collides with other checks")

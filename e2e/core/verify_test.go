@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ralph-squad/ralph/internal/dev/testkit"
 	"github.com/ralph-squad/ralph/orch/a2a"
@@ -130,7 +131,16 @@ func TestChecksSeeOnlyTheCommit(t *testing.T) {
 func TestTimeouts(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
-	run := r.Ralph("run", "--json", "--attempts", "1", "--check-timeout", "100ms", r.Plan("- Slow check ´run: touch a´ ´accept: test -e a && sleep 600´")).Want(1).JSON()
+	limit := 100 * time.Millisecond
+	plan := r.Plan("- Slow check ´run: touch a´ ´accept: test -e a && sleep 600´")
+	res := r.Ralph("run", "--json", "--attempts", "1", "--check-timeout", limit.String(), plan)
+	// On a busy machine the control may be too slow as well. The step then waits for a longer limit.
+	for res.Exit == 3 && limit < time.Minute {
+		res.Want(3, "resume --check-timeout")
+		limit *= 3
+		res = r.Ralph("resume", "--json", "--check-timeout", limit.String())
+	}
+	run := res.Want(1).JSON()
 	testkit.Contains(t, "reason", run.Step("1.1").Reason, "timed out", "neither passed nor failed")
 	run = r.Ralph("run", "--json", "--attempts", "1", "--timeout", "100ms", r.Plan("- Slow worker ´run: touch a; sleep 600´ ´accept: true´")).Want(1).JSON()
 	testkit.Contains(t, "reason", run.Step("1.1").Reason, "timed out after 100ms")

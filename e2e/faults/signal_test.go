@@ -41,12 +41,12 @@ func TestASignalSavesTheWork(t *testing.T) {
 
 func TestASignalDuringEachKindOfCommand(t *testing.T) {
 	t.Parallel()
-	const once = `{ test -e "$SCRATCH/started" || { touch "$SCRATCH/started"; sleep 1000; }; }`
+	const hangs = `{ test -e "$SCRATCH/signalled" || { touch "$SCRATCH/started"; sleep 1000; }; }`
 	for name, config := range map[string]string{
-		"set-up":       `setup = ['` + once + `']`,
-		"base check":   `gate = ['` + once + `']`,
-		"step check":   `gate = ['test ! -e a || ` + once + `']`,
-		"merged check": `gate = ['test ! -e a -o ! -e b || ` + once + `']`,
+		"set-up":       `setup = ['` + hangs + `']`,
+		"merge gate":   `merge_gate = ['` + hangs + `']`,
+		"step check":   `gate = ['test ! -e a || ` + hangs + `']`,
+		"merged check": `gate = ['test ! -e a -o ! -e b || ` + hangs + `']`,
 	} {
 		for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
 			t.Run(name+" "+sig.String(), func(t *testing.T) {
@@ -59,6 +59,7 @@ func TestASignalDuringEachKindOfCommand(t *testing.T) {
 				signal(sig)
 				p.Wait().Want(map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGKILL: -1}[sig])
 				awaitNoProcess(r)
+				r.Write(r.Note("signalled"), "")
 				r.Ralph("run", "--json", "--attempts=1", plan).Want(0).JSON().Outcomes("landed landed")
 				testkit.Equal(t, "runs of the worker", r.Count("runs"), 1)
 			})

@@ -25,6 +25,8 @@ func serve(r *testkit.Repo, overHTTP bool) *server {
 	s := &server{r: r, dir: filepath.Join(filepath.Dir(r.Dir), "origin.git")}
 	s.url = s.dir
 	r.Git("clone", "--quiet", "--bare", "-c", "core.logAllRefUpdates=true", "-c", "http.receivepack=true", ".", s.dir)
+	// Of two pushes at once, the second waits for the first, and is then told that main has moved.
+	r.Git("-C", s.dir, "config", "core.filesRefLockTimeout", "60000")
 	if overHTTP {
 		backend := &cgi.Handler{
 			Path: filepath.Join(r.Git("--exec-path"), "git-http-backend"),
