@@ -56,6 +56,8 @@ hold = true
 notify = "cat"
 into = "next"
 no_land = true
+squash = true
+services = ["redis-server"]
 commit_template = """
 {{.Title}}
 
@@ -84,7 +86,7 @@ var everyValue = squad.Config{
 	Timeout: 90 * time.Minute, CheckTimeout: 90 * time.Second, RateLimitWait: 2 * time.Hour, Budget: 12,
 	Tests: []string{"qa/**"}, OnDoubt: squad.OnDoubtWarn, RefuseNested: false, TryDrafts: true,
 
-	Hold: true, Notify: "cat",
+	Hold: true, Notify: "cat", Squash: true, Services: []string{"redis-server"},
 	Into: "next", NoLand: true, CommitTemplate: "{{.Title}}\n\n{{range .Files}}{{.}}{{end}}",
 	Fleet: squad.Fleet{Remote: "scratch", RemoteCleanRoom: true, Lease: 2 * time.Minute, Wait: time.Hour},
 	Providers: map[string]provider.Config{"mine": {
@@ -120,9 +122,10 @@ func TestEveryKeyAsEditorsSaveIt(t *testing.T) {
 
 func TestEverySettingHasAKey(t *testing.T) {
 	t.Parallel()
+	setByCommands := []string{"AllowRedBase", "PullRequest", "Origin", "FromTarget"}
 	set, unset := reflect.ValueOf(everyValue), reflect.ValueOf(squad.DefaultConfig())
 	for i := range set.NumField() {
-		if name := set.Type().Field(i).Name; name != "AllowRedBase" && name != "PullRequest" && reflect.DeepEqual(set.Field(i).Interface(), unset.Field(i).Interface()) {
+		if name := set.Type().Field(i).Name; !slices.Contains(setByCommands, name) && reflect.DeepEqual(set.Field(i).Interface(), unset.Field(i).Interface()) {
 			t.Errorf("no key sets %s", name)
 		}
 	}
