@@ -85,9 +85,9 @@ func (c crowd) killDrivers() {
 	}
 }
 
-// stand returns a script that stands still until killAt, and then fails. After that it passes.
+// stand returns a script whose first run stands still until killAt, and then fails. Later runs pass.
 func stand(at string) string {
-	return fmt.Sprintf("#!/bin/sh\n[ -e \"$SCRATCH/go-%s\" ] || { touch \"$SCRATCH/%[1]s\"; %s; exit 1; }\n", at, testkit.Until("go-"+at))
+	return fmt.Sprintf("#!/bin/sh\nmkdir \"$SCRATCH/%s\" 2>/dev/null || exit 0\n%s; exit 1\n", at, testkit.Until("go-"+at))
 }
 
 func (c crowd) killAt(at string) {
