@@ -40,8 +40,9 @@ func (t *Tx) addAttempt(a Attempt) error {
 
 // EndAttempt stores an attempt's Snapshot, Branch and Ended.
 func (t *Tx) EndAttempt(a Attempt) error {
-	const query = "UPDATE attempts SET snapshot = ?, branch = ?, ended = ? WHERE run = ? AND task = ? AND number = ?"
-	return t.tx().Exec(query, a.Snapshot, a.Branch, database.Time(&a.Ended), a.Run, a.Task, a.Number)
+	const query = `UPDATE attempts SET base = ?, snapshot = ?, branch = ?, ended = ?
+		WHERE run = ? AND task = ? AND number = ?`
+	return t.tx().Exec(query, a.Base, a.Snapshot, a.Branch, database.Time(&a.Ended), a.Run, a.Task, a.Number)
 }
 
 // SaveAttemptReason copies the task's Reason to its current attempt.

@@ -151,9 +151,9 @@ func (f *fixture) work(s *Slot, from, script string) Snapshot {
 	branch := f.assign(s, script)
 	snap := must(s.Snapshot())
 	f.equal("branch", must(f.repo.Branch(branch)), snap.Commit)
-	index := disk.Lstat(s.Dir() + ".index")
+	index := disk.Lstat(filepath.Dir(s.Dir()) + ".index")
 	f.ok(s.Reset(f.Context(), snap.Commit))
-	f.rebuilt = f.rebuilt || disk.Lstat(s.Dir()+".index") != index
+	f.rebuilt = f.rebuilt || disk.Lstat(filepath.Dir(s.Dir())+".index") != index
 	return snap
 }
 

@@ -135,9 +135,9 @@ func TestWorkThatCannotBeStoredIsTheStepsFault(t *testing.T) {
 	defer f.catch()
 	s := f.acquire(f.base)
 	// The file vanishes while git is storing it.
-	snap := f.work(s, f.base, `echo x >b; echo 'b filter=gone' >.gitattributes; git config filter.gone.required true
+	snap := f.work(s, f.base, `echo x >b; echo 'b filter=gone' >.gitattributes; cd "$TOP"; git config filter.gone.required true
 		git config filter.gone.clean 'rm b; false'`)
-	kept := must(filepath.Glob(s.Dir() + ".kept-*"))
+	kept := must(filepath.Glob(filepath.Dir(s.Dir()) + ".kept-*"))
 	if len(kept) != 1 || !strings.Contains(snap.Fault, kept[0]) || !disk.Exists(kept[0]+"/.gitattributes") {
 		t.Fatalf("the fault is %q, and kept is %q", snap.Fault, kept)
 	}
@@ -184,7 +184,7 @@ func TestAPersonsChangesToAnIdleSlotAreSaved(t *testing.T) {
 			s.Release()
 			f.reopen(Provisioning{})
 			if crashed {
-				f.ok(os.Remove(s.Dir() + ".state"))
+				f.ok(os.Remove(filepath.Dir(s.Dir()) + ".state"))
 			}
 			f.awaitTick()
 			f.sh(s.Dir(), "echo mine | tee b notes x.log")

@@ -57,7 +57,7 @@ func TestDamagedSlotHoldsBackNoOther(t *testing.T) {
 	f := newFixture(t, seed)
 	defer f.catch()
 	s := f.acquire(f.base)
-	f.assign(s, `echo x >b; echo '{' >"$PWD.assignment"`)
+	f.assign(s, `echo x >b; echo '{' >"${PWD%/*}.assignment"`)
 	f.reopen(Provisioning{})
 	f.equal("next slot", f.acquire(f.base).Number(), 2)
 	f.reopen(Provisioning{})

@@ -18,6 +18,8 @@ type (
 const (
 	// LeftOutSuffix ends the name of the branch that holds a worker's ignored files.
 	LeftOutSuffix = snapshot.LeftOutSuffix
+	// CommitsSuffix ends the name of the branch that holds a worker's own commits.
+	CommitsSuffix = snapshot.CommitsSuffix
 	// SavedPrefix starts the name of each branch that holds a person's changes to an idle slot.
 	SavedPrefix = pool.SavedPrefix
 )
@@ -28,6 +30,11 @@ func (r *Repo) FaultOf(commit string) (string, error) { return snapshot.FaultOf(
 // DroppedLinks returns the links that a Snapshot left out, because they lead out of the repository.
 func (r *Repo) DroppedLinks(commit string) ([]string, error) {
 	return snapshot.DroppedLinks(r.Repo, commit)
+}
+
+// LeftOutSources returns the files on a branch of ignored files that look like source.
+func (r *Repo) LeftOutSources(commit string) ([]string, error) {
+	return snapshot.LeftOutSources(r.Repo, commit)
 }
 
 // CommitWorktree returns a commit of all that a person's worktree holds, committed or not.

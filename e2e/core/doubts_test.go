@@ -64,7 +64,7 @@ later  undid`)
 	saved := "ralph/" + run.Run + "/ignored-try-1-left-out"
 	testkit.Contains(t, "doubt", run.Step("ignored").Doubts[0].Text, "src/build/index.ts", saved)
 	r.Ralph("clean").Want(0)
-	testkit.Equal(t, "saved files", r.Git("ls-tree", "-r", "--name-only", saved), "src/build/index.ts")
+	testkit.Equal(t, "saved files", r.Git("ls-tree", "-r", "--name-only", saved), "build/index.js\nsrc/build/index.ts")
 
 	views := [][]string{{"status"}, {"report"}, {"report", "--html"}, {"report", "--junit"}}
 	for _, args := range views {

@@ -123,7 +123,7 @@ func TestCleanRemovesWhatAKillLeftHalfWritten(t *testing.T) {
 	t.Parallel()
 	r := testkit.New(t)
 	plan := r.Plan("- Work ´run: echo >>a´")
-	const litter = `cd "$RALPH_HOME"/worktrees/*; touch 1.state.new 1.assignment.new`
+	const litter = `cd "$RALPH_HOME"/worktrees/*; touch work-1.state.new work-1.assignment.new`
 	r.Ralph("run", plan).Want(0)
 	r.Sh(litter)
 	r.Ralph("run", "--again", plan).Want(0)

@@ -36,8 +36,14 @@ func New(t *testing.T, files ...string) *Repo {
 // Empty returns a Repo whose Dir is an empty folder.
 func Empty(t *testing.T) *Repo {
 	t.Helper()
+	return EmptyIn(t, t.TempDir())
+}
+
+// EmptyIn is Empty with all the Repo's folders in an empty one that the caller removes.
+func EmptyIn(t *testing.T, dir string) *Repo {
+	t.Helper()
 	noteSources()
-	root, err := filepath.EvalSymlinks(t.TempDir())
+	root, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		t.Fatal(err)
 	}

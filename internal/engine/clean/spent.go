@@ -112,7 +112,7 @@ func (b spentBranches) includes(branch, commit string) (bool, error) {
 		return b.all, nil
 	}
 	// The commits that a worker made itself are on a branch beside its attempt's.
-	attemptBranch, isWorkersOwn := strings.CutSuffix(branch, "-commits")
+	attemptBranch, isWorkersOwn := strings.CutSuffix(branch, worktree.CommitsSuffix)
 	attempt, isAttempt := b.attempts[attemptBranch]
 	switch {
 	case isAttempt && isWorkersOwn:

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -203,6 +204,16 @@ func (d *Driver) inspectResult(s sched.Step, result *sched.AttemptResult) (err e
 	if result.Snapshot == "" {
 		return nil
 	}
+	result.MovedTarget, err = d.targetMovedTo(result.Head)
+	if err != nil {
+		return err
+	}
+	if result.MovedTarget == "" {
+		if err := d.followMerge(s, result); err != nil {
+			return err
+		}
+		s.Attempt.Base = cmp.Or(result.NewerBase, s.Attempt.Base)
+	}
 	result.Files, err = d.Repo.ChangedPaths(s.Attempt.Base, result.Snapshot)
 	if err != nil || result.Exit == nil {
 		return err
@@ -220,9 +231,8 @@ func (d *Driver) inspectResult(s sched.Step, result *sched.AttemptResult) (err e
 	}
 	result.Patch = d.Machine.Mask(patch.Text)
 	d.markers.Store(result.Snapshot, patch.Markers)
-	result.MovedTarget, err = d.targetMovedTo(result.Head)
-	if err != nil || result.Exit.Error == "" {
-		return err
+	if result.Exit.Error == "" {
+		return nil
 	}
 	return d.logFailure(s, result.Exit.Error)
 }
@@ -230,7 +240,7 @@ func (d *Driver) inspectResult(s sched.Step, result *sched.AttemptResult) (err e
 // targetMovedTo returns the target's commit if that holds a worker's own HEAD,
 // which the run has not verified. Only an uncontained worker can bring that about.
 func (e *Engine) targetMovedTo(head string) (string, error) {
-	if head == "" {
+	if head == "" || e.Machine.Contained() {
 		return "", nil
 	}
 	run, err := e.DB.Run(e.ID)

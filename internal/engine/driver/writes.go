@@ -111,7 +111,7 @@ func (d *Driver) beginAttempt(tx *store.Tx, e sched.BeginAttempt) error {
 }
 
 func (d *Driver) endAttempt(tx *store.Tx, s sched.Step) error {
-	attempt := store.Attempt{Run: d.ID, Task: s.ID, Number: s.Attempt.Number, Ended: time.Now()}
+	attempt := store.Attempt{Run: d.ID, Task: s.ID, Number: s.Attempt.Number, Base: s.Attempt.Base, Ended: time.Now()}
 	if s.Attempt.Snapshot != "" {
 		attempt.Snapshot = s.Attempt.Snapshot
 		attempt.Branch = s.Attempt.Branch

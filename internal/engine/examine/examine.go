@@ -121,14 +121,14 @@ func (x *examination) findLeftOut(context.Context) error {
 		if saved == "" {
 			continue
 		}
-		files, err := x.Repo.Files(saved)
+		files, err := x.Repo.LeftOutSources(saved)
 		if err != nil {
 			return err
 		}
 		isLatest := i == len(x.Branches)-1
 		for _, file := range files {
-			if isLatest || !moved[path.Base(file.Path)] {
-				branchOf[file.Path] = branch
+			if isLatest || !moved[path.Base(file)] {
+				branchOf[file] = branch
 			}
 		}
 	}

@@ -159,7 +159,12 @@ func (t *editing) snapshot() error {
 		return err
 	}
 	t.result.Snapshot = snapshot.Commit
-	t.result.Head = snapshot.Head
+	if !snapshot.FoundHead {
+		t.result.Head = snapshot.Head
+	}
+	if snapshot.Saved != "" {
+		t.log.Printf("ralph: %s", snapshot.Saved)
+	}
 	exit := t.result.Exit
 	if exit == nil {
 		return nil

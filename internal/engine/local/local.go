@@ -119,6 +119,8 @@ func New(opts Options) (e *Executor, warnings []string, err error) {
 
 func (e *Executor) openPools(copies []string) {
 	e.workers = e.opts.Repo.Pool(e.opts.StateDir, worktree.Provisioning{
+		Name:        e.opts.RepoName,
+		Contained:   e.runner.Contained(),
 		Copies:      copies,
 		Setup:       e.opts.Setup,
 		RunSetup:    e.runSetup,
@@ -199,6 +201,9 @@ func (e *Executor) run(ctx context.Context, job work.Job, emit func(work.Event) 
 
 // Workers returns the pool of the workers' worktrees, in which git also merges.
 func (e *Executor) Workers() *worktree.Pool { return e.workers }
+
+// Contained reports whether the writes of this machine's workers are limited.
+func (e *Executor) Contained() bool { return e.runner.Contained() }
 
 // Mask hides the run's secrets in s.
 func (e *Executor) Mask(s string) string { return e.runner.Mask(s) }

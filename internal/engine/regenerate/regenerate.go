@@ -175,7 +175,7 @@ func (s *Settler) runCommand(ctx context.Context, c Conflict, rule Rule, start s
 		return "", err
 	}
 	edited := result.Edited[0]
-	if err := s.deleteBranch(task.Branch); err != nil {
+	if err := errors.Join(s.deleteBranch(task.Branch), s.deleteBranch(task.Branch+worktree.LeftOutSuffix)); err != nil {
 		return "", err
 	}
 	switch {

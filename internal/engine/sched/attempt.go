@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -85,6 +86,7 @@ func (r *Run) onWorkLost(s *node) {
 func (r *Run) onAttemptEnded(s *node, result AttemptResult) {
 	s.Next.Conflicted = union(s.Next.Conflicted, result.Conflicts)
 	if result.Snapshot != "" {
+		s.Attempt.Base = cmp.Or(result.NewerBase, s.Attempt.Base)
 		s.Attempt.Snapshot = result.Snapshot
 		s.Attempt.Tree = result.Tree
 		s.Attempt.Branch = result.Branch

@@ -68,6 +68,8 @@ type AttemptResult struct {
 	Rivals []string
 	// WorkGone is set if the step's existing work is no longer there.
 	WorkGone bool
+	// NewerBase is the later commit that the worker has merged or rebased on, if it did.
+	NewerBase string
 	// MovedTarget is the commit that the worker has moved the target to, if it did.
 	MovedTarget string
 }

@@ -82,7 +82,7 @@ type Edited struct {
 	Slot int
 	// Snapshot holds what the worker left. It is empty if no worker started.
 	Snapshot string
-	// Head is the commit that the worker left checked out, if it moved HEAD.
+	// Head is the commit that the worker left checked out, if that may be one of its own.
 	Head    string
 	Session provider.Session
 

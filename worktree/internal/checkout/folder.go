@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -26,6 +28,16 @@ var Options = []string{
 	"-c", "core.sparseCheckout=false", "-c", "index.sparse=false", "-c", "core.splitIndex=false",
 	"-c", "core.untrackedCache=false", "-c", "core.ignoreStat=false", "-c", "core.safecrlf=false",
 	"-c", "core.bare=false", "-c", "merge.renames=true", "-c", "diff.autoRefreshIndex=true",
+}
+
+// ModeOptions has git go by the modes in the checkout at dir if its disk keeps them. The user's
+// core.fileMode describes the disk of their own checkout, which may be another.
+func ModeOptions(dir string) []string {
+	keeps, err := disk.KeepsModes(filepath.Dir(dir))
+	if err != nil {
+		return nil
+	}
+	return []string{"-c", "core.fileMode=" + strconv.FormatBool(keeps)}
 }
 
 // Folder holds the files of a commit. It has one user at a time.
@@ -65,6 +77,7 @@ func (f *Folder) SideFile(kind string) string { return f.side + "." + kind }
 func (f *Folder) RemoveSideFiles() (err error) {
 	for _, kind := range []string{
 		"index", "index.lock", "scratch", "scratch.lock", "state", "state.new", "assignment.new", "stuck", "tools",
+		"name", "name.new",
 	} {
 		err = errors.Join(err, disk.RemoveAll(f.SideFile(kind)))
 	}
@@ -87,7 +100,7 @@ func (f *Folder) gitWithIndex(ctx context.Context, index, stdin string, args ...
 		Env:     []string{"GIT_INDEX_FILE=" + index},
 		Args:    args,
 		Stdin:   stdin,
-		Options: slices.Concat(Options, []string{"--git-dir", f.GitDir, "--work-tree", f.Dir}),
+		Options: slices.Concat(Options, ModeOptions(f.Dir), []string{"--git-dir", f.GitDir, "--work-tree", f.Dir}),
 	})
 }
 

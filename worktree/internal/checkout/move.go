@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -93,10 +94,42 @@ func (f *Folder) MoveTo(ctx context.Context, commit string, restore []string) er
 			f.Files.Record(c.Path, manifest.FromTree)
 		}
 	}
+	if err := f.respellFolders(changes); err != nil {
+		return err
+	}
 	if err := f.populateSubmodules(ctx, submodules); err != nil {
 		return err
 	}
 	return f.removeFormerCache(changes)
+}
+
+// respellFolders renames the folders whose names the changes have put in another case. On a
+// disk that ignores case, git writes the new files into the old folder if that is still there.
+func (f *Folder) respellFolders(changes []objects.Change) error {
+	former := map[string]string{}
+	for _, c := range changes {
+		for dir := path.Dir(c.Path); c.Mode == filemode.Empty && dir != "."; dir = path.Dir(dir) {
+			if f.Files.Find(dir) == nil {
+				former[strings.ToLower(dir)] = dir
+			}
+		}
+	}
+	for _, c := range changes {
+		for dir := path.Dir(c.Path); c.Mode != filemode.Empty && dir != "."; dir = path.Dir(dir) {
+			old, found := former[strings.ToLower(dir)]
+			if !found || path.Base(old) == path.Base(dir) {
+				continue
+			}
+			delete(former, strings.ToLower(dir))
+			from, to := filepath.Join(f.Dir, old), filepath.Join(f.Dir, dir)
+			if disk.IsFolder(from) && disk.Lstat(from).Inode == disk.Lstat(to).Inode {
+				if err := unix.Rename(from, to); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // writeFiles has git bring the files and our index to commit. Reading a whole tree

@@ -30,7 +30,7 @@ func (f *Folder) populateSubmodules(ctx context.Context, paths []string) error {
 		if file.Mode != filemode.Submodule || !slices.Contains(paths, file.Path) {
 			continue
 		}
-		if err := f.cloneSubmodule(ctx, file.Path, file.Blob); err != nil {
+		if err := f.cloneSubmodule(ctx, f.usersSubmodule(file.Path), file.Path, file.Blob); err != nil {
 			return err
 		}
 		f.Files.Expect(file.Path, manifest.FromTree)
@@ -45,8 +45,34 @@ func (f *Folder) populateSubmodules(ctx context.Context, paths []string) error {
 	return err
 }
 
-func (f *Folder) cloneSubmodule(ctx context.Context, path, commit string) error {
-	source := filepath.Join(f.Repo.Top, path)
+// usersSubmodule returns where the user has checked out the submodule that the folder's commit
+// has at path. If `git mv` has moved it, only its name is the same.
+func (f *Folder) usersSubmodule(path string) string {
+	here := filepath.Join(f.Repo.Top, path)
+	if f.Repo.Top == "" || disk.Exists(filepath.Join(here, ".git")) {
+		return here
+	}
+	// Without an answer, the submodule stays empty.
+	paths, _ := f.Repo.Git("config", "-z", "--blob", f.Commit+":.gitmodules", "--get-regexp", `^submodule\..*\.path$`)
+	for _, setting := range gitcmd.SplitNUL(paths) {
+		key, value, _ := strings.Cut(setting, "\n")
+		name := strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path")
+		if value != path || !filepath.IsLocal(name) {
+			continue
+		}
+		gitDir := filepath.Join(f.Repo.GitDir, "modules", name)
+		if dir, err := f.Repo.Git("config", "--file", filepath.Join(gitDir, "config"), "core.worktree"); err == nil {
+			if filepath.IsAbs(dir) {
+				return dir
+			}
+			return filepath.Join(gitDir, dir)
+		}
+		return filepath.Join(f.Repo.Top, name) // a submodule is named after its first path
+	}
+	return here
+}
+
+func (f *Folder) cloneSubmodule(ctx context.Context, source, path, commit string) error {
 	target := filepath.Join(f.Dir, path)
 	if err := os.MkdirAll(target, 0o777); err != nil {
 		return err
@@ -71,7 +97,7 @@ func (f *Folder) cloneSubmodule(ctx context.Context, path, commit string) error 
 	files, err := f.Repo.ListTree(target, commit)
 	for _, file := range files {
 		if err == nil && file.Mode == filemode.Submodule {
-			err = f.cloneSubmodule(ctx, path+"/"+file.Path, file.Blob)
+			err = f.cloneSubmodule(ctx, filepath.Join(source, file.Path), path+"/"+file.Path, file.Blob)
 		}
 	}
 	return err

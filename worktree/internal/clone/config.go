@@ -3,7 +3,6 @@ package clone
 import (
 	"crypto/sha256"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -30,9 +29,6 @@ var (
 type config struct {
 	// text is a clone's own config file.
 	text string
-	// hooks is the folder to copy the hooks from.
-	hooks   string
-	filters []string
 	// conversions changes with the settings that tracked files were written by.
 	conversions string
 }
@@ -42,7 +38,7 @@ func readConfig(r *repo.Repo) (config, error) {
 	if err != nil {
 		return config{}, err
 	}
-	c := config{hooks: filepath.Join(r.Common, "hooks")}
+	var c config
 	var file strings.Builder
 	conversions := sha256.New()
 	fmt.Fprintln(conversions, disk.ReadLine(filepath.Join(r.Common, "info", "attributes")))
@@ -51,17 +47,16 @@ func readConfig(r *repo.Repo) (config, error) {
 		scope, setting := record[0], record[len(record)-1]
 		key, value, hasValue := strings.Cut(setting, "\n")
 		section, subsection, name := splitKey(key)
+		if key == "core.hookspath" && r.HooksPath != "" && (scope == "global" || scope == "system") {
+			file.WriteString("[core]\n\thooksPath = .git/hooks\n") // where the copy is
+		}
 		if converting.MatchString(key) {
 			fmt.Fprintln(conversions, setting)
-		}
-		if section == "filter" && filepath.IsLocal(subsection) {
-			c.filters = append(c.filters, subsection)
 		}
 		switch {
 		case scope != "local" && scope != "worktree", !converting.MatchString(key) && !inherited.MatchString(key):
 			continue
-		case key == "core.hookspath" && filepath.IsAbs(expandHome(value)):
-			c.hooks = expandHome(value)
+		case key == "core.hookspath" && r.HooksPath != "":
 			continue
 		case section == "extensions":
 			version = 1
@@ -86,11 +81,4 @@ func splitKey(key string) (section, subsection, name string) {
 		return section, rest[:dot], rest[dot+1:]
 	}
 	return section, "", rest
-}
-
-func expandHome(path string) string {
-	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
-		return filepath.Join(os.Getenv("HOME"), rest)
-	}
-	return path
 }

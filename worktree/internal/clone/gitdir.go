@@ -43,14 +43,7 @@ func (c *Clone) makeGitDir() error {
 		path := filepath.Join(c.gitDir(), name)
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(content), 0o666))
 	}
-	err = errors.Join(err, c.publishIndex(), c.copyHooks(config.hooks, "hooks"))
-	// A filter keeps its keys or its store in a folder of its own name, as git-crypt and LFS do.
-	for _, name := range config.filters {
-		if own := filepath.Join(r.Common, name); disk.IsFolder(own) && !disk.Exists(filepath.Join(c.gitDir(), name)) {
-			err = errors.Join(err, os.Symlink(own, filepath.Join(c.gitDir(), name)))
-		}
-	}
-	return err
+	return errors.Join(err, c.publishIndex(), c.files.CopyHooks(c.gitDir()), r.ShareFilterFolders(c.gitDir()))
 }
 
 func (c *Clone) publishIndex() error {
@@ -59,33 +52,6 @@ func (c *Clone) publishIndex() error {
 		return err
 	}
 	return disk.ReplaceFile(filepath.Join(c.gitDir(), "index"), index)
-}
-
-// copyHooks copies a hook, or a folder of them, to a path in the clone's .git. A link to a
-// file of the checkout leads to the clone's own. No link leads back to the user's.
-func (c *Clone) copyHooks(from, name string) error {
-	const maxDepth = 8 // links can form a circle
-	to := filepath.Join(c.gitDir(), name)
-	if rel, inside := c.pool.repo.Relative(from); inside && c.files.Files.Find(rel) != nil {
-		return os.Symlink(filepath.Join(c.Dir(), rel), to)
-	}
-	info, err := os.Stat(from)
-	switch {
-	case err != nil && name == "hooks":
-		return os.Mkdir(to, 0o777)
-	case err != nil || strings.HasSuffix(name, ".sample") || strings.Count(name, "/") > maxDepth:
-		return nil
-	case info.Mode().IsRegular():
-		return disk.CopyFile(from, to, info.Mode().Perm())
-	case !info.IsDir():
-		return nil
-	}
-	entries, err := os.ReadDir(from)
-	err = errors.Join(err, os.Mkdir(to, 0o777))
-	for _, entry := range entries {
-		err = errors.Join(err, c.copyHooks(filepath.Join(from, entry.Name()), name+"/"+entry.Name()))
-	}
-	return err
 }
 
 // refFiles returns the files that hold a clone's refs: the repository's but for our own, with

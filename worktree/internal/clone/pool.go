@@ -5,12 +5,9 @@
 package clone
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -60,9 +57,7 @@ type Pool struct {
 
 // New returns a repository's clean room.
 func New(r *repo.Repo, home lease.Home, settings Settings) *Pool {
-	if !filepath.IsLocal(settings.Name) || strings.Contains(settings.Name, "/") || settings.Name == "." {
-		settings.Name = cmp.Or(strings.Trim(r.Name(), "/"), "repository")
-	}
+	settings.Name = lease.FolderName(r, settings.Name)
 	if !settings.Warm {
 		settings.Cache = nil
 	}
@@ -140,7 +135,7 @@ func (p *Pool) Remove() (int, error) { return p.remove(true) }
 func (p *Pool) remove(spares bool) (removed int, err error) {
 	numbers := p.home.Numbers(lease.Clone, "")
 	if spares {
-		numbers = p.home.Numbers(lease.Worktree, ".lock")
+		numbers = p.home.AllNumbers()
 	}
 	for _, number := range numbers {
 		isSpare := func() bool { return disk.Exists(p.home.Path(lease.Clone, number) + ".state") }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -74,8 +75,8 @@ func GrantAccess(dir string) {
 	}
 }
 
-// RepairGitFolder leaves only open folders and regular files in a git folder.
-func RepairGitFolder(dir string) {
+// RepairGitFolder leaves only open folders and regular files in a git folder, outside of some folders.
+func RepairGitFolder(dir string, except ...string) {
 	if !IsFolder(dir) {
 		return
 	}
@@ -83,6 +84,8 @@ func RepairGitFolder(dir string) {
 	_ = filepath.WalkDir(dir, func(file string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
+		case entry.IsDir() && slices.Contains(except, file):
+			return filepath.SkipDir
 		case entry.IsDir():
 			GrantAccess(file)
 		case !entry.Type().IsRegular():

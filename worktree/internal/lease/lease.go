@@ -3,6 +3,7 @@
 package lease
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -24,7 +25,7 @@ type Kind string
 
 // The kinds share one range of numbers.
 const (
-	Worktree Kind = ""
+	Worktree Kind = "work-"
 	Clone    Kind = "clone-"
 )
 
@@ -52,6 +53,15 @@ func HomeAt(common, state string) Home {
 	return Home{state: state, dir: filepath.Join(state, "worktrees", name+"-"+tag), Tag: tag}
 }
 
+// FolderName returns the name of a worktree's or a clone's folder: wanted if that can be
+// one, and else the repository's own. Tools name things after it.
+func FolderName(r *repo.Repo, wanted string) string {
+	if !filepath.IsLocal(wanted) || strings.Contains(wanted, "/") || wanted == "." {
+		return cmp.Or(strings.Trim(r.Name(), "/"), "repository")
+	}
+	return wanted
+}
+
 // Path returns the folder of a number.
 func (h Home) Path(kind Kind, number int) string {
 	return filepath.Join(h.dir, string(kind)+strconv.Itoa(number))
@@ -71,7 +81,10 @@ func (h Home) Numbers(kind Kind, suffix string) (numbers []int) {
 	return numbers
 }
 
-func (h Home) lockFile(number int) string { return h.Path(Worktree, number) + ".lock" }
+// AllNumbers lists the numbers that have ever been taken.
+func (h Home) AllNumbers() []int { return h.Numbers("", ".lock") }
+
+func (h Home) lockFile(number int) string { return h.Path("", number) + ".lock" }
 
 // Try takes a number for this process. It returns nil if the number is in use.
 func (h Home) Try(number int) (*Lease, error) {

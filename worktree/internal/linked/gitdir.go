@@ -1,5 +1,5 @@
 // Package linked keeps the git state of a worker's worktree: its folder under
-// .git/worktrees, and its view of the stash.
+// .git/worktrees, and its views of the shared git folder and the stash.
 package linked
 
 import (
@@ -26,6 +26,8 @@ type Worktree struct {
 	*checkout.Folder
 	// Head is the commit that we last pointed HEAD at.
 	Head string
+	// Contained is set if commands may not write the shared git folder.
+	Contained bool
 	// published is the stamp of the copy of our index that commands see.
 	published disk.Stamp
 }
@@ -64,6 +66,9 @@ func (w *Worktree) Register(commit string) error {
 		}
 	}
 	if err := disk.EnsureFile(filepath.Join(w.Dir, ".git"), "gitdir: "+w.GitDir); err != nil {
+		return err
+	}
+	if err := w.Repo.ShareFilterFolders(w.stagingDir()); err != nil {
 		return err
 	}
 	failpoint.Reach("before a worktree is registered")
@@ -116,13 +121,17 @@ func (w *Worktree) RestoreGitDir(commit string) error {
 	if err := disk.EnsureFile(filepath.Join(w.Dir, ".git"), "gitdir: "+w.GitDir); err != nil {
 		return err
 	}
-	return w.SetHead(commit)
+	return errors.Join(w.Repo.ShareFilterFolders(w.GitDir), w.SetHead(commit))
 }
 
-// RestoreAccess undoes what would keep git from starting in the worktree.
+// RestoreAccess undoes what would keep our git from starting in the worktree.
 func (w *Worktree) RestoreAccess() {
 	disk.GrantAccess(w.Dir)
-	disk.RepairGitFolder(w.GitDir)
+	disk.RepairGitFolder(w.GitDir, w.viewDir())
+	w.CloseView()
+	if disk.IsFolder(w.GitDir) {
+		_ = w.Repo.ShareFilterFolders(w.GitDir) // if this fails, so does RestoreGitDir
+	}
 }
 
 // SetHead detaches the worktree's HEAD at a commit, and leaves its files and index.

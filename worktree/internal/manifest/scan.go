@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -66,10 +68,25 @@ func (m *Manifest) scanFolder(parent int, name, prefix string, n *Node, now disk
 	}
 	defer unix.Close(fd)
 	if n == nil {
-		return m.scanUnrecorded(fd, prefix, &Node{}, d)
+		names, _, err := m.list(fd, prefix, &Node{})
+		if err != nil {
+			return err
+		}
+		return m.scanUnrecorded(fd, prefix, &Node{}, names, d)
 	}
 	if n.Head != "" && n.Head != m.headOf(prefix) {
 		d.Missing = append(d.Missing, Entry{Path: prefix + ".git", Origin: FromSubmodule})
+	}
+	// A folder whose stamp is the same has gained no entry. In a mixed one, an
+	// old entry may have ceased to be ignored.
+	mayHaveGained := now != n.Stamp || m.isMixed(prefix, n)
+	var unrecorded []string
+	var respelled map[string]bool
+	if mayHaveGained {
+		unrecorded, respelled, err = m.list(fd, prefix, n)
+		if err != nil {
+			return err
+		}
 	}
 	d.Scanned += len(n.Children)
 	var st unix.Stat_t
@@ -77,7 +94,7 @@ func (m *Manifest) scanFolder(parent int, name, prefix string, n *Node, now disk
 		err := unix.Fstatat(fd, name, &st, unix.AT_SYMLINK_NOFOLLOW)
 		found := disk.StampOf(&st)
 		switch {
-		case errors.Is(err, unix.ENOENT):
+		case errors.Is(err, unix.ENOENT), respelled[name]:
 			d.addMissing(prefix+name, child)
 			err = nil
 		case err != nil:
@@ -102,31 +119,50 @@ func (m *Manifest) scanFolder(parent int, name, prefix string, n *Node, now disk
 			return err
 		}
 	}
-	// A folder whose stamp is the same has gained no entry. In a mixed one, an
-	// old entry may have ceased to be ignored.
-	if now == n.Stamp && !m.isMixed(prefix, n) {
+	if !mayHaveGained {
 		return nil
 	}
 	before := len(d.Extra)
 	d.Touched = d.Touched || now != n.Stamp
-	err = m.scanUnrecorded(fd, prefix, n, d)
+	err = m.scanUnrecorded(fd, prefix, n, unrecorded, d)
 	if err == nil && len(d.Extra) == before {
 		m.restamp(n, now)
 	}
 	return err
 }
 
-func (m *Manifest) scanUnrecorded(fd int, prefix string, n *Node, d *Drift) error {
+// list returns a folder's unrecorded names, and the recorded ones that have given way to one of
+// those in another case. A disk that ignores case still finds an entry under its old name.
+func (m *Manifest) list(fd int, prefix string, n *Node) (unrecorded []string, respelled map[string]bool, _ error) {
 	names, err := readNames(fd)
 	if err != nil {
-		return &fs.PathError{Op: "read", Path: filepath.Join(m.Dir, prefix), Err: err}
+		return nil, nil, &fs.PathError{Op: "read", Path: filepath.Join(m.Dir, prefix), Err: err}
 	}
+	unrecorded = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return n.Children[name] != nil })
+	if len(names)-len(unrecorded) == len(n.Children) {
+		return unrecorded, nil, nil
+	}
+	isNew := map[string]bool{}
+	for _, name := range unrecorded {
+		isNew[strings.ToLower(name)] = true
+	}
+	respelled = map[string]bool{}
+	for name := range n.Children {
+		respelled[name] = isNew[strings.ToLower(name)]
+	}
+	for _, name := range names {
+		delete(respelled, name)
+	}
+	return unrecorded, respelled, nil
+}
+
+func (m *Manifest) scanUnrecorded(fd int, prefix string, n *Node, names []string, d *Drift) error {
 	mixed := m.isMixed(prefix, n)
 	for _, name := range names {
 		// Git itself rewrites these .git entries, and they are looked after apart.
 		ownGit := name == ".git" && (prefix == "" || n.Head != "")
 		file := prefix + name
-		if n.Children[name] != nil || ownGit || glob.Match(m.Skip, file) {
+		if ownGit || glob.Match(m.Skip, file) {
 			continue
 		}
 		var st unix.Stat_t

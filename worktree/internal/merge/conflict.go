@@ -33,7 +33,7 @@ const (
 )
 
 // movedAside matches the name that git gives a file when another has its place.
-var movedAside = regexp.MustCompile(`~[0-9a-f]{40}([0-9a-f]{24})?(_\d+)?$`)
+var movedAside = regexp.MustCompile(`~[0-9a-f]{40}([0-9a-f]{24})?(_\d+)?(/|$)`)
 
 // conflict is one that git has reported and could not mark.
 type conflict struct {

@@ -50,6 +50,10 @@ func New(r *repo.Repo, lend Lender) Merger { return Merger{repo: r, lend: lend} 
 
 // Merge merges two commits. What ours has squashed of theirs counts as merged.
 func (x Merger) Merge(ctx context.Context, ours, theirs string) (Merged, error) {
+	return x.Apply(ctx, ours, Change{Commit: theirs, WithHistory: true})
+}
+
+func (x Merger) withHistory(ctx context.Context, ours, theirs string) (Merged, error) {
 	ours, err := history.WithSquashed(x.repo, ours, theirs)
 	if err != nil {
 		return Merged{}, err
@@ -74,8 +78,16 @@ type Change struct {
 // Apply puts a change on top of a commit, whether or not the change's Base is in
 // that commit's history.
 func (x Merger) Apply(ctx context.Context, onto string, change Change) (Merged, error) {
+	merged, err := x.apply(ctx, onto, change)
+	if err != nil || !x.repo.IgnoresCase || onto == change.Base {
+		return merged, err
+	}
+	return x.separateTwins(merged, onto, change.Commit)
+}
+
+func (x Merger) apply(ctx context.Context, onto string, change Change) (Merged, error) {
 	if change.WithHistory && change.Base == "" {
-		return x.Merge(ctx, onto, change.Commit)
+		return x.withHistory(ctx, onto, change.Commit)
 	}
 	if change.WithHistory {
 		// If onto was rewritten, merging the old base would bring back what was taken out.
@@ -84,7 +96,7 @@ func (x Merger) Apply(ctx context.Context, onto string, change Change) (Merged, 
 			return Merged{}, err
 		}
 		if baseIsKept {
-			return x.Merge(ctx, onto, change.Commit)
+			return x.withHistory(ctx, onto, change.Commit)
 		}
 	}
 	if tree, err := x.repo.DirectMerge(change.Base, onto, change.Commit); err == nil {

@@ -1,7 +1,9 @@
-// Package pool recycles the worktrees in which workers run.
+// Package pool recycles the worktrees in which workers run. Each lies at work-N/NAME,
+// where NAME is the repository's.
 package pool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +16,7 @@ import (
 
 	"github.com/ralph-squad/ralph/internal/base/glob"
 	"github.com/ralph-squad/ralph/worktree/internal/checkout"
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
 	"github.com/ralph-squad/ralph/worktree/internal/lease"
 	"github.com/ralph-squad/ralph/worktree/internal/linked"
 	"github.com/ralph-squad/ralph/worktree/internal/repo"
@@ -22,6 +25,10 @@ import (
 
 // Provisioning is what a worktree holds besides its commit.
 type Provisioning struct {
+	// Name is that of the worktree's folder. Empty means the repository's own.
+	Name string
+	// Contained is set if commands may write only what a Place names.
+	Contained bool
 	// Copies are files of the user's checkout, as Repo.Copies returns them.
 	Copies []string
 	// Setup holds the commands that prepare a worktree, and RunSetup runs them.
@@ -66,6 +73,7 @@ type Pool struct {
 
 // New returns a repository's pool.
 func New(r *repo.Repo, home lease.Home, f Provisioning) *Pool {
+	f.Name = lease.FolderName(r, f.Name)
 	p := &Pool{
 		repo:         r,
 		home:         home,
@@ -81,13 +89,18 @@ func New(r *repo.Repo, home lease.Home, f Provisioning) *Pool {
 func (p *Pool) Fingerprint() string { return p.fingerprint }
 
 func (p *Pool) slot(kind lease.Kind, l *lease.Lease) *Slot {
-	dir := p.home.Path(kind, l.Number)
+	base := p.home.Path(kind, l.Number)
+	dir := base
+	if kind == lease.Worktree {
+		// It keeps the name that it was made with, so that the work in it is always found.
+		dir = filepath.Join(base, cmp.Or(disk.ReadLine(base+".name"), p.provisioning.Name))
+	}
 	gitDir := filepath.Join(p.repo.Common, "worktrees", fmt.Sprintf("ralph-%s-%s%d", p.home.Tag, kind, l.Number))
-	folder := checkout.New(p.repo, dir, gitDir, dir, p.provisioning.Cache)
+	folder := checkout.New(p.repo, dir, gitDir, base, p.provisioning.Cache)
 	if len(p.provisioning.Setup) > 0 {
 		folder.IsSetupInput = p.provisioning.isSetupInput
 	}
-	return &Slot{pool: p, lease: l, tree: &linked.Worktree{Folder: folder}}
+	return &Slot{pool: p, lease: l, tree: &linked.Worktree{Folder: folder, Contained: p.provisioning.Contained}}
 }
 
 // Acquire leases a slot: the one numbered prefer if that is free, and else any.
@@ -121,7 +134,7 @@ func (p *Pool) acquire(ctx context.Context, commit string, prefer int) (*Slot, e
 	}
 	if s.tree.Commit == "" {
 		began := time.Now()
-		if err := s.checkOut(ctx, commit); err != nil {
+		if err := s.fill(ctx, commit); err != nil {
 			s.Release()
 			return nil, err
 		}

@@ -10,24 +10,29 @@ import (
 	"github.com/ralph-squad/ralph/worktree/internal/snapshot"
 )
 
-// formerCleanRoom is the kind of the worktrees in which earlier versions ran their checks.
-const formerCleanRoom lease.Kind = "clean-"
+// The kinds of worktree that earlier versions have left: the workers', and the clean room's.
+const (
+	formerWorktree  lease.Kind = ""
+	formerCleanRoom lease.Kind = "clean-"
+)
 
 // Rescue saves to their branches the worktrees that a dead driver of the run
 // left. It waits until the workers in them have been ended.
 func (p *Pool) Rescue(ctx context.Context, run string) error {
-	for _, number := range p.home.Numbers(lease.Worktree, ".assignment") {
-		if err := p.rescue(ctx, run, number); err != nil {
-			return err
+	for _, kind := range []lease.Kind{lease.Worktree, formerWorktree} {
+		for _, number := range p.home.Numbers(kind, ".assignment") {
+			if err := p.rescue(ctx, run, kind, number); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-func (p *Pool) rescue(ctx context.Context, run string, number int) error {
+func (p *Pool) rescue(ctx context.Context, run string, kind lease.Kind, number int) error {
 	for {
 		// Another process may take the slot first, and then does the rescue.
-		assigned, err := snapshot.AssignedRun(p.home.Path(lease.Worktree, number))
+		assigned, err := snapshot.AssignedRun(p.home.Path(kind, number))
 		if err != nil || assigned != run {
 			return err
 		}
@@ -36,7 +41,7 @@ func (p *Pool) rescue(ctx context.Context, run string, number int) error {
 			return err
 		}
 		if l != nil {
-			return p.saveWork(l)
+			return p.saveWork(kind, l)
 		}
 		select {
 		case <-ctx.Done():
@@ -47,9 +52,9 @@ func (p *Pool) rescue(ctx context.Context, run string, number int) error {
 }
 
 // saveWork saves what a dead process left in a slot, and gives its number up.
-func (p *Pool) saveWork(l *lease.Lease) error {
+func (p *Pool) saveWork(kind lease.Kind, l *lease.Lease) error {
 	defer l.Close()
-	s := p.slot(lease.Worktree, l)
+	s := p.slot(kind, l)
 	if err := s.open(); err != nil {
 		return err
 	}
@@ -60,21 +65,26 @@ func (p *Pool) saveWork(l *lease.Lease) error {
 // Remove deletes the slots that no process is using, after saving any work in them.
 // It returns how many there were.
 func (p *Pool) Remove() (removed int, err error) {
-	numbers := p.home.Numbers(lease.Worktree, ".lock")
-	removed, err = p.remove(lease.Worktree, numbers)
-	former, formerErr := p.remove(formerCleanRoom, numbers)
-	return removed + former, errors.Join(err, formerErr)
+	for _, kind := range []lease.Kind{lease.Worktree, formerWorktree, formerCleanRoom} {
+		count, removeErr := p.remove(kind, p.home.AllNumbers())
+		removed += count
+		err = errors.Join(err, removeErr)
+	}
+	return removed, err
 }
 
 // Tidy saves the work that any dead process has left, and removes the worktrees that
 // no run will use again. It waits for nobody.
-func (p *Pool) Tidy() error {
-	_, err := p.remove(formerCleanRoom, p.home.Numbers(formerCleanRoom, ""))
+func (p *Pool) Tidy() (err error) {
+	for _, kind := range []lease.Kind{formerWorktree, formerCleanRoom} {
+		_, removeErr := p.remove(kind, p.home.Numbers(kind, ""))
+		err = errors.Join(err, removeErr)
+	}
 	for _, number := range p.home.Numbers(lease.Worktree, ".assignment") {
 		l, lockErr := p.home.Try(number)
 		err = errors.Join(err, lockErr)
 		if l != nil {
-			err = errors.Join(err, p.saveWork(l))
+			err = errors.Join(err, p.saveWork(lease.Worktree, l))
 		}
 	}
 	return err
@@ -94,7 +104,7 @@ func (p *Pool) remove(kind lease.Kind, numbers []int) (removed int, err error) {
 		existed := disk.Exists(s.Dir())
 		err = s.open()
 		if err == nil {
-			err = errors.Join(s.tree.Unregister(), disk.RemoveAll(s.Dir()), s.tree.RemoveSideFiles())
+			err = errors.Join(s.tree.Unregister(), disk.RemoveAll(p.home.Path(kind, number)), s.tree.RemoveSideFiles())
 		}
 		l.Close()
 		failures = append(failures, err)

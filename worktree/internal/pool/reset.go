@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 
+	"github.com/ralph-squad/ralph/worktree/internal/disk"
 	"github.com/ralph-squad/ralph/worktree/internal/manifest"
 )
 
@@ -36,6 +38,14 @@ func (s *Slot) Reset(ctx context.Context, commit string) error {
 		return err
 	}
 	return s.provision(ctx)
+}
+
+// fill checks a commit out in a slot that may be new.
+func (s *Slot) fill(ctx context.Context, commit string) error {
+	if err := disk.EnsureFile(s.tree.SideFile("name"), filepath.Base(s.Dir())); err != nil {
+		return err
+	}
+	return s.checkOut(ctx, commit)
 }
 
 func (s *Slot) checkOut(ctx context.Context, commit string) error {

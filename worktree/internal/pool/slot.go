@@ -41,6 +41,7 @@ func (s *Slot) Dir() string { return s.tree.Dir }
 func (s *Slot) Use() lease.Place {
 	s.watchIfClean()
 	env := s.tree.HideStash()
+	_ = s.tree.OpenView() // without it, the command finds an ordinary worktree
 	s.tree.Dirty = true
 	place := s.lease.BeginCommand(&s.tree.Files)
 	place.Env = env
@@ -118,6 +119,7 @@ func (s *Slot) save(fillTime time.Duration) error {
 // out of use, and the next process saves that work.
 func (s *Slot) Release() {
 	s.lease.EndCommand()
+	s.tree.CloseView()
 	s.watchIfClean()
 	s.markIdle()
 	if !s.Assigned() && !disk.Exists(s.tree.SideFile("assignment")) {

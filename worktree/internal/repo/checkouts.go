@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,7 +21,11 @@ type Checkout struct {
 
 // Checkouts lists the repository's worktrees that are on disk.
 func (r *Repo) Checkouts() ([]Checkout, error) {
-	out, err := r.GitIn(r.UserDir(), "worktree", "list", "--porcelain", "-z")
+	list := gitcmd.Call{Dir: r.UserDir(), Args: []string{"worktree", "list", "--porcelain", "-z"}}
+	if r.inView {
+		list.Options = []string{"--git-dir", r.Common} // or git would take the view for the main worktree
+	}
+	out, err := r.Runner.Run(context.Background(), list)
 	var all []Checkout
 	for record := range strings.SplitSeq(out, "\x00\x00") {
 		var checkout Checkout

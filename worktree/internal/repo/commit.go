@@ -35,6 +35,20 @@ func (r *Repo) Draft(tree, message string, parents ...string) (string, error) {
 	return r.commit(false, tree, message, parents)
 }
 
+// Redraft makes a Draft again, with other parents.
+func (r *Repo) Redraft(commit string, parents ...string) (string, error) {
+	tree, err := r.Tree(commit)
+	if err != nil {
+		return "", err
+	}
+	content, err := r.Git("cat-file", "commit", commit)
+	if err != nil {
+		return "", err
+	}
+	_, message, _ := strings.Cut(content, "\n\n")
+	return r.Draft(tree, message, parents...)
+}
+
 func (r *Repo) commit(sign bool, tree, message string, parents []string) (commit string, err error) {
 	message = strings.ReplaceAll(message, "\x00", "") + "\n"
 	parents = slices.Compact(slices.Clone(parents))

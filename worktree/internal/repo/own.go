@@ -21,9 +21,21 @@ func (r *Repo) AddWorktree(dir, branch, commit string, copies []string) error {
 	_, err := r.Runner.Run(context.Background(), gitcmd.Call{
 		Dir:     r.Common,
 		Options: []string{"--git-dir", r.Common},
-		Args:    []string{"worktree", "add", "--quiet", "--force", "--force", "-B", branch, dir, commit},
+		Args: []string{
+			"worktree", "add", "--quiet", "--force", "--force", "--no-checkout", "-B", branch, dir, commit,
+		},
 	})
 	if err != nil {
+		return err
+	}
+	gitDir, err := r.GitIn(dir, "rev-parse", "--absolute-git-dir")
+	if err != nil {
+		return err
+	}
+	if err := r.ShareFilterFolders(gitDir); err != nil {
+		return err
+	}
+	if _, err := r.GitIn(dir, "reset", "--quiet", "--hard"); err != nil {
 		return err
 	}
 	for _, path := range copies {

@@ -21,6 +21,9 @@ import (
 // The oldest git that can merge without a checkout.
 const oldestMajor, oldestMinor = 2, 38
 
+// ViewFolder, in the git folder of a worker's worktree, is what commands there take for Common.
+const ViewFolder = "common"
+
 // Repo is a git repository. It is safe for concurrent use.
 type Repo struct {
 	// Common is the git folder that all of the repository's worktrees share.
@@ -29,6 +32,8 @@ type Repo struct {
 	Top string
 	// GitDir is the git folder of that checkout alone.
 	GitDir string
+	// inView is set if that checkout is a worker's, and its git sees ViewFolder.
+	inView bool
 
 	Runner  gitcmd.Runner
 	Objects *objects.Store
@@ -36,6 +41,12 @@ type Repo struct {
 	sign bool
 	// Converts is set if settings outside the commits may alter checked-out files.
 	Converts bool
+	// IgnoresCase is set if the user's disk cannot hold two names that differ only in case.
+	IgnoresCase bool
+	// HooksPath is the user's core.hooksPath, if that is the same folder in every checkout.
+	HooksPath string
+	// filters holds the names of the filters.
+	filters []string
 	// WritesDirectly is set if no setting changes how git writes objects.
 	WritesDirectly bool
 	// author and committer are known once CheckCommitting has passed.
@@ -68,6 +79,11 @@ func Open(dir string) (*Repo, error) {
 	r.Common, err = filepath.EvalSymlinks(lines[0])
 	if err != nil {
 		return nil, err
+	}
+	// A command in a worker's worktree is given a view of the git folder.
+	r.inView = r.Common == filepath.Join(disk.RealPath(lines[1]), ViewFolder)
+	if r.inView {
+		r.Common = filepath.Join(r.Common, "../../..")
 	}
 	r.GitDir = lines[1]
 	if len(lines) > 2 {
@@ -114,23 +130,7 @@ func (r *Repo) ForRun(run string) (*Repo, error) {
 	if _, err := marked.version(); err != nil {
 		return nil, err
 	}
-	keys := `^(core\.autocrlf|commit\.gpgsign)$|` + gitcmd.HookKeys + "|" + writingKeys
-	out, err := r.GitIn(r.UserDir(), "config", "-z", "--type=bool-or-str", "--get-regexp", keys)
-	if err != nil && !gitcmd.ExitedWith(err, 1) {
-		return nil, err
-	}
-	settings := map[string]string{}
-	for _, entry := range gitcmd.SplitNUL(out) {
-		key, value, _ := strings.Cut(entry, "\n")
-		settings[key] = value
-	}
-	marked.Runner.HooksOff = gitcmd.TakeHooks(settings)
-	marked.Converts = settings["core.autocrlf"] == "true" || disk.Exists(filepath.Join(r.Common, "info", "attributes"))
-	marked.sign = settings["commit.gpgsign"] == "true"
-	delete(settings, "core.autocrlf")
-	delete(settings, "commit.gpgsign")
-	marked.WritesDirectly = len(settings) == 0
-	return &marked, nil
+	return &marked, marked.readSettings()
 }
 
 func gitMarker(run string) string { return "RALPH_GIT=" + run }

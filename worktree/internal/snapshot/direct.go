@@ -18,7 +18,8 @@ import (
 func (s stager) directTree(w workFiles) (string, error) {
 	const maxFiles = 32
 	const maxSize = 256 << 10
-	if !s.Repo.WritesDirectly || s.Commit == "" || len(w.deleted)+len(w.modes) > 0 || len(w.written) > maxFiles {
+	onlyWrites := len(w.deleted)+len(w.modes)+len(w.submodules) == 0
+	if !s.Repo.WritesDirectly || s.Commit == "" || !onlyWrites || len(w.written) > maxFiles {
 		return "", objects.ErrNeedsGit
 	}
 	index, err := os.ReadFile(s.SideFile("index"))

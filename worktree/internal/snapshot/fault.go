@@ -48,14 +48,18 @@ func FaultOf(r *repo.Repo, commit string) (string, error) {
 // out of it, because they lead out of the repository.
 func DroppedLinks(r *repo.Repo, commit string) ([]string, error) {
 	message, err := draftMessage(r, commit)
-	var links []string
-	for _, rest := range strings.Split(message, linkMark)[1:] {
+	return quotedAfter(linkMark, message), err
+}
+
+// quotedAfter returns the path that follows each of a message's marks.
+func quotedAfter(mark, message string) (paths []string) {
+	for _, rest := range strings.Split(message, mark)[1:] {
 		quoted, _, _ := strings.Cut(rest, "\n")
-		if link, err := strconv.Unquote(quoted); err == nil {
-			links = append(links, link)
+		if path, err := strconv.Unquote(quoted); err == nil {
+			paths = append(paths, path)
 		}
 	}
-	return links, err
+	return paths
 }
 
 func draftMessage(r *repo.Repo, commit string) (string, error) {

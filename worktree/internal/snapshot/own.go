@@ -106,7 +106,9 @@ func CommitWorktree(r *repo.Repo, dir, message string, given Provided) (string, 
 // readIndex returns what a person's index holds, with each submodule at the commit that
 // it has checked out, and the paths at which the disk differs.
 func readIndex(r *repo.Repo, dir string) (tracked []objects.Change, edited map[string]bool, err error) {
-	modified, err := r.GitIn(dir, "ls-files", "-z", "--modified")
+	modified, err := r.Runner.Run(context.Background(), gitcmd.Call{
+		Dir: dir, Options: checkout.ModeOptions(dir), Args: []string{"ls-files", "-z", "--modified"},
+	})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -19,7 +17,6 @@ import (
 	"github.com/ralph-squad/ralph/worktree/internal/manifest"
 	"github.com/ralph-squad/ralph/worktree/internal/merge"
 	"github.com/ralph-squad/ralph/worktree/internal/objects"
-	"github.com/ralph-squad/ralph/worktree/internal/repo"
 )
 
 // Snapshot is all that a worker left in a worktree, as one commit.
@@ -28,8 +25,12 @@ type Snapshot struct {
 	// LeftOut holds the new files that are not in the commit: those that git
 	// ignores or cannot read or name, and duplicates of a copied file.
 	LeftOut []string
+	// Saved says what has become of those files, if there are any.
+	Saved string
 	// Head is the commit that the worker left checked out, if it moved HEAD.
 	Head string
+	// FoundHead is set if that commit is not of the worker's making.
+	FoundHead bool
 	// Fault says why the commit may not be what the worker meant to submit.
 	Fault string
 }
@@ -76,6 +77,10 @@ func (s *Work) Snapshot() (Snapshot, error) {
 		return snap, err
 	}
 	// The work is safe. A worktree that cannot be cleaned is rebuilt by its next Reset.
+	if len(work.submodules) > 0 {
+		s.Commit = ""
+		return snap, nil
+	}
 	err = s.resetToSnapshot(ctx, &snap, work)
 	if err == nil {
 		return snap, nil
@@ -103,6 +108,7 @@ func (s *Work) storeWork(ctx context.Context, snap *Snapshot) (workFiles, error)
 	if err := s.tree.RestoreGitDir(s.tree.Head); err != nil {
 		return workFiles{}, err
 	}
+	moves := s.returnSubmodules(staged)
 	found, err := s.Scan()
 	if err != nil {
 		return workFiles{}, err
@@ -111,6 +117,7 @@ func (s *Work) storeWork(ctx context.Context, snap *Snapshot) (workFiles, error)
 	if err != nil {
 		return w, err
 	}
+	w.submodules = moves
 	if err := s.applyStaged(ctx, &w, staged); err != nil {
 		return w, err
 	}
@@ -119,7 +126,8 @@ func (s *Work) storeWork(ctx context.Context, snap *Snapshot) (workFiles, error)
 		return w, err
 	}
 	snap.LeftOut = w.leftOut
-	if err := s.saveIgnoredSources(ctx, w); err != nil {
+	snap.Saved, err = s.saveLeftOut(ctx, w)
+	if err != nil {
 		return w, err
 	}
 	if edited := s.editedSubmodules(found); len(edited) > 0 {
@@ -151,61 +159,6 @@ func (s *Work) storeWork(ctx context.Context, snap *Snapshot) (workFiles, error)
 	w.untrack(resolved)
 	w.tree, err = s.writeTree(ctx, workFiles{deleted: manifest.Paths(resolved)})
 	return w, err
-}
-
-// inspectGitState looks at what the worker did with git. If the worker made commits, it
-// saves them on a branch of their own, since the files on disk may differ from them.
-func (s *Work) inspectGitState(branch string) (snap Snapshot, err error) {
-	if operation := repo.UnfinishedOperation(s.GitDir); operation != "" {
-		snap.Fault = "the worker left " + operation + " half done"
-	} else if disk.Exists(filepath.Join(s.GitDir, "info", "sparse-checkout")) {
-		snap.Fault = "the worker turned on a sparse checkout, which makes files look deleted"
-	}
-	if disk.ReadLine(filepath.Join(s.GitDir, "HEAD")) != s.tree.Head {
-		head, err := s.Repo.Runner.Run(context.Background(), gitcmd.Call{
-			Dir:     s.Repo.Common,
-			Options: []string{"--git-dir", s.GitDir},
-			Args:    []string{"rev-parse", "--quiet", "--verify", "HEAD^{commit}"},
-		})
-		head = strings.TrimSpace(head)
-		if err == nil && head != s.tree.Head {
-			snap.Head = head
-		}
-	}
-	own := snap.Head
-	for _, rebase := range []string{"rebase-merge", "rebase-apply"} {
-		if before := disk.ReadLine(filepath.Join(s.GitDir, rebase, "orig-head")); len(before) == len(s.tree.Head) {
-			own = before
-		}
-	}
-	if own != "" {
-		// What the worker wrote there may name no commit.
-		own, _ = s.Repo.Resolve(own)
-		if own != "" {
-			err = s.Repo.SetBranch(branch+"-commits", own)
-		}
-	}
-	return snap, err
-}
-
-// undoesHistory reports whether the worker checked out a commit that lacks some of
-// its base's history, and its work has a file as it was before that history.
-func (s *Work) undoesHistory(snap Snapshot) bool {
-	if snap.Head == "" {
-		return false
-	}
-	fork, err := s.Repo.Git("merge-base", s.tree.Head, snap.Head)
-	if err != nil {
-		return false // an orphan branch keeps the files
-	}
-	// Where these cannot be read, the step's diff cannot be either.
-	back, _ := s.Repo.Changes(s.tree.Head, fork)
-	made, _ := s.Repo.Changes(s.tree.Head, snap.Commit)
-	older := make(map[objects.Change]bool, len(back))
-	for _, c := range back {
-		older[c] = true
-	}
-	return slices.ContainsFunc(made, func(c objects.Change) bool { return older[c] })
 }
 
 // resetToSnapshot leaves the worktree as a checkout of the snapshot would be. A file stays

@@ -16,6 +16,7 @@ import (
 	"github.com/ralph-squad/ralph/worktree/internal/disk"
 	"github.com/ralph-squad/ralph/worktree/internal/gitcmd"
 	"github.com/ralph-squad/ralph/worktree/internal/manifest"
+	"github.com/ralph-squad/ralph/worktree/internal/objects"
 	"github.com/ralph-squad/ralph/worktree/internal/repo"
 )
 
@@ -54,6 +55,8 @@ type workFiles struct {
 	toClean manifest.Drift
 	// modes holds the written files whose mode is not the disk's, under "+x" and "-x".
 	modes map[string][]string
+	// submodules holds the changes that move submodules.
+	submodules []objects.Change
 	// outwardLinks holds the new links that were dropped for leaving the repository.
 	outwardLinks []string
 	// tree is set once the work is stored.
@@ -119,13 +122,19 @@ func (s stager) duplicatesCopy(e manifest.Entry) bool {
 
 // writeTree brings our index up to the work and returns its tree.
 func (s stager) writeTree(ctx context.Context, w workFiles) (string, error) {
-	if len(w.written)+len(w.deleted) == 0 && s.Commit != "" {
+	if len(w.written)+len(w.deleted)+len(w.submodules) == 0 && s.Commit != "" {
 		return s.Repo.Tree(s.Commit)
 	}
 	s.IndexChanged = true
 	if len(w.deleted) > 0 {
 		_, err := s.Git(ctx, gitcmd.JoinNUL(w.deleted), "update-index", "--force-remove", "-z", "--stdin")
 		if err != nil {
+			return "", err
+		}
+	}
+	for _, c := range w.submodules {
+		entry := fmt.Sprintf("%o %s\t%s\x00", uint32(c.Mode), c.Blob, c.Path)
+		if _, err := s.Git(ctx, entry, "update-index", "-z", "--index-info"); err != nil {
 			return "", err
 		}
 	}

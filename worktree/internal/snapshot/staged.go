@@ -18,12 +18,14 @@ import (
 )
 
 // Content is always taken from the disk. The worker's index says only what the
-// disk cannot: that an ignored file is tracked or no longer is, and which files
-// are executable.
+// disk cannot: that an ignored file is tracked or no longer is, which files
+// are executable, and where a submodule has moved.
 
 // stagedChange is how one path of the worker's index differs from its start.
 type stagedChange struct {
 	was, now filemode.FileMode
+	// blob is what the path holds now, or what it held if it has gone.
+	blob string
 	// moved is set for a new path with the content of one that has gone.
 	moved bool
 }
@@ -45,23 +47,22 @@ func (s *Work) readStaged(ctx context.Context) map[string]stagedChange {
 	}
 	staged := map[string]stagedChange{}
 	goneBlobs := map[string]bool{}
-	addedBlobs := map[string]string{}
 	for record := range slices.Chunk(gitcmd.SplitNUL(out), 2) {
 		// The old mode, the new mode, the old blob, the new blob and a letter.
 		fields := strings.Fields(strings.TrimPrefix(record[0], ":"))
 		if len(fields) != 5 || len(record) != 2 || fields[4] == "U" {
 			continue
 		}
-		staged[record[1]] = stagedChange{was: objects.ParseMode(fields[0]), now: objects.ParseMode(fields[1])}
-		switch fields[4] {
-		case "D":
-			goneBlobs[fields[2]] = true
-		case "A":
-			addedBlobs[record[1]] = fields[3]
+		c := stagedChange{was: objects.ParseMode(fields[0]), now: objects.ParseMode(fields[1]), blob: fields[3]}
+		if c.now == filemode.Empty {
+			c.blob = fields[2]
+			goneBlobs[c.blob] = true
 		}
+		staged[record[1]] = c
 	}
-	for file, blob := range addedBlobs {
-		staged[file] = stagedChange{now: staged[file].now, moved: goneBlobs[blob]}
+	for file, c := range staged {
+		c.moved = c.was == filemode.Empty && goneBlobs[c.blob]
+		staged[file] = c
 	}
 	return staged
 }
@@ -114,7 +115,8 @@ func (s *Work) mayTrack(e manifest.Entry) bool {
 	provisioned := n != nil && n.Origin != manifest.FromTree || glob.Match(s.Files.Skip, e.Path)
 	copied := slices.Contains(s.copies.paths, e.Path)
 	inSubmodule := s.SubmoduleOf(e.Path) != e.Path
-	return !provisioned && !copied && !inSubmodule && s.Readable(e) && !s.duplicatesCopy(e)
+	isOwn := !provisioned && !copied && !inSubmodule && !s.duplicatesCopy(e)
+	return isOwn && s.Readable(e) && disk.IsSpelled(s.Dir, e.Path)
 }
 
 // track makes work of files that were to be left out.
