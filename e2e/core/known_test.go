@@ -78,7 +78,7 @@ allow_known_failures = true`)
 
 func TestATestThatTheUserMendsDuringTheRunIsNoLongerExcused(t *testing.T) {
 	t.Parallel()
-	r := withTests(t, "cases/old", "fail\n", "gate.sh", "test ! -e breaks || echo fail >cases/old; ./test.sh\n")
+	r := withTests(t, "cases/old", "fail\n", "cases/right", "pass\n", "gate.sh", "test ! -e breaks || echo fail >cases/old; ./test.sh\n")
 	plan := r.Plan("- Break it ´run: " + waitsForUser + "; touch breaks´\n")
 	running := r.Start("run", "--json", "--attempts=1", "--allow-known-failures", "--gate", "sh gate.sh", plan)
 	r.AwaitNote("started")

@@ -15,7 +15,7 @@ func racingPlan(rng *rand.Rand) string {
 	for section := range 1 + rng.IntN(2) {
 		fmt.Fprintf(&plan, "## Section %d\n", section)
 		for step := range 2 + rng.IntN(3) {
-			name := fmt.Sprint("s", section, step)
+			name := fmt.Sprintf("s%d%d", section, step)
 			work := []string{"echo NAME >>list´ ´accept: grep NAME list", "echo NAME >>list", "echo NAME >NAME´ ´accept-file: NAME"}
 			fmt.Fprintf(&plan, "- Add %s ´run: %s´\n", name, strings.ReplaceAll(work[rng.IntN(len(work))], "NAME", name))
 		}

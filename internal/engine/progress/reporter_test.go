@@ -27,7 +27,7 @@ type flaky struct {
 	tries  []string
 }
 
-func newFlaky(held ...feeds.Entry) *flaky {
+func newFlaky(held ...store.FeedEntry) *flaky {
 	f := &flaky{began: time.Now(), slots: map[store.Kind]store.FeedEntry{}}
 	for _, e := range held {
 		f.slots[e.Kind] = e
