@@ -365,9 +365,12 @@ async function sweep() {
   await click("Approve selected");
   await see("#refusal", "select at least one step");
   await press("Escape");
+  // Steps that land move the rows, so each box is ticked once they have.
+  await see(".figures", "4 landed");
   await page.getByLabel("17 steps to approve").check();
   await click("Approve selected");
   await sh(`touch "$SCRATCH/disk"`);
+  await see(".figures", "21 landed");
   await page.getByLabel("2 steps failed alike").check();
   await click("Retry selected");
   await see(".figures", "23 landed, 1 failed");
