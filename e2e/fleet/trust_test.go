@@ -100,6 +100,21 @@ func TestTrust(t *testing.T) {
 			r.Ralph("run", r.Plan("- One ´run: touch a´"), "--fleet", "--gate", gate).Want(0)
 			testkit.Equal(t, "what the gate saw", r.Read(r.Note("trusted")), "repo main v1\n")
 		},
+		"work that holds a worker's secret stays on that worker": func(t *testing.T, r *testkit.Repo) {
+			r.Commit("Ignore", ".gitignore", "*.local\n")
+			r.Agent("agent", `echo "key $API_KEY" >key.local; echo clean >a; test $RALPH_ATTEMPT = 2 || echo "$API_KEY" >a; echo done`,
+				`env = {API_KEY = "worker-secret-key"}`)
+			fleet := r.Fleet(server)
+			one := fleet.Worker("one")
+			r.Sh(`sed -i.old s/worker-secret/driver-secret/ "$XDG_CONFIG_HOME/ralph/squad.toml"`)
+			run := r.Ralph("run", "--json", r.Plan("- One ´id: a´ ´accept-file: a´"), "--fleet").Want(0).JSON()
+			testkit.Equal(t, "what has landed", r.Read("a"), "clean\n")
+			sent := r.Git("-C", fleet.Remote, "cat-file", "--batch-all-objects", "--batch")
+			testkit.Equal(t, "whether the secret has travelled", strings.Contains(sent, "worker-secret"), false)
+			for _, kept := range []string{"a-try-1:a", "a-try-2-left-out:key.local"} {
+				testkit.Contains(t, kept, r.Git("-C", one.Clone, "show", "ralph/"+run.Run+"/"+kept), "worker-secret-key")
+			}
+		},
 		"secrets never travel": func(t *testing.T, r *testkit.Repo) {
 			r.Commit("Ignore", ".gitignore", ".env\n")
 			r.Write(".env", "TOKEN=driver-secret-file\n")

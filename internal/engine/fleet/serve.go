@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -135,11 +137,13 @@ func (j *servedJob) do(job work.Job, run *openRun) (reply, error) {
 	if job.Edit != nil && fault == nil {
 		branches, r.Beside, fault = j.branchesOf(job.Edit.Tasks[0].Branch, result.Edited[0].Snapshot)
 	}
-	for _, commit := range branches {
-		commits = append(commits, commit)
+	if len(branches) > 0 && fault == nil {
+		fault = j.withholdSecrets(run.executor.Secrets(), job.Edit.Tasks[0], branches, &r)
+		commits = append(slices.Collect(maps.Values(r.Beside)), r.Result.Edited[0].Snapshot)
 	}
 	if fault != nil {
 		r.Fault = run.executor.Mask(fault.Error())
+		branches, commits = nil, nil // they have not been searched
 	}
 	encoded := encode(r)
 	if mayBeInline(kindOf(job)) && len(encoded) <= maxInline {
