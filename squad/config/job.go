@@ -56,7 +56,7 @@ func (job Job) Validate() error {
 	var ids, judged []string
 	for _, step := range job.Plan.Steps {
 		ids = append(ids, step.ID)
-		if !step.Done && !step.Whole && sched.Judged(step, job.Config.WholeGate()) {
+		if !step.Done && !step.Whole && job.Config.Judges(step) {
 			judged = append(judged, step.ID)
 		}
 	}
@@ -70,4 +70,15 @@ func (job Job) Validate() error {
 			"give each an `accept:` or an `accept-file:`", text.List(judged, 10))
 	}
 	return nil
+}
+
+// Judges reports whether nothing can verify a step under these settings, so that only
+// its worker's account speaks for it.
+func (c Config) Judges(step plan.Step) bool {
+	return sched.Judged(step, c.WholeGate())
+}
+
+// Gaps returns a warning if nothing would check any of the open steps under these settings.
+func (c Config) Gaps(steps []plan.Step) []string {
+	return sched.Gaps(steps, c.WholeGate())
 }

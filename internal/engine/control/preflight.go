@@ -104,7 +104,7 @@ func (next *newRun) warnAboutPlan() {
 			needsWorker[step.ID] = step.Next.Existing == nil
 		}
 	}
-	next.warnings = append(next.warnings, sched.Gaps(open, next.job.Config.WholeGate())...)
+	next.warnings = append(next.warnings, next.job.Config.Gaps(open)...)
 
 	var outOfOrder []sched.Step
 	for _, step := range next.steps {

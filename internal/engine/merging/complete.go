@@ -116,7 +116,7 @@ func (m *merge) completion(l layer) sched.Completion {
 
 // isVerified reports whether checks speak for a step, and not only its worker.
 func (m *merge) isVerified(s *sched.Step) bool {
-	return !sched.Judged(s.Step, m.Config.WholeGate()) && !s.Attempt.Findings.Has(sched.NoChange)
+	return !m.Config.Judges(s.Step) && !s.Attempt.Findings.Has(sched.NoChange)
 }
 
 func doneEarlier(earlier *sched.EarlierLanding) string {

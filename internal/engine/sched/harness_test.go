@@ -165,7 +165,7 @@ func (h *harness) merge(refused map[string]MergeRefusal) {
 	completed := StepsCompleted{Job: job.Job, Progress: progress}
 	for _, s := range slices.Concat(job.Members, job.Batch) {
 		_, wholeIsOut := refused[WholeID]
-		if _, out := refused[s.ID]; !out && !(s.HandedIn && wholeIsOut) {
+		if _, out := refused[s.ID]; !out && (!s.HandedIn || !wholeIsOut) {
 			completion := Completion{Step: s.ID, Stage: completedStage(s), Commit: s.Attempt.Snapshot, Ended: h.now}
 			completed.Steps = append(completed.Steps, completion)
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-squad/ralph/internal/base/text"
-	"github.com/ralph-squad/ralph/internal/engine/sched"
 	"github.com/ralph-squad/ralph/internal/ui/report"
 	"github.com/ralph-squad/ralph/squad"
 	"github.com/ralph-squad/ralph/squad/plan"
@@ -102,7 +101,7 @@ agent. A check that passes already cannot show that its step was done.`,
 
 // planWarnings returns what is doubtful about a plan under these settings.
 func planWarnings(p *plan.Plan, cfg squad.Config) []string {
-	warnings := slices.Concat(p.Warnings(), sched.Gaps(p.Steps, cfg.Gate))
+	warnings := slices.Concat(p.Warnings(), cfg.Gaps(p.Steps))
 	for _, step := range p.Steps {
 		if step.Provider == "" {
 			continue
@@ -215,7 +214,7 @@ func planRemarks(step plan.Step, cfg squad.Config) string {
 	remarks := ""
 	if step.Done {
 		remarks = " (done)"
-	} else if sched.Judged(step, cfg.Gate) {
+	} else if cfg.Judges(step) {
 		remarks = " (judgment only)"
 	}
 	if step.Approval {

@@ -21,7 +21,7 @@ import (
 // The oldest git that can merge without a checkout.
 const oldestMajor, oldestMinor = 2, 38
 
-// ViewFolder, in the git folder of a worker's worktree, is what commands there take for Common.
+// ViewFolder is what commands in a worker's worktree take for Common. It lies in that worktree's git folder.
 const ViewFolder = "common"
 
 // Repo is a git repository. It is safe for concurrent use.

@@ -81,7 +81,7 @@ func (w *Watch) Quiet() bool {
 // Stop gives the watches back.
 func (w *Watch) Stop() {
 	if w.watched != nil {
-		go unix.Close(w.fd) //nolint:errcheck // the kernel takes its time, and nothing depends on it
+		go unix.Close(w.fd) // the kernel takes its time, and nothing depends on it
 	}
 	spareWatches().Add(w.reserved)
 	*w = Watch{}
