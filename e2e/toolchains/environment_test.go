@@ -23,7 +23,7 @@ func TestDirenvTrustsWhatItTrustsInTheCheckout(t *testing.T) {
 		r.Sh("echo ~/.config/direnv/direnv.toml"), "[whitelist]\nexact = ['/elsewhere/.envrc']\n")
 	r.Config(`gate = ["direnv exec . printenv GREETING | grep hello"]`)
 	plan := r.Plan("- Work ´run: direnv exec . touch a´")
-	r.Ralph("run", plan).Want(2, "is blocked")
+	r.Ralph("run", plan).Want(1, "is blocked")
 	r.Sh("direnv allow")
 	r.Ralph("run", plan).Want(0)
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"go/version"
 	"slices"
+	"strings"
 
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/semver"
@@ -31,6 +32,27 @@ func mergeGoMod(base, ours, theirs string) (string, bool) {
 	ourFile.SortBlocks()
 	ourFile.Cleanup()
 	return string(modfile.Format(ourFile.Syntax)), err == nil
+}
+
+// goModEntries returns what a go.mod says, an entry to a line. It has neither the blocks
+// nor the "// indirect" marks, which `go mod tidy` changes after `go get`.
+func goModEntries(content string) string {
+	file, err := modfile.Parse("go.mod", []byte(content), nil)
+	if err != nil {
+		return content
+	}
+	var entries []string
+	if file.Go != nil {
+		entries = append(entries, "go "+file.Go.Version+"\n")
+	}
+	for _, require := range file.Require {
+		entries = append(entries, "require "+require.Mod.String()+"\n")
+	}
+	for old, replacement := range replacementsOf(file) {
+		entries = append(entries, "replace "+old+" => "+replacement+"\n")
+	}
+	slices.Sort(entries)
+	return strings.Join(entries, "") + otherStatements(file)
 }
 
 var errBothChanged = errors.New("both sides have changed it")

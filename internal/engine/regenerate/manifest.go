@@ -16,6 +16,14 @@ func mergeManifest(file, base, ours, theirs string) (string, bool) {
 	return "", false
 }
 
+// entriesOf returns a file's text, without the layout that a manifest's own tool may change.
+func entriesOf(file, content string) string {
+	if path.Base(file) == "go.mod" {
+		return goModEntries(content)
+	}
+	return content
+}
+
 // pick merges a value that no more than one side has changed, or both alike.
 func pick(base, ours, theirs string) (string, bool) {
 	switch {

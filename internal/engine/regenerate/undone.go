@@ -96,8 +96,9 @@ func (s *Settler) missing(ctx context.Context, own change, from, to string) ([]s
 			if err != nil {
 				return nil, err
 			}
+			texts[i] = entriesOf(path, texts[i])
 		}
-		if !editOf(texts[2], texts[3]).includes(editOf(texts[0], texts[1])) {
+		if texts[0] != texts[1] && !editOf(texts[2], texts[3]).includes(editOf(texts[0], texts[1])) {
 			missing = append(missing, path)
 		}
 	}
