@@ -67,12 +67,7 @@ func TestRecord0ad050b(t *testing.T) {
 		"deps.txt", "lib 1\n",
 		"tests/hard.sh", "false\n",
 		"work.sh", workScript)
-	r.Write(".env", "MODE=test\n")
-	r.Agent("agent", agentOf0ad050b)
-	r.Config(`provider = "agent"`)
-	for name, text := range plansOf0ad050b {
-		r.Write(planPath(r, name), strings.ReplaceAll(text, "´", "`")+"\n")
-	}
+	prepareRecording(r, agentOf0ad050b, plansOf0ad050b)
 	f := fixture{IDs: map[string]string{}}
 	run := func(name string, exit int, flags ...string) {
 		args := append([]string{"run", "--json", planPath(r, name)}, flags...)

@@ -65,6 +65,16 @@ var recordedPlans = map[string]string{
 
 func planPath(r *testkit.Repo, name string) string { return filepath.Join(root(r), name+".md") }
 
+// prepareRecording writes the files of a fixture that are not committed.
+func prepareRecording(r *testkit.Repo, agent string, plans map[string]string) {
+	r.Write(".env", "MODE=test\n")
+	r.Agent("agent", agent)
+	r.Config(`provider = "agent"`)
+	for name, text := range plans {
+		r.Write(planPath(r, name), strings.ReplaceAll(text, "´", "`")+"\n")
+	}
+}
+
 // TestRecord has the release write the fixture. It is not parallel, so it ends before any test reads that.
 func TestRecord(t *testing.T) {
 	if !recording(t) {
@@ -75,12 +85,7 @@ func TestRecord(t *testing.T) {
 		".gitignore", "deps/\n.env\n",
 		"deps.txt", "lib 1\n",
 		"work.sh", workScript)
-	r.Write(".env", "MODE=test\n")
-	r.Agent("agent", agentScript)
-	r.Config(`provider = "agent"`)
-	for name, text := range recordedPlans {
-		r.Write(planPath(r, name), strings.ReplaceAll(text, "´", "`")+"\n")
-	}
+	prepareRecording(r, agentScript, recordedPlans)
 
 	f := fixture{IDs: map[string]string{}}
 	f.IDs["finished"] = ralph(r, "run", "--json", planPath(r, "finished")).Want(0).JSON().Run
