@@ -39,6 +39,10 @@ func (r Rule) covers(path string) bool {
 	return glob.Match(r.Paths, path) || glob.Match(r.Manifests, path)
 }
 
+func anyCovers(rules []Rule, path string) bool {
+	return slices.ContainsFunc(rules, func(rule Rule) bool { return rule.covers(path) })
+}
+
 // Settler applies a run's rules. It is safe for concurrent use.
 type Settler struct {
 	Run   string
@@ -95,8 +99,7 @@ func (s *Settler) Settle(ctx context.Context, c Conflict) (worktree.Merged, erro
 // rulesFor returns the rules that cover the conflicts, or none if any conflict has no rule.
 func (s *Settler) rulesFor(conflicts []string) []Rule {
 	for _, path := range conflicts {
-		covered := slices.ContainsFunc(s.Rules, func(rule Rule) bool { return rule.covers(path) })
-		if !covered || path == "." {
+		if !anyCovers(s.Rules, path) || path == "." {
 			return nil
 		}
 	}

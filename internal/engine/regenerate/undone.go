@@ -51,9 +51,7 @@ func (s *Settler) refuseIfPlainlyLost(c Conflict, own change) error {
 // A line may also be missing because it sums up both sides, as a checksum does. To
 // tell which, the commands write the files once more, from the step's sources alone.
 func (s *Settler) refuseIfUndone(ctx context.Context, c Conflict, rules []Rule, own change, result string) error {
-	own.paths = slices.DeleteFunc(slices.Clone(own.paths), func(path string) bool {
-		return !slices.ContainsFunc(rules, func(rule Rule) bool { return rule.covers(path) })
-	})
+	own.paths = slices.DeleteFunc(slices.Clone(own.paths), func(path string) bool { return !anyCovers(rules, path) })
 	generated := slices.DeleteFunc(slices.Clone(own.paths), func(path string) bool { return !s.isGenerated(path) })
 	var err error
 	own.paths, err = s.missing(ctx, own, c.Onto, result)
